@@ -1,0 +1,126 @@
+//! How a node meets the world: it takes one [`Input`] and leaves [`Action`]s and timers behind.
+
+use std::fmt;
+
+use crate::{Map, Millis, Name, Time};
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Address {
+    pub host: Name,
+    pub port: u16,
+}
+
+impl fmt::Display for Address {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.host, self.port)
+    }
+}
+
+/// One connection, known to both ends by the same id and never reused.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Connection {
+    process: u32,
+    serial: u32,
+}
+
+#[derive(Clone, Debug)]
+pub enum Input<M, T> {
+    /// A connection that this node opened was accepted.
+    Connected(Connection),
+    Message(Connection, M),
+    /// The other end refused, closed or reset the connection.
+    Closed(Connection),
+    Timer(T),
+}
+
+#[derive(Clone, Debug)]
+pub enum Action<M, E> {
+    Connect(Connection, Address),
+    Send(Connection, M),
+    Close(Connection),
+    Emit(E),
+    Exit { status: u8 },
+}
+
+/// The clock, timers and outbox of one incarnation of a process: `M` is what it sends, `T` names
+/// its timers and `E` is what it reports.
+#[derive(Clone, Debug)]
+pub struct Effects<M, T, E> {
+    now: Time,
+    last_connection: Connection,
+    timers: Map<T, Time>,
+    actions: Vec<Action<M, E>>,
+}
+
+impl<M, T: Ord + Clone, E> Effects<M, T, E> {
+    /// `process` must be unique in its world.
+    pub fn new(process: u32, now: Time) -> Self {
+        let last_connection = Connection { process, serial: 0 };
+        Effects { now, last_connection, timers: Map::new(), actions: Vec::new() }
+    }
+
+    pub fn now(&self) -> Time {
+        self.now
+    }
+
+    pub fn connect(&mut self, address: Address) -> Connection {
+        self.last_connection.serial += 1;
+        self.actions.push(Action::Connect(self.last_connection, address));
+        self.last_connection
+    }
+
+    pub fn send(&mut self, connection: Connection, message: impl Into<M>) {
+        self.actions.push(Action::Send(connection, message.into()));
+    }
+
+    pub fn close(&mut self, connection: Connection) {
+        self.actions.push(Action::Close(connection));
+    }
+
+    pub fn emit(&mut self, event: E) {
+        self.actions.push(Action::Emit(event));
+    }
+
+    pub fn exit(&mut self, status: u8) {
+        self.actions.push(Action::Exit { status });
+    }
+
+    /// Sets a timer, replacing any of the same name.
+    pub fn at(&mut self, deadline: Time, timer: impl Into<T>) {
+        self.timers.insert(timer.into(), deadline.max(self.now));
+    }
+
+    pub fn after(&mut self, delay: Millis, timer: impl Into<T>) {
+        self.at(self.now + delay, timer);
+    }
+
+    pub fn cancel(&mut self, timer: impl Into<T>) {
+        self.timers.remove(&timer.into());
+    }
+
+    pub fn deadline(&self, timer: impl Into<T>) -> Option<Time> {
+        self.timers.get(&timer.into()).copied()
+    }
+}
+
+/// The simulator's side.
+impl<M, T: Ord + Clone, E> Effects<M, T, E> {
+    pub fn advance_to(&mut self, now: Time) {
+        self.now = now;
+    }
+
+    pub fn next_deadline(&self) -> Option<Time> {
+        self.timers.values().min().copied()
+    }
+
+    pub fn take_due_timer(&mut self) -> Option<T> {
+        let (timer, deadline) = self.timers.iter().min_by_key(|(_, deadline)| **deadline)?;
+        let timer = (*deadline <= self.now).then(|| timer.clone())?;
+        self.timers.remove(&timer);
+        Some(timer)
+    }
+
+    pub fn take_actions(&mut self) -> std::vec::Drain<'_, Action<M, E>> {
+        self.actions.drain(..)
+    }
+}

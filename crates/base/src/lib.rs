@@ -1,0 +1,13 @@
+//! What every simulated node is made of. Nothing here knows about Kafka.
+
+mod dice;
+mod effects;
+mod map;
+mod name;
+mod time;
+
+pub use dice::Dice;
+pub use effects::{Action, Address, Connection, Effects, Input};
+pub use map::{Map, MapExt};
+pub use name::{Name, did_you_mean, join};
+pub use time::{Millis, Time};

@@ -1,0 +1,87 @@
+use std::cmp::Ordering;
+use std::fmt::{self, Display, Write};
+use std::ops::Deref;
+use std::sync::Arc;
+
+/// Immutable text that is cheap to copy: a host, a topic, a group.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Name(Arc<str>);
+
+impl Ord for Name {
+    fn cmp(&self, other: &Name) -> Ordering {
+        // Most comparisons are between copies of one name.
+        if Arc::ptr_eq(&self.0, &other.0) { Ordering::Equal } else { self.0.cmp(&other.0) }
+    }
+}
+
+impl PartialOrd for Name {
+    fn partial_cmp(&self, other: &Name) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Deref for Name {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+impl std::borrow::Borrow<str> for Name {
+    fn borrow(&self) -> &str {
+        &self.0
+    }
+}
+
+impl From<&str> for Name {
+    fn from(text: &str) -> Name {
+        Name(text.into())
+    }
+}
+
+impl From<String> for Name {
+    fn from(text: String) -> Name {
+        Name(text.into())
+    }
+}
+
+impl Display for Name {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0)
+    }
+}
+
+pub fn join<T: Display>(items: impl IntoIterator<Item = T>, separator: &str) -> String {
+    let mut text = String::new();
+    for (index, item) in items.into_iter().enumerate() {
+        let _ = write!(text, "{}{item}", if index == 0 { "" } else { separator });
+    }
+    text
+}
+
+/// A sentence to append to an error when `typed` looks like a typo of a known word; else empty.
+pub fn did_you_mean<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    let tolerance = (typed.len() / 3).clamp(1, 3);
+    let typed = typed.to_ascii_lowercase();
+    known
+        .into_iter()
+        .filter(|word| word.len().abs_diff(typed.len()) <= tolerance)
+        .map(|word| (strsim::osa_distance(&typed, word), word))
+        .filter(|(distance, _)| *distance <= tolerance)
+        .min_by_key(|(distance, _)| *distance)
+        .map_or(String::new(), |(_, word)| format!(" Did you mean `{word}`?"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_near_words_are_suggested() {
+        let known = ["produce", "producer", "kill"];
+        assert_eq!(did_you_mean("prodcue", known), " Did you mean `produce`?");
+        assert_eq!(did_you_mean("KILL", known), " Did you mean `kill`?");
+        assert_eq!(did_you_mean("explode", known), "");
+    }
+}

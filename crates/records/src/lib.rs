@@ -1,0 +1,6 @@
+//! Kafka's record formats, byte for byte.
+
+mod offset;
+
+pub use bytes::Bytes;
+pub use offset::{LeaderEpoch, Offset};

@@ -1,0 +1,131 @@
+use tideline_base::{Millis, Name};
+
+use crate::Condition;
+
+/// One `key=value` of a broker, a topic or a client.
+pub type Setting = (String, String);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Command {
+    Cluster(ClusterSpec),
+    AddBroker {
+        name: Name,
+        settings: Vec<Setting>,
+    },
+    Set {
+        node: Name,
+        setting: Setting,
+    },
+    Unset {
+        node: Name,
+        key: String,
+    },
+    Topic(TopicSpec),
+    Produce(ProduceSpec),
+    Producer(ProducerSpec),
+    Consumer(ConsumerSpec),
+    Node(NodeAction, Name),
+    Cut(Name, Name),
+    Isolate(Name),
+    Slow(Name, Name, Millis),
+    /// No names mean every link; one name means every link of that node.
+    Heal(Option<Name>, Option<Name>),
+    Wait(Millis),
+    Step(u32),
+    Until {
+        condition: Condition,
+        within: Millis,
+    },
+    Expect(Condition),
+    Help(Option<String>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum NodeAction {
+    Stop,
+    Kill,
+    PowerOff { torn: bool },
+    Pause,
+    Resume,
+    Start,
+    Wipe,
+    Sync,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ClusterSpec {
+    /// `0.10` or `3.9`.
+    pub profile: Option<&'static str>,
+    pub brokers: u32,
+    pub zookeepers: u32,
+    pub seed: u64,
+    /// `hw` or `epoch`.
+    pub truncation: Option<&'static str>,
+    pub settings: Vec<Setting>,
+}
+
+impl Default for ClusterSpec {
+    fn default() -> ClusterSpec {
+        ClusterSpec {
+            profile: None,
+            brokers: 3,
+            zookeepers: 3,
+            seed: 1,
+            truncation: None,
+            settings: Vec::new(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct TopicSpec {
+    pub name: Name,
+    /// Absent counts are 1.
+    pub partitions: Option<u32>,
+    pub replicas: Option<u32>,
+    /// Each partition's broker ids; empty to let the controller choose.
+    pub assignment: Vec<Vec<i32>>,
+    pub config: Vec<Setting>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ProduceSpec {
+    pub topic: Name,
+    pub values: Vec<String>,
+    pub key: Option<String>,
+    pub partition: Option<i32>,
+    /// Producer settings; `--acks` arrives here as `acks`.
+    pub settings: Vec<Setting>,
+    /// The only broker to ask for metadata at first.
+    pub bootstrap: Option<Name>,
+    /// `--async`: the script goes on at once.
+    pub background: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ProducerSpec {
+    pub name: Name,
+    pub topic: Name,
+    /// Records in 1000 seconds, so that `--rate 0.5` stays a whole number.
+    pub rate_per_1000s: u64,
+    pub keys: Vec<String>,
+    /// Producer settings; `--acks` arrives here as `acks`.
+    pub settings: Vec<Setting>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ConsumerSpec {
+    pub name: Name,
+    pub topic: Name,
+    pub partition: Option<i32>,
+    /// Consumer settings; `--group` arrives here as `group.id`, and `--from-beginning` as
+    /// `auto.offset.reset=earliest`.
+    pub settings: Vec<Setting>,
+}

@@ -1,0 +1,271 @@
+//! The grammar that `until` and `expect` share: `QUANTITY [OPERATOR VALUE]`, `not` and `and`.
+
+use tideline_base::{Name, did_you_mean, join};
+
+use crate::{Parsed, refuse, values};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Condition {
+    /// `label` is the quantity as it was written, for messages.
+    Check {
+        quantity: Quantity,
+        test: Test,
+        label: String,
+    },
+    Not(Box<Condition>),
+    All(Vec<Condition>),
+}
+
+/// `orders-0`
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct PartitionName {
+    pub topic: Name,
+    pub partition: i32,
+}
+
+/// Where a replica's broker is optional, its absence means the leader.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Quantity {
+    Controller,
+    State(Name),
+    Registered(Name),
+    Leader(PartitionName),
+    Epoch(PartitionName),
+    Ar(PartitionName),
+    Isr(PartitionName),
+    Osr(PartitionName),
+    Leo(PartitionName, Option<Name>),
+    Hw(PartitionName, Option<Name>),
+    Checkpoint(PartitionName, Option<Name>),
+    Log(PartitionName, Option<Name>),
+    /// How often the broker has cut records from a log so far.
+    Truncated(Name, Option<PartitionName>),
+    Acknowledged,
+    Lost,
+    Duplicated,
+    Diverged,
+    Members(Name),
+    Lag(Name),
+    Committed(Name, PartitionName),
+    Assigned(Name),
+    Received(Name),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Test {
+    /// Compares a number, or the length of a list.
+    Number(Comparison, i64),
+    /// The same items in the same order.
+    Sequence(Vec<String>),
+    /// The same items in any order.
+    Set(Vec<String>),
+    Has(String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Comparison {
+    Equal,
+    Less,
+    AtMost,
+    Greater,
+    AtLeast,
+}
+
+impl Comparison {
+    pub fn holds(self, actual: i64, expected: i64) -> bool {
+        match self {
+            Comparison::Equal => actual == expected,
+            Comparison::Less => actual < expected,
+            Comparison::AtMost => actual <= expected,
+            Comparison::Greater => actual > expected,
+            Comparison::AtLeast => actual >= expected,
+        }
+    }
+}
+
+/// What may stand to the right of a quantity.
+#[derive(Clone, Copy, PartialEq)]
+enum Shape {
+    Number,
+    /// A number that can stand alone, meaning "above zero".
+    Flag,
+    Broker,
+    BrokerSequence,
+    BrokerSet,
+    State,
+    /// A list of values, even if they look like numbers.
+    Values,
+    /// A count, or else a list in order.
+    Records,
+    /// A count, or else a list in any order.
+    Names,
+}
+
+const FORMS: [&str; 22] = [
+    "controller",
+    "state NODE",
+    "registered BROKER",
+    "leader PARTITION",
+    "epoch PARTITION",
+    "ar PARTITION",
+    "isr PARTITION",
+    "osr PARTITION",
+    "leo PARTITION [BROKER]",
+    "hw PARTITION [BROKER]",
+    "checkpoint PARTITION [BROKER]",
+    "log PARTITION [BROKER]",
+    "truncated BROKER [PARTITION]",
+    "acknowledged",
+    "lost",
+    "duplicated",
+    "diverged",
+    "members GROUP",
+    "lag GROUP",
+    "committed GROUP PARTITION",
+    "assigned CONSUMER",
+    "received CONSUMER",
+];
+
+/// Longer ones first, so that `>=` is not read as `>`.
+const OPERATORS: [&str; 7] = ["==", "!=", "<=", ">=", "=", "<", ">"];
+
+impl Condition {
+    pub(crate) fn parse(words: &[String]) -> Parsed<Condition> {
+        let mut clauses: Vec<_> =
+            words.split(|word| word == "and").map(clause).collect::<Parsed<_>>()?;
+        Ok(if clauses.len() == 1 { clauses.remove(0) } else { Condition::All(clauses) })
+    }
+}
+
+fn clause(words: &[String]) -> Parsed<Condition> {
+    let negations = words.iter().take_while(|word| *word == "not").count();
+    let (subject, operator, value) = split_at_operator(&words[negations..]);
+    let (quantity, shape) = quantity(&subject)?;
+    let label = subject.join(" ");
+    let check = Condition::Check { test: test(&label, shape, operator, &value)?, quantity, label };
+    let negated = (negations % 2 == 1) != (operator == "!=");
+    Ok(if negated { Condition::Not(Box::new(check)) } else { check })
+}
+
+/// Spaces around the operator are optional. Without one, it comes back empty.
+fn split_at_operator(words: &[String]) -> (Vec<&str>, &'static str, String) {
+    let mut subject = Vec::new();
+    for (index, word) in words.iter().enumerate() {
+        let (before, from_symbol) = word.split_at(word.find(['=', '!', '<', '>']).unwrap_or(0));
+        let found = OPERATORS.into_iter().find(|operator| from_symbol.starts_with(operator));
+        let Some(operator) = found.or((word == "has").then_some("has")) else {
+            subject.push(word.as_str());
+            continue;
+        };
+        subject.extend((!before.is_empty()).then_some(before));
+        let value = format!("{} {}", &from_symbol[operator.len()..], words[index + 1..].join(" "));
+        return (subject, operator, value.trim().to_owned());
+    }
+    (subject, "", String::new())
+}
+
+fn quantity(words: &[&str]) -> Parsed<(Quantity, Shape)> {
+    let node = |name: &str| Name::from(name);
+    let broker = |rest: &[&str]| rest.first().map(|name| node(name));
+    Ok(match *words {
+        ["controller"] => (Quantity::Controller, Shape::Broker),
+        ["state", name] => (Quantity::State(node(name)), Shape::State),
+        ["registered", name] => (Quantity::Registered(node(name)), Shape::Flag),
+        ["leader", name] => (Quantity::Leader(partition(name)?), Shape::Broker),
+        ["epoch", name] => (Quantity::Epoch(partition(name)?), Shape::Number),
+        ["ar", name] => (Quantity::Ar(partition(name)?), Shape::BrokerSequence),
+        ["isr", name] => (Quantity::Isr(partition(name)?), Shape::BrokerSet),
+        ["osr", name] => (Quantity::Osr(partition(name)?), Shape::BrokerSet),
+        [what @ ("leo" | "hw" | "checkpoint" | "log"), name, ref rest @ ..] if rest.len() < 2 => {
+            let (partition, broker) = (partition(name)?, broker(rest));
+            match what {
+                "leo" => (Quantity::Leo(partition, broker), Shape::Number),
+                "hw" => (Quantity::Hw(partition, broker), Shape::Number),
+                "checkpoint" => (Quantity::Checkpoint(partition, broker), Shape::Number),
+                _ => (Quantity::Log(partition, broker), Shape::Values),
+            }
+        }
+        ["truncated", name] => (Quantity::Truncated(node(name), None), Shape::Flag),
+        ["truncated", name, log] => {
+            (Quantity::Truncated(node(name), Some(partition(log)?)), Shape::Flag)
+        }
+        ["acknowledged"] => (Quantity::Acknowledged, Shape::Number),
+        ["lost"] => (Quantity::Lost, Shape::Names),
+        ["duplicated"] => (Quantity::Duplicated, Shape::Names),
+        ["diverged"] => (Quantity::Diverged, Shape::Number),
+        ["members", group] => (Quantity::Members(node(group)), Shape::Names),
+        ["lag", group] => (Quantity::Lag(node(group)), Shape::Number),
+        ["committed", group, name] => {
+            (Quantity::Committed(node(group), partition(name)?), Shape::Number)
+        }
+        ["assigned", name] => (Quantity::Assigned(node(name)), Shape::Names),
+        ["received", name] => (Quantity::Received(node(name)), Shape::Records),
+        [] => return refuse!("A condition is missing, such as `leader orders-0 = 2`."),
+        [first, ..] => return unknown_quantity(first),
+    })
+}
+
+fn unknown_quantity<T>(word: &str) -> Parsed<T> {
+    let names = FORMS.map(|form| form.split(' ').next().unwrap_or(form));
+    match names.iter().position(|name| *name == word) {
+        Some(index) => refuse!("That condition is written `{} = VALUE`.", FORMS[index]),
+        None => refuse!(
+            "There is no condition `{word}`.{} Conditions begin with: {}.",
+            did_you_mean(word, names),
+            join(names, ", ")
+        ),
+    }
+}
+
+fn partition(text: &str) -> Parsed<PartitionName> {
+    match text.rsplit_once('-').map(|(topic, number)| (topic, number.parse::<i32>())) {
+        Some((topic, Ok(partition))) => Ok(PartitionName { topic: topic.into(), partition }),
+        _ => refuse!("A partition is written TOPIC-NUMBER, such as `orders-0`, not `{text}`."),
+    }
+}
+
+fn test(label: &str, shape: Shape, operator: &str, value: &str) -> Parsed<Test> {
+    let comparison = match operator {
+        "" if shape == Shape::Flag => return Ok(Test::Number(Comparison::Greater, 0)),
+        _ if value.is_empty() => {
+            return refuse!("`{label}` needs an operator (=, !=, <, <=, >, >=, has) and a value.");
+        }
+        "<" => Comparison::Less,
+        "<=" => Comparison::AtMost,
+        ">" => Comparison::Greater,
+        ">=" => Comparison::AtLeast,
+        _ => Comparison::Equal,
+    };
+    let is_list = !matches!(shape, Shape::Number | Shape::Flag | Shape::Broker | Shape::State);
+    let item = |text: &str| match shape {
+        Shape::BrokerSequence | Shape::BrokerSet => Ok(values::broker_id(label, text)?.to_string()),
+        Shape::State => Ok(values::choice(label, text, &["up", "down", "paused"])?.to_owned()),
+        _ => Ok(text.to_owned()),
+    };
+    let number = || values::integer(label, value, i64::MIN, i64::MAX);
+    match shape {
+        _ if operator == "has" && is_list => Ok(Test::Has(item(value)?)),
+        _ if operator == "has" => refuse!("`has` needs a list, and `{label}` is not one."),
+        Shape::Broker if matches!(value, "none" | "-1") => Ok(Test::Number(comparison, -1)),
+        Shape::Broker => Ok(Test::Number(comparison, values::broker_id(label, value)?.into())),
+        Shape::Number | Shape::Flag => Ok(Test::Number(comparison, number()?)),
+        Shape::Records | Shape::Names if comparison != Comparison::Equal || number().is_ok() => {
+            Ok(Test::Number(comparison, number()?))
+        }
+        _ if comparison != Comparison::Equal => {
+            refuse!("`{label}` is not a number, so `{operator}` does not apply.")
+        }
+        _ => {
+            let list = value.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
+            let items = match list.unwrap_or(value) {
+                "" | "none" if is_list => Vec::new(),
+                list => list.split(',').map(|text| item(text.trim())).collect::<Parsed<_>>()?,
+            };
+            let unordered = matches!(shape, Shape::BrokerSet | Shape::Names);
+            Ok(if unordered { Test::Set(items) } else { Test::Sequence(items) })
+        }
+    }
+}

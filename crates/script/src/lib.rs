@@ -1,0 +1,37 @@
+//! The `.tide` language: text to typed commands. It knows nothing of the engine, so the same
+//! scripts can drive real Kafka.
+
+mod arguments;
+mod command;
+mod condition;
+mod lines;
+mod parse;
+mod values;
+
+use std::fmt;
+
+pub use command::{
+    ClusterSpec, Command, ConsumerSpec, NodeAction, ProduceSpec, ProducerSpec, Setting, TopicSpec,
+};
+pub use condition::{Comparison, Condition, PartitionName, Quantity, Test};
+pub use lines::{Line, lines, quote};
+pub use parse::{Usage, usages};
+
+/// Why a line could not be understood, as a sentence.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SyntaxError(String);
+
+impl fmt::Display for SyntaxError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for SyntaxError {}
+
+type Parsed<T> = Result<T, SyntaxError>;
+
+macro_rules! refuse {
+    ($($message:tt)*) => { Err($crate::SyntaxError(format!($($message)*))) };
+}
+use refuse;

@@ -1,0 +1,294 @@
+//! Every command's usage, which is both its help and its list of flags, and its parser.
+
+use tideline_base::{Millis, Name, did_you_mean};
+
+use crate::arguments::Arguments;
+use crate::{
+    ClusterSpec, Command, Condition, ConsumerSpec, NodeAction, Parsed, ProduceSpec, ProducerSpec,
+    Setting, TopicSpec, refuse, values,
+};
+
+pub struct Usage {
+    pub synopsis: &'static str,
+    pub summary: &'static str,
+    parse: fn(&mut Arguments) -> Parsed<Command>,
+}
+
+impl Usage {
+    pub fn name(&self) -> &'static str {
+        self.synopsis.split(' ').next().unwrap_or_default()
+    }
+}
+
+pub fn usages() -> &'static [Usage] {
+    USAGES
+}
+
+const DEFAULT_PATIENCE: Millis = Millis::seconds(60);
+
+static USAGES: &[Usage] = &[
+    Usage {
+        synopsis: "cluster [--profile 0.10|3.9] [--brokers N] [--zookeepers 1|3|5] [--seed N] [--truncation hw|epoch] [--set KEY=VALUE]…",
+        summary: "Start a new world: by default Kafka 0.10, 3 brokers, 3 ZooKeeper servers and seed 1. Brokers start one after another, bN with broker.id=N, so b0 is the controller.",
+        parse: cluster,
+    },
+    Usage {
+        synopsis: "topic NAME [--partitions N] [--replicas N] [--assignment 1:2:3,2:3:1] [--config KEY=VALUE]…",
+        summary: "Create a topic, by default with 1 partition and 1 replica, and wait for its leaders.",
+        parse: topic,
+    },
+    Usage {
+        synopsis: "produce TOPIC VALUE… [--key KEY] [--partition N] [--acks 0|1|all] [--async] [--bootstrap BROKER] [--set KEY=VALUE]…",
+        summary: "A fresh producer sends each value in turn. It returns at the instant of the last answer; with --async it returns at once and sends in the background.",
+        parse: produce,
+    },
+    Usage {
+        synopsis: "producer NAME --topic TOPIC [--rate N] [--keys A,B] [--acks 0|1|all] [--set KEY=VALUE]…",
+        summary: "Start a producer that sends NAME-0, NAME-1, … at N records a second (default 1), using the keys in turn.",
+        parse: producer,
+    },
+    Usage {
+        synopsis: "consumer NAME --topic TOPIC [--group GROUP] [--from-beginning] [--partition N] [--set KEY=VALUE]…",
+        summary: "Start a consumer. Without --group it gets a group of its own; with --partition it reads that one partition and joins no group.",
+        parse: consumer,
+    },
+    Usage {
+        synopsis: "stop NODE",
+        summary: "Shut a process down cleanly, and wait until it has.",
+        parse: |arguments| Ok(Command::Node(NodeAction::Stop, arguments.node()?)),
+    },
+    Usage {
+        synopsis: "kill NODE",
+        summary: "kill -9: its connections are reset, and the page cache survives.",
+        parse: |arguments| Ok(Command::Node(NodeAction::Kill, arguments.node()?)),
+    },
+    Usage {
+        synopsis: "poweroff NODE [--torn]",
+        summary: "Cut the power: the machine falls silent, and unflushed bytes vanish or, with --torn, tear.",
+        parse: |arguments| {
+            let torn = arguments.switch("--torn");
+            Ok(Command::Node(NodeAction::PowerOff { torn }, arguments.node()?))
+        },
+    },
+    Usage {
+        synopsis: "pause NODE",
+        summary: "Freeze a process, as a long garbage collection would.",
+        parse: |arguments| Ok(Command::Node(NodeAction::Pause, arguments.node()?)),
+    },
+    Usage {
+        synopsis: "resume NODE",
+        summary: "Thaw a paused process.",
+        parse: |arguments| Ok(Command::Node(NodeAction::Resume, arguments.node()?)),
+    },
+    Usage {
+        synopsis: "start NODE",
+        summary: "Start a process, and wait until it has started or failed.",
+        parse: |arguments| Ok(Command::Node(NodeAction::Start, arguments.node()?)),
+    },
+    Usage {
+        synopsis: "sync NODE",
+        summary: "Flush a machine's page cache to its disk.",
+        parse: |arguments| Ok(Command::Node(NodeAction::Sync, arguments.node()?)),
+    },
+    Usage {
+        synopsis: "wipe BROKER",
+        summary: "Empty the log directory of a broker that is down.",
+        parse: |arguments| Ok(Command::Node(NodeAction::Wipe, arguments.node()?)),
+    },
+    Usage {
+        synopsis: "add-broker NAME [--set KEY=VALUE]…",
+        summary: "Add a machine and start a broker on it. Its id is generated unless broker.id is set.",
+        parse: |arguments| {
+            let name = values::new_node_name(arguments.operand("a name")?)?;
+            Ok(Command::AddBroker { name, settings: arguments.settings("--set")? })
+        },
+    },
+    Usage {
+        synopsis: "set BROKER KEY=VALUE",
+        summary: "Edit a broker's server.properties, which it reads at its next start.",
+        parse: |arguments| {
+            let node = arguments.node()?;
+            Ok(Command::Set { node, setting: values::setting(&arguments.operand("a setting")?)? })
+        },
+    },
+    Usage {
+        synopsis: "unset BROKER KEY",
+        summary: "Remove a key from a broker's server.properties.",
+        parse: |arguments| {
+            Ok(Command::Unset { node: arguments.node()?, key: arguments.operand("a key")? })
+        },
+    },
+    Usage {
+        synopsis: "cut A B",
+        summary: "Silence the link between two nodes. Traffic waits, as with TCP, until it heals. zk names all ZooKeeper servers.",
+        parse: |arguments| Ok(Command::Cut(arguments.node()?, arguments.node()?)),
+    },
+    Usage {
+        synopsis: "isolate NODE",
+        summary: "Cut every link of a node, to clients too.",
+        parse: |arguments| Ok(Command::Isolate(arguments.node()?)),
+    },
+    Usage {
+        synopsis: "slow A B DURATION",
+        summary: "Make a link take this long each way instead of 1ms.",
+        parse: |arguments| {
+            let (one, other) = (arguments.node()?, arguments.node()?);
+            let delay = values::duration("slow", &arguments.operand("a duration")?)?;
+            Ok(Command::Slow(one, other, delay))
+        },
+    },
+    Usage {
+        synopsis: "heal [A] [B]",
+        summary: "Mend one link, every link of one node, or all of them.",
+        parse: |arguments| {
+            let mut node = || arguments.optional_operand().map(Name::from);
+            Ok(Command::Heal(node(), node()))
+        },
+    },
+    Usage {
+        synopsis: "wait DURATION",
+        summary: "Let time pass. The units are ms, s, m, h and d.",
+        parse: |arguments| {
+            Ok(Command::Wait(values::duration("wait", &arguments.operand("a duration")?)?))
+        },
+    },
+    Usage {
+        synopsis: "step [N]",
+        summary: "Run until the next event, or the next N; a step ends after 60s in which nothing happens.",
+        parse: |arguments| {
+            let count = arguments.optional_operand().map(|text| values::count("step", &text));
+            Ok(Command::Step(count.transpose()?.unwrap_or(1)))
+        },
+    },
+    Usage {
+        synopsis: "until CONDITION [--within DURATION]",
+        summary: "Run until the condition holds; fail after 60s, or the time given.",
+        parse: |arguments| {
+            let within = arguments.value("--within", values::duration)?.unwrap_or(DEFAULT_PATIENCE);
+            let condition = Condition::parse(&arguments.remaining_operands())?;
+            Ok(Command::Until { condition, within })
+        },
+    },
+    Usage {
+        synopsis: "expect CONDITION",
+        summary: "Fail unless the condition holds now.",
+        parse: |arguments| Ok(Command::Expect(Condition::parse(&arguments.remaining_operands())?)),
+    },
+    Usage {
+        synopsis: "help [COMMAND]",
+        summary: "List the commands, or explain one.",
+        parse: |arguments| {
+            let about = arguments.optional_operand();
+            about.as_deref().map(usage_of).transpose()?;
+            Ok(Command::Help(about))
+        },
+    },
+];
+
+fn usage_of(name: &str) -> Parsed<&'static Usage> {
+    if let Some(usage) = USAGES.iter().find(|usage| usage.name() == name) {
+        return Ok(usage);
+    }
+    let hint = did_you_mean(name, USAGES.iter().map(Usage::name));
+    refuse!("There is no command `{name}`.{hint} `help` lists the commands.")
+}
+
+pub(crate) fn command(words: Vec<String>) -> Parsed<Command> {
+    let mut words = words.into_iter();
+    let usage = usage_of(&words.next().unwrap_or_default())?;
+    if words.as_slice() == ["--help"] {
+        return Ok(Command::Help(Some(usage.name().to_owned())));
+    }
+    let mut arguments = Arguments::new(usage, words)?;
+    let command = (usage.parse)(&mut arguments)?;
+    arguments.finish()?;
+    Ok(command)
+}
+
+fn cluster(arguments: &mut Arguments) -> Parsed<Command> {
+    let defaults = ClusterSpec::default();
+    let one_of =
+        |flag, choices| arguments.value(flag, |_, text| values::choice(flag, text, choices));
+    one_of("--zookeepers", &["1", "3", "5"])?;
+    let seed = arguments.value("--seed", |flag, text| values::integer(flag, text, 0, i64::MAX))?;
+    Ok(Command::Cluster(ClusterSpec {
+        profile: one_of("--profile", &["0.10", "3.9"])?,
+        brokers: arguments.value("--brokers", values::count)?.unwrap_or(defaults.brokers),
+        zookeepers: arguments.value("--zookeepers", values::count)?.unwrap_or(defaults.zookeepers),
+        seed: seed.map_or(defaults.seed, i64::unsigned_abs),
+        truncation: one_of("--truncation", &["hw", "epoch"])?,
+        settings: arguments.settings("--set")?,
+    }))
+}
+
+fn topic(arguments: &mut Arguments) -> Parsed<Command> {
+    let spec = TopicSpec {
+        name: arguments.operand("a name")?.into(),
+        partitions: arguments.value("--partitions", values::count)?,
+        replicas: arguments.value("--replicas", values::count)?,
+        assignment: arguments.value("--assignment", values::assignment)?.unwrap_or_default(),
+        config: arguments.settings("--config")?,
+    };
+    let differs = |count: Option<u32>, listed: usize| count.is_some_and(|n| n as usize != listed);
+    if let Some(first) = spec.assignment.first()
+        && (differs(spec.partitions, spec.assignment.len()) || differs(spec.replicas, first.len()))
+    {
+        return refuse!(
+            "`--assignment` gives {} partition(s) of {} replica(s), which contradicts `--partitions` or `--replicas`.",
+            spec.assignment.len(),
+            first.len()
+        );
+    }
+    Ok(Command::Topic(spec))
+}
+
+fn producer_settings(arguments: &Arguments) -> Parsed<Vec<Setting>> {
+    let mut settings = arguments.settings("--set")?;
+    if let Some(text) = arguments.flag("--acks") {
+        let acks = values::choice("--acks", text, &["0", "1", "all", "-1"])?;
+        settings.push(("acks".to_owned(), acks.to_owned()));
+    }
+    Ok(settings)
+}
+
+fn produce(arguments: &mut Arguments) -> Parsed<Command> {
+    let topic = arguments.operand("a topic")?.into();
+    let mut values = vec![arguments.operand("a value to send")?];
+    values.extend(arguments.remaining_operands());
+    Ok(Command::Produce(ProduceSpec {
+        topic,
+        values,
+        key: arguments.flag("--key").map(str::to_owned),
+        partition: arguments.value("--partition", values::index)?,
+        settings: producer_settings(arguments)?,
+        bootstrap: arguments.flag("--bootstrap").map(Name::from),
+        background: arguments.switch("--async"),
+    }))
+}
+
+fn producer(arguments: &mut Arguments) -> Parsed<Command> {
+    let keys = arguments.flag("--keys").map(|keys| keys.split(',').map(str::to_owned).collect());
+    Ok(Command::Producer(ProducerSpec {
+        name: values::new_node_name(arguments.operand("a name")?)?,
+        topic: arguments.required("--topic")?.into(),
+        rate_per_1000s: arguments.value("--rate", values::rate_per_1000s)?.unwrap_or(1000),
+        keys: keys.unwrap_or_default(),
+        settings: producer_settings(arguments)?,
+    }))
+}
+
+fn consumer(arguments: &mut Arguments) -> Parsed<Command> {
+    let mut settings = arguments.settings("--set")?;
+    if let Some(group) = arguments.flag("--group") {
+        settings.push(("group.id".to_owned(), group.to_owned()));
+    }
+    if arguments.switch("--from-beginning") {
+        settings.push(("auto.offset.reset".to_owned(), "earliest".to_owned()));
+    }
+    Ok(Command::Consumer(ConsumerSpec {
+        name: values::new_node_name(arguments.operand("a name")?)?,
+        topic: arguments.required("--topic")?.into(),
+        partition: arguments.value("--partition", values::index)?,
+        settings,
+    }))
+}

@@ -1,0 +1,48 @@
+use bytes::Bytes;
+
+use crate::{Offset, v1, v2};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RecordFormat {
+    /// Kafka 0.10: each message stands alone, with no headers, epoch or producer.
+    MessageV1,
+    /// Kafka 0.11 and later.
+    BatchV2,
+}
+
+impl RecordFormat {
+    /// The bytes a batch takes before its first record.
+    pub fn batch_overhead(self) -> usize {
+        match self {
+            RecordFormat::MessageV1 => 0,
+            RecordFormat::BatchV2 => v2::HEADER_SIZE,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Record {
+    pub offset: Offset,
+    pub timestamp: i64,
+    pub key: Option<Bytes>,
+    pub value: Option<Bytes>,
+    pub headers: Vec<(String, Option<Bytes>)>,
+}
+
+impl Record {
+    /// The bytes this record adds to a batch.
+    pub fn size_in(&self, format: RecordFormat, first_timestamp: i64, offset_delta: i32) -> usize {
+        match format {
+            RecordFormat::MessageV1 => v1::message_size(self),
+            RecordFormat::BatchV2 => v2::record_size(self, first_timestamp, offset_delta),
+        }
+    }
+}
+
+/// What an idempotent producer writes on a batch, so that a leader can recognise a retry.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ProducerStamp {
+    pub id: i64,
+    pub epoch: i16,
+    pub base_sequence: i32,
+}

@@ -1,0 +1,155 @@
+//! Record batch v2: a 61-byte header under CRC-32C, then records in zigzag varints.
+
+use std::ops::Range;
+
+use bytes::{Buf, BufMut, Bytes};
+
+use crate::wire::{
+    CODEC_MASK, LOG_OVERHEAD, crc32c, nullable_length, put_varint, take_nullable, take_varint,
+    varint_size,
+};
+use crate::{BatchHeader, DecodeError, LeaderEpoch, Offset, ProducerStamp, Record, RecordFormat};
+
+pub(crate) const MAGIC: u8 = 2;
+pub(crate) const HEADER_SIZE: usize = 61;
+pub(crate) const LEADER_EPOCH: Range<usize> = 12..16;
+const CRC: Range<usize> = 17..21;
+const LOG_APPEND_TIME: u8 = 0x08;
+const NO_LEADER_EPOCH: i32 = -1;
+const NO_PRODUCER: ProducerStamp = ProducerStamp { id: -1, epoch: -1, base_sequence: -1 };
+
+pub(crate) fn record_size(record: &Record, first_timestamp: i64, offset_delta: i32) -> usize {
+    let body = body_size(record, first_timestamp, offset_delta);
+    varint_size(body as i64) + body
+}
+
+fn body_size(record: &Record, first_timestamp: i64, offset_delta: i32) -> usize {
+    let attributes = 1;
+    let headers = record
+        .headers
+        .iter()
+        .map(|(name, value)| field_size(Some(name.as_bytes())) + field_size(value.as_deref()));
+    attributes
+        + varint_size(record.timestamp.wrapping_sub(first_timestamp))
+        + varint_size(offset_delta.into())
+        + field_size(record.key.as_deref())
+        + field_size(record.value.as_deref())
+        + varint_size(record.headers.len() as i64)
+        + headers.sum::<usize>()
+}
+
+fn field_size(field: Option<&[u8]>) -> usize {
+    varint_size(nullable_length(field)) + field.unwrap_or_default().len()
+}
+
+pub(crate) fn encode(records: &[Record], producer: Option<ProducerStamp>) -> Vec<u8> {
+    let Some(first) = records.first() else { return Vec::new() };
+    let producer = producer.unwrap_or(NO_PRODUCER);
+    let sizes = (0..).zip(records).map(|(delta, each)| record_size(each, first.timestamp, delta));
+    let size = HEADER_SIZE + sizes.sum::<usize>();
+
+    let mut out = Vec::with_capacity(size);
+    out.put_i64(0);
+    out.put_i32((size - LOG_OVERHEAD) as i32);
+    out.put_i32(NO_LEADER_EPOCH);
+    out.put_u8(MAGIC);
+    out.put_u32(0);
+    out.put_u16(0);
+    out.put_i32(records.len() as i32 - 1);
+    out.put_i64(first.timestamp);
+    out.put_i64(records.iter().fold(first.timestamp, |max, each| max.max(each.timestamp)));
+    out.put_i64(producer.id);
+    out.put_i16(producer.epoch);
+    out.put_i32(producer.base_sequence);
+    out.put_i32(records.len() as i32);
+    for (offset_delta, record) in (0..).zip(records) {
+        put_record(&mut out, record, first.timestamp, offset_delta);
+    }
+    let crc = checksum(&out);
+    out[CRC].copy_from_slice(&crc.to_be_bytes());
+    out
+}
+
+fn put_record(out: &mut Vec<u8>, record: &Record, first_timestamp: i64, offset_delta: i32) {
+    put_varint(out, body_size(record, first_timestamp, offset_delta) as i64);
+    out.put_u8(0);
+    put_varint(out, record.timestamp.wrapping_sub(first_timestamp));
+    put_varint(out, offset_delta.into());
+    put_field(out, record.key.as_deref());
+    put_field(out, record.value.as_deref());
+    put_varint(out, record.headers.len() as i64);
+    for (name, value) in &record.headers {
+        put_field(out, Some(name.as_bytes()));
+        put_field(out, value.as_deref());
+    }
+}
+
+fn put_field(out: &mut Vec<u8>, field: Option<&[u8]>) {
+    put_varint(out, nullable_length(field));
+    out.put_slice(field.unwrap_or_default());
+}
+
+pub(crate) fn checksum(batch: &[u8]) -> u32 {
+    crc32c(&batch[CRC.end..])
+}
+
+/// `rest` begins after the offset and length.
+pub(crate) fn header(
+    base_offset: Offset,
+    size: usize,
+    mut rest: &[u8],
+) -> Result<BatchHeader, DecodeError> {
+    let leader_epoch = rest.try_get_i32()?;
+    let _magic = rest.try_get_u8()?;
+    let crc = rest.try_get_u32()?;
+    let [_unused, attributes] = rest.try_get_u16()?.to_be_bytes();
+    let last_offset_delta = rest.try_get_i32()?;
+    let base_timestamp = rest.try_get_i64()?;
+    let max_timestamp = rest.try_get_i64()?;
+    let producer = ProducerStamp {
+        id: rest.try_get_i64()?,
+        epoch: rest.try_get_i16()?,
+        base_sequence: rest.try_get_i32()?,
+    };
+    let record_count = rest.try_get_i32()?;
+    if last_offset_delta < 0 || record_count < 0 {
+        return Err(DecodeError::Malformed);
+    }
+    Ok(BatchHeader {
+        format: RecordFormat::BatchV2,
+        size,
+        crc,
+        base_offset,
+        last_offset: base_offset + last_offset_delta.into(),
+        max_timestamp,
+        leader_epoch: (leader_epoch >= 0).then_some(LeaderEpoch(leader_epoch)),
+        producer: (producer.id >= 0).then_some(producer),
+        record_count,
+        base_timestamp,
+        compressed: attributes & CODEC_MASK != 0,
+        log_append_time: attributes & LOG_APPEND_TIME != 0,
+    })
+}
+
+pub(crate) fn take_record(header: &BatchHeader, batch: &mut Bytes) -> Result<Record, DecodeError> {
+    let body = &mut take_field(batch)?.ok_or(DecodeError::Malformed)?;
+    let _attributes = body.try_get_u8()?;
+    let create_time = header.base_timestamp.wrapping_add(take_varint(body)?);
+    let mut record = Record {
+        timestamp: if header.log_append_time { header.max_timestamp } else { create_time },
+        offset: header.base_offset + take_varint(body)?,
+        key: take_field(body)?,
+        value: take_field(body)?,
+        headers: Vec::new(),
+    };
+    for _ in 0..take_varint(body)? {
+        let name = take_field(body)?.ok_or(DecodeError::Malformed)?;
+        record.headers.push((String::from_utf8_lossy(&name).into_owned(), take_field(body)?));
+    }
+    if body.is_empty() { Ok(record) } else { Err(DecodeError::Malformed) }
+}
+
+fn take_field(input: &mut Bytes) -> Result<Option<Bytes>, DecodeError> {
+    let length = take_varint(input)?;
+    take_nullable(input, length)
+}

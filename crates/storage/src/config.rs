@@ -1,0 +1,79 @@
+use tideline_base::Millis;
+use tideline_records::RecordFormat;
+
+/// The topic settings that a log obeys.
+#[derive(Clone, Debug)]
+pub struct LogConfig {
+    /// Also picks the on-disk behaviour: 0.10.2's for v1, and 3.9's for v2.
+    pub format: RecordFormat,
+    pub segment_bytes: u64,
+    pub segment_ms: Millis,
+    pub segment_index_bytes: u64,
+    pub index_interval_bytes: u64,
+    pub max_message_bytes: u64,
+    pub flush_messages: u64,
+}
+
+/// Where the two Kafkas treat their files differently.
+pub(crate) struct Behaviour {
+    /// An offset index entry names the last offset of an append, not the first.
+    pub(crate) indexes_last_offset: bool,
+    /// An index that looks wrong at startup is rebuilt, not only one that is missing.
+    pub(crate) checks_indexes_at_load: bool,
+    /// `max.message.bytes` binds followers and recovery too, not only producers.
+    pub(crate) limits_size_everywhere: bool,
+    /// A segment that follows a gap is named after its first offset, not after the log's end.
+    pub(crate) rolls_at_incoming_offset: bool,
+    /// There is a `leader-epoch-checkpoint`.
+    pub(crate) keeps_leader_epochs: bool,
+    /// Producer sequences are tracked, and saved in `.snapshot` files.
+    pub(crate) keeps_producer_state: bool,
+}
+
+const KAFKA_0_10: Behaviour = Behaviour {
+    indexes_last_offset: false,
+    checks_indexes_at_load: true,
+    limits_size_everywhere: true,
+    rolls_at_incoming_offset: false,
+    keeps_leader_epochs: false,
+    keeps_producer_state: false,
+};
+
+const KAFKA_3_9: Behaviour = Behaviour {
+    indexes_last_offset: true,
+    checks_indexes_at_load: false,
+    limits_size_everywhere: false,
+    rolls_at_incoming_offset: true,
+    keeps_leader_epochs: true,
+    keeps_producer_state: true,
+};
+
+impl LogConfig {
+    /// Kafka's defaults.
+    pub fn new(format: RecordFormat) -> LogConfig {
+        LogConfig {
+            format,
+            segment_bytes: 1 << 30,
+            segment_ms: Millis::seconds(168 * 3600),
+            segment_index_bytes: 10 << 20,
+            index_interval_bytes: 4096,
+            max_message_bytes: match format {
+                RecordFormat::MessageV1 => 1_000_012,
+                RecordFormat::BatchV2 => 1_048_588,
+            },
+            flush_messages: i64::MAX as u64,
+        }
+    }
+
+    pub(crate) fn behaviour(&self) -> &'static Behaviour {
+        match self.format {
+            RecordFormat::MessageV1 => &KAFKA_0_10,
+            RecordFormat::BatchV2 => &KAFKA_3_9,
+        }
+    }
+
+    /// The largest batch accepted from another replica or from a file.
+    pub(crate) fn max_replicated_bytes(&self) -> u64 {
+        if self.behaviour().limits_size_everywhere { self.max_message_bytes } else { u64::MAX }
+    }
+}

@@ -1,0 +1,180 @@
+//! One machine's file system and page cache.
+//!
+//! A write reaches the page cache at once, where it outlives its process. It reaches the platter
+//! on fsync, or 30 s later: the flusher wakes on whole seconds, so up to a second sooner. A power
+//! cut loses what had not.
+//!
+//! Creating, renaming, deleting, preallocating and truncating count as journalled and always
+//! survive. Pages are written back in order, so a loss is always a tail. A directory exists for as
+//! long as it holds a file.
+
+mod file;
+mod pages;
+
+use std::sync::Arc;
+
+pub(crate) use file::File;
+use tideline_base::{Dice, Map, MapExt, Millis, Name, Time};
+
+/// Linux's default `vm.dirty_expire_centisecs`.
+const WRITEBACK_DELAY: Millis = Millis::seconds(30);
+const FLUSHER_PERIOD: Millis = Millis::seconds(1);
+
+/// Paths are absolute. Clones share everything until one of them writes.
+#[derive(Clone, Debug, Default)]
+pub struct Disk {
+    files: Arc<Map<Name, Arc<File>>>,
+    now: Time,
+    next_writeback: Option<Time>,
+    stored_bytes: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FileInfo {
+    pub path: Name,
+    pub size: u64,
+    /// How many of the stored bytes a power cut would spare.
+    pub flushed: u64,
+    /// The leading bytes really held. The rest, up to `size`, is a hole of zeros.
+    pub stored: u64,
+}
+
+impl Disk {
+    pub fn advance_to(&mut self, now: Time) {
+        self.now = now;
+        if self.next_writeback.is_some_and(|due| due <= now) {
+            self.edit_dirty_files(now, |file| file.write_back(now));
+        }
+    }
+
+    pub fn sync(&mut self) {
+        self.edit_dirty_files(self.now + WRITEBACK_DELAY, File::fsync);
+    }
+
+    /// Unflushed bytes vanish. With dice, a random prefix of each unflushed tail survives.
+    pub fn lose_power(&mut self, mut tear: Option<&mut Dice>) {
+        self.edit_dirty_files(self.now + WRITEBACK_DELAY, |file| {
+            let unflushed = file.stored() - file.flushed();
+            let spared = tear.as_mut().map_or(0, |dice| dice.below(unflushed));
+            file.truncate(file.flushed() + spared);
+            file.fsync();
+        });
+    }
+
+    pub fn read(&self, path: &str) -> Option<Vec<u8>> {
+        self.file(path).map(|file| file.read(0..file.size()))
+    }
+
+    /// Like [`Disk::read`], without the hole at the end of a preallocated file.
+    pub fn read_stored(&self, path: &str) -> Option<Vec<u8>> {
+        self.file(path).map(|file| file.read(0..file.stored()))
+    }
+
+    /// Replaces the file and syncs it, atomically.
+    pub fn write(&mut self, path: &str, bytes: &[u8]) {
+        let now = self.now;
+        self.edit(path, |file| {
+            *file = File::default();
+            file.append(bytes, now);
+            file.fsync();
+        });
+    }
+
+    /// Whether `path` is a file or a directory.
+    pub fn exists(&self, path: &str) -> bool {
+        self.file(path).is_some() || self.paths_under(path).next().is_some()
+    }
+
+    /// Removes a file, or a directory with all it holds.
+    pub fn remove(&mut self, path: &str) {
+        let mut doomed: Vec<Name> = self.paths_under(path).map(|(full, _)| full.clone()).collect();
+        doomed.push(path.into());
+        for path in doomed.iter().rev() {
+            if let Some(file) = Arc::make_mut(&mut self.files).remove(path) {
+                self.stored_bytes -= file.stored();
+            }
+        }
+    }
+
+    /// Their names, sorted.
+    pub fn subdirectories(&self, dir: &str) -> Vec<String> {
+        let names = self.paths_under(dir).filter_map(|(_, relative)| relative.split_once('/'));
+        let sorted = Map::from_pairs(names.map(|(name, _)| (Name::from(name), ())));
+        sorted.keys().map(|name| name.to_string()).collect()
+    }
+
+    /// Sorted by path.
+    pub fn files(&self) -> impl Iterator<Item = FileInfo> {
+        self.files.iter().map(|(path, file)| FileInfo {
+            path: path.clone(),
+            size: file.size(),
+            flushed: file.flushed(),
+            stored: file.stored(),
+        })
+    }
+
+    pub fn stored_bytes(&self) -> u64 {
+        self.stored_bytes
+    }
+}
+
+/// What a log does to its files. Each change creates the file if it is missing.
+impl Disk {
+    pub(crate) fn now(&self) -> Time {
+        self.now
+    }
+
+    pub(crate) fn file(&self, path: &str) -> Option<&File> {
+        self.files.get(path).map(|file| &**file)
+    }
+
+    /// Every path below `dir`, in order: in full, and relative to `dir`.
+    pub(crate) fn paths_under(&self, dir: &str) -> impl Iterator<Item = (&Name, &str)> + use<'_> {
+        let prefix = format!("{}/", dir.trim_end_matches('/'));
+        let (Ok(first) | Err(first)) = self.files.find_index(prefix.as_str());
+        (first..).map_while(move |index| {
+            let (path, _) = self.files.get_indexed(index)?;
+            Some((path, path.strip_prefix(&prefix)?))
+        })
+    }
+
+    pub(crate) fn append(&mut self, path: &str, bytes: &[u8]) {
+        let due = Time(self.now.0 - self.now.0 % FLUSHER_PERIOD.0) + WRITEBACK_DELAY;
+        self.edit(path, |file| file.append(bytes, due));
+        self.next_writeback.get_or_insert(due);
+    }
+
+    /// Gives the file a hole up to `size`, in place of any it had.
+    pub(crate) fn preallocate(&mut self, path: &str, size: u64) {
+        self.edit(path, |file| file.preallocate(size));
+    }
+
+    pub(crate) fn truncate(&mut self, path: &str, len: u64) {
+        self.edit(path, |file| file.truncate(len));
+    }
+
+    pub(crate) fn fsync(&mut self, path: &str) {
+        self.edit(path, File::fsync);
+    }
+
+    fn edit(&mut self, path: &str, change: impl FnOnce(&mut File)) {
+        let files = Arc::make_mut(&mut self.files);
+        let file = match files.get_mut(path) {
+            Some(file) => file,
+            None => files.entry(path.into()).or_default(),
+        };
+        let file = Arc::make_mut(file);
+        self.stored_bytes -= file.stored();
+        change(file);
+        self.stored_bytes += file.stored();
+    }
+
+    /// Changes the files with a writeback due by `horizon`. The others stay shared with clones.
+    fn edit_dirty_files(&mut self, horizon: Time, mut change: impl FnMut(&mut File)) {
+        let is_due = |file: &File| file.next_writeback().is_some_and(|due| due <= horizon);
+        for path in self.files.keys_where(|_, file| is_due(file)) {
+            self.edit(&path, &mut change);
+        }
+        self.next_writeback = self.files.values().filter_map(|file| file.next_writeback()).min();
+    }
+}

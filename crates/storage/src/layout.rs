@@ -1,0 +1,27 @@
+//! The names of the files in a partition's directory.
+
+use tideline_base::Name;
+use tideline_records::Offset;
+
+use crate::Disk;
+
+pub(crate) const LOG: &str = ".log";
+pub(crate) const OFFSET_INDEX: &str = ".index";
+pub(crate) const TIME_INDEX: &str = ".timeindex";
+pub(crate) const SNAPSHOT: &str = ".snapshot";
+pub(crate) const LEADER_EPOCHS: &str = "leader-epoch-checkpoint";
+
+const DIGITS: usize = 20;
+
+pub(crate) fn path(dir: &str, offset: Offset, suffix: &str) -> Name {
+    format!("{dir}/{:0DIGITS$}{suffix}", offset.0).into()
+}
+
+/// The offsets that the files ending in `suffix` are named after, ascending.
+pub(crate) fn offsets(disk: &Disk, dir: &str, suffix: &str) -> Vec<Offset> {
+    disk.paths_under(dir)
+        .filter_map(|(_, name)| name.strip_suffix(suffix))
+        .filter(|stem| stem.len() == DIGITS && stem.bytes().all(|byte| byte.is_ascii_digit()))
+        .filter_map(|stem| stem.parse().ok().map(Offset))
+        .collect()
+}

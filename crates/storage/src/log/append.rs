@@ -1,0 +1,140 @@
+use std::ops::Range;
+use std::sync::Arc;
+
+use tideline_records::{BatchHeader, LeaderEpoch, Offset, RecordFormat, Records};
+
+use super::Log;
+use crate::Disk;
+use crate::segment::{Chunk, MAX_RELATIVE_OFFSET, Segment};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Appended {
+    pub offsets: Range<Offset>,
+    /// An idempotent retry: nothing was written, and `offsets` are those of the first attempt.
+    pub duplicate: bool,
+    pub rolled: bool,
+}
+
+/// A refused append leaves the log as it was.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum AppendError {
+    #[error("the records are damaged or cannot be decoded")]
+    Corrupt,
+    #[error("a batch is larger than max.message.bytes")]
+    RecordTooLarge,
+    #[error("the records are larger than segment.bytes")]
+    BatchLargerThanSegment,
+    #[error("the producer's sequence number is out of order")]
+    OutOfOrderSequence,
+    #[error("the producer's epoch is older than one already seen")]
+    InvalidProducerEpoch,
+    #[error("the offsets do not follow the end of the log")]
+    UnexpectedOffset,
+}
+
+impl Log {
+    /// Appends a producer's records, giving them their offsets and `epoch`.
+    pub fn append_as_leader(
+        &mut self,
+        disk: &mut Disk,
+        records: &Records,
+        epoch: LeaderEpoch,
+    ) -> Result<Appended, AppendError> {
+        let format = self.config.format;
+        let sent = verified_headers(records, self.config.max_message_bytes)?;
+        if sent.iter().any(|header| header.format != format) {
+            let converted = Records::encode(format, &records.records().collect::<Vec<_>>(), None);
+            return self.append_as_leader(disk, &converted, epoch);
+        }
+        // Since format v2 a producer sends one batch to a partition, with no gaps in it.
+        let has_gaps = |header: &BatchHeader| {
+            header.last_offset + 1 - header.base_offset != header.record_count.into()
+        };
+        if format == RecordFormat::BatchV2 && (sent.len() > 1 || sent.iter().any(has_gaps)) {
+            return Err(AppendError::Corrupt);
+        }
+        if let Some(header) = sent.first()
+            && let Some(offsets) = self.producers.check(header)?
+        {
+            return Ok(Appended { offsets, duplicate: true, rolled: false });
+        }
+        let stamped = records.stamped(self.end, epoch);
+        let headers: Vec<_> = stamped.batches().map(|batch| *batch.header()).collect();
+        self.append(disk, &stamped, &headers)
+    }
+
+    /// Appends the leader's bytes unchanged.
+    pub fn append_as_follower(
+        &mut self,
+        disk: &mut Disk,
+        records: &Records,
+    ) -> Result<Appended, AppendError> {
+        let headers = verified_headers(records, self.config.max_replicated_bytes())?;
+        let mut next = self.end;
+        for header in &headers {
+            if header.base_offset < next {
+                return Err(AppendError::UnexpectedOffset);
+            }
+            next = header.last_offset + 1;
+        }
+        self.append(disk, records, &headers)
+    }
+
+    fn append(
+        &mut self,
+        disk: &mut Disk,
+        records: &Records,
+        headers: &[BatchHeader],
+    ) -> Result<Appended, AppendError> {
+        let Some(chunk) = headers.iter().map(Chunk::of).reduce(Chunk::followed_by) else {
+            return Ok(Appended { offsets: self.end..self.end, duplicate: false, rolled: false });
+        };
+        if chunk.size > self.config.segment_bytes {
+            return Err(AppendError::BatchLargerThanSegment);
+        }
+        if chunk.last - chunk.first > MAX_RELATIVE_OFFSET {
+            return Err(AppendError::UnexpectedOffset);
+        }
+        let rolled = self.active.must_roll_before(&chunk, disk.now(), &self.config);
+        if rolled {
+            self.roll_before(disk, &chunk);
+        }
+        self.active.append(disk, records, &chunk, &self.config);
+        self.end = chunk.last + 1;
+        for header in headers {
+            self.producers.record(header);
+            if let (Some(epochs), Some(epoch)) = (&mut self.epochs, header.leader_epoch) {
+                epochs.assign(disk, epoch, header.base_offset);
+            }
+        }
+        if (self.end - self.recovery_point) as u64 >= self.config.flush_messages {
+            self.flush(disk);
+        }
+        Ok(Appended { offsets: chunk.first..self.end, duplicate: false, rolled })
+    }
+
+    /// Kafka flushes the old segment on a background thread; here it is done at once.
+    fn roll_before(&mut self, disk: &mut Disk, chunk: &Chunk) {
+        self.end = if self.config.behaviour().rolls_at_incoming_offset {
+            chunk.first
+        } else {
+            self.end.max(chunk.last + -MAX_RELATIVE_OFFSET)
+        };
+        self.close(disk);
+        let next = Segment::create(disk, &self.dir, self.end, &self.config);
+        Arc::make_mut(&mut self.sealed).push(std::mem::replace(&mut self.active, next));
+    }
+}
+
+fn verified_headers(records: &Records, max_size: u64) -> Result<Vec<BatchHeader>, AppendError> {
+    let mut headers = Vec::new();
+    for batch in records.batches() {
+        if batch.header().size as u64 > max_size {
+            return Err(AppendError::RecordTooLarge);
+        }
+        batch.validate().map_err(|_| AppendError::Corrupt)?;
+        headers.push(*batch.header());
+    }
+    let is_whole = headers.iter().map(|header| header.size).sum::<usize>() == records.len();
+    if is_whole { Ok(headers) } else { Err(AppendError::Corrupt) }
+}

@@ -1,0 +1,161 @@
+//! One replica's log: a run of segments, of which only the last takes appends.
+
+mod append;
+mod open;
+mod read;
+
+use std::sync::Arc;
+
+pub use append::{AppendError, Appended};
+pub use open::{Recovery, Startup};
+use tideline_base::Name;
+use tideline_records::{LeaderEpoch, Offset};
+
+use crate::epochs::EpochCache;
+use crate::producers::Producers;
+use crate::segment::Segment;
+use crate::{Disk, LogConfig};
+
+/// What a broker holds in memory about a log. The bytes are on the [`Disk`] that each call takes.
+#[derive(Clone, Debug)]
+pub struct Log {
+    dir: Name,
+    config: LogConfig,
+    sealed: Arc<Vec<Segment>>,
+    active: Segment,
+    end: Offset,
+    recovery_point: Offset,
+    epochs: Option<EpochCache>,
+    producers: Producers,
+}
+
+impl Log {
+    pub fn start_offset(&self) -> Offset {
+        self.sealed.first().unwrap_or(&self.active).base()
+    }
+
+    /// The LEO: the offset that the next record will get.
+    pub fn end_offset(&self) -> Offset {
+        self.end
+    }
+
+    /// The first offset not known to be flushed.
+    pub fn recovery_point(&self) -> Offset {
+        self.recovery_point
+    }
+
+    pub fn dir(&self) -> &str {
+        &self.dir
+    }
+
+    pub fn set_config(&mut self, config: LogConfig) {
+        self.config = config;
+    }
+
+    /// Removes `offset` and all after it. A cut inside a batch removes the whole batch, so the log
+    /// may end before `offset`.
+    pub fn truncate_to(&mut self, disk: &mut Disk, offset: Offset) {
+        if offset < self.start_offset() {
+            return self.restart_at(disk, offset);
+        }
+        if offset < self.end {
+            while self.active.base() > offset {
+                self.drop_active_segment(disk);
+            }
+            self.end = self.active.truncate_to(disk, offset, &self.config);
+            self.recovery_point = self.recovery_point.min(self.end);
+            self.rebuild_producers(disk);
+        }
+        // Even with nothing to cut, an epoch that never got a record goes.
+        if let Some(epochs) = &mut self.epochs {
+            epochs.truncate_from_end(disk, self.end);
+        }
+    }
+
+    /// Deletes every record, and starts again at `offset`.
+    pub fn restart_at(&mut self, disk: &mut Disk, offset: Offset) {
+        assert!(offset >= Offset::ZERO, "a log cannot start at a negative offset");
+        for segment in self.sealed.iter().chain([&self.active]).rev() {
+            segment.delete(disk);
+        }
+        self.sealed = Arc::default();
+        self.active = Segment::create(disk, &self.dir, offset, &self.config);
+        self.end = offset;
+        self.recovery_point = self.recovery_point.min(offset);
+        if let Some(epochs) = &mut self.epochs {
+            epochs.clear(disk);
+        }
+        self.rebuild_producers(disk);
+    }
+
+    pub fn flush(&mut self, disk: &mut Disk) {
+        for segment in self.segments_from(self.recovery_point) {
+            segment.flush(disk);
+        }
+        self.recovery_point = self.end;
+    }
+
+    /// A clean shutdown, after which the files can be opened with [`Startup::Clean`].
+    pub fn close(&mut self, disk: &mut Disk) {
+        self.active.seal(disk);
+        self.snapshot_producers(disk);
+        self.flush(disk);
+    }
+
+    /// A new leader notes that its epoch starts at the log's end. Format v1 has no epochs.
+    pub fn begin_epoch(&mut self, disk: &mut Disk, epoch: LeaderEpoch) {
+        if let Some(epochs) = &mut self.epochs {
+            epochs.assign(disk, epoch, self.end);
+        }
+    }
+
+    pub fn latest_epoch(&self) -> Option<LeaderEpoch> {
+        self.epochs.as_ref()?.latest()
+    }
+
+    /// The greatest known epoch up to `epoch`, and the offset at which it ends. Nothing if `epoch`
+    /// is beyond all that are known.
+    pub fn end_of_epoch(&self, epoch: LeaderEpoch) -> Option<(LeaderEpoch, Offset)> {
+        self.epochs.as_ref()?.end_of(epoch, self.end)
+    }
+
+    /// Each epoch with its start offset, oldest first.
+    pub fn epochs(&self) -> &[(LeaderEpoch, Offset)] {
+        self.epochs.as_ref().map_or(&[], EpochCache::entries)
+    }
+
+    /// The segment that covers `offset`, and all later ones.
+    fn segments_from(&self, offset: Offset) -> impl Iterator<Item = &Segment> {
+        let first = if offset >= self.active.base() {
+            self.sealed.len()
+        } else {
+            self.sealed.partition_point(|segment| segment.base() <= offset).saturating_sub(1)
+        };
+        self.sealed[first..].iter().chain([&self.active])
+    }
+
+    fn drop_active_segment(&mut self, disk: &mut Disk) {
+        self.active.delete(disk);
+        self.active = Arc::make_mut(&mut self.sealed).pop().expect("a log keeps one segment");
+    }
+
+    /// Replays the log over the newest snapshot that is still true.
+    fn rebuild_producers(&mut self, disk: &mut Disk) {
+        if !self.config.behaviour().keeps_producer_state {
+            return;
+        }
+        let (mut producers, as_of) =
+            Producers::restore(disk, &self.dir, self.start_offset()..self.end);
+        for (_, batch) in self.batches_from(disk, as_of) {
+            producers.record(&batch.header);
+        }
+        self.producers = producers;
+        self.snapshot_producers(disk);
+    }
+
+    fn snapshot_producers(&mut self, disk: &mut Disk) {
+        if self.config.behaviour().keeps_producer_state && self.end > self.start_offset() {
+            self.producers.snapshot(disk, &self.dir, self.end);
+        }
+    }
+}

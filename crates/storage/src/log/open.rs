@@ -1,0 +1,135 @@
+//! Loading a log from its files alone, and repairing it after a crash.
+
+use std::sync::Arc;
+
+use tideline_base::Name;
+use tideline_records::Offset;
+
+use super::Log;
+use crate::epochs::EpochCache;
+use crate::producers::Producers;
+use crate::segment::Segment;
+use crate::{Disk, LogConfig, layout};
+
+/// How the broker last stopped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Startup {
+    /// The files are trusted without a scan.
+    Clean,
+    /// Every segment from the one that holds `recovery_point` is verified.
+    Unclean { recovery_point: Offset },
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Recovery {
+    /// The first damaged batch and everything after it, in `.log` bytes.
+    pub discarded_bytes: u64,
+}
+
+impl Log {
+    /// Loads the log in `dir`, or creates it there.
+    pub fn open(
+        disk: &mut Disk,
+        dir: &str,
+        config: LogConfig,
+        startup: Startup,
+    ) -> (Log, Recovery) {
+        let bases = layout::offsets(disk, dir, layout::LOG);
+        remove_leftovers(disk, dir, &bases);
+        let (mut sealed, recovery) = load_segments(disk, dir, &bases, &config, startup);
+        let mut active =
+            sealed.pop().unwrap_or_else(|| Segment::create(disk, dir, Offset::ZERO, &config));
+        let end = active.activate(disk, &config);
+        let mut log = Log {
+            dir: dir.into(),
+            sealed: Arc::new(sealed),
+            active,
+            end,
+            recovery_point: match startup {
+                Startup::Clean => end,
+                Startup::Unclean { recovery_point } => recovery_point.min(end),
+            },
+            epochs: None,
+            producers: Producers::default(),
+            config,
+        };
+        if log.config.behaviour().keeps_leader_epochs {
+            log.epochs = Some(log.load_epochs(disk, startup));
+        }
+        log.rebuild_producers(disk);
+        (log, recovery)
+    }
+
+    /// The checkpoint is synced and the log is not, so either may be ahead of the other.
+    fn load_epochs(&self, disk: &mut Disk, startup: Startup) -> EpochCache {
+        let mut epochs = EpochCache::load(disk, &self.dir);
+        epochs.truncate_from_end(disk, self.end);
+        if let Startup::Unclean { recovery_point } = startup {
+            let rescanned = self.segments_from(recovery_point).next().unwrap_or(&self.active);
+            let files = disk.clone();
+            for (_, batch) in self.batches_from(&files, rescanned.base()) {
+                if let Some(epoch) = batch.header.leader_epoch
+                    && Some(epoch) > epochs.latest()
+                {
+                    epochs.assign(disk, epoch, batch.header.base_offset);
+                }
+            }
+        }
+        epochs.truncate_from_start(disk, self.start_offset());
+        epochs
+    }
+}
+
+/// Removes unfinished deletions and cleanings, and files that have lost their segment.
+fn remove_leftovers(disk: &mut Disk, dir: &str, bases: &[Offset]) {
+    let mut leftovers: Vec<Name> = disk
+        .paths_under(dir)
+        .filter(|(_, name)| name.ends_with(".deleted") || name.ends_with(".cleaned"))
+        .map(|(path, _)| path.clone())
+        .collect();
+    for suffix in [layout::OFFSET_INDEX, layout::TIME_INDEX, layout::SNAPSHOT] {
+        let mut offsets = layout::offsets(disk, dir, suffix);
+        if suffix == layout::SNAPSHOT {
+            // The newest is named after the log's end, not after a segment.
+            offsets.pop();
+        }
+        offsets.retain(|offset| bases.binary_search(offset).is_err());
+        leftovers.extend(offsets.into_iter().map(|offset| layout::path(dir, offset, suffix)));
+    }
+    for path in leftovers {
+        disk.remove(&path);
+    }
+}
+
+fn load_segments(
+    disk: &mut Disk,
+    dir: &str,
+    bases: &[Offset],
+    config: &LogConfig,
+    startup: Startup,
+) -> (Vec<Segment>, Recovery) {
+    let first_unflushed = match startup {
+        Startup::Clean => bases.len(),
+        Startup::Unclean { recovery_point } => {
+            bases.partition_point(|base| *base <= recovery_point).saturating_sub(1)
+        }
+    };
+    let (mut segments, mut recovery) = (Vec::new(), Recovery::default());
+    let mut found_tear = false;
+    for (index, base) in bases.iter().enumerate() {
+        let mut segment = Segment::load(disk, dir, *base);
+        if found_tear {
+            recovery.discarded_bytes += segment.size();
+            segment.delete(disk);
+            continue;
+        }
+        let is_unflushed = index >= first_unflushed;
+        if is_unflushed || segment.needs_new_indexes(disk, config) {
+            let discarded = segment.recover(disk, config);
+            recovery.discarded_bytes += discarded;
+            found_tear = is_unflushed && discarded > 0;
+        }
+        segments.push(segment);
+    }
+    (segments, recovery)
+}

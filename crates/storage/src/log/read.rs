@@ -1,0 +1,54 @@
+use std::ops::Range;
+
+use tideline_records::{LeaderEpoch, Offset, Record, Records};
+
+use super::Log;
+use crate::Disk;
+use crate::segment::{Located, Segment};
+
+impl Log {
+    /// Answers a fetch: whole batches of one segment, from the one that holds `from`, all of them
+    /// below `below`. The first may exceed `max_bytes`, so that a reader always makes progress.
+    pub fn read(&self, disk: &Disk, from: Offset, below: Offset, max_bytes: usize) -> Records {
+        if from >= below.min(self.end) {
+            return Records::default();
+        }
+        let is_visible = |batch: &Located| batch.header.last_offset < below;
+        for segment in self.segments_from(from) {
+            let mut batches = segment.batches_from(disk, from);
+            let Some(first) = batches.next() else { continue };
+            if !is_visible(&first) {
+                break;
+            }
+            let Range { start, end } = first.bytes;
+            let fits = |batch: &Located| batch.bytes.end - start <= max_bytes as u64;
+            let last = batches.take_while(|batch| is_visible(batch) && fits(batch)).last();
+            return segment.read(disk, start..last.map_or(end, |batch| batch.bytes.end));
+        }
+        Records::default()
+    }
+
+    /// Exactly the records in `range`, each with the epoch of its batch. For inspection.
+    pub fn records(&self, disk: &Disk, range: Range<Offset>) -> Vec<(Record, Option<LeaderEpoch>)> {
+        let mut found = Vec::new();
+        for (segment, Located { bytes, header }) in self.batches_from(disk, range.start) {
+            if header.base_offset >= range.end {
+                break;
+            }
+            let records = segment.read(disk, bytes).records();
+            let wanted = records.filter(|record| range.contains(&record.offset));
+            found.extend(wanted.map(|record| (record, header.leader_epoch)));
+        }
+        found
+    }
+
+    pub(super) fn batches_from(
+        &self,
+        disk: &Disk,
+        offset: Offset,
+    ) -> impl Iterator<Item = (&Segment, Located)> {
+        self.segments_from(offset).flat_map(move |segment| {
+            segment.batches_from(disk, offset).map(move |batch| (segment, batch))
+        })
+    }
+}

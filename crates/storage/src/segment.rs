@@ -1,0 +1,280 @@
+//! One `.log` file and its two indexes.
+
+use std::ops::Range;
+
+use tideline_base::{Millis, Name, Time};
+use tideline_records::{Batch, BatchHeader, Offset, Records};
+
+use crate::disk::File;
+use crate::index::{Entry, Index, IndexKind};
+use crate::{Disk, LogConfig, layout};
+
+/// Indexes hold offsets as 32-bit distances from the segment's base.
+pub(crate) const MAX_RELATIVE_OFFSET: i64 = i32::MAX as i64;
+
+/// A timestamp and the offset that first carried it.
+#[derive(Clone, Copy, Debug)]
+struct Timestamped {
+    timestamp: i64,
+    offset: Offset,
+}
+
+impl Timestamped {
+    const NONE: Timestamped = Timestamped { timestamp: -1, offset: Offset::ZERO };
+
+    fn raise_to(&mut self, other: Timestamped) {
+        if other.timestamp > self.timestamp {
+            *self = other;
+        }
+    }
+}
+
+/// The batches of one append, which rolling and indexing treat as a unit.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Chunk {
+    pub(crate) first: Offset,
+    pub(crate) last: Offset,
+    pub(crate) size: u64,
+    newest: Timestamped,
+}
+
+impl Chunk {
+    pub(crate) fn of(header: &BatchHeader) -> Chunk {
+        let newest = Timestamped { timestamp: header.max_timestamp, offset: header.last_offset };
+        Chunk {
+            first: header.base_offset,
+            last: header.last_offset,
+            size: header.size as u64,
+            newest,
+        }
+    }
+
+    pub(crate) fn followed_by(mut self, next: Chunk) -> Chunk {
+        self.newest.raise_to(next.newest);
+        Chunk { last: next.last, size: self.size + next.size, ..self }
+    }
+}
+
+/// A batch's header, and where in its segment the batch lies.
+pub(crate) struct Located {
+    pub(crate) bytes: Range<u64>,
+    pub(crate) header: BatchHeader,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Segment {
+    base: Offset,
+    path: Name,
+    size: u64,
+    offset_index: Index,
+    time_index: Index,
+    bytes_since_index_entry: u64,
+    newest: Timestamped,
+    /// The largest timestamp of the first append, from which `segment.ms` counts.
+    first_timestamp: Option<i64>,
+    opened: Time,
+}
+
+impl Segment {
+    pub(crate) fn create(disk: &mut Disk, dir: &str, base: Offset, config: &LogConfig) -> Segment {
+        for suffix in [layout::LOG, layout::OFFSET_INDEX, layout::TIME_INDEX] {
+            disk.write(&layout::path(dir, base, suffix), &[]);
+        }
+        let mut segment = Segment::load(disk, dir, base);
+        segment.activate(disk, config);
+        segment
+    }
+
+    /// Takes the files at their word; see [`Segment::recover`].
+    pub(crate) fn load(disk: &Disk, dir: &str, base: Offset) -> Segment {
+        let path = layout::path(dir, base, layout::LOG);
+        Segment {
+            base,
+            size: disk.file(&path).map_or(0, File::stored),
+            path,
+            offset_index: Index::load(disk, dir, base, IndexKind::Offset),
+            time_index: Index::load(disk, dir, base, IndexKind::Time),
+            bytes_since_index_entry: 0,
+            newest: Timestamped::NONE,
+            first_timestamp: None,
+            opened: disk.now(),
+        }
+    }
+
+    pub(crate) fn base(&self) -> Offset {
+        self.base
+    }
+
+    pub(crate) fn size(&self) -> u64 {
+        self.size
+    }
+
+    pub(crate) fn needs_new_indexes(&self, disk: &Disk, config: &LogConfig) -> bool {
+        let checked = config.behaviour().checks_indexes_at_load;
+        [&self.offset_index, &self.time_index]
+            .iter()
+            .any(|index| !disk.exists(index.path()) || (checked && !index.looks_sane(disk)))
+    }
+
+    /// Readies the segment for appends, and returns the offset after its last batch.
+    pub(crate) fn activate(&mut self, disk: &mut Disk, config: &LogConfig) -> Offset {
+        self.offset_index.resize(disk, config.segment_index_bytes);
+        self.time_index.resize(disk, config.segment_index_bytes);
+        self.bytes_since_index_entry = 0;
+        self.first_timestamp = self.scan(disk, 0).next().map(|batch| batch.header.max_timestamp);
+        self.newest = self.time_index.last().map_or(Timestamped::NONE, |entry| Timestamped {
+            timestamp: entry.key,
+            offset: self.base + entry.value.into(),
+        });
+        let mut end = self.base;
+        let last_indexed = self.offset_index.last().map_or(0, |entry| entry.value.into());
+        for batch in self.scan(disk, last_indexed) {
+            self.newest.raise_to(Chunk::of(&batch.header).newest);
+            end = end.max(batch.header.last_offset + 1);
+        }
+        end
+    }
+
+    /// Ends the segment's time as the active one.
+    pub(crate) fn seal(&mut self, disk: &mut Disk) {
+        self.index_newest_timestamp(disk);
+        self.offset_index.trim(disk);
+        self.time_index.trim(disk);
+    }
+
+    pub(crate) fn must_roll_before(&self, chunk: &Chunk, now: Time, config: &LogConfig) -> bool {
+        let age = match self.first_timestamp {
+            Some(first @ 0..) => Millis(chunk.newest.timestamp.saturating_sub(first).max(0) as u64),
+            _ => now.since(self.opened),
+        };
+        let is_spent = self.size + chunk.size > config.segment_bytes
+            || age > config.segment_ms
+            || self.offset_index.is_full()
+            || self.time_index.is_full();
+        (self.size > 0 && is_spent) || chunk.last - self.base > MAX_RELATIVE_OFFSET
+    }
+
+    pub(crate) fn append(
+        &mut self,
+        disk: &mut Disk,
+        records: &Records,
+        chunk: &Chunk,
+        config: &LogConfig,
+    ) {
+        disk.append(&self.path, records.as_bytes());
+        self.account_for(disk, chunk, config);
+    }
+
+    /// Verifies every batch and rebuilds both indexes. The file is cut at the first batch that
+    /// fails; returns the bytes lost.
+    pub(crate) fn recover(&mut self, disk: &mut Disk, config: &LogConfig) -> u64 {
+        let file = disk.file(&self.path).cloned().unwrap_or_default();
+        self.cut(disk, self.base, file.stored());
+        self.size = 0;
+        let mut next = self.base;
+        for Located { bytes, header } in scan(Some(&file), 0) {
+            let is_sound = header.size as u64 <= config.max_replicated_bytes()
+                && header.base_offset >= next
+                && header.last_offset - self.base <= MAX_RELATIVE_OFFSET
+                && Batch::take(&mut file.read(bytes).into()).is_ok_and(|it| it.checksum_matches());
+            if !is_sound {
+                break;
+            }
+            self.account_for(disk, &Chunk::of(&header), config);
+            next = header.last_offset + 1;
+        }
+        disk.truncate(&self.path, self.size);
+        self.seal(disk);
+        file.stored() - self.size
+    }
+
+    /// Removes the batch that holds `offset` and all after it. Returns where the log now ends.
+    pub(crate) fn truncate_to(
+        &mut self,
+        disk: &mut Disk,
+        offset: Offset,
+        config: &LogConfig,
+    ) -> Offset {
+        let (end, size) = match self.batches_from(disk, offset).next() {
+            Some(batch) => (batch.header.base_offset.clamp(self.base, offset), batch.bytes.start),
+            None => (offset, self.size),
+        };
+        self.cut(disk, end, size);
+        self.activate(disk, config);
+        end
+    }
+
+    /// The batches from the one that holds `offset`, or from the next if none does.
+    pub(crate) fn batches_from<'a>(
+        &self,
+        disk: &'a Disk,
+        offset: Offset,
+    ) -> impl Iterator<Item = Located> + use<'a> {
+        let indexed = self.offset_index.floor(disk, offset - self.base);
+        self.scan(disk, indexed.map_or(0, |entry| entry.value.into()))
+            .skip_while(move |batch| batch.header.last_offset < offset)
+    }
+
+    pub(crate) fn read(&self, disk: &Disk, bytes: Range<u64>) -> Records {
+        disk.file(&self.path).map(|file| file.read(bytes).into()).unwrap_or_default()
+    }
+
+    pub(crate) fn flush(&self, disk: &mut Disk) {
+        self.paths().into_iter().for_each(|path| disk.fsync(path));
+    }
+
+    pub(crate) fn delete(&self, disk: &mut Disk) {
+        self.paths().into_iter().for_each(|path| disk.remove(path));
+    }
+
+    fn paths(&self) -> [&str; 3] {
+        [&self.path, self.offset_index.path(), self.time_index.path()]
+    }
+
+    fn scan<'a>(&self, disk: &'a Disk, position: u64) -> impl Iterator<Item = Located> + use<'a> {
+        scan(disk.file(&self.path), position)
+    }
+
+    fn cut(&mut self, disk: &mut Disk, end: Offset, size: u64) {
+        self.offset_index.truncate_to(disk, end - self.base);
+        self.time_index.truncate_to(disk, end - self.base);
+        disk.truncate(&self.path, size);
+        self.size = size;
+    }
+
+    /// Indexes a chunk that lies at the segment's current size.
+    fn account_for(&mut self, disk: &mut Disk, chunk: &Chunk, config: &LogConfig) {
+        self.first_timestamp.get_or_insert(chunk.newest.timestamp);
+        self.newest.raise_to(chunk.newest);
+        if self.bytes_since_index_entry > config.index_interval_bytes {
+            let named =
+                if config.behaviour().indexes_last_offset { chunk.last } else { chunk.first };
+            self.offset_index
+                .append(disk, Entry { key: named - self.base, value: self.size as u32 });
+            self.index_newest_timestamp(disk);
+            self.bytes_since_index_entry = 0;
+        }
+        self.bytes_since_index_entry += chunk.size;
+        self.size += chunk.size;
+    }
+
+    fn index_newest_timestamp(&mut self, disk: &mut Disk) {
+        let Timestamped { timestamp, offset } = self.newest;
+        if timestamp > self.time_index.last().map_or(Timestamped::NONE.timestamp, |last| last.key) {
+            self.time_index
+                .append(disk, Entry { key: timestamp, value: (offset - self.base) as u32 });
+        }
+    }
+}
+
+/// Walks from header to header, as far as the batches are whole.
+fn scan(file: Option<&File>, mut position: u64) -> impl Iterator<Item = Located> {
+    std::iter::from_fn(move || {
+        let file = file?;
+        let buffer = &mut [0; BatchHeader::MAX_SIZE];
+        let header = BatchHeader::decode(file.read_at(position, buffer)).ok()?;
+        let bytes = position..position + header.size as u64;
+        position = bytes.end;
+        (bytes.end <= file.stored()).then_some(Located { bytes, header })
+    })
+}

@@ -1,0 +1,8 @@
+mod checkpoints;
+mod disk;
+mod epochs;
+mod fixture;
+mod idempotence;
+mod indexes;
+mod log;
+mod recovery;

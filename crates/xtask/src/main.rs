@@ -1,0 +1,63 @@
+//! `cargo xtask`: builds, serves and checks Tideline on Linux or macOS, installing what is missing.
+
+mod checks;
+mod site;
+mod tools;
+mod workspace;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Parser;
+use xshell::cmd;
+
+use crate::checks::Check;
+use crate::workspace::Workspace;
+
+/// Builds, serves and checks Tideline.
+///
+/// Missing tools are installed in $TIDELINE_CACHE, $XDG_CACHE_HOME/tideline or ~/.cache/tideline.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Build the page, serve it on loopback, and rebuild it on every change
+    Serve {
+        #[arg(long, default_value_t = 8080)]
+        port: u16,
+    },
+    /// Run every check, or only those named
+    Test { checks: Vec<Check> },
+    /// Write the static site to dist/
+    Dist,
+    /// Compare Tideline with real Kafka
+    #[command(disable_help_flag = true)]
+    Conformance {
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        args: Vec<OsString>,
+    },
+}
+
+fn main() -> ExitCode {
+    match run(Task::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(task: Task) -> Result<()> {
+    let workspace = Workspace::open()?;
+    match task {
+        Task::Serve { port } => site::serve(&workspace, port),
+        Task::Test { checks } => checks::run(&workspace, &checks),
+        Task::Dist => site::dist(&workspace),
+        Task::Conformance { args } => {
+            // Paths among the arguments are relative to where the user stands.
+            let sh = xshell::Shell::new()?;
+            workspace::exec(cmd!(sh, "cargo run -p tideline-conformance -- {args...}"))
+        }
+    }
+}

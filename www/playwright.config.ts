@@ -1,0 +1,20 @@
+import { defineConfig } from "@playwright/test";
+
+export default defineConfig({
+  testDir: "tests",
+  globalSetup: "./serve-dist.ts",
+  forbidOnly: true,
+  reporter: "list",
+  use: {
+    // Set by serve-dist.ts before the workers read this file.
+    baseURL: process.env.TIDELINE_URL,
+    viewport: { width: 1366, height: 768 },
+    screenshot: "only-on-failure",
+    launchOptions: {
+      // `cargo xtask test` finds one. Without it, Playwright uses its own download.
+      executablePath: process.env.CHROMIUM || undefined,
+      // Playwright itself turns off background networking, updates and sync.
+      args: ["--disable-gpu", "--disable-quic"],
+    },
+  },
+});

@@ -1,0 +1,83 @@
+use crate::Dialect;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorCode {
+    UnknownServerError = -1,
+    OffsetOutOfRange = 1,
+    CorruptMessage = 2,
+    UnknownTopicOrPartition = 3,
+    LeaderNotAvailable = 5,
+    NotLeaderOrFollower = 6,
+    RequestTimedOut = 7,
+    BrokerNotAvailable = 8,
+    MessageTooLarge = 10,
+    StaleControllerEpoch = 11,
+    NetworkException = 13,
+    CoordinatorLoadInProgress = 14,
+    CoordinatorNotAvailable = 15,
+    NotCoordinator = 16,
+    InvalidTopicException = 17,
+    RecordListTooLarge = 18,
+    NotEnoughReplicas = 19,
+    NotEnoughReplicasAfterAppend = 20,
+    IllegalGeneration = 22,
+    UnknownMemberId = 25,
+    InvalidSessionTimeout = 26,
+    RebalanceInProgress = 27,
+    TopicAlreadyExists = 36,
+    InvalidPartitions = 37,
+    InvalidReplicationFactor = 38,
+    InvalidReplicaAssignment = 39,
+    InvalidConfig = 40,
+    NotController = 41,
+    OutOfOrderSequenceNumber = 45,
+    InvalidProducerEpoch = 47,
+    FencedLeaderEpoch = 74,
+    UnknownLeaderEpoch = 75,
+    StaleBrokerEpoch = 77,
+    OffsetNotAvailable = 78,
+    MemberIdRequired = 79,
+    InvalidUpdateVersion = 95,
+    IneligibleReplica = 107,
+}
+
+impl ErrorCode {
+    /// As Kafka's logs spell it: `NOT_ENOUGH_REPLICAS`.
+    pub fn name(self, dialect: Dialect) -> String {
+        if self == ErrorCode::NotLeaderOrFollower {
+            return dialect.pick("NOT_LEADER_FOR_PARTITION", "NOT_LEADER_OR_FOLLOWER").to_owned();
+        }
+        let mut name = String::new();
+        for letter in format!("{self:?}").chars() {
+            if letter.is_ascii_uppercase() && !name.is_empty() {
+                name.push('_');
+            }
+            name.push(letter.to_ascii_uppercase());
+        }
+        name
+    }
+
+    /// Whether the client has the wrong idea of who leads.
+    pub fn means_stale_metadata(self) -> bool {
+        use ErrorCode::*;
+        matches!(
+            self,
+            UnknownTopicOrPartition
+                | LeaderNotAvailable
+                | NotLeaderOrFollower
+                | NetworkException
+                | FencedLeaderEpoch
+        )
+    }
+
+    /// Whether a producer may send the same batch again.
+    pub fn is_retriable(self) -> bool {
+        use ErrorCode::*;
+        self.means_stale_metadata()
+            || matches!(
+                self,
+                CorruptMessage | RequestTimedOut | NotEnoughReplicas | NotEnoughReplicasAfterAppend
+            )
+    }
+}

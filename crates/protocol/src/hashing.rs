@@ -1,0 +1,39 @@
+//! The two hashes that decide where things go.
+
+/// The partition of a keyed record. The sign bit is masked off, which is not an absolute value.
+pub fn key_partition(key: &[u8], partitions: u32) -> i32 {
+    ((murmur2::murmur2(key, murmur2::KAFKA_SEED) & 0x7fff_ffff) % partitions) as i32
+}
+
+/// The partition of `__consumer_offsets` whose leader coordinates the group.
+pub fn coordinator_partition(group: &str, partitions: u32) -> i32 {
+    let java_hash = group
+        .encode_utf16()
+        .fold(0i32, |hash, unit| hash.wrapping_mul(31).wrapping_add(unit.into()));
+    (java_hash.checked_abs().unwrap_or(0) as u32 % partitions) as i32
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn keys_land_where_kafka_puts_them() {
+        for (key, among_3_6_7) in [
+            ("", [0, 3, 2]),
+            ("ab", [2, 2, 0]),
+            ("abcd", [2, 2, 5]),
+            ("key", [1, 1, 4]),
+            ("hello", [0, 3, 4]),
+            ("订单-1001", [2, 5, 5]),
+        ] {
+            assert_eq!([3, 6, 7].map(|count| key_partition(key.as_bytes(), count)), among_3_6_7);
+        }
+    }
+
+    #[test]
+    fn groups_find_the_coordinator_that_kafka_gives_them() {
+        let groups = ["g1", "group1", "消费组", "🌊", "polygenelubricants"];
+        assert_eq!(groups.map(|group| coordinator_partition(group, 50)), [42, 40, 35, 34, 0]);
+    }
+}

@@ -1,0 +1,99 @@
+use std::fmt;
+
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use tideline_base::{Address, Dice, Name};
+
+use crate::LeaderEpoch;
+
+pub const OFFSETS_TOPIC: &str = "__consumer_offsets";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct BrokerId(pub i32);
+
+impl BrokerId {
+    /// Kafka writes −1 for "nobody".
+    pub fn or_minus_one(broker: Option<BrokerId>) -> i32 {
+        broker.map_or(-1, |broker| broker.0)
+    }
+}
+
+impl fmt::Display for BrokerId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct BrokerInfo {
+    pub id: BrokerId,
+    pub address: Address,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct TopicPartition {
+    pub topic: Name,
+    pub partition: i32,
+}
+
+impl TopicPartition {
+    pub fn new(topic: &Name, partition: i32) -> TopicPartition {
+        TopicPartition { topic: topic.clone(), partition }
+    }
+
+    /// Reads `orders-0`, the name of a partition's directory.
+    pub fn parse(text: &str) -> Option<TopicPartition> {
+        let (topic, partition) = text.rsplit_once('-')?;
+        Some(TopicPartition { topic: topic.into(), partition: partition.parse().ok()? })
+    }
+
+    pub fn is_internal(&self) -> bool {
+        &*self.topic == OFFSETS_TOPIC
+    }
+}
+
+impl fmt::Display for TopicPartition {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}-{}", self.topic, self.partition)
+    }
+}
+
+/// A partition's state znode.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct LeaderAndIsr {
+    pub controller_epoch: i32,
+    pub leader: Option<BrokerId>,
+    pub leader_epoch: LeaderEpoch,
+    pub isr: Vec<BrokerId>,
+    /// Set by an unclean election, until the new leader reports in.
+    pub recovering: bool,
+    /// The znode's version, which later Kafka calls the partition epoch.
+    pub zk_version: i32,
+}
+
+/// What the controller tells brokers about a partition.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct PartitionState {
+    pub leadership: LeaderAndIsr,
+    pub replicas: Vec<BrokerId>,
+    pub topic_id: Option<Name>,
+}
+
+/// A cluster id or topic id. One that begins with a dash would look like a flag, so none does.
+pub fn base64_id(dice: &mut Dice) -> String {
+    loop {
+        let id = URL_SAFE_NO_PAD.encode(dice.uuid());
+        if !id.starts_with('-') {
+            return id;
+        }
+    }
+}
+
+/// A UUID as Java prints it.
+pub fn hyphenated_id(dice: &mut Dice) -> String {
+    let mut id = format!("{:032x}", u128::from_be_bytes(dice.uuid()));
+    for position in [20, 16, 12, 8] {
+        id.insert(position, '-');
+    }
+    id
+}

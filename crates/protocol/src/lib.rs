@@ -1,0 +1,54 @@
+//! What Kafka's processes say to each other and keep in ZooKeeper, and how versions differ.
+//!
+//! Requests are typed values with Kafka's names and fields; only the records in them are bytes.
+
+mod error;
+mod hashing;
+mod ids;
+mod network_client;
+mod profile;
+mod request;
+mod response;
+mod settings;
+pub mod znodes;
+
+use std::rc::Rc;
+
+pub use error::ErrorCode;
+pub use hashing::{coordinator_partition, key_partition};
+pub use ids::{
+    BrokerId, BrokerInfo, LeaderAndIsr, OFFSETS_TOPIC, PartitionState, TopicPartition, base64_id,
+    hyphenated_id,
+};
+pub use network_client::{Exchange, Failure, NetworkClient, RequestTimeout};
+pub use profile::{Defaults, Dialect, IsrWriter, Profile, Truncation};
+pub use request::{
+    Acks, Assignment, Committed, Control, FetchPartition, FetchRequest, IsrProposal, JoinRequest,
+    Membership, NewTopic, OffsetSpec, Request,
+};
+pub use response::{Fetched, JoinResponse, MetadataResponse, PerPartition, Response};
+pub use settings::{ConfigError, Settings};
+pub use tideline_records::{Bytes, LeaderEpoch, Offset, Record, RecordFormat, Records};
+use tideline_zookeeper::Packet;
+
+pub const BROKER_PORT: u16 = 9092;
+
+/// Anything that travels on a connection. A connection answers its requests in order.
+#[derive(Clone, Debug)]
+pub enum Message {
+    Request(Rc<Request>),
+    Response(Response),
+    ZooKeeper(Packet),
+}
+
+impl From<Response> for Message {
+    fn from(response: Response) -> Message {
+        Message::Response(response)
+    }
+}
+
+impl From<Packet> for Message {
+    fn from(packet: Packet) -> Message {
+        Message::ZooKeeper(packet)
+    }
+}

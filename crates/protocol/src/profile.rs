@@ -1,0 +1,169 @@
+//! A Kafka version as a preset of named behaviours. Code asks about a behaviour, never a version.
+
+use tideline_base::Millis;
+
+use crate::{Acks, RecordFormat};
+
+/// How a follower finds out which of its records to drop.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Truncation {
+    HighWatermark,
+    LeaderEpoch,
+}
+
+/// Who writes the state znode when a leader wants its ISR changed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum IsrWriter {
+    Leader,
+    Controller,
+}
+
+/// How a version spells things: messages, znodes and file formats.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dialect {
+    V0_10,
+    V3_9,
+}
+
+impl Dialect {
+    pub fn pick<T>(self, v0_10: T, v3_9: T) -> T {
+        match self {
+            Dialect::V0_10 => v0_10,
+            Dialect::V3_9 => v3_9,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Profile {
+    pub name: &'static str,
+    pub dialect: Dialect,
+    pub record_format: RecordFormat,
+    pub truncation: Truncation,
+    /// A follower ahead of its leader halts the broker, unless unclean election is on.
+    pub halts_when_ahead_of_leader: bool,
+    pub isr_writer: IsrWriter,
+    /// A silent follower that has every record is not lagging.
+    pub idle_followers_stay_in_sync: bool,
+    /// Requests carry the leader epoch, and a follower must reach its start to join the ISR.
+    pub fences_by_leader_epoch: bool,
+    /// The HW stands still while the ISR is below `min.insync.replicas`, capped at the AR's size.
+    pub min_isr_holds_back_hw: bool,
+    pub registers_before_controller_election: bool,
+    pub checks_cluster_id: bool,
+    /// Each registration has an epoch, so the controller notices a quick restart.
+    pub has_broker_epochs: bool,
+    /// The controller's writes check `/controller_epoch` in the same transaction.
+    pub fences_controller_writes: bool,
+    pub failover_drops_dead_replicas: bool,
+    /// The last ISR member stays in it when it dies, even if unclean election is on.
+    pub never_empties_isr: bool,
+    pub has_topic_ids: bool,
+    pub has_idempotence: bool,
+    /// Keyless records stay on one partition for a batch's worth of bytes.
+    pub sticky_partitioning: bool,
+    /// A batch expires `delivery.timeout.ms` after its creation, and retries back off further.
+    pub has_delivery_timeout: bool,
+    /// A new member is first given its id, and joins with its second request.
+    pub issues_member_id_first: bool,
+    /// A heartbeat between join and sync is answered with "rebalance in progress".
+    pub rejects_heartbeat_before_sync: bool,
+    /// `__consumer_offsets` is created with fewer replicas when there are too few brokers.
+    pub caps_offsets_replication: bool,
+    pub defaults: Defaults,
+}
+
+/// The built-in defaults that differ between versions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Defaults {
+    pub zookeeper_session_timeout: Millis,
+    pub replica_lag_time_max: Millis,
+    pub unclean_leader_election: bool,
+    pub group_max_session_timeout: Millis,
+    /// Absent where the setting does not exist.
+    pub group_initial_rebalance_delay: Option<Millis>,
+    pub acks: Acks,
+    pub retries: u64,
+    pub consumer_session_timeout: Millis,
+    pub consumer_request_timeout: Millis,
+}
+
+impl Profile {
+    pub const V0_10: Profile = Profile {
+        name: "0.10",
+        dialect: Dialect::V0_10,
+        record_format: RecordFormat::MessageV1,
+        truncation: Truncation::HighWatermark,
+        halts_when_ahead_of_leader: true,
+        isr_writer: IsrWriter::Leader,
+        idle_followers_stay_in_sync: false,
+        fences_by_leader_epoch: false,
+        min_isr_holds_back_hw: false,
+        registers_before_controller_election: false,
+        checks_cluster_id: false,
+        has_broker_epochs: false,
+        fences_controller_writes: false,
+        failover_drops_dead_replicas: false,
+        never_empties_isr: false,
+        has_topic_ids: false,
+        has_idempotence: false,
+        sticky_partitioning: false,
+        has_delivery_timeout: false,
+        issues_member_id_first: false,
+        rejects_heartbeat_before_sync: true,
+        caps_offsets_replication: true,
+        defaults: Defaults {
+            zookeeper_session_timeout: Millis::seconds(6),
+            replica_lag_time_max: Millis::seconds(10),
+            unclean_leader_election: true,
+            group_max_session_timeout: Millis::seconds(300),
+            group_initial_rebalance_delay: None,
+            acks: Acks::Leader,
+            retries: 0,
+            consumer_session_timeout: Millis::seconds(10),
+            consumer_request_timeout: Millis::seconds(305),
+        },
+    };
+
+    pub const V3_9: Profile = Profile {
+        name: "3.9",
+        dialect: Dialect::V3_9,
+        record_format: RecordFormat::BatchV2,
+        truncation: Truncation::LeaderEpoch,
+        halts_when_ahead_of_leader: false,
+        isr_writer: IsrWriter::Controller,
+        idle_followers_stay_in_sync: true,
+        fences_by_leader_epoch: true,
+        min_isr_holds_back_hw: true,
+        registers_before_controller_election: true,
+        checks_cluster_id: true,
+        has_broker_epochs: true,
+        fences_controller_writes: true,
+        failover_drops_dead_replicas: true,
+        never_empties_isr: true,
+        has_topic_ids: true,
+        has_idempotence: true,
+        sticky_partitioning: true,
+        has_delivery_timeout: true,
+        issues_member_id_first: true,
+        rejects_heartbeat_before_sync: false,
+        caps_offsets_replication: false,
+        defaults: Defaults {
+            zookeeper_session_timeout: Millis::seconds(18),
+            replica_lag_time_max: Millis::seconds(30),
+            unclean_leader_election: false,
+            group_max_session_timeout: Millis::seconds(1800),
+            group_initial_rebalance_delay: Some(Millis::seconds(3)),
+            acks: Acks::All,
+            retries: i32::MAX as u64,
+            consumer_session_timeout: Millis::seconds(45),
+            consumer_request_timeout: Millis::seconds(30),
+        },
+    };
+
+    pub fn named(name: &str) -> Option<Profile> {
+        [Profile::V0_10, Profile::V3_9].into_iter().find(|profile| profile.name == name)
+    }
+}

@@ -1,0 +1,177 @@
+use std::fmt;
+
+use tideline_base::{Millis, Name};
+
+use crate::{
+    BrokerId, BrokerInfo, LeaderAndIsr, LeaderEpoch, Offset, PartitionState, Records,
+    TopicPartition,
+};
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Request {
+    Produce {
+        acks: Acks,
+        timeout: Millis,
+        partitions: Vec<(TopicPartition, Records)>,
+    },
+    Fetch(FetchRequest),
+    ListOffsets {
+        replica: Option<BrokerId>,
+        partitions: Vec<(TopicPartition, OffsetSpec)>,
+    },
+    OffsetForLeaderEpoch(Vec<(TopicPartition, LeaderEpoch)>),
+    Metadata {
+        topics: Vec<Name>,
+        allow_auto_create: bool,
+    },
+    CreateTopics {
+        topic: NewTopic,
+        timeout: Millis,
+    },
+    InitProducerId,
+
+    LeaderAndIsr {
+        control: Control,
+        partitions: Vec<(TopicPartition, PartitionState)>,
+    },
+    UpdateMetadata {
+        control: Control,
+        partitions: Vec<(TopicPartition, PartitionState)>,
+        live_brokers: Vec<BrokerInfo>,
+    },
+    StopReplica {
+        control: Control,
+        partitions: Vec<TopicPartition>,
+    },
+    ControlledShutdown {
+        broker: BrokerId,
+        broker_epoch: Option<i64>,
+    },
+    AlterPartition {
+        broker: BrokerId,
+        broker_epoch: Option<i64>,
+        proposals: Vec<IsrProposal>,
+    },
+    AllocateProducerIds {
+        broker: BrokerId,
+    },
+
+    FindCoordinator {
+        group: Name,
+    },
+    JoinGroup(JoinRequest),
+    /// Only the group's leader sends assignments.
+    SyncGroup {
+        member: Membership,
+        assignments: Vec<Assignment>,
+    },
+    Heartbeat(Membership),
+    LeaveGroup(Membership),
+    OffsetCommit {
+        member: Membership,
+        offsets: Vec<(TopicPartition, Committed)>,
+    },
+    OffsetFetch {
+        group: Name,
+        partitions: Vec<TopicPartition>,
+    },
+}
+
+impl Request {
+    pub(crate) fn expects_response(&self) -> bool {
+        !matches!(self, Request::Produce { acks: Acks::None, .. })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Acks {
+    None,
+    Leader,
+    All,
+}
+
+impl fmt::Display for Acks {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Acks::None => "0",
+            Acks::Leader => "1",
+            Acks::All => "all",
+        })
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct FetchRequest {
+    /// Absent for a consumer.
+    pub replica: Option<BrokerId>,
+    pub max_wait: Millis,
+    pub min_bytes: u64,
+    pub partition_max_bytes: u64,
+    pub partitions: Vec<FetchPartition>,
+}
+
+#[derive(Clone, Debug)]
+pub struct FetchPartition {
+    pub partition: TopicPartition,
+    pub offset: Offset,
+    pub current_leader_epoch: Option<LeaderEpoch>,
+    pub last_fetched_epoch: Option<LeaderEpoch>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum OffsetSpec {
+    Earliest,
+    Latest,
+}
+
+/// With an `assignment`, the two counts are ignored.
+#[derive(Clone, Debug)]
+pub struct NewTopic {
+    pub name: Name,
+    pub partitions: u32,
+    pub replication_factor: u32,
+    pub assignment: Vec<Vec<BrokerId>>,
+    pub config: Vec<(String, String)>,
+}
+
+/// What lets a broker reject a stale controller, or a request meant for its previous life.
+#[derive(Clone, Copy, Debug)]
+pub struct Control {
+    pub controller: BrokerId,
+    pub controller_epoch: i32,
+    pub broker_epoch: Option<i64>,
+}
+
+/// The state that a leader wants, carrying the epoch and version that it is based on.
+pub type IsrProposal = (TopicPartition, LeaderAndIsr);
+
+/// A consumer outside any generation has an empty id and generation −1.
+#[derive(Clone, Debug)]
+pub struct Membership {
+    pub group: Name,
+    pub member_id: Name,
+    pub generation: i32,
+}
+
+#[derive(Clone, Debug)]
+pub struct JoinRequest {
+    pub group: Name,
+    pub member_id: Name,
+    pub client_id: Name,
+    pub client_host: Name,
+    pub session_timeout: Millis,
+    pub rebalance_timeout: Millis,
+    pub topics: Vec<Name>,
+}
+
+/// A member id and what it is to read.
+pub type Assignment = (Name, Vec<TopicPartition>);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Committed {
+    /// The next offset to read.
+    pub offset: Offset,
+    pub leader_epoch: Option<LeaderEpoch>,
+}

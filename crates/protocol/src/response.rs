@@ -1,0 +1,60 @@
+use std::ops::Range;
+
+use tideline_base::Name;
+
+use crate::{
+    BrokerId, BrokerInfo, Committed, ErrorCode, LeaderAndIsr, LeaderEpoch, Offset, Records,
+    TopicPartition,
+};
+
+pub type PerPartition<T> = Vec<(TopicPartition, Result<T, ErrorCode>)>;
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Response {
+    /// Success, for a request that has nothing more to report.
+    Done,
+    /// The whole request failed.
+    Error(ErrorCode),
+    /// The offset of each batch's first record.
+    Produce(PerPartition<Offset>),
+    Fetch(PerPartition<Fetched>),
+    ListOffsets(PerPartition<Offset>),
+    OffsetForLeaderEpoch(PerPartition<Option<(LeaderEpoch, Offset)>>),
+    Metadata(MetadataResponse),
+    TopicRefused(ErrorCode, String),
+    InitProducerId(i64),
+    /// The partitions that the broker still leads.
+    ControlledShutdown(Vec<TopicPartition>),
+    AlterPartition(PerPartition<LeaderAndIsr>),
+    AllocateProducerIds(Range<i64>),
+    FindCoordinator(BrokerInfo),
+    MemberIdRequired(Name),
+    JoinGroup(JoinResponse),
+    SyncGroup(Vec<TopicPartition>),
+    OffsetFetch(Vec<(TopicPartition, Option<Committed>)>),
+}
+
+#[derive(Clone, Debug)]
+pub struct Fetched {
+    pub high_watermark: Offset,
+    pub records: Records,
+    /// The last epoch that both logs may share, and where it ends on the leader.
+    pub diverging_epoch: Option<(LeaderEpoch, Offset)>,
+}
+
+#[derive(Clone, Debug)]
+pub struct MetadataResponse {
+    pub brokers: Vec<BrokerInfo>,
+    pub controller: Option<BrokerId>,
+    /// Partitions in order. A leader that is not alive is reported as none.
+    pub topics: Vec<(Name, Result<Vec<LeaderAndIsr>, ErrorCode>)>,
+}
+
+#[derive(Clone, Debug)]
+pub struct JoinResponse {
+    pub member_id: Name,
+    pub generation: i32,
+    /// Every member's id and topics, for the group's leader alone.
+    pub members: Vec<(Name, Vec<Name>)>,
+}

@@ -1,0 +1,227 @@
+//! Where Kafka keeps things in ZooKeeper, and their JSON, key for key in Kafka's order.
+
+use serde_json::Value;
+use tideline_base::{Address, Name, join};
+
+use crate::{BrokerId, Dialect, LeaderAndIsr, LeaderEpoch, TopicPartition};
+
+pub const BROKER_IDS: &str = "/brokers/ids";
+pub const BROKER_SEQUENCE: &str = "/brokers/seqid";
+pub const TOPICS: &str = "/brokers/topics";
+pub const CLUSTER: &str = "/cluster";
+pub const CLUSTER_ID: &str = "/cluster/id";
+pub const CONTROLLER: &str = "/controller";
+pub const CONTROLLER_EPOCH: &str = "/controller_epoch";
+pub const FEATURE: &str = "/feature";
+pub const ISR_CHANGES: &str = "/isr_change_notification";
+pub const PRODUCER_ID_BLOCK: &str = "/latest_producer_id_block";
+
+pub const FEATURE_DATA: &str = r#"{"features":{},"version":2,"status":1}"#;
+
+/// What every broker makes sure of at start-up, parents first.
+pub fn base_paths(dialect: Dialect) -> impl Iterator<Item = &'static str> {
+    let shared = [
+        "/consumers",
+        "/brokers",
+        BROKER_IDS,
+        TOPICS,
+        "/config",
+        "/config/changes",
+        "/config/topics",
+        "/config/clients",
+        "/admin",
+        "/admin/delete_topics",
+        BROKER_SEQUENCE,
+        ISR_CHANGES,
+    ];
+    let later: &[&str] = &[
+        PRODUCER_ID_BLOCK,
+        "/log_dir_event_notification",
+        "/config/users",
+        "/config/brokers",
+        "/config/ips",
+    ];
+    shared.into_iter().chain(dialect.pick(&[][..], later).iter().copied())
+}
+
+pub fn broker_path(broker: BrokerId) -> String {
+    format!("{BROKER_IDS}/{broker}")
+}
+
+pub fn topic_path(topic: &str) -> String {
+    format!("{TOPICS}/{topic}")
+}
+
+pub fn topic_config_path(topic: &str) -> String {
+    format!("/config/topics/{topic}")
+}
+
+pub fn partitions_path(topic: &str) -> String {
+    format!("{TOPICS}/{topic}/partitions")
+}
+
+pub fn partition_path(partition: &TopicPartition) -> String {
+    format!("{}/{}", partitions_path(&partition.topic), partition.partition)
+}
+
+pub fn state_path(partition: &TopicPartition) -> String {
+    format!("{}/state", partition_path(partition))
+}
+
+fn parse(data: &str) -> Option<Value> {
+    serde_json::from_str(data).ok()
+}
+
+fn int(value: &Value) -> Option<i32> {
+    value.as_i64()?.try_into().ok()
+}
+
+fn brokers(value: &Value) -> Option<Vec<BrokerId>> {
+    value.as_array()?.iter().map(|id| int(id).map(BrokerId)).collect()
+}
+
+fn string(text: &str) -> String {
+    serde_json::to_string(text).unwrap_or_default()
+}
+
+pub fn encode_cluster_id(id: &str) -> String {
+    format!(r#"{{"version":"1","id":"{id}"}}"#)
+}
+
+pub fn decode_cluster_id(data: &str) -> Option<Name> {
+    Some(parse(data)?["id"].as_str()?.into())
+}
+
+pub fn encode_broker(dialect: Dialect, Address { host, port }: &Address, timestamp: i64) -> String {
+    let listeners = format!(
+        r#""listener_security_protocol_map":{{"PLAINTEXT":"PLAINTEXT"}},"endpoints":["PLAINTEXT://{host}:{port}"],"jmx_port":-1"#
+    );
+    match dialect {
+        Dialect::V0_10 => format!(
+            r#"{{{listeners},"host":"{host}","timestamp":"{timestamp}","port":{port},"version":4}}"#
+        ),
+        Dialect::V3_9 => format!(
+            r#"{{"features":{{}},{listeners},"port":{port},"host":"{host}","version":5,"timestamp":"{timestamp}"}}"#
+        ),
+    }
+}
+
+pub fn decode_broker(data: &str) -> Option<Address> {
+    let json = parse(data)?;
+    Some(Address {
+        host: json["host"].as_str()?.into(),
+        port: int(&json["port"])?.try_into().ok()?,
+    })
+}
+
+pub fn encode_controller(dialect: Dialect, broker: BrokerId, timestamp: i64) -> String {
+    let (version, kraft) = dialect.pick((1, ""), (2, r#","kraftControllerEpoch":-1"#));
+    format!(r#"{{"version":{version},"brokerid":{broker},"timestamp":"{timestamp}"{kraft}}}"#)
+}
+
+pub fn decode_controller(data: &str) -> Option<BrokerId> {
+    int(&parse(data)?["brokerid"]).map(BrokerId)
+}
+
+/// A topic's znode: the AR of each partition, in order.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct TopicAssignment {
+    pub replicas: Vec<Vec<BrokerId>>,
+    pub topic_id: Option<Name>,
+}
+
+pub fn encode_topic(topic: &TopicAssignment) -> String {
+    let entry = |(index, replicas)| format!(r#""{index}":[{}]"#, join(replicas, ","));
+    let partitions = join(topic.replicas.iter().enumerate().map(entry), ",");
+    match &topic.topic_id {
+        None => format!(r#"{{"version":1,"partitions":{{{partitions}}}}}"#),
+        Some(id) => format!(
+            r#"{{"partitions":{{{partitions}}},"topic_id":"{id}","adding_replicas":{{}},"removing_replicas":{{}},"version":3}}"#
+        ),
+    }
+}
+
+pub fn decode_topic(data: &str) -> Option<TopicAssignment> {
+    let json = parse(data)?;
+    let partitions = json["partitions"].as_object()?;
+    let replicas = (0..partitions.len()).map(|index| brokers(partitions.get(&index.to_string())?));
+    let topic_id = json["topic_id"].as_str().map(Name::from);
+    Some(TopicAssignment { replicas: replicas.collect::<Option<_>>()?, topic_id })
+}
+
+pub fn encode_topic_config(config: &[(String, String)]) -> String {
+    let entries = config.iter().map(|(key, value)| format!("{}:{}", string(key), string(value)));
+    format!(r#"{{"version":1,"config":{{{}}}}}"#, join(entries, ","))
+}
+
+pub fn decode_topic_config(data: &str) -> Option<Vec<(String, String)>> {
+    let entry = |(key, value): (&String, &Value)| Some((key.clone(), value.as_str()?.to_owned()));
+    parse(data)?["config"].as_object()?.iter().map(entry).collect()
+}
+
+pub fn encode_state(state: &LeaderAndIsr) -> String {
+    format!(
+        r#"{{"controller_epoch":{},"leader":{},"version":1,{}"leader_epoch":{},"isr":[{}]}}"#,
+        state.controller_epoch,
+        BrokerId::or_minus_one(state.leader),
+        if state.recovering { r#""leader_recovery_state":1,"# } else { "" },
+        state.leader_epoch,
+        join(&state.isr, ","),
+    )
+}
+
+pub fn decode_state(data: &str, zk_version: i32) -> Option<LeaderAndIsr> {
+    let json = parse(data)?;
+    Some(LeaderAndIsr {
+        controller_epoch: int(&json["controller_epoch"])?,
+        leader: Some(int(&json["leader"])?).filter(|id| *id >= 0).map(BrokerId),
+        leader_epoch: LeaderEpoch(int(&json["leader_epoch"])?),
+        isr: brokers(&json["isr"])?,
+        recovering: int(&json["leader_recovery_state"]) == Some(1),
+        zk_version,
+    })
+}
+
+pub fn encode_partition_list(partitions: &[TopicPartition]) -> String {
+    let entry = |TopicPartition { topic, partition }: &TopicPartition| {
+        format!(r#"{{"topic":"{topic}","partition":{partition}}}"#)
+    };
+    format!(r#"{{"version":1,"partitions":[{}]}}"#, join(partitions.iter().map(entry), ","))
+}
+
+pub fn decode_partition_list(data: &str) -> Option<Vec<TopicPartition>> {
+    let entry = |json: &Value| {
+        let (topic, partition) = (json["topic"].as_str()?.into(), int(&json["partition"])?);
+        Some(TopicPartition { topic, partition })
+    };
+    parse(data)?["partitions"].as_array()?.iter().map(entry).collect()
+}
+
+pub fn encode_producer_id_block(broker: BrokerId, first: i64, last: i64) -> String {
+    format!(r#"{{"version":1,"broker":{broker},"block_start":"{first}","block_end":"{last}"}}"#)
+}
+
+/// The last id that has been handed out.
+pub fn decode_producer_id_block(data: &str) -> Option<i64> {
+    parse(data)?["block_end"].as_str()?.parse().ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_state_znode_reads_and_writes_as_kafkas() {
+        let data = r#"{"controller_epoch":1,"leader":-1,"version":1,"leader_epoch":4,"isr":[1,0]}"#;
+        let state = decode_state(data, 7).unwrap();
+        assert_eq!((state.leader, state.leader_epoch, state.zk_version), (None, LeaderEpoch(4), 7));
+        assert_eq!(encode_state(&state), data);
+    }
+
+    #[test]
+    fn partitions_are_ordered_by_number_not_by_text() {
+        let replicas = (0..12).map(|id| vec![BrokerId(id)]).collect();
+        let topic = TopicAssignment { replicas, topic_id: None };
+        assert_eq!(decode_topic(&encode_topic(&topic)), Some(topic));
+    }
+}

@@ -71,6 +71,8 @@ pub struct Profile {
     pub rejects_heartbeat_before_sync: bool,
     /// `__consumer_offsets` is created with fewer replicas when there are too few brokers.
     pub caps_offsets_replication: bool,
+    /// A consumer goes on reading while it looks for its coordinator.
+    pub fetches_without_coordinator: bool,
     pub defaults: Defaults,
 }
 
@@ -114,6 +116,7 @@ impl Profile {
         issues_member_id_first: false,
         rejects_heartbeat_before_sync: true,
         caps_offsets_replication: true,
+        fetches_without_coordinator: false,
         defaults: Defaults {
             zookeeper_session_timeout: Millis::seconds(6),
             replica_lag_time_max: Millis::seconds(10),
@@ -150,6 +153,7 @@ impl Profile {
         issues_member_id_first: true,
         rejects_heartbeat_before_sync: false,
         caps_offsets_replication: false,
+        fetches_without_coordinator: true,
         defaults: Defaults {
             zookeeper_session_timeout: Millis::seconds(18),
             replica_lag_time_max: Millis::seconds(30),

@@ -82,11 +82,10 @@ impl<Tag> Client<Tag> {
         self.connection == Some(connection)
     }
 
-    /// Drops interest in unfinished calls. One that was already sent may still take effect.
-    pub fn abandon(&mut self, unwanted: impl Fn(&Tag) -> bool) {
-        for call in &mut self.calls {
-            call.tag.take_if(|tag| unwanted(tag));
-        }
+    /// Drops interest in unfinished calls, and gives their tags back. One that was already sent
+    /// may still take effect.
+    pub fn abandon(&mut self, unwanted: impl Fn(&Tag) -> bool) -> Vec<Tag> {
+        self.calls.iter_mut().filter_map(|call| call.tag.take_if(|tag| unwanted(tag))).collect()
     }
 
     pub fn connect<M, T: Ord + Clone + From<ClientTimer>, E>(&mut self, fx: &mut Effects<M, T, E>) {

@@ -1,0 +1,131 @@
+//! The controller's requests to brokers. Each broker has a queue, and its head is sent again and
+//! again until it is answered or the broker's registration goes.
+
+use std::rc::Rc;
+
+use tideline_base::MapExt;
+use tideline_protocol::{
+    BrokerId, BrokerInfo, Control, ErrorCode, PartitionState, Request, Response, TopicPartition,
+};
+
+use super::{Call, Controller, Step, Task};
+use crate::context::{self, Context};
+use crate::timer::{Peer, Timer};
+
+impl Controller {
+    /// Tells everyone who is alive, and the newcomers all about every partition.
+    pub(super) fn announce_everything(&mut self, newcomers: &[BrokerId], cx: &mut Context) {
+        let partitions = self.partitions.keys_where(|_, _| true);
+        self.send_metadata(&[], |broker| !newcomers.contains(&broker), cx);
+        self.send_metadata(&partitions, |broker| newcomers.contains(&broker), cx);
+        self.send_roles(&partitions, |broker| newcomers.contains(&broker), cx);
+    }
+
+    pub(super) fn send_roles(
+        &mut self,
+        partitions: &[TopicPartition],
+        to: impl Fn(BrokerId) -> bool,
+        cx: &mut Context,
+    ) {
+        let states = self.states_of(partitions);
+        for broker in self.brokers.keys_where(|broker, _| to(*broker)) {
+            let held = states.iter().filter(|(_, state)| state.replicas.contains(&broker));
+            let partitions: Vec<_> = held.cloned().collect();
+            if !partitions.is_empty() {
+                self.enqueue(broker, |control| Request::LeaderAndIsr { control, partitions }, cx);
+            }
+        }
+    }
+
+    pub(super) fn send_metadata(
+        &mut self,
+        partitions: &[TopicPartition],
+        to: impl Fn(BrokerId) -> bool,
+        cx: &mut Context,
+    ) {
+        let partitions = self.states_of(partitions);
+        let live_brokers: Vec<BrokerInfo> = self
+            .brokers
+            .iter()
+            .map(|(id, broker)| BrokerInfo { id: *id, address: broker.address.clone() })
+            .collect();
+        for broker in self.brokers.keys_where(|broker, _| to(*broker)) {
+            let (partitions, live_brokers) = (partitions.clone(), live_brokers.clone());
+            self.enqueue(
+                broker,
+                |control| Request::UpdateMetadata { control, partitions, live_brokers },
+                cx,
+            );
+        }
+    }
+
+    fn states_of(&self, partitions: &[TopicPartition]) -> Vec<(TopicPartition, PartitionState)> {
+        let state_of = |name: &TopicPartition| {
+            let partition = self.partitions.get(name)?;
+            let state = PartitionState {
+                leadership: partition.state.clone()?,
+                replicas: partition.replicas.clone(),
+                topic_id: self.topics.get(&name.topic)?.id.clone(),
+            };
+            Some((name.clone(), state))
+        };
+        partitions.iter().filter_map(state_of).collect()
+    }
+
+    pub(super) fn enqueue(
+        &mut self,
+        id: BrokerId,
+        request: impl FnOnce(Control) -> Request,
+        cx: &mut Context,
+    ) {
+        let Some(broker) = self.brokers.get_mut(&id) else { return };
+        let control =
+            Control { controller: cx.id, controller_epoch: self.epoch, broker_epoch: broker.epoch };
+        broker.outbox.push_back(Rc::new(request(control)));
+        self.send_next(id, cx);
+    }
+
+    pub(crate) fn send_next(&mut self, id: BrokerId, cx: &mut Context) {
+        let peer = Peer::Controlled(id);
+        if let Some(broker) = self.brokers.get(&id).filter(|_| cx.is_idle(peer))
+            && let Some(request) = broker.outbox.front()
+        {
+            cx.send(peer, &broker.address, request.clone());
+        }
+    }
+
+    pub(crate) fn channel_answered(&mut self, id: BrokerId, was_delivered: bool, cx: &mut Context) {
+        match self.brokers.get_mut(&id) {
+            Some(broker) if was_delivered => drop(broker.outbox.pop_front()),
+            _ => cx.back_off(Peer::Controlled(id)),
+        }
+        self.send_next(id, cx);
+    }
+
+    /// Hangs up, and turns away everyone who was waiting for this controller.
+    pub(super) fn shut_down(self, cx: &mut Context) {
+        cx.fx.cancel(Timer::LeaderRebalance);
+        self.brokers.keys().for_each(|broker| cx.disconnect(Peer::Controlled(*broker)));
+        let mut waiting = Vec::new();
+        for call in cx.zookeeper.abandon(|call| matches!(call, context::Call::Controller(_))) {
+            if let context::Call::Controller(Call(
+                Step::ProposalsWritten(connection, _)
+                | Step::ProducerIdBlock(connection, _)
+                | Step::ProducerIdBlockWritten(connection, _),
+            )) = call
+            {
+                waiting.push(connection);
+            }
+        }
+        for task in self.tasks {
+            if let Task::Request(connection, _) | Task::FinishControlledShutdown(connection, _) =
+                task
+            {
+                waiting.push(connection);
+            }
+        }
+        for connection in waiting {
+            cx.respond(connection, Response::Error(ErrorCode::NotController));
+        }
+    }
+}

@@ -1,0 +1,212 @@
+//! A rebalance: everyone joins, the group's leader assigns, and the coordinator stores the result.
+
+use tideline_base::{Connection, Millis, Name};
+use tideline_protocol::{
+    Assignment, ErrorCode, JoinRequest, JoinResponse, Membership, Response, hyphenated_id,
+};
+
+use super::group::InitialDelay;
+use super::{Group, GroupState, Member};
+use crate::context::Context;
+use crate::timer::Timer;
+use crate::{BrokerEvent, RebalanceCause};
+
+type Answer = Result<Option<Response>, ErrorCode>;
+
+impl Group {
+    pub(super) fn join(
+        &mut self,
+        connection: Connection,
+        join: &JoinRequest,
+        cx: &mut Context,
+    ) -> Answer {
+        let allowed = cx.config.group_min_session_timeout..=cx.config.group_max_session_timeout;
+        if !allowed.contains(&join.session_timeout) {
+            return Err(ErrorCode::InvalidSessionTimeout);
+        }
+        let mut id = join.member_id.clone();
+        if id.is_empty() {
+            id = format!("{}-{}", join.client_id, hyphenated_id(&mut cx.dice)).into();
+            self.pending_ids.push(id.clone());
+            if cx.profile.issues_member_id_first {
+                cx.after(
+                    join.session_timeout,
+                    Timer::MemberSession { group: self.name.clone(), member: id.clone() },
+                );
+                return Ok(Some(Response::MemberIdRequired(id)));
+            }
+        }
+        let is_new = self.pending_ids.contains(&id);
+        if is_new {
+            self.pending_ids.retain(|pending| *pending != id);
+            self.members.push(Member::new(id.clone(), join));
+            self.initial_delay.iter_mut().for_each(|delay| delay.saw_newcomer = true);
+        }
+        let position = self.position_of(&id)?;
+        self.members[position].keep_alive(&self.name, cx);
+        // A member that only missed its answer gets it again. The leader rejoins on purpose.
+        let is_repeat = !is_new && self.members[position].topics == join.topics;
+        match self.state {
+            GroupState::CompletingRebalance if is_repeat => {
+                return Ok(Some(self.join_response(position)));
+            }
+            GroupState::Stable if is_repeat && position > 0 => {
+                return Ok(Some(self.join_response(position)));
+            }
+            _ => self.prepare_rebalance(RebalanceCause::Joined(join.client_id.clone()), cx),
+        }
+        self.members[position].topics = join.topics.clone();
+        self.members[position].wait_on(connection, cx);
+        self.complete_join_if_all_are_here(cx);
+        Ok(None)
+    }
+
+    pub(super) fn leave(&mut self, member_id: &Name, cx: &mut Context) -> Result<(), ErrorCode> {
+        self.remove(self.position_of(member_id)?, RebalanceCause::Left, cx);
+        Ok(())
+    }
+
+    /// A member that waits for the coordinator cannot send heartbeats, and is not blamed for it.
+    pub(super) fn session_ended(&mut self, member_id: &Name, cx: &mut Context) {
+        match self.position_of(member_id) {
+            Ok(position) if self.members[position].waiting.is_some() => {
+                self.members[position].keep_alive(&self.name, cx)
+            }
+            Ok(position) => self.remove(position, RebalanceCause::SessionExpired, cx),
+            Err(_) => {
+                self.pending_ids.retain(|pending| pending != member_id);
+                self.complete_join_if_all_are_here(cx);
+            }
+        }
+    }
+
+    fn remove(&mut self, position: usize, cause: fn(Name) -> RebalanceCause, cx: &mut Context) {
+        let mut member = self.members.remove(position);
+        member.answer(Response::Error(ErrorCode::UnknownMemberId), cx);
+        self.prepare_rebalance(cause(member.client_id), cx);
+        self.complete_join_if_all_are_here(cx);
+    }
+
+    fn prepare_rebalance(&mut self, cause: RebalanceCause, cx: &mut Context) {
+        if self.state == GroupState::PreparingRebalance {
+            return;
+        }
+        for member in &mut self.members {
+            member.answer(Response::Error(ErrorCode::RebalanceInProgress), cx);
+        }
+        let timeouts = self.members.iter().map(|member| member.rebalance_timeout);
+        let mut wait = timeouts.max().unwrap_or_default();
+        let delay = cx.config.group_initial_rebalance_delay;
+        if self.state == GroupState::Empty && delay > Millis::ZERO {
+            self.initial_delay =
+                Some(InitialDelay { at_most_until: cx.now() + wait, saw_newcomer: false });
+            wait = delay;
+        }
+        self.state = GroupState::PreparingRebalance;
+        cx.after(wait, Timer::Rebalance { group: self.name.clone() });
+        cx.emit(BrokerEvent::RebalanceBegan { group: self.name.clone(), cause });
+    }
+
+    pub(super) fn rebalance_timed_out(&mut self, cx: &mut Context) {
+        match self.initial_delay.take() {
+            Some(delay) if delay.saw_newcomer && cx.now() < delay.at_most_until => {
+                let until =
+                    delay.at_most_until.min(cx.now() + cx.config.group_initial_rebalance_delay);
+                cx.fx.at(until, Timer::Rebalance { group: self.name.clone() });
+                self.initial_delay = Some(InitialDelay { saw_newcomer: false, ..delay });
+            }
+            _ => self.complete_join(cx),
+        }
+    }
+
+    fn complete_join_if_all_are_here(&mut self, cx: &mut Context) {
+        if self.state == GroupState::PreparingRebalance
+            && self.initial_delay.is_none()
+            && self.pending_ids.is_empty()
+            && self.members.iter().all(|member| member.waiting.is_some())
+        {
+            self.complete_join(cx);
+        }
+    }
+
+    fn complete_join(&mut self, cx: &mut Context) {
+        cx.fx.cancel(Timer::Rebalance { group: self.name.clone() });
+        self.members.retain(|member| member.waiting.is_some());
+        self.generation += 1;
+        self.needs_storing = self.members.is_empty();
+        self.state = if self.members.is_empty() {
+            GroupState::Empty
+        } else {
+            GroupState::CompletingRebalance
+        };
+        for position in 0..self.members.len() {
+            let response = self.join_response(position);
+            let member = &mut self.members[position];
+            member.assignment.clear();
+            member.answer(response, cx);
+            member.keep_alive(&self.name, cx);
+        }
+    }
+
+    fn join_response(&self, position: usize) -> Response {
+        let subscriptions =
+            self.members.iter().map(|member| (member.id.clone(), member.topics.clone()));
+        Response::JoinGroup(JoinResponse {
+            member_id: self.members[position].id.clone(),
+            generation: self.generation,
+            members: subscriptions.filter(|_| position == 0).collect(),
+        })
+    }
+
+    pub(super) fn sync(
+        &mut self,
+        connection: Connection,
+        membership: &Membership,
+        assignments: &[Assignment],
+        cx: &mut Context,
+    ) -> Answer {
+        let position = self.hear_from(membership, cx)?;
+        match self.state {
+            GroupState::Stable => {
+                return Ok(Some(Response::SyncGroup(self.members[position].assignment.clone())));
+            }
+            GroupState::CompletingRebalance => self.members[position].wait_on(connection, cx),
+            _ => return Err(ErrorCode::RebalanceInProgress),
+        }
+        if position == 0 {
+            for member in &mut self.members {
+                let given = assignments.iter().find(|(id, _)| *id == member.id);
+                member.assignment =
+                    given.map(|(_, partitions)| partitions.clone()).unwrap_or_default();
+            }
+            self.needs_storing = true;
+        }
+        Ok(None)
+    }
+
+    pub(super) fn generation_stored(
+        &mut self,
+        generation: i32,
+        error: Option<ErrorCode>,
+        cx: &mut Context,
+    ) {
+        if generation != self.generation || self.state != GroupState::CompletingRebalance {
+            return;
+        }
+        if error.is_some() {
+            return self.prepare_rebalance(RebalanceCause::AssignmentNotStored, cx);
+        }
+        self.state = GroupState::Stable;
+        for member in &mut self.members {
+            member.answer(Response::SyncGroup(member.assignment.clone()), cx);
+            member.keep_alive(&self.name, cx);
+        }
+        let assignments =
+            self.members.iter().map(|member| (member.client_id.clone(), member.assignment.clone()));
+        cx.emit(BrokerEvent::GroupStable {
+            group: self.name.clone(),
+            generation,
+            assignments: assignments.collect(),
+        });
+    }
+}

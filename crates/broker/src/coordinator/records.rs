@@ -1,0 +1,211 @@
+//! The records of `__consumer_offsets`, in Kafka's bytes.
+
+use bytes::{Buf, BufMut};
+use tideline_base::{Map, Millis, Name, Time};
+use tideline_protocol::{
+    Committed, Dialect, LeaderEpoch, Offset, Profile, Record, Records, TopicPartition,
+};
+
+use super::{Group, GroupState, Member};
+
+const OFFSET_KEY: i16 = 1;
+const GROUP_KEY: i16 = 2;
+const OLD_VALUE: i16 = 1;
+const NEW_VALUE: i16 = 3;
+const OLD_OFFSET_RETENTION: Millis = Millis::seconds(24 * 3600);
+
+pub(super) fn encode_offsets(
+    group: &str,
+    offsets: &[(TopicPartition, Committed)],
+    profile: &Profile,
+    now: Time,
+) -> Records {
+    let version = profile.dialect.pick(OLD_VALUE, NEW_VALUE);
+    let encode = |(partition, committed): &(TopicPartition, Committed)| {
+        let (mut key, mut value) = (Vec::new(), Vec::new());
+        key.put_i16(OFFSET_KEY);
+        put_string(&mut key, Some(group));
+        put_string(&mut key, Some(&partition.topic));
+        key.put_i32(partition.partition);
+        value.put_i16(version);
+        value.put_i64(committed.offset.0);
+        if version == NEW_VALUE {
+            value.put_i32(committed.leader_epoch.map_or(-1, |epoch| epoch.0));
+        }
+        put_string(&mut value, Some(""));
+        value.put_i64(now.timestamp());
+        if version == OLD_VALUE {
+            value.put_i64((now + OLD_OFFSET_RETENTION).timestamp());
+        }
+        record(key, value, now)
+    };
+    Records::encode(profile.record_format, &offsets.iter().map(encode).collect::<Vec<_>>(), None)
+}
+
+pub(super) fn encode_group(group: &Group, profile: &Profile, now: Time) -> Records {
+    let version = profile.dialect.pick(OLD_VALUE, NEW_VALUE);
+    let (mut key, mut value) = (Vec::new(), Vec::new());
+    key.put_i16(GROUP_KEY);
+    put_string(&mut key, Some(&group.name));
+    value.put_i16(version);
+    put_string(&mut value, Some("consumer"));
+    value.put_i32(group.generation);
+    let leader = group.members.first().map(|member| &*member.id);
+    put_string(&mut value, leader.map(|_| "range"));
+    put_string(&mut value, leader);
+    if version == NEW_VALUE {
+        value.put_i64(now.timestamp());
+    }
+    value.put_i32(group.members.len() as i32);
+    for member in &group.members {
+        put_string(&mut value, Some(&member.id));
+        if version == NEW_VALUE {
+            put_string(&mut value, None); // The static member's instance id.
+        }
+        put_string(&mut value, Some(&member.client_id));
+        put_string(&mut value, Some(&format!("/{}", member.client_host)));
+        value.put_i32(member.rebalance_timeout.0 as i32);
+        value.put_i32(member.session_timeout.0 as i32);
+        for bytes in [subscription(member, profile.dialect), assignment(member, profile.dialect)] {
+            value.put_i32(bytes.len() as i32);
+            value.put_slice(&bytes);
+        }
+    }
+    Records::encode(profile.record_format, &[record(key, value, now)], None)
+}
+
+fn subscription(member: &Member, dialect: Dialect) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    bytes.put_i16(dialect.pick(0, 3));
+    bytes.put_i32(member.topics.len() as i32);
+    member.topics.iter().for_each(|topic| put_string(&mut bytes, Some(topic)));
+    bytes.put_i32(dialect.pick(0, -1)); // No user data.
+    if dialect == Dialect::V3_9 {
+        bytes.put_i32(0); // No owned partitions,
+        bytes.put_i32(-1); // no generation
+        put_string(&mut bytes, None); // and no rack.
+    }
+    bytes
+}
+
+fn assignment(member: &Member, dialect: Dialect) -> Vec<u8> {
+    let by_topic = || member.assignment.chunk_by(|one, next| one.topic == next.topic);
+    let mut bytes = Vec::new();
+    bytes.put_i16(dialect.pick(0, 3));
+    bytes.put_i32(by_topic().count() as i32);
+    for partitions in by_topic() {
+        put_string(&mut bytes, Some(&partitions[0].topic));
+        bytes.put_i32(partitions.len() as i32);
+        partitions.iter().for_each(|partition| bytes.put_i32(partition.partition));
+    }
+    bytes.put_i32(dialect.pick(0, -1)); // No user data.
+    bytes
+}
+
+fn record(key: Vec<u8>, value: Vec<u8>, now: Time) -> Record {
+    Record {
+        timestamp: now.timestamp(),
+        key: Some(key.into()),
+        value: Some(value.into()),
+        ..Record::default()
+    }
+}
+
+fn put_string(bytes: &mut Vec<u8>, text: Option<&str>) {
+    bytes.put_i16(text.map_or(-1, |text| text.len() as i16));
+    bytes.put_slice(text.unwrap_or_default().as_bytes());
+}
+
+/// The groups that a log describes. Later records win, and unreadable ones are skipped.
+pub(super) fn replay(records: &[(Record, Option<LeaderEpoch>)]) -> Map<Name, Group> {
+    let mut groups = Map::new();
+    for (record, _) in records {
+        if let (Some(key), Some(value)) = (&record.key, &record.value) {
+            apply(&mut groups, &mut Reader(key), &mut Reader(value));
+        }
+    }
+    groups
+}
+
+fn apply(groups: &mut Map<Name, Group>, key: &mut Reader, value: &mut Reader) -> Option<()> {
+    let (kind, name, version) = (key.i16()?, key.string()?, value.i16()?);
+    let group = groups.entry(name.clone()).or_insert_with(|| Group::new(&name));
+    if kind == OFFSET_KEY {
+        let partition = TopicPartition { topic: key.string()?, partition: key.i32()? };
+        let offset = Offset(value.i64()?);
+        let epoch = if version == NEW_VALUE { value.i32()? } else { -1 };
+        let leader_epoch = (epoch >= 0).then_some(LeaderEpoch(epoch));
+        group.offsets.insert(partition, Committed { offset, leader_epoch });
+        return Some(());
+    }
+    let (_protocol_type, generation) = (value.string()?, value.i32()?);
+    let (_protocol, _leader) = (value.string()?, value.string()?);
+    if version == NEW_VALUE {
+        value.i64()?;
+    }
+    group.members = value.list(|value| read_member(value, version))?;
+    group.generation = generation;
+    group.state = if group.members.is_empty() { GroupState::Empty } else { GroupState::Stable };
+    Some(())
+}
+
+fn read_member(value: &mut Reader, version: i16) -> Option<Member> {
+    let id = value.string()?;
+    if version == NEW_VALUE {
+        value.string()?;
+    }
+    let (client_id, host) = (value.string()?, value.string()?);
+    let (rebalance_timeout, session_timeout) = (value.millis()?, value.millis()?);
+    let topics = value.versioned_bytes()?.list(Reader::string)?;
+    let by_topic = value.versioned_bytes()?.list(|entry| {
+        let topic = entry.string()?;
+        entry.list(|number| Some(TopicPartition::new(&topic, number.i32()?)))
+    })?;
+    Some(Member {
+        id,
+        client_id,
+        client_host: host.trim_start_matches('/').into(),
+        assignment: by_topic.concat(),
+        last_heard: Time::default(),
+        session_timeout,
+        rebalance_timeout,
+        topics,
+        waiting: None,
+    })
+}
+
+struct Reader<'a>(&'a [u8]);
+
+impl<'a> Reader<'a> {
+    fn i16(&mut self) -> Option<i16> {
+        self.0.try_get_i16().ok()
+    }
+
+    fn i32(&mut self) -> Option<i32> {
+        self.0.try_get_i32().ok()
+    }
+
+    fn i64(&mut self) -> Option<i64> {
+        self.0.try_get_i64().ok()
+    }
+
+    fn millis(&mut self) -> Option<Millis> {
+        self.i32()?.try_into().ok().map(Millis)
+    }
+
+    /// A null string reads as empty.
+    fn string(&mut self) -> Option<Name> {
+        let length = self.i16()?.max(0) as usize;
+        std::str::from_utf8(self.0.split_off(..length)?).ok().map(Name::from)
+    }
+
+    /// An embedded structure, past its version.
+    fn versioned_bytes(&mut self) -> Option<Reader<'a>> {
+        let length: usize = self.i32()?.try_into().ok()?;
+        self.0.split_off(..length)?.get(2..).map(Reader)
+    }
+
+    fn list<T>(&mut self, item: impl Fn(&mut Self) -> Option<T>) -> Option<Vec<T>> {
+        (0..self.i32()?).map(|_| item(self)).collect()
+    }
+}

@@ -1,0 +1,156 @@
+//! What a broker reports, each decision with its reason.
+
+use std::ops::Range;
+
+use tideline_base::{Millis, Name};
+use tideline_protocol::{
+    Assignment, BrokerId, Committed, LeaderAndIsr, LeaderEpoch, Offset, Record, TopicPartition,
+};
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum BrokerEvent {
+    Started {
+        id: BrokerId,
+    },
+    Fatal(Fatal),
+    TornTailDiscarded {
+        partition: TopicPartition,
+        bytes: u64,
+        leo: Offset,
+    },
+
+    BecameController {
+        epoch: i32,
+    },
+    ResignedAsController,
+    NoticedBrokerGone {
+        broker: BrokerId,
+    },
+    TopicCreated {
+        topic: Name,
+    },
+    LeaderElected {
+        partition: TopicPartition,
+        state: LeaderAndIsr,
+        election: Election,
+    },
+    NoLeaderAvailable {
+        partition: TopicPartition,
+        isr: Vec<BrokerId>,
+    },
+    /// The controller took a dead or departing broker out of an ISR.
+    DroppedFromIsr {
+        partition: TopicPartition,
+        broker: BrokerId,
+        state: LeaderAndIsr,
+    },
+
+    BecameLeader {
+        partition: TopicPartition,
+        epoch: LeaderEpoch,
+        leo: Offset,
+        hw: Offset,
+    },
+    BecameFollower {
+        partition: TopicPartition,
+        leader: BrokerId,
+        leo: Offset,
+    },
+    /// `copied_from` is absent on the leader.
+    Appended {
+        partition: TopicPartition,
+        offsets: Range<Offset>,
+        copied_from: Option<BrokerId>,
+    },
+    HighWatermarkRaised {
+        partition: TopicPartition,
+        to: Offset,
+        isr: Vec<BrokerId>,
+    },
+    HighWatermarkLearned {
+        partition: TopicPartition,
+        to: Offset,
+        leader: BrokerId,
+    },
+    IsrShrunk {
+        partition: TopicPartition,
+        removed: Vec<BrokerId>,
+        isr: Vec<BrokerId>,
+        lag: Millis,
+    },
+    IsrExpanded {
+        partition: TopicPartition,
+        added: Vec<BrokerId>,
+        isr: Vec<BrokerId>,
+    },
+    IsrChangeRefused {
+        partition: TopicPartition,
+    },
+    Truncated {
+        partition: TopicPartition,
+        removed: Range<Offset>,
+        /// The first few of the removed records.
+        sample: Vec<(Record, Option<LeaderEpoch>)>,
+        cause: TruncationCause,
+    },
+
+    RebalanceBegan {
+        group: Name,
+        cause: RebalanceCause,
+    },
+    GroupStable {
+        group: Name,
+        generation: i32,
+        assignments: Vec<Assignment>,
+    },
+    GroupLoaded {
+        group: Name,
+        from: TopicPartition,
+    },
+    OffsetsCommitted {
+        group: Name,
+        offsets: Vec<(TopicPartition, Committed)>,
+    },
+}
+
+/// Why a broker exits: Kafka's log lines, and Tideline's advice.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Fatal {
+    pub log: String,
+    pub hint: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Election {
+    NewPartition,
+    Clean,
+    Unclean,
+    Preferred,
+    ControlledShutdown,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum TruncationCause {
+    /// To its own HW, on following a different leader.
+    LeaderChanged,
+    /// To its checkpointed HW, on first following after a restart.
+    Restarted,
+    /// The leader said where `epoch` ends in its own log.
+    DivergingEpoch { epoch: LeaderEpoch, end: Offset },
+    /// Its fetch offset was beyond the leader's LEO.
+    AheadOfLeader,
+}
+
+/// Each names the member's client id.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum RebalanceCause {
+    Joined(Name),
+    Left(Name),
+    SessionExpired(Name),
+    AssignmentNotStored,
+}

@@ -1,0 +1,254 @@
+//! Starting up, registering and shutting down, each in Kafka's order.
+
+use tideline_base::{Address, Name};
+use tideline_protocol::{
+    BROKER_PORT, BrokerId, Dialect, Failure, Request, Response, base64_id, znodes,
+};
+use tideline_zookeeper::{CreateMode, Op, Outcome, Reply, SessionId};
+
+use crate::broker::Parts;
+use crate::context::{self, Context};
+use crate::timer::{Peer, Timer};
+use crate::{BrokerEvent, Fatal, identity};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Phase {
+    #[default]
+    Connecting,
+    Preparing,
+    /// The election, and a takeover if it is won, come before registration.
+    Electing,
+    Registering,
+    Running,
+    ControlledShutdown {
+        attempts: u64,
+    },
+    ClosingSession {
+        status: u8,
+    },
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Call {
+    Prepare,
+    GenerateId,
+    Register,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Lifecycle {
+    pub(crate) phase: Phase,
+    cluster_id: Name,
+    started: bool,
+}
+
+fn startup_failure(dialect: Dialect, id: BrokerId, cause: Fatal) -> Fatal {
+    let prefix =
+        dialect.pick(format!("FATAL [Kafka Server {id}],"), format!("ERROR [KafkaServer id={id}]"));
+    let log = format!(
+        "{prefix} Fatal error during KafkaServer startup. Prepare to shutdown (kafka.server.KafkaServer)\n{}",
+        cause.log
+    );
+    Fatal { log, hint: cause.hint }
+}
+
+impl Parts {
+    pub(crate) fn session_opened(&mut self, cx: &mut Context) {
+        match self.lifecycle.phase {
+            Phase::Connecting => self.prepare(cx),
+            Phase::Preparing | Phase::ClosingSession { .. } => {}
+            _ => self.join_cluster(cx),
+        }
+    }
+
+    pub(crate) fn zookeeper_connect_timed_out(&mut self, cx: &mut Context) {
+        let timeout = cx.config.zookeeper_connection_timeout.0;
+        let log = cx.profile.dialect.pick(
+            format!("org.I0Itec.zkclient.exception.ZkTimeoutException: Unable to connect to zookeeper server within timeout: {timeout}"),
+            "kafka.zookeeper.ZooKeeperClientTimeoutException: Timed out waiting for connection while in state: CONNECTING".into(),
+        );
+        let hint =
+            "A broker cannot start unless it reaches a ZooKeeper server that is part of a quorum.";
+        self.fail_startup(Fatal { log, hint: hint.into() }, cx);
+    }
+
+    fn prepare(&mut self, cx: &mut Context) {
+        self.lifecycle.phase = Phase::Preparing;
+        cx.fx.cancel(Timer::ZooKeeperConnectTimeout);
+        let paths = znodes::base_paths(cx.profile.dialect).chain([znodes::CLUSTER]);
+        let mut ops: Vec<Op> =
+            paths.map(|path| Op::create(path, None, CreateMode::Persistent)).collect();
+        let proposed_id = znodes::encode_cluster_id(&base64_id(&mut cx.dice));
+        ops.push(Op::create(znodes::CLUSTER_ID, Some(proposed_id), CreateMode::Persistent));
+        ops.push(Op::get(znodes::CLUSTER_ID));
+        // Asked first, so that the answer is in by the time the logs are opened.
+        self.replicas.fetch_configs_of_stored_topics(cx);
+        cx.call(context::Call::Lifecycle(Call::Prepare), ops);
+    }
+
+    pub(crate) fn lifecycle_call_done(
+        &mut self,
+        call: Call,
+        outcomes: &[Outcome],
+        cx: &mut Context,
+    ) {
+        let last = outcomes.last().and_then(|outcome| outcome.as_ref().ok());
+        match call {
+            Call::Prepare => {
+                let cluster_id = last.and_then(Reply::data).and_then(znodes::decode_cluster_id);
+                self.lifecycle.cluster_id = cluster_id.unwrap_or_default();
+                match identity::resolve(cx, &self.lifecycle.cluster_id) {
+                    Ok(Some(id)) => self.load_as(id, cx),
+                    Ok(None) => {
+                        let bump = Op::set(znodes::BROKER_SEQUENCE, String::new(), None);
+                        cx.call(context::Call::Lifecycle(Call::GenerateId), vec![bump]);
+                    }
+                    Err(fatal) => self.fail_startup(fatal, cx),
+                }
+            }
+            Call::GenerateId => {
+                let sequence = last.and_then(Reply::stat).map_or(0, |stat| stat.version);
+                self.load_as(
+                    BrokerId(cx.config.reserved_broker_max_id.saturating_add(sequence)),
+                    cx,
+                );
+            }
+            Call::Register => match last.and_then(Reply::stat) {
+                Some(stat) if stat.ephemeral_owner == cx.zookeeper.session() => {
+                    cx.broker_epoch = cx.profile.has_broker_epochs.then_some(stat.czxid);
+                    self.registered(cx);
+                }
+                // After its own session expired a broker only logs this, and stays unregistered.
+                _ if self.lifecycle.started => {}
+                stat => {
+                    self.fail_startup(id_taken(stat.and_then(|stat| stat.ephemeral_owner), cx), cx)
+                }
+            },
+        }
+    }
+
+    fn load_as(&mut self, id: BrokerId, cx: &mut Context) {
+        cx.id = id;
+        if cx.profile.checks_cluster_id {
+            identity::store(cx, &self.lifecycle.cluster_id);
+        }
+        self.replicas.load(cx);
+        self.lifecycle.phase = Phase::Registering;
+        self.join_cluster(cx);
+    }
+
+    fn join_cluster(&mut self, cx: &mut Context) {
+        if cx.profile.registers_before_controller_election {
+            return self.register(cx);
+        }
+        self.election.stand(cx);
+        match self.lifecycle.started {
+            true => self.register(cx),
+            false => self.lifecycle.phase = Phase::Electing,
+        }
+    }
+
+    pub(crate) fn register_once_election_settles(&mut self, cx: &mut Context) {
+        if self.lifecycle.phase == Phase::Electing && self.election.is_settled() {
+            self.lifecycle.phase = Phase::Registering;
+            self.register(cx);
+        }
+    }
+
+    /// Reading the node back tells a repeated create of ours from somebody else's node.
+    fn register(&mut self, cx: &mut Context) {
+        let address = Address { host: cx.host.clone(), port: BROKER_PORT };
+        let data = znodes::encode_broker(cx.profile.dialect, &address, cx.now().timestamp());
+        let path = znodes::broker_path(cx.id);
+        let ops = vec![Op::create(path.as_str(), Some(data), CreateMode::Ephemeral), Op::get(path)];
+        cx.call(context::Call::Lifecycle(Call::Register), ops);
+    }
+
+    fn registered(&mut self, cx: &mut Context) {
+        if cx.profile.registers_before_controller_election {
+            self.election.stand(cx);
+        }
+        if !std::mem::replace(&mut self.lifecycle.started, true) {
+            identity::store(cx, &self.lifecycle.cluster_id);
+            self.lifecycle.phase = Phase::Running;
+            cx.emit(BrokerEvent::Started { id: cx.id });
+        }
+    }
+
+    fn fail_startup(&mut self, cause: Fatal, cx: &mut Context) {
+        let id = Some(cx.id).filter(|id| id.0 >= 0).or(cx.config.broker_id).unwrap_or(cx.id);
+        cx.emit(BrokerEvent::Fatal(startup_failure(cx.profile.dialect, id, cause)));
+        self.close(1, cx);
+    }
+
+    pub(crate) fn terminate(&mut self, cx: &mut Context) {
+        match self.lifecycle.phase {
+            Phase::ControlledShutdown { .. } | Phase::ClosingSession { .. } => {}
+            Phase::Running if cx.config.controlled_shutdown => {
+                cx.shutting_down = true;
+                self.lifecycle.phase = Phase::ControlledShutdown { attempts: 0 };
+                self.attempt_controlled_shutdown(cx);
+            }
+            _ => self.close(0, cx),
+        }
+    }
+
+    pub(crate) fn attempt_controlled_shutdown(&mut self, cx: &mut Context) {
+        let Phase::ControlledShutdown { attempts } = &mut self.lifecycle.phase else { return };
+        *attempts += 1;
+        if *attempts > cx.config.controlled_shutdown_max_retries {
+            return self.close(0, cx);
+        }
+        let request = Request::ControlledShutdown { broker: cx.id, broker_epoch: cx.broker_epoch };
+        if !cx.send_to_controller(Peer::ControlledShutdown, request) {
+            self.controlled_shutdown_answered(Err(Failure::Unreachable), cx);
+        }
+    }
+
+    pub(crate) fn controlled_shutdown_answered(
+        &mut self,
+        result: Result<Response, Failure>,
+        cx: &mut Context,
+    ) {
+        cx.disconnect(Peer::ControlledShutdown);
+        match result {
+            Ok(Response::ControlledShutdown(still_led)) if still_led.is_empty() => {
+                self.close(0, cx)
+            }
+            _ => {
+                let backoff = cx.config.controlled_shutdown_retry_backoff;
+                cx.after(backoff, Timer::Retry(Peer::ControlledShutdown));
+            }
+        }
+    }
+
+    /// The session goes last, so that nobody takes this broker's id while its files are open.
+    fn close(&mut self, status: u8, cx: &mut Context) {
+        self.lifecycle.phase = Phase::ClosingSession { status };
+        self.replicas.close(cx);
+        cx.zookeeper.abandon(|_| true);
+        if !cx.shared.zookeeper.close(cx.fx) {
+            cx.fx.exit(status);
+        }
+    }
+}
+
+fn id_taken(owner: Option<SessionId>, cx: &Context) -> Fatal {
+    let path = znodes::broker_path(cx.id);
+    let [owner, own] = [owner, cx.zookeeper.session()].map(|id| id.unwrap_or(SessionId(0)));
+    Fatal {
+        log: match cx.profile.dialect {
+            Dialect::V0_10 => format!(
+                "java.lang.RuntimeException: A broker is already registered on the path {path}."
+            ),
+            Dialect::V3_9 => format!(
+                "org.apache.zookeeper.KeeperException$NodeExistsException: KeeperErrorCode = NodeExists\nError while creating ephemeral at {path}, node already exists and owner '{owner}' does not match current session '{own}'"
+            ),
+        },
+        hint: format!(
+            "Another ZooKeeper session holds {path}. After a crash the old session lives on for about {}: `until not registered {host}`, then `start {host}` again. Otherwise two brokers share an id.",
+            cx.config.zookeeper_session_timeout,
+            host = cx.host,
+        ),
+    }
+}

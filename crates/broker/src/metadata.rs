@@ -1,0 +1,58 @@
+//! The cluster as the controller last described it to this broker.
+
+use tideline_base::{Address, Map, Name};
+use tideline_protocol::{BrokerId, BrokerInfo, LeaderAndIsr, PartitionState, TopicPartition};
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct MetadataCache {
+    pub(crate) controller: Option<BrokerId>,
+    pub(crate) brokers: Vec<BrokerInfo>,
+    topics: Map<Name, Vec<LeaderAndIsr>>,
+}
+
+impl MetadataCache {
+    pub(crate) fn update(
+        &mut self,
+        controller: BrokerId,
+        live_brokers: &[BrokerInfo],
+        partitions: &[(TopicPartition, PartitionState)],
+    ) {
+        self.controller = Some(controller);
+        self.brokers = live_brokers.to_vec();
+        for (partition, state) in partitions {
+            let states = self.topics.entry(partition.topic.clone()).or_default();
+            let index = partition.partition as usize;
+            states.resize_with(states.len().max(index + 1), LeaderAndIsr::default);
+            states[index] = state.leadership.clone();
+        }
+    }
+
+    pub(crate) fn broker(&self, id: BrokerId) -> Option<&BrokerInfo> {
+        self.brokers.iter().find(|broker| broker.id == id)
+    }
+
+    pub(crate) fn address(&self, id: BrokerId) -> Option<&Address> {
+        self.broker(id).map(|broker| &broker.address)
+    }
+
+    pub(crate) fn is_alive(&self, id: BrokerId) -> bool {
+        self.broker(id).is_some()
+    }
+
+    pub(crate) fn topic(&self, topic: &str) -> Option<&[LeaderAndIsr]> {
+        self.topics.get(topic).map(Vec::as_slice)
+    }
+
+    pub(crate) fn partition(&self, partition: &TopicPartition) -> Option<&LeaderAndIsr> {
+        self.topic(&partition.topic)?.get(partition.partition as usize)
+    }
+
+    /// As a client sees it: a leader that is not alive counts as none.
+    pub(crate) fn describe(&self, topic: &str) -> Option<Vec<LeaderAndIsr>> {
+        let visible = |state: &LeaderAndIsr| LeaderAndIsr {
+            leader: state.leader.filter(|leader| self.is_alive(*leader)),
+            ..state.clone()
+        };
+        Some(self.topic(topic)?.iter().map(visible).collect())
+    }
+}

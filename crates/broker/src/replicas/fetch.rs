@@ -1,0 +1,200 @@
+//! The leader's side of reading: fetches, which park until there is data, and offset lookups.
+
+use std::cmp::Ordering;
+use std::rc::Rc;
+
+use tideline_base::{Connection, Millis, Time};
+use tideline_protocol::{
+    BrokerId, ErrorCode, FetchPartition, FetchRequest, Fetched, LeaderEpoch, Offset, OffsetSpec,
+    PerPartition, Records, Request, Response, TopicPartition,
+};
+
+use super::{Replica, ReplicaManager};
+use crate::context::Context;
+use crate::timer::Timer;
+
+#[derive(Clone, Debug)]
+pub(super) struct ParkedFetch {
+    connection: Connection,
+    request: Rc<Request>,
+    deadline: Time,
+}
+
+/// Where a fetch stands for one partition, before any bytes are read.
+enum Position<'a> {
+    Readable { replica: &'a Replica, below: Offset },
+    Diverging { replica: &'a Replica, at: (LeaderEpoch, Offset) },
+}
+
+impl ReplicaManager {
+    /// The answer is read before the follower's progress is noted, so it carries the HW from
+    /// before. That is why a follower's HW is always a round behind.
+    pub(crate) fn fetch(
+        &mut self,
+        connection: Connection,
+        request: &Rc<Request>,
+        fetch: &FetchRequest,
+        cx: &mut Context,
+    ) {
+        let answers = self.read(fetch, cx);
+        if let Some(follower) = fetch.replica {
+            self.note_progress(follower, fetch, &answers, cx);
+        }
+        if fetch.max_wait == Millis::ZERO || is_worth_sending(fetch, &answers) {
+            return cx.respond(connection, Response::Fetch(answers));
+        }
+        let deadline = cx.now() + fetch.max_wait;
+        self.parked_fetches.push(ParkedFetch { connection, request: request.clone(), deadline });
+        self.watch_fetch_deadlines(cx);
+    }
+
+    fn note_progress(
+        &mut self,
+        follower: BrokerId,
+        fetch: &FetchRequest,
+        answers: &PerPartition<Fetched>,
+        cx: &mut Context,
+    ) {
+        let mut expansions = Vec::new();
+        for (asked, (partition, answer)) in fetch.partitions.iter().zip(answers) {
+            let is_valid = answer.as_ref().is_ok_and(|fetched| fetched.diverging_epoch.is_none());
+            let Some(replica) = self.replicas.get_mut(partition).filter(|_| is_valid) else {
+                continue;
+            };
+            replica.record_fetch(follower, asked.offset, cx.now());
+            expansions
+                .extend(replica.expanded_isr(follower, cx).map(|isr| (partition.clone(), isr)));
+            self.stirred |= replica.raise_high_watermark(cx);
+        }
+        self.propose_isrs(expansions, cx);
+    }
+
+    /// A rise of the HW alone is no news to a follower, so its fetch stays parked.
+    pub(super) fn complete_fetches(&mut self, cx: &mut Context) {
+        let mut parked = std::mem::take(&mut self.parked_fetches);
+        parked.retain(|parked| {
+            let Request::Fetch(fetch) = &*parked.request else { return false };
+            let is_due = parked.deadline <= cx.now();
+            let has_news = |asked: &FetchPartition| match self.position(fetch, asked, cx) {
+                Ok(Position::Readable { below, .. }) => asked.offset < below,
+                _ => true,
+            };
+            let answers =
+                (is_due || fetch.partitions.iter().any(has_news)).then(|| self.read(fetch, cx));
+            let answers = answers.filter(|answers| is_due || is_worth_sending(fetch, answers));
+            answers.map(|answers| cx.respond(parked.connection, Response::Fetch(answers))).is_none()
+        });
+        self.parked_fetches = parked;
+        self.watch_fetch_deadlines(cx);
+    }
+
+    fn watch_fetch_deadlines(&self, cx: &mut Context) {
+        match self.parked_fetches.iter().map(|parked| parked.deadline).min() {
+            Some(deadline) => cx.fx.at(deadline, Timer::ParkedFetches),
+            None => cx.fx.cancel(Timer::ParkedFetches),
+        }
+    }
+
+    fn read(&self, fetch: &FetchRequest, cx: &Context) -> PerPartition<Fetched> {
+        let read_one = |asked: &FetchPartition| {
+            let (replica, records, diverging_epoch) = match self.position(fetch, asked, cx)? {
+                Position::Diverging { replica, at } => (replica, Records::default(), Some(at)),
+                Position::Readable { replica, below } => {
+                    let max_bytes = fetch.partition_max_bytes as usize;
+                    (replica, replica.log.read(cx.disk, asked.offset, below, max_bytes), None)
+                }
+            };
+            Ok(Fetched { high_watermark: replica.high_watermark, records, diverging_epoch })
+        };
+        fetch.partitions.iter().map(|asked| (asked.partition.clone(), read_one(asked))).collect()
+    }
+
+    fn position(
+        &self,
+        fetch: &FetchRequest,
+        asked: &FetchPartition,
+        cx: &Context,
+    ) -> Result<Position<'_>, ErrorCode> {
+        let replica = self.led(&asked.partition, cx);
+        if let Some(claimed) = asked.current_leader_epoch
+            && let Some(own) = replica
+                .ok()
+                .or_else(|| self.get(&asked.partition))
+                .and_then(|replica| replica.leader_epoch)
+        {
+            match claimed.cmp(&own) {
+                Ordering::Less => return Err(ErrorCode::FencedLeaderEpoch),
+                Ordering::Greater => return Err(ErrorCode::UnknownLeaderEpoch),
+                Ordering::Equal => {}
+            }
+        }
+        let replica = replica?;
+        if let Some(last_fetched) = asked.last_fetched_epoch {
+            let (epoch, end) =
+                replica.log.end_of_epoch(last_fetched).ok_or(ErrorCode::OffsetOutOfRange)?;
+            if epoch < last_fetched || end < asked.offset {
+                return Ok(Position::Diverging { replica, at: (epoch, end) });
+            }
+        }
+        if !(replica.log.start_offset()..=replica.leo()).contains(&asked.offset) {
+            return Err(ErrorCode::OffsetOutOfRange);
+        }
+        Ok(Position::Readable { replica, below: replica.readable_below(fetch.replica) })
+    }
+
+    pub(crate) fn list_offsets(
+        &self,
+        reader: Option<BrokerId>,
+        partitions: &[(TopicPartition, OffsetSpec)],
+        cx: &Context,
+    ) -> Response {
+        let look_up = |partition: &TopicPartition, spec: OffsetSpec| {
+            let replica = self.led(partition, cx)?;
+            // A new leader's HW may be behind the old one's, and must not be seen to go back.
+            let hw_is_stale = cx.profile.fences_by_leader_epoch
+                && replica
+                    .leadership()
+                    .is_some_and(|leadership| replica.high_watermark < leadership.epoch_start);
+            match spec {
+                OffsetSpec::Earliest => Ok(replica.log.start_offset()),
+                _ if reader.is_none() && hw_is_stale => Err(ErrorCode::OffsetNotAvailable),
+                _ => Ok(replica.readable_below(reader)),
+            }
+        };
+        Response::ListOffsets(
+            partitions.iter().map(|(name, spec)| (name.clone(), look_up(name, *spec))).collect(),
+        )
+    }
+
+    pub(crate) fn ends_of_epochs(
+        &self,
+        partitions: &[(TopicPartition, LeaderEpoch)],
+        cx: &Context,
+    ) -> Response {
+        let end_of = |(partition, epoch): &(TopicPartition, LeaderEpoch)| {
+            (
+                partition.clone(),
+                self.led(partition, cx).map(|replica| replica.log.end_of_epoch(*epoch)),
+            )
+        };
+        Response::OffsetForLeaderEpoch(partitions.iter().map(end_of).collect())
+    }
+}
+
+impl Replica {
+    /// Followers read up to the LEO; consumers see only what is committed.
+    fn readable_below(&self, follower: Option<BrokerId>) -> Offset {
+        if follower.is_some() { self.leo() } else { self.high_watermark }
+    }
+}
+
+fn is_worth_sending(fetch: &FetchRequest, answers: &PerPartition<Fetched>) -> bool {
+    let mut bytes = 0;
+    for (_, answer) in answers {
+        match answer {
+            Ok(Fetched { records, diverging_epoch: None, .. }) => bytes += records.len() as u64,
+            _ => return true,
+        }
+    }
+    bytes >= fetch.min_bytes
+}

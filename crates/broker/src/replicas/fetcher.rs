@@ -1,0 +1,209 @@
+//! The follower's side of replication: one fetcher for each leader, one request at a time.
+
+use tideline_base::MapExt;
+use tideline_protocol::{
+    BrokerId, ErrorCode, Failure, FetchPartition, FetchRequest, Fetched, Offset, OffsetSpec,
+    Request, Response,
+};
+
+use super::replica::{Fetching, Role};
+use super::{Replica, ReplicaManager};
+use crate::BrokerEvent;
+use crate::context::Context;
+use crate::timer::{Peer, Timer};
+
+impl ReplicaManager {
+    /// Starts the fetchers that are needed now and hangs up those that are not. A partition that
+    /// joins a busy fetcher waits for its current request to return.
+    pub(super) fn restart_fetchers(&mut self, cx: &mut Context) {
+        let mut leaders: Vec<BrokerId> = Vec::new();
+        for leader in self.replicas.values().filter_map(Replica::followed_leader) {
+            if !leaders.contains(&leader) {
+                leaders.push(leader);
+            }
+        }
+        for unneeded in self.fetchers.keys_where(|leader, _| !leaders.contains(leader)) {
+            self.fetchers.remove(&unneeded);
+            cx.disconnect(Peer::Fetcher(unneeded));
+        }
+        for leader in leaders {
+            if let Some(address) = cx.metadata.address(leader) {
+                self.fetchers.insert(leader, address.clone());
+            }
+            self.fetch_from(leader, cx);
+        }
+    }
+
+    pub(crate) fn fetch_from(&mut self, leader: BrokerId, cx: &mut Context) {
+        let peer = Peer::Fetcher(leader);
+        let Some(address) = self.fetchers.get(&leader).filter(|_| cx.network.in_flight(peer) == 0)
+        else {
+            return;
+        };
+        let (mut partitions, mut lookups, mut wake_at) = (Vec::new(), Vec::new(), None);
+        for replica in self.replicas.values() {
+            let Some(fetching) = replica.fetching_from(leader) else { continue };
+            let partition = replica.partition.clone();
+            match fetching {
+                Fetching::Stopped => {}
+                Fetching::AskingLeaderEnd => lookups.push((partition, OffsetSpec::Latest)),
+                Fetching::AskingLeaderStart => lookups.push((partition, OffsetSpec::Earliest)),
+                Fetching::BackingOff { until } if until > cx.now() => {
+                    wake_at = Some(wake_at.map_or(until, |earliest| until.min(earliest)));
+                }
+                Fetching::Ready | Fetching::BackingOff { .. } => partitions.push(FetchPartition {
+                    partition,
+                    offset: replica.leo(),
+                    current_leader_epoch: replica
+                        .leader_epoch
+                        .filter(|_| cx.profile.fences_by_leader_epoch),
+                    last_fetched_epoch: replica.last_fetched_epoch(cx),
+                }),
+            }
+        }
+        if !lookups.is_empty() {
+            cx.send(
+                peer,
+                address,
+                Request::ListOffsets { replica: Some(cx.id), partitions: lookups },
+            );
+        } else if !partitions.is_empty() {
+            let fetch = FetchRequest {
+                replica: Some(cx.id),
+                max_wait: cx.config.replica_fetch_wait_max,
+                min_bytes: cx.config.replica_fetch_min_bytes,
+                partition_max_bytes: cx.config.replica_fetch_max_bytes,
+                partitions,
+            };
+            cx.send(peer, address, Request::Fetch(fetch));
+        } else if let Some(wake_at) = wake_at {
+            cx.fx.at(wake_at, Timer::Retry(peer));
+        }
+    }
+
+    pub(crate) fn fetcher_answered(
+        &mut self,
+        leader: BrokerId,
+        request: &Request,
+        result: Result<Response, Failure>,
+        cx: &mut Context,
+    ) {
+        let mut truncated = false;
+        let mut update = |partition, change: &mut dyn FnMut(&mut Replica, Fetching)| {
+            let Some(replica) = self.replicas.get_mut(partition) else { return };
+            let leo = replica.leo();
+            if let Some(fetching) =
+                replica.fetching_from(leader).filter(|state| *state != Fetching::Stopped)
+            {
+                change(replica, fetching);
+            }
+            truncated |= replica.leo() < leo;
+        };
+        match (request, &result) {
+            (Request::Fetch(fetch), Ok(Response::Fetch(answers))) => {
+                for (asked, (partition, answer)) in fetch.partitions.iter().zip(answers) {
+                    update(partition, &mut |replica, _| {
+                        replica.apply_fetch(leader, asked, answer, cx)
+                    });
+                }
+            }
+            (_, Ok(Response::ListOffsets(answers))) => {
+                for (partition, answer) in answers {
+                    update(partition, &mut |replica, fetching| {
+                        replica.apply_lookup(fetching, *answer, cx)
+                    });
+                }
+            }
+            _ => {
+                let following = self
+                    .replicas
+                    .values_mut()
+                    .filter(|replica| replica.followed_leader() == Some(leader));
+                following.for_each(|replica| replica.back_off(cx));
+            }
+        }
+        if truncated {
+            self.checkpoint_recovery_points(cx);
+        }
+        self.fetch_from(leader, cx);
+    }
+}
+
+impl Replica {
+    fn followed_leader(&self) -> Option<BrokerId> {
+        match self.role {
+            Role::Follower { leader, fetching } if fetching != Fetching::Stopped => Some(leader),
+            _ => None,
+        }
+    }
+
+    fn back_off(&mut self, cx: &Context) {
+        self.set_fetching(Fetching::BackingOff {
+            until: cx.now() + cx.config.replica_fetch_backoff,
+        });
+    }
+
+    fn apply_fetch(
+        &mut self,
+        leader: BrokerId,
+        asked: &FetchPartition,
+        answer: &Result<Fetched, ErrorCode>,
+        cx: &mut Context,
+    ) {
+        let is_from_old_epoch =
+            asked.current_leader_epoch.is_some_and(|epoch| Some(epoch) != self.leader_epoch);
+        if asked.offset != self.leo() || is_from_old_epoch {
+            return;
+        }
+        match answer {
+            Ok(Fetched { diverging_epoch: Some(divergence), .. }) => {
+                self.truncate_to_divergence(*divergence, cx)
+            }
+            Ok(fetched) => self.append_fetched(leader, fetched, cx),
+            Err(ErrorCode::OffsetOutOfRange) => self.set_fetching(Fetching::AskingLeaderEnd),
+            Err(ErrorCode::FencedLeaderEpoch) => self.set_fetching(Fetching::Stopped),
+            Err(_) => self.back_off(cx),
+        }
+    }
+
+    fn append_fetched(&mut self, leader: BrokerId, fetched: &Fetched, cx: &mut Context) {
+        if !fetched.records.is_empty() {
+            let Ok(appended) = self.log.append_as_follower(cx.disk, &fetched.records) else {
+                return self.back_off(cx);
+            };
+            let partition = self.partition.clone();
+            cx.emit(BrokerEvent::Appended {
+                partition,
+                offsets: appended.offsets,
+                copied_from: Some(leader),
+            });
+        }
+        let to = fetched.high_watermark.min(self.leo());
+        if std::mem::replace(&mut self.high_watermark, to) != to {
+            cx.emit(BrokerEvent::HighWatermarkLearned {
+                partition: self.partition.clone(),
+                to,
+                leader,
+            });
+        }
+    }
+
+    fn apply_lookup(
+        &mut self,
+        fetching: Fetching,
+        answer: Result<Offset, ErrorCode>,
+        cx: &mut Context,
+    ) {
+        let Ok(offset) = answer else { return self.back_off(cx) };
+        self.set_fetching(Fetching::Ready);
+        match fetching {
+            Fetching::AskingLeaderEnd if offset < self.leo() => self.truncate_to_leader(offset, cx),
+            Fetching::AskingLeaderEnd => self.set_fetching(Fetching::AskingLeaderStart),
+            Fetching::AskingLeaderStart if offset > self.leo() => {
+                self.log.restart_at(cx.disk, offset);
+                self.high_watermark = offset;
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,168 @@
+//! What a leader knows of its followers, and the high watermark that follows from it.
+
+use tideline_base::Time;
+use tideline_protocol::{BrokerId, LeaderAndIsr, Offset, PartitionState};
+
+use super::Replica;
+use crate::BrokerEvent;
+use crate::context::{Context, Shared};
+
+#[derive(Clone, Debug)]
+pub(super) struct Leadership {
+    pub(super) state: LeaderAndIsr,
+    pub(super) epoch_start: Offset,
+    pub(super) proposal: Option<Proposal>,
+    followers: Vec<Follower>,
+}
+
+/// An ISR that the leader has asked for. It has at most one at a time.
+#[derive(Clone, Debug)]
+pub(super) struct Proposal {
+    pub(super) isr: Vec<BrokerId>,
+    /// The leader's state is stale, so only a new LeaderAndIsr can help.
+    pub(super) refused: bool,
+}
+
+#[derive(Clone, Debug)]
+struct Follower {
+    id: BrokerId,
+    /// Its last fetch offset: the only acknowledgement that a follower ever sends.
+    leo: Option<Offset>,
+    caught_up_at: Option<Time>,
+    last_fetch_at: Time,
+    leader_leo_at_last_fetch: Offset,
+}
+
+impl Leadership {
+    /// A leader that stays leader into a new epoch keeps its followers' LEOs.
+    pub(super) fn new(
+        state: &PartitionState,
+        leo: Offset,
+        before: Option<&Leadership>,
+        cx: &Context,
+    ) -> Leadership {
+        let follower = |id: &BrokerId| Follower {
+            id: *id,
+            leo: before.and_then(|before| before.follower(*id)?.leo),
+            caught_up_at: state.leadership.isr.contains(id).then(|| cx.now()),
+            last_fetch_at: cx.now(),
+            leader_leo_at_last_fetch: leo,
+        };
+        Leadership {
+            state: LeaderAndIsr { recovering: false, ..state.leadership.clone() },
+            epoch_start: leo,
+            proposal: None,
+            followers: state.replicas.iter().filter(|id| **id != cx.id).map(follower).collect(),
+        }
+    }
+
+    fn follower(&self, id: BrokerId) -> Option<&Follower> {
+        self.followers.iter().find(|follower| follower.id == id)
+    }
+
+    /// A proposed member counts already, and one proposed for removal counts still.
+    fn is_in_maximal_isr(&self, id: BrokerId) -> bool {
+        self.state.isr.contains(&id)
+            || self.proposal.as_ref().is_some_and(|next| next.isr.contains(&id))
+    }
+}
+
+impl Follower {
+    /// Until when it counts as in sync. `None` means for as long as nothing changes.
+    fn in_sync_until(&self, leader_leo: Offset, shared: &Shared) -> Option<Time> {
+        if shared.profile.idle_followers_stay_in_sync && self.leo == Some(leader_leo) {
+            return None;
+        }
+        Some(
+            self.caught_up_at.map_or(Time::default(), |at| at + shared.config.replica_lag_time_max),
+        )
+    }
+
+    fn is_in_sync(&self, leader_leo: Offset, cx: &Context) -> bool {
+        self.in_sync_until(leader_leo, cx).is_none_or(|until| cx.now() <= until)
+    }
+}
+
+fn is_eligible(id: BrokerId, cx: &Context) -> bool {
+    !cx.profile.has_broker_epochs || cx.metadata.is_alive(id)
+}
+
+impl Replica {
+    pub(super) fn record_fetch(&mut self, id: BrokerId, offset: Offset, now: Time) {
+        let leader_leo = self.leo();
+        let Some(leadership) = self.leadership_mut() else { return };
+        let Some(follower) = leadership.followers.iter_mut().find(|follower| follower.id == id)
+        else {
+            return;
+        };
+        // Under steady traffic a follower never reaches the LEO, only where the LEO last was.
+        if offset >= leader_leo {
+            follower.caught_up_at = Some(now);
+        } else if offset >= follower.leader_leo_at_last_fetch {
+            follower.caught_up_at = follower.caught_up_at.max(Some(follower.last_fetch_at));
+        }
+        follower.leo = Some(offset);
+        follower.last_fetch_at = now;
+        follower.leader_leo_at_last_fetch = leader_leo;
+    }
+
+    pub(super) fn is_below_min_isr(&self, cx: &Context) -> bool {
+        let Some(leadership) = self.leadership() else { return false };
+        let mut minimum = self.config.min_insync_replicas;
+        if cx.profile.min_isr_holds_back_hw {
+            minimum = minimum.min(leadership.followers.len() as u64 + 1);
+        }
+        (leadership.state.isr.len() as u64) < minimum
+    }
+
+    /// The HW is the smallest LEO of the ISR and of followers about to join it. Says whether it
+    /// rose.
+    pub(super) fn raise_high_watermark(&mut self, cx: &mut Context) -> bool {
+        let leo = self.leo();
+        let Some(leadership) = self.leadership().filter(|_| self.high_watermark < leo) else {
+            return false;
+        };
+        if cx.profile.min_isr_holds_back_hw && self.is_below_min_isr(cx) {
+            return false;
+        }
+        let counts = |follower: &&Follower| {
+            leadership.is_in_maximal_isr(follower.id)
+                || (follower.is_in_sync(leo, cx) && is_eligible(follower.id, cx))
+        };
+        let leos = leadership.followers.iter().filter(counts).map(|follower| follower.leo);
+        let smallest = leos.fold(Some(leo), Option::min);
+        let Some(to) = smallest.filter(|smallest| *smallest > self.high_watermark) else {
+            return false;
+        };
+        let isr = leadership.state.isr.clone();
+        self.high_watermark = to;
+        cx.emit(BrokerEvent::HighWatermarkRaised { partition: self.partition.clone(), to, isr });
+        true
+    }
+
+    /// The ISR with this follower in it, if it is outside and has reached the HW.
+    pub(super) fn expanded_isr(&self, id: BrokerId, cx: &Context) -> Option<Vec<BrokerId>> {
+        let leadership = self.leadership().filter(|leadership| leadership.proposal.is_none())?;
+        let isr = Some(&leadership.state.isr).filter(|isr| !isr.contains(&id))?;
+        let leo = leadership.follower(id)?.leo?;
+        let is_in_this_epoch = !cx.profile.fences_by_leader_epoch || leo >= leadership.epoch_start;
+        (leo >= self.high_watermark && is_in_this_epoch && is_eligible(id, cx))
+            .then(|| [isr, &[id][..]].concat())
+    }
+
+    /// The ISR without its lagging followers, if it has any.
+    pub(super) fn shrunk_isr(&self, cx: &Context) -> Option<Vec<BrokerId>> {
+        let leadership = self.leadership().filter(|leadership| leadership.proposal.is_none())?;
+        let mut isr = leadership.state.isr.clone();
+        isr.retain(|id| {
+            leadership.follower(*id).is_none_or(|follower| follower.is_in_sync(self.leo(), cx))
+        });
+        (isr.len() < leadership.state.isr.len()).then_some(isr)
+    }
+
+    pub(crate) fn lag_deadline(&self, id: BrokerId, shared: &Shared) -> Option<Time> {
+        let leadership =
+            self.leadership().filter(|leadership| leadership.state.isr.contains(&id))?;
+        leadership.follower(id)?.in_sync_until(self.leo(), shared)
+    }
+}

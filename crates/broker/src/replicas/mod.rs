@@ -1,0 +1,118 @@
+//! The replicas on this broker: who leads, who follows, and the requests that wait on them.
+
+mod fetch;
+mod fetcher;
+mod isr;
+mod leader;
+mod log_dir;
+mod produce;
+mod replica;
+mod roles;
+mod truncation;
+
+use std::rc::Rc;
+
+pub use log_dir::{checkpointed_high_watermark, replicas_on_disk};
+pub use replica::Replica;
+use tideline_base::{Address, Connection, Map, Name};
+use tideline_protocol::{BrokerId, ErrorCode, IsrProposal, Request, TopicPartition};
+use tideline_zookeeper::Outcome;
+
+use crate::config::TopicConfig;
+use crate::context::{Context, Shared};
+use crate::coordinator::Write;
+
+#[derive(Clone, Debug)]
+pub(crate) enum Call {
+    /// A LeaderAndIsr request may be waiting for them.
+    TopicConfigs(Vec<Name>, Option<(Connection, Rc<Request>)>),
+    WriteIsr(IsrProposal),
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct ReplicaManager {
+    replicas: Map<TopicPartition, Replica>,
+    topic_configs: Map<Name, TopicConfig>,
+    logs_open: bool,
+    /// The leaders that this broker copies from.
+    fetchers: Map<BrokerId, Address>,
+    parked_fetches: Vec<fetch::ParkedFetch>,
+    parked_produces: Vec<produce::ParkedProduce>,
+    /// Something has happened that a parked request may be waiting for.
+    stirred: bool,
+    /// Partitions whose ISR this broker is writing to ZooKeeper.
+    locked: Vec<TopicPartition>,
+    unannounced: isr::UnannouncedChanges,
+}
+
+impl ReplicaManager {
+    pub(crate) fn loaded(&self) -> Option<&Map<TopicPartition, Replica>> {
+        self.logs_open.then_some(&self.replicas)
+    }
+
+    pub(crate) fn get(&self, partition: &TopicPartition) -> Option<&Replica> {
+        self.replicas.get(partition)
+    }
+
+    /// A leader that writes the ISR itself holds the partition's lock until ZooKeeper answers,
+    /// however long that takes. Consumers do not need the lock.
+    pub(crate) fn can_serve(&self, request: &Request) -> bool {
+        let is_free = |partition: &TopicPartition| !self.locked.contains(partition);
+        match request {
+            _ if self.locked.is_empty() => true,
+            Request::Produce { partitions, .. } => partitions.iter().all(|(name, _)| is_free(name)),
+            Request::LeaderAndIsr { partitions, .. } => {
+                partitions.iter().all(|(name, _)| is_free(name))
+            }
+            Request::Fetch(fetch) if fetch.replica.is_some() => {
+                fetch.partitions.iter().all(|wanted| is_free(&wanted.partition))
+            }
+            _ => true,
+        }
+    }
+
+    pub(crate) fn call_done(&mut self, call: Call, outcomes: &[Outcome], cx: &mut Context) {
+        match call {
+            Call::TopicConfigs(topics, waiting) => {
+                for (topic, znode) in topics.into_iter().zip(outcomes) {
+                    self.topic_configs.insert(topic, cx.config.topic_defaults.overridden_by(znode));
+                }
+                if let Some((connection, request)) = waiting {
+                    cx.server.serve_again(connection, request);
+                }
+            }
+            Call::WriteIsr(proposal) => {
+                self.isr_written(proposal, outcomes, cx);
+            }
+        }
+    }
+
+    pub(crate) fn recheck_parked(&mut self) {
+        self.stirred = true;
+    }
+
+    /// Answers the parked requests whose wait is over. Gives `None` if there was nothing to check,
+    /// and otherwise the coordinator's writes that have finished.
+    pub(crate) fn complete_parked(
+        &mut self,
+        cx: &mut Context,
+    ) -> Option<Vec<(Write, Option<ErrorCode>)>> {
+        std::mem::take(&mut self.stirred).then(|| {
+            self.complete_fetches(cx);
+            self.complete_produces(cx)
+        })
+    }
+
+    fn led(&self, partition: &TopicPartition, shared: &Shared) -> Result<&Replica, ErrorCode> {
+        match self.replicas.get(partition) {
+            Some(replica) if replica.is_leader() => Ok(replica),
+            Some(replica) if replica.has_role() => Err(ErrorCode::NotLeaderOrFollower),
+            _ if shared.profile.fences_by_leader_epoch
+                && shared.metadata.partition(partition).is_some() =>
+            {
+                Err(ErrorCode::NotLeaderOrFollower)
+            }
+            _ => Err(ErrorCode::UnknownTopicOrPartition),
+        }
+    }
+}

@@ -1,0 +1,175 @@
+//! The leader's side of writing. With acks=all the answer parks until the HW passes the records.
+
+use std::ops::Range;
+
+use tideline_base::{Connection, Millis, Time};
+use tideline_protocol::{Acks, ErrorCode, Offset, PerPartition, Records, Response, TopicPartition};
+use tideline_storage::AppendError;
+
+use super::ReplicaManager;
+use crate::BrokerEvent;
+use crate::context::Context;
+use crate::coordinator::Write;
+use crate::timer::Timer;
+
+#[derive(Clone, Debug)]
+pub(super) struct ParkedProduce {
+    requester: Requester,
+    deadline: Time,
+    appends: Vec<Append>,
+}
+
+#[derive(Clone, Debug)]
+enum Requester {
+    Producer(Connection),
+    Coordinator(Write),
+}
+
+#[derive(Clone, Debug)]
+struct Append {
+    partition: TopicPartition,
+    result: Result<Range<Offset>, ErrorCode>,
+    awaits_commit: bool,
+}
+
+impl ReplicaManager {
+    pub(crate) fn produce(
+        &mut self,
+        connection: Connection,
+        acks: Acks,
+        timeout: Millis,
+        partitions: &[(TopicPartition, Records)],
+        cx: &mut Context,
+    ) {
+        let append =
+            |(partition, records): &(TopicPartition, Records)| match partition.is_internal() {
+                true => Append::new(partition, Err(ErrorCode::InvalidTopicException), acks),
+                false => Append::new(partition, self.append(partition, records, acks, cx), acks),
+            };
+        let appends: Vec<Append> = partitions.iter().map(append).collect();
+        match acks {
+            // Hanging up is the only way to tell a producer that wants no answer.
+            Acks::None if appends.iter().any(|append| append.result.is_err()) => {
+                cx.shared.server.close(connection, cx.fx)
+            }
+            Acks::None => cx.shared.server.finish(connection, None, cx.fx),
+            Acks::Leader | Acks::All => {
+                self.park(Requester::Producer(connection), cx.now() + timeout, appends)
+            }
+        }
+    }
+
+    pub(crate) fn append_for_coordinator(
+        &mut self,
+        write: Write,
+        records: Records,
+        cx: &mut Context,
+    ) {
+        let result = self.append(&write.partition, &records, Acks::All, cx);
+        let appends = vec![Append::new(&write.partition, result, Acks::All)];
+        self.park(
+            Requester::Coordinator(write),
+            cx.now() + cx.config.offsets_commit_timeout,
+            appends,
+        );
+    }
+
+    /// One with nothing to wait for is answered on the check that follows at once.
+    fn park(&mut self, requester: Requester, deadline: Time, appends: Vec<Append>) {
+        self.parked_produces.push(ParkedProduce { requester, deadline, appends });
+        self.stirred = true;
+    }
+
+    fn append(
+        &mut self,
+        partition: &TopicPartition,
+        records: &Records,
+        acks: Acks,
+        cx: &mut Context,
+    ) -> Result<Range<Offset>, ErrorCode> {
+        if self.led(partition, cx)?.is_below_min_isr(cx) && acks == Acks::All {
+            return Err(ErrorCode::NotEnoughReplicas);
+        }
+        let replica = self.replicas.get_mut(partition).ok_or(ErrorCode::UnknownTopicOrPartition)?;
+        let epoch = replica.leader_epoch.unwrap_or_default();
+        let appended = replica.log.append_as_leader(cx.disk, records, epoch).map_err(error_code)?;
+        if !appended.duplicate {
+            let (partition, offsets) = (partition.clone(), appended.offsets.clone());
+            cx.emit(BrokerEvent::Appended { partition, offsets, copied_from: None });
+            replica.raise_high_watermark(cx);
+            self.stirred = true;
+        }
+        Ok(appended.offsets)
+    }
+
+    pub(super) fn complete_produces(
+        &mut self,
+        cx: &mut Context,
+    ) -> Vec<(Write, Option<ErrorCode>)> {
+        let mut writes = Vec::new();
+        for mut parked in std::mem::take(&mut self.parked_produces) {
+            for append in parked.appends.iter_mut().filter(|append| append.awaits_commit) {
+                self.check_commit(append, parked.deadline, cx);
+            }
+            if parked.appends.iter().any(|append| append.awaits_commit) {
+                self.parked_produces.push(parked);
+                continue;
+            }
+            let answer =
+                |append: Append| (append.partition, append.result.map(|offsets| offsets.start));
+            let answers: PerPartition<Offset> = parked.appends.into_iter().map(answer).collect();
+            match parked.requester {
+                Requester::Producer(connection) => {
+                    cx.respond(connection, Response::Produce(answers))
+                }
+                Requester::Coordinator(write) => writes.push((write, answers[0].1.err())),
+            }
+        }
+        match self.parked_produces.iter().map(|parked| parked.deadline).min() {
+            Some(deadline) => cx.fx.at(deadline, Timer::ParkedProduces),
+            None => cx.fx.cancel(Timer::ParkedProduces),
+        }
+        writes
+    }
+
+    /// Whatever the error, the records stay in the log and may yet be committed.
+    fn check_commit(&self, append: &mut Append, deadline: Time, cx: &Context) {
+        let Ok(offsets) = &append.result else { return };
+        let error = match self.led(&append.partition, cx) {
+            Err(error) => Some(error),
+            Ok(replica) if replica.high_watermark >= offsets.end => {
+                replica.is_below_min_isr(cx).then_some(ErrorCode::NotEnoughReplicasAfterAppend)
+            }
+            Ok(_) if deadline <= cx.now() => Some(ErrorCode::RequestTimedOut),
+            Ok(_) => return,
+        };
+        append.awaits_commit = false;
+        if let Some(error) = error {
+            append.result = Err(error);
+        }
+    }
+}
+
+impl Append {
+    fn new(
+        partition: &TopicPartition,
+        result: Result<Range<Offset>, ErrorCode>,
+        acks: Acks,
+    ) -> Append {
+        Append {
+            partition: partition.clone(),
+            awaits_commit: acks == Acks::All && result.is_ok(),
+            result,
+        }
+    }
+}
+
+fn error_code(error: AppendError) -> ErrorCode {
+    match error {
+        AppendError::RecordTooLarge => ErrorCode::MessageTooLarge,
+        AppendError::BatchLargerThanSegment => ErrorCode::RecordListTooLarge,
+        AppendError::OutOfOrderSequence => ErrorCode::OutOfOrderSequenceNumber,
+        AppendError::InvalidProducerEpoch => ErrorCode::InvalidProducerEpoch,
+        _ => ErrorCode::CorruptMessage,
+    }
+}

@@ -1,0 +1,90 @@
+//! One partition's copy on this broker.
+
+use tideline_base::Time;
+use tideline_protocol::{BrokerId, LeaderEpoch, Offset, TopicPartition};
+use tideline_storage::Log;
+
+use super::leader::Leadership;
+use crate::config::TopicConfig;
+
+#[derive(Clone, Debug)]
+pub struct Replica {
+    pub(super) partition: TopicPartition,
+    pub(super) log: Log,
+    pub(super) config: TopicConfig,
+    pub(super) high_watermark: Offset,
+    /// Absent until the controller has given it a role.
+    pub(super) leader_epoch: Option<LeaderEpoch>,
+    pub(super) role: Role,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Role {
+    Unassigned,
+    Leader(Leadership),
+    Follower { leader: BrokerId, fetching: Fetching },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Fetching {
+    Ready,
+    BackingOff {
+        until: Time,
+    },
+    /// After OFFSET_OUT_OF_RANGE it asks where the leader's log ends, then where it starts.
+    AskingLeaderEnd,
+    AskingLeaderStart,
+    /// Until the controller says otherwise.
+    Stopped,
+}
+
+impl Replica {
+    pub fn log(&self) -> &Log {
+        &self.log
+    }
+
+    pub fn high_watermark(&self) -> Offset {
+        self.high_watermark
+    }
+
+    /// Whether it believes so. A zombie leader does too.
+    pub fn is_leader(&self) -> bool {
+        matches!(self.role, Role::Leader(_))
+    }
+
+    pub(super) fn has_role(&self) -> bool {
+        !matches!(self.role, Role::Unassigned)
+    }
+
+    pub(super) fn leo(&self) -> Offset {
+        self.log.end_offset()
+    }
+
+    pub(super) fn leadership(&self) -> Option<&Leadership> {
+        match &self.role {
+            Role::Leader(leadership) => Some(leadership),
+            _ => None,
+        }
+    }
+
+    pub(super) fn leadership_mut(&mut self) -> Option<&mut Leadership> {
+        match &mut self.role {
+            Role::Leader(leadership) => Some(leadership),
+            _ => None,
+        }
+    }
+
+    /// Its state, if it follows this leader.
+    pub(super) fn fetching_from(&self, source: BrokerId) -> Option<Fetching> {
+        match self.role {
+            Role::Follower { leader, fetching } if leader == source => Some(fetching),
+            _ => None,
+        }
+    }
+
+    pub(super) fn set_fetching(&mut self, next: Fetching) {
+        if let Role::Follower { fetching, .. } = &mut self.role {
+            *fetching = next;
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! Becoming leader or follower on the controller's word.
+
+use std::rc::Rc;
+
+use tideline_base::{Connection, Name};
+use tideline_protocol::{BrokerId, PartitionState, Request, TopicPartition};
+
+use super::leader::Leadership;
+use super::replica::{Fetching, Role};
+use super::{Replica, ReplicaManager};
+use crate::BrokerEvent;
+use crate::context::Context;
+use crate::timer::Timer;
+
+impl ReplicaManager {
+    /// A log cannot be made without its topic's config. Says whether the request has to wait.
+    pub(crate) fn fetch_missing_configs(
+        &mut self,
+        connection: Connection,
+        request: &Rc<Request>,
+        partitions: &[(TopicPartition, PartitionState)],
+        cx: &mut Context,
+    ) -> bool {
+        let mut topics: Vec<Name> = partitions.iter().map(|(name, _)| name.topic.clone()).collect();
+        topics.retain(|topic| !self.topic_configs.contains_key(topic));
+        let must_wait = !topics.is_empty();
+        if must_wait {
+            self.fetch_configs(topics, Some((connection, request.clone())), cx);
+        }
+        must_wait
+    }
+
+    /// Gives the partitions that this broker has begun or ceased to lead.
+    pub(crate) fn take_roles(
+        &mut self,
+        partitions: &[(TopicPartition, PartitionState)],
+        cx: &mut Context,
+    ) -> Vec<TopicPartition> {
+        let mut changed = Vec::new();
+        let mut truncated = false;
+        for (partition, state) in partitions {
+            let replica = self.get_or_create(partition, state, cx);
+            if Some(state.leadership.leader_epoch) <= replica.leader_epoch {
+                continue;
+            }
+            let (led, leo) = (replica.is_leader(), replica.leo());
+            match state.leadership.leader {
+                Some(leader) if leader == cx.id => replica.lead(state, cx),
+                Some(leader) if cx.metadata.is_alive(leader) => replica.follow(leader, state, cx),
+                // With nobody to follow, it stays as it is.
+                _ => {}
+            }
+            truncated |= replica.leo() < leo;
+            if replica.is_leader() != led {
+                changed.push(partition.clone());
+            }
+        }
+        if truncated {
+            self.checkpoint_recovery_points(cx);
+        }
+        if cx.fx.deadline(Timer::HighWatermarkCheckpoint).is_none() {
+            self.checkpoint_high_watermarks(cx);
+        }
+        self.stirred = true;
+        self.restart_fetchers(cx);
+        changed
+    }
+
+    pub(crate) fn stop_fetching(&mut self, partitions: &[TopicPartition]) {
+        for partition in partitions {
+            if let Some(replica) = self.replicas.get_mut(partition) {
+                replica.set_fetching(Fetching::Stopped);
+            }
+        }
+    }
+}
+
+impl Replica {
+    /// A new leader never truncates. It keeps its HW, which may be behind the old leader's.
+    fn lead(&mut self, state: &PartitionState, cx: &mut Context) {
+        let (epoch, leo, hw) = (state.leadership.leader_epoch, self.leo(), self.high_watermark);
+        if !self.is_leader() {
+            cx.emit(BrokerEvent::BecameLeader {
+                partition: self.partition.clone(),
+                epoch,
+                leo,
+                hw,
+            });
+        }
+        self.leader_epoch = Some(epoch);
+        self.log.begin_epoch(cx.disk, epoch);
+        self.role = Role::Leader(Leadership::new(state, leo, self.leadership(), cx));
+        self.raise_high_watermark(cx);
+    }
+
+    fn follow(&mut self, leader: BrokerId, state: &PartitionState, cx: &mut Context) {
+        self.leader_epoch = Some(state.leadership.leader_epoch);
+        if self.fetching_from(leader).is_none() {
+            cx.emit(BrokerEvent::BecameFollower {
+                partition: self.partition.clone(),
+                leader,
+                leo: self.leo(),
+            });
+            self.truncate_before_following(cx);
+        } else if !cx.profile.fences_by_leader_epoch {
+            return;
+        }
+        let fetching = if cx.shutting_down { Fetching::Stopped } else { Fetching::Ready };
+        self.role = Role::Follower { leader, fetching };
+    }
+}

@@ -1,0 +1,122 @@
+//! Hands each request to the part that serves it.
+
+use std::rc::Rc;
+
+use tideline_base::{Connection, Name};
+use tideline_protocol::{
+    Control, ErrorCode, MetadataResponse, OFFSETS_TOPIC, Request, Response, TopicPartition,
+    coordinator_partition,
+};
+
+use crate::broker::Parts;
+use crate::context::Context;
+
+impl Parts {
+    /// A request that is not answered here is parked, and its part answers it later.
+    pub(crate) fn serve(&mut self, connection: Connection, request: Rc<Request>, cx: &mut Context) {
+        let controller = self.election.controller.as_mut();
+        let response = match &*request {
+            Request::Produce { acks, timeout, partitions } => {
+                return self.replicas.produce(connection, *acks, *timeout, partitions, cx);
+            }
+            Request::Fetch(fetch) => return self.replicas.fetch(connection, &request, fetch, cx),
+            Request::ListOffsets { replica, partitions } => {
+                self.replicas.list_offsets(*replica, partitions, cx)
+            }
+            Request::OffsetForLeaderEpoch(partitions) => {
+                self.replicas.ends_of_epochs(partitions, cx)
+            }
+            Request::Metadata { topics, allow_auto_create } => {
+                self.metadata(topics, *allow_auto_create, cx)
+            }
+            Request::InitProducerId => return self.producer_ids.request(connection, cx),
+            Request::FindCoordinator { group } => self.find_coordinator(group, cx),
+
+            Request::LeaderAndIsr { control, .. }
+            | Request::UpdateMetadata { control, .. }
+            | Request::StopReplica { control, .. } => match self.check_control(control, cx) {
+                Ok(()) => return self.obey(connection, &request, cx),
+                Err(error) => Response::Error(error),
+            },
+
+            Request::CreateTopics { topic, timeout } if controller.is_some() => {
+                return self.topics.create_for(connection, topic.clone(), *timeout, cx);
+            }
+            Request::CreateTopics { .. }
+            | Request::ControlledShutdown { .. }
+            | Request::AlterPartition { .. }
+            | Request::AllocateProducerIds { .. } => match controller {
+                Some(controller) => return controller.enqueue_request(connection, request),
+                None => Response::Error(ErrorCode::NotController),
+            },
+
+            _ => return self.coordinator.serve(connection, &request, cx),
+        };
+        cx.respond(connection, response);
+    }
+
+    fn check_control(&mut self, control: &Control, cx: &Context) -> Result<(), ErrorCode> {
+        if control.broker_epoch < cx.broker_epoch {
+            return Err(ErrorCode::StaleBrokerEpoch);
+        }
+        if control.controller_epoch < self.controller_epoch {
+            return Err(ErrorCode::StaleControllerEpoch);
+        }
+        self.controller_epoch = control.controller_epoch;
+        Ok(())
+    }
+
+    fn obey(&mut self, connection: Connection, request: &Rc<Request>, cx: &mut Context) {
+        match &**request {
+            Request::LeaderAndIsr { partitions, .. } => {
+                if self.replicas.fetch_missing_configs(connection, request, partitions, cx) {
+                    return;
+                }
+                for partition in self.replicas.take_roles(partitions, cx) {
+                    self.coordinator.leadership_changed(&partition, &self.replicas, cx);
+                }
+            }
+            Request::UpdateMetadata { control, partitions, live_brokers } => {
+                cx.metadata.update(control.controller, live_brokers, partitions);
+                self.topics.metadata_changed(cx);
+            }
+            Request::StopReplica { partitions, .. } => self.replicas.stop_fetching(partitions),
+            _ => {}
+        }
+        cx.respond(connection, Response::Done);
+    }
+
+    fn metadata(&mut self, topics: &[Name], allow_auto_create: bool, cx: &mut Context) -> Response {
+        let mut described = Vec::new();
+        for topic in topics {
+            let partitions = match cx.metadata.describe(topic) {
+                Some(partitions) => Ok(partitions),
+                None if allow_auto_create && cx.config.auto_create_topics => {
+                    Err(self.topics.auto_create(topic, cx))
+                }
+                None => Err(ErrorCode::UnknownTopicOrPartition),
+            };
+            described.push((topic.clone(), partitions));
+        }
+        Response::Metadata(MetadataResponse {
+            brokers: cx.metadata.brokers.clone(),
+            controller: cx.metadata.controller,
+            topics: described,
+        })
+    }
+
+    fn find_coordinator(&mut self, group: &str, cx: &mut Context) -> Response {
+        let topic = Name::from(OFFSETS_TOPIC);
+        let Some(partitions) = cx.metadata.topic(&topic) else {
+            self.topics.auto_create(&topic, cx);
+            return Response::Error(ErrorCode::CoordinatorNotAvailable);
+        };
+        let partition =
+            TopicPartition::new(&topic, coordinator_partition(group, partitions.len() as u32));
+        let leader = cx.metadata.partition(&partition).and_then(|state| state.leader);
+        match leader.and_then(|leader| cx.metadata.broker(leader)) {
+            Some(broker) => Response::FindCoordinator(broker.clone()),
+            None => Response::Error(ErrorCode::CoordinatorNotAvailable),
+        }
+    }
+}

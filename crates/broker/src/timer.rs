@@ -1,0 +1,61 @@
+use tideline_base::{Connection, Name};
+use tideline_protocol::{BrokerId, RequestTimeout};
+use tideline_zookeeper::ClientTimer;
+
+/// The name of one of a broker's timers.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct BrokerTimer(pub(crate) Timer);
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Timer {
+    ZooKeeper(ClientTimer),
+    RequestTimeout(Peer),
+    /// The backoff after a failed request is over.
+    Retry(Peer),
+    ZooKeeperConnectTimeout,
+    ParkedFetches,
+    ParkedProduces,
+    IsrShrink,
+    IsrChangePropagation,
+    HighWatermarkCheckpoint,
+    RecoveryPointCheckpoint,
+    LeaderRebalance,
+    TopicCreation(Connection),
+    Rebalance {
+        group: Name,
+    },
+    MemberSession {
+        group: Name,
+        member: Name,
+    },
+}
+
+/// What a broker opens connections for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Peer {
+    /// The fetcher that copies from this leader.
+    Fetcher(BrokerId),
+    /// The controller's channel to this broker.
+    Controlled(BrokerId),
+    AlterPartition,
+    ProducerIds,
+    ControlledShutdown,
+}
+
+impl From<Timer> for BrokerTimer {
+    fn from(timer: Timer) -> BrokerTimer {
+        BrokerTimer(timer)
+    }
+}
+
+impl From<ClientTimer> for BrokerTimer {
+    fn from(timer: ClientTimer) -> BrokerTimer {
+        BrokerTimer(Timer::ZooKeeper(timer))
+    }
+}
+
+impl From<RequestTimeout<Peer>> for BrokerTimer {
+    fn from(RequestTimeout(peer): RequestTimeout<Peer>) -> BrokerTimer {
+        BrokerTimer(Timer::RequestTimeout(peer))
+    }
+}

@@ -9,7 +9,6 @@ use anyhow::{Context, Result, ensure};
 use flate2::Compression;
 use flate2::read::GzEncoder;
 use walkdir::WalkDir;
-use xshell::{Cmd, cmd};
 
 use crate::tools;
 use crate::workspace::{self, Workspace};
@@ -22,28 +21,17 @@ pub(crate) fn serve(workspace: &Workspace, port: u16) -> Result<()> {
         .with_context(|| format!("cannot serve on port {port}; choose another with --port"))?;
     // The served copy has a reload script in it, so it stays out of dist/.
     let output = workspace.target.join("serve");
-    let trunk = trunk(workspace, "serve")?;
+    tools::rust(workspace)?;
+    let trunk = tools::trunk(workspace, "serve")?;
     workspace::exec(trunk.args(["--port", &port.to_string(), "--dist"]).arg(output))
 }
 
 pub(crate) fn dist(workspace: &Workspace) -> Result<()> {
-    trunk(workspace, "build")?.run()?;
+    tools::rust(workspace)?;
+    tools::trunk(workspace, "build")?.run()?;
     let kb = download_kb(&workspace.root.join("dist"), DOWNLOAD_BUDGET_KB)?;
     println!("dist/ is {kb} KB gzipped, of a budget of {DOWNLOAD_BUDGET_KB} KB.");
     Ok(())
-}
-
-fn trunk<'a>(workspace: &'a Workspace, action: &str) -> Result<Cmd<'a>> {
-    tools::rust(workspace)?;
-    tools::bundler(workspace)?;
-    let sh = &workspace.sh;
-    // Trunk rejects the customary NO_COLOR=1.
-    if workspace::setting("NO_COLOR").is_some() {
-        sh.set_var("NO_COLOR", "true");
-    }
-    // Offline, Trunk takes its tools from PATH, but keeps Cargo offline too.
-    cmd!(sh, "cargo fetch").run()?;
-    Ok(cmd!(sh, "trunk {action} --offline=true --skip-version-check"))
 }
 
 /// The size of every file under `dir`, each gzipped as a web server would.

@@ -6,10 +6,10 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use xshell::cmd;
+use xshell::{Cmd, cmd};
 
 use super::{conda, probe, succeeded, version_in};
-use crate::workspace::Workspace;
+use crate::workspace::{Workspace, setting};
 
 struct Tool<'a> {
     program: &'a str,
@@ -27,52 +27,59 @@ enum Source<'a> {
     Cargo(&'a [&'a str]),
 }
 
-pub(crate) fn bundler(workspace: &Workspace) -> Result<()> {
-    let bindgen = locked_version(workspace, "wasm-bindgen")?;
-    let exactly = version_in(&bindgen).context("Cargo.lock has an odd wasm-bindgen version")?;
-    let bindgen_cli = format!("wasm-bindgen-cli@{bindgen}");
-    let tools = [
-        Tool {
-            program: "trunk",
-            versions: vec![0, 21, 14]..=vec![0, 21, u32::MAX],
-            folder: "trunk-0.21.14",
-            sources: &[
-                Source::Conda(conda::TRUNK),
-                Source::Cargo(&["trunk@0.21.14", "--debug", "--locked"]),
-                Source::Cargo(&["trunk@0.21.14", "--debug"]),
-            ],
-            advice: "`cargo install --locked trunk@0.21.14`",
-        },
-        Tool {
-            program: "wasm-bindgen",
-            versions: exactly.clone()..=exactly,
-            folder: &format!("wasm-bindgen-{bindgen}"),
-            sources: &[Source::Cargo(&[&bindgen_cli, "--debug", "--bin", "wasm-bindgen"])],
-            advice: &format!("`cargo install {bindgen_cli}`"),
-        },
-        Tool {
-            program: "wasm-opt",
-            versions: vec![116]..=vec![u32::MAX],
-            folder: "binaryen",
-            sources: &[
-                Source::Conda(conda::BINARYEN),
-                Source::Npm("binaryen@121.0.0"),
-                Source::Cargo(&["wasm-opt@0.116.1"]),
-            ],
-            advice: "your system's `binaryen` package, version 116 or later",
-        },
-    ];
+/// Provides the tools, and returns the command `trunk ACTION`.
+pub(crate) fn trunk<'a>(workspace: &'a Workspace, action: &str) -> Result<Cmd<'a>> {
+    let sh = &workspace.sh;
+    let trunk = Tool {
+        program: "trunk",
+        versions: vec![0, 21, 14]..=vec![0, 21, u32::MAX],
+        folder: "trunk-0.21.14",
+        sources: &[
+            Source::Conda(conda::TRUNK),
+            Source::Cargo(&["trunk@0.21.14", "--debug", "--locked"]),
+            Source::Cargo(&["trunk@0.21.14", "--debug"]),
+        ],
+        advice: "`cargo install --locked trunk@0.21.14`",
+    };
+    trunk.provide(workspace)?;
+    provide_wasm_bindgen(workspace)?;
+    let wasm_opt = Tool {
+        program: "wasm-opt",
+        // Older ones, the crate of that name among them, cannot parse wasm-bindgen's output.
+        versions: vec![117]..=vec![u32::MAX],
+        folder: "binaryen",
+        sources: &[Source::Conda(conda::BINARYEN), Source::Npm("binaryen@121.0.0")],
+        advice: "your system's `binaryen` package, version 117 or later",
+    };
+    let has_wasm_opt = succeeded(wasm_opt.provide(workspace));
 
-    // Links, because a tool's own folder may hold another Rust or the wrong version of another tool.
-    let links = workspace.sh.create_dir(workspace.target.join("tools"))?;
-    for tool in tools {
-        let (program, link) = (tool.provide(workspace)?, links.join(tool.program));
-        if !fs::read_link(&link).is_ok_and(|current| current == program) {
-            let _ = fs::remove_file(&link);
-            symlink(program, link)?;
-        }
+    // Trunk rejects the customary NO_COLOR=1.
+    if setting("NO_COLOR").is_some() {
+        sh.set_var("NO_COLOR", "true");
     }
-    workspace.put_first_on_path(&links)
+    let command = cmd!(sh, "trunk {action} --skip-version-check");
+    if has_wasm_opt {
+        // Offline, Trunk takes its tools from PATH, but keeps Cargo offline too.
+        cmd!(sh, "cargo fetch").run()?;
+        Ok(command.arg("--offline=true"))
+    } else {
+        eprintln!("Trunk will try to download wasm-opt instead.");
+        Ok(command.env("TRUNK_TOOLS_WASM_OPT", "version_121"))
+    }
+}
+
+fn provide_wasm_bindgen(workspace: &Workspace) -> Result<()> {
+    let locked = locked_version(workspace, "wasm-bindgen")?;
+    let exactly = version_in(&locked).context("Cargo.lock has an odd wasm-bindgen version")?;
+    let package = format!("wasm-bindgen-cli@{locked}");
+    let tool = Tool {
+        program: "wasm-bindgen",
+        versions: exactly.clone()..=exactly,
+        folder: &format!("wasm-bindgen-{locked}"),
+        sources: &[Source::Cargo(&[&package, "--debug", "--bin", "wasm-bindgen"])],
+        advice: &format!("`cargo install {package}`"),
+    };
+    tool.provide(workspace)
 }
 
 fn locked_version(workspace: &Workspace, package: &str) -> Result<String> {
@@ -81,7 +88,19 @@ fn locked_version(workspace: &Workspace, package: &str) -> Result<String> {
 }
 
 impl Tool<'_> {
-    fn provide(&self, workspace: &Workspace) -> Result<PathBuf> {
+    /// Puts a link on `PATH`, because the tool's own folder may hold another Rust as well.
+    fn provide(&self, workspace: &Workspace) -> Result<()> {
+        let program = self.find_or_install(workspace)?;
+        let links = workspace.sh.create_dir(workspace.target.join("tools"))?;
+        let link = links.join(self.program);
+        if !fs::read_link(&link).is_ok_and(|current| current == program) {
+            let _ = fs::remove_file(&link);
+            symlink(program, link)?;
+        }
+        workspace.put_first_on_path(&links)
+    }
+
+    fn find_or_install(&self, workspace: &Workspace) -> Result<PathBuf> {
         if let Some(found) = self.find(workspace) {
             return Ok(found);
         }

@@ -28,7 +28,9 @@ pub use request::{
 };
 pub use response::{Fetched, JoinResponse, MetadataResponse, PerPartition, Response};
 pub use settings::{ConfigError, Settings};
-pub use tideline_records::{Bytes, LeaderEpoch, Offset, Record, RecordFormat, Records};
+pub use tideline_records::{
+    Bytes, LeaderEpoch, Offset, ProducerStamp, Record, RecordFormat, Records,
+};
 use tideline_zookeeper::Packet;
 
 pub const BROKER_PORT: u16 = 9092;

@@ -1,0 +1,61 @@
+use tideline_base::Name;
+use tideline_protocol::{Acks, BrokerId, ErrorCode, Offset, Record, TopicPartition};
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum ClientEvent {
+    /// The producer has chosen the record's partition and queued it.
+    Sent {
+        partition: TopicPartition,
+        record: Record,
+    },
+    /// The records carry their offsets, which with acks=0 are −1.
+    Delivered {
+        partition: TopicPartition,
+        records: Vec<Record>,
+        acks: Acks,
+        leader: BrokerId,
+    },
+    Retrying {
+        partition: TopicPartition,
+        error: ErrorCode,
+    },
+    /// The producer has given up. The records may be in the log all the same.
+    SendFailed {
+        topic: Name,
+        records: Vec<Record>,
+        error: SendError,
+    },
+
+    Received {
+        partition: TopicPartition,
+        records: Vec<Record>,
+    },
+    Positioned {
+        partition: TopicPartition,
+        offset: Offset,
+        cause: PositionCause,
+    },
+
+    TopicReady,
+    /// The program ends with this error.
+    Failed(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum SendError {
+    Broker(ErrorCode),
+    /// Kafka's own message.
+    Client(String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum PositionCause {
+    Committed,
+    ResetToEarliest,
+    ResetToLatest,
+    /// The new leader's log diverges from what the consumer has read.
+    LogTruncated,
+}

@@ -1,0 +1,127 @@
+//! Kafka's clients as state machines. They learn of the cluster only by asking brokers.
+
+mod admin;
+mod cluster;
+mod consumer;
+mod event;
+mod producer;
+mod timer;
+
+use tideline_base::{Address, Dice, Input, Name};
+use tideline_protocol::{Exchange, Message, NewTopic, Profile, Request};
+
+use admin::Admin;
+use cluster::Cluster;
+pub use consumer::{Consumer, ConsumerConfig};
+pub use event::{ClientEvent, PositionCause, SendError};
+use producer::Producer;
+pub use producer::{ProducerConfig, Workload};
+pub use timer::ClientTimer;
+use timer::Timer;
+
+pub type ClientEffects = tideline_base::Effects<Message, ClientTimer, ClientEvent>;
+
+/// What a client process runs.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Program {
+    Produce { topic: Name, config: ProducerConfig, workload: Workload },
+    Consume { topic: Name, config: ConsumerConfig },
+    CreateTopic(NewTopic),
+}
+
+#[derive(Clone, Debug)]
+pub struct Client {
+    cluster: Cluster,
+    role: Role,
+}
+
+#[derive(Clone, Debug)]
+enum Role {
+    Producer(Producer),
+    Consumer(Consumer),
+    Admin(Admin),
+}
+
+impl Client {
+    pub fn launch(
+        host: Name,
+        program: Program,
+        bootstrap: Vec<Address>,
+        profile: Profile,
+        dice: Dice,
+        fx: &mut ClientEffects,
+    ) -> Client {
+        let own_dice = dice.stream("role");
+        let (topic, role) = match program {
+            Program::Produce { topic, config, workload } => {
+                let producer = Producer::new(host, topic.clone(), config, workload, own_dice);
+                (Some(topic), Role::Producer(producer))
+            }
+            Program::Consume { topic, config } => (
+                Some(topic.clone()),
+                Role::Consumer(Consumer::new(host, topic, config, own_dice, fx)),
+            ),
+            Program::CreateTopic(topic) => (None, Role::Admin(Admin::new(topic, fx))),
+        };
+        let mut client = Client { cluster: Cluster::new(profile, bootstrap, topic, dice), role };
+        client.poll(fx);
+        client
+    }
+
+    pub fn handle(&mut self, input: Input<Message, ClientTimer>, fx: &mut ClientEffects) {
+        let peer = match &input {
+            Input::Timer(ClientTimer(Timer::RequestTimeout(peer))) => Some(*peer),
+            // Every other timer is a deadline that the next poll finds gone.
+            Input::Timer(_) => None,
+            Input::Connected(connection)
+            | Input::Message(connection, _)
+            | Input::Closed(connection) => self.cluster.network.peer_of(*connection),
+        };
+        if let Some(peer) = peer {
+            if matches!(input, Input::Closed(_) | Input::Timer(_)) {
+                self.cluster.connection_lost(peer, fx);
+            }
+            for exchange in self.cluster.network.handle(peer, input, fx) {
+                self.answered(exchange, fx);
+            }
+        }
+        self.poll(fx);
+    }
+
+    /// SIGTERM: a producer flushes, and a consumer commits and leaves its group.
+    pub fn terminate(&mut self, fx: &mut ClientEffects) {
+        match &mut self.role {
+            Role::Producer(producer) => producer.close(),
+            Role::Consumer(consumer) => consumer.close(fx),
+            Role::Admin(_) => fx.exit(1),
+        }
+        self.poll(fx);
+    }
+
+    pub fn as_consumer(&self) -> Option<&Consumer> {
+        match &self.role {
+            Role::Consumer(consumer) => Some(consumer),
+            _ => None,
+        }
+    }
+
+    fn answered(&mut self, exchange: Exchange<cluster::Peer>, fx: &mut ClientEffects) {
+        let cluster = &mut self.cluster;
+        match (&*exchange.request, &mut self.role) {
+            (Request::Metadata { .. }, _) => cluster.metadata_answered(exchange.result, fx),
+            (_, Role::Producer(producer)) => producer.answered(exchange, cluster, fx),
+            (_, Role::Consumer(consumer)) => consumer.answered(exchange, cluster, fx),
+            (_, Role::Admin(admin)) => admin.answered(exchange.result, cluster, fx),
+        }
+    }
+
+    fn poll(&mut self, fx: &mut ClientEffects) {
+        match &mut self.role {
+            Role::Producer(producer) => producer.poll(&mut self.cluster, fx),
+            Role::Consumer(consumer) => consumer.poll(&mut self.cluster, fx),
+            Role::Admin(admin) => admin.poll(&mut self.cluster, fx),
+        }
+        self.cluster.poll(fx);
+    }
+}

@@ -1,0 +1,122 @@
+//! One partition's batches, from the first record to the last answer.
+
+use std::collections::VecDeque;
+
+use tideline_base::Time;
+use tideline_protocol::{Record, RecordFormat};
+
+use super::ProducerConfig;
+
+#[derive(Clone, Debug)]
+pub(super) struct Batch {
+    pub(super) records: Vec<Record>,
+    bytes: usize,
+    pub(super) created: Time,
+    /// Counts batches, to put retries back in order.
+    serial: u64,
+    pub(super) attempts: u64,
+    /// When it has lingered, or backed off, for long enough.
+    pub(super) ready_at: Time,
+    /// A batch that has been sent keeps its records and its sequence number.
+    sealed: bool,
+    pub(super) sequence: Option<i32>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Queue {
+    waiting: VecDeque<Batch>,
+    batches_made: u64,
+    pub(super) in_flight: usize,
+    pub(super) producer_epoch: i16,
+    next_sequence: i32,
+    /// A numbered batch has failed for good, and the leader would refuse all that follow it.
+    pub(super) has_sequence_gap: bool,
+}
+
+impl Queue {
+    pub(super) fn is_empty(&self) -> bool {
+        self.waiting.is_empty() && self.in_flight == 0
+    }
+
+    pub(super) fn head(&self) -> Option<&Batch> {
+        self.waiting.front()
+    }
+
+    pub(super) fn append(
+        &mut self,
+        record: Record,
+        format: RecordFormat,
+        config: &ProducerConfig,
+        now: Time,
+    ) {
+        if let Some(last) = self.waiting.back_mut().filter(|last| !last.sealed) {
+            let size = record.size_in(format, last.records[0].timestamp, last.records.len() as i32);
+            if last.bytes + size <= config.batch_size {
+                last.bytes += size;
+                return last.records.push(record);
+            }
+            last.ready_at = last.ready_at.min(now);
+        }
+        let bytes = format.batch_overhead() + record.size_in(format, record.timestamp, 0);
+        self.batches_made += 1;
+        self.waiting.push_back(Batch {
+            records: vec![record],
+            bytes,
+            created: now,
+            serial: self.batches_made,
+            attempts: 0,
+            ready_at: if bytes >= config.batch_size { now } else { now + config.linger },
+            sealed: false,
+            sequence: None,
+        });
+    }
+
+    /// `eager` takes a batch that is still lingering: on a flush, or to fill a request.
+    pub(super) fn is_sendable(&self, eager: bool, now: Time) -> bool {
+        self.head().is_some_and(|batch| {
+            let must_wait_its_turn =
+                self.in_flight > 0 && (batch.sequence.is_some() || self.has_sequence_gap);
+            !must_wait_its_turn && (batch.ready_at <= now || (eager && !batch.sealed))
+        })
+    }
+
+    pub(super) fn take_to_send(&mut self, idempotent: bool) -> Option<Batch> {
+        if std::mem::take(&mut self.has_sequence_gap) {
+            self.producer_epoch = self.producer_epoch.saturating_add(1);
+            self.next_sequence = 0;
+            self.waiting.iter_mut().for_each(|batch| batch.sequence = None);
+        }
+        let mut batch = self.waiting.pop_front()?;
+        if idempotent && batch.sequence.is_none() {
+            batch.sequence = Some(self.next_sequence);
+            self.next_sequence += batch.records.len() as i32;
+        }
+        batch.sealed = true;
+        self.in_flight += 1;
+        Some(batch)
+    }
+
+    /// Without sequence numbers a retry simply goes to the front, which can reorder records.
+    pub(super) fn put_back(&mut self, batch: Batch) {
+        let older = self.waiting.iter().take_while(|other| other.serial < batch.serial).count();
+        self.waiting.insert(if batch.sequence.is_some() { older } else { 0 }, batch);
+    }
+
+    pub(super) fn has_older_than(&self, batch: &Batch) -> bool {
+        self.head().is_some_and(|head| head.serial < batch.serial)
+    }
+
+    pub(super) fn take_expired(&mut self, config: &ProducerConfig, now: Time) -> Option<Batch> {
+        self.head().filter(|batch| batch.expires_at(config) <= now)?;
+        self.waiting.pop_front()
+    }
+}
+
+impl Batch {
+    pub(super) fn expires_at(&self, config: &ProducerConfig) -> Time {
+        match config.delivery_timeout {
+            Some(timeout) => self.created + timeout,
+            None => self.ready_at + config.request_timeout,
+        }
+    }
+}

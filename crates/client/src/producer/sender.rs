@@ -1,0 +1,195 @@
+//! Sends batches to their leaders, and retries or gives up on what comes back.
+
+use std::rc::Rc;
+
+use tideline_base::{MapExt, Millis};
+use tideline_protocol::{
+    BrokerId, ErrorCode, Exchange, Failure, Offset, ProducerStamp, Records, Request, Response,
+    TopicPartition,
+};
+
+use super::{Batch, Producer, ProducerId};
+use crate::cluster::{Cluster, Peer};
+use crate::timer::Timer;
+use crate::{ClientEffects, ClientEvent, SendError};
+
+const MAX_RETRY_BACKOFF: Millis = Millis::seconds(1);
+
+impl Producer {
+    pub(super) fn send_ready_batches(&mut self, cluster: &mut Cluster, fx: &mut ClientEffects) {
+        self.expire_batches(cluster, fx);
+        match self.producer_id {
+            ProducerId::Missing if !cluster.partitions.is_empty() => {
+                self.request_producer_id(cluster, fx)
+            }
+            ProducerId::Missing | ProducerId::Requested => {}
+            ProducerId::NotNeeded | ProducerId::Known(_) => {
+                while let Some(leader) = self.ready_leader(cluster, fx) {
+                    self.send_to(leader, cluster, fx);
+                }
+            }
+        }
+        let heads = self.queues.values().filter_map(|queue| queue.head());
+        let moments = heads.flat_map(|batch| [batch.ready_at, batch.expires_at(&self.config)]);
+        match moments.filter(|moment| *moment > fx.now()).min() {
+            Some(moment) => fx.at(moment, Timer::Batches),
+            None => fx.cancel(Timer::Batches),
+        }
+    }
+
+    fn request_producer_id(&mut self, cluster: &mut Cluster, fx: &mut ClientEffects) {
+        if let Some(broker) = cluster.least_loaded(fx) {
+            cluster.send(broker, Request::InitProducerId, self.config.request_timeout, fx);
+            self.producer_id = ProducerId::Requested;
+        }
+    }
+
+    fn ready_leader(&self, cluster: &mut Cluster, fx: &ClientEffects) -> Option<BrokerId> {
+        let mut ready =
+            self.queues.iter().filter(|(_, queue)| queue.is_sendable(self.closing, fx.now()));
+        ready.find_map(|(partition, _)| {
+            cluster
+                .leader(*partition)
+                .filter(|leader| cluster.can_send(*leader, self.config.max_in_flight, fx))
+        })
+    }
+
+    /// One request takes a batch from each of the leader's partitions, lingering ones too.
+    fn send_to(&mut self, leader: BrokerId, cluster: &mut Cluster, fx: &mut ClientEffects) {
+        let (mut batches, mut partitions) = (Vec::new(), Vec::new());
+        for (partition, queue) in self.queues.iter_mut() {
+            let is_led_there =
+                cluster.state(*partition).is_some_and(|state| state.leader == Some(leader));
+            if !is_led_there || !queue.is_sendable(true, fx.now()) {
+                continue;
+            }
+            let Some(batch) = queue.take_to_send(self.config.idempotent) else { continue };
+            let stamp = match (self.producer_id, batch.sequence) {
+                (ProducerId::Known(id), Some(base_sequence)) => {
+                    Some(ProducerStamp { id, epoch: queue.producer_epoch, base_sequence })
+                }
+                _ => None,
+            };
+            let records = Records::encode(cluster.profile.record_format, &batch.records, stamp);
+            partitions.push((TopicPartition::new(&self.topic, *partition), records));
+            batches.push(batch);
+        }
+        let (acks, timeout) = (self.config.acks, self.config.request_timeout);
+        let request = Rc::new(Request::Produce { acks, timeout, partitions });
+        self.in_flight.push((request.clone(), batches));
+        if let Some(written) = cluster.send(leader, request, timeout, fx) {
+            self.answered(written, cluster, fx);
+        }
+    }
+
+    pub(crate) fn answered(
+        &mut self,
+        exchange: Exchange<Peer>,
+        cluster: &mut Cluster,
+        fx: &mut ClientEffects,
+    ) {
+        let Exchange { peer, request, result } = exchange;
+        let (Request::Produce { partitions, .. }, Peer::Broker(leader)) = (&*request, peer) else {
+            self.producer_id = match result {
+                Ok(Response::InitProducerId(id)) => ProducerId::Known(id),
+                _ => ProducerId::Missing,
+            };
+            return;
+        };
+        let Some(position) = self.in_flight.iter().position(|(sent, _)| Rc::ptr_eq(sent, &request))
+        else {
+            return;
+        };
+        let (_, batches) = self.in_flight.remove(position);
+        for (index, (mut batch, (partition, _))) in batches.into_iter().zip(partitions).enumerate()
+        {
+            let queue = &mut self.queues[&partition.partition];
+            queue.in_flight -= 1;
+            let answer = match &result {
+                // It never left, so it has not used up an attempt.
+                Err(Failure::Unreachable) => {
+                    queue.put_back(batch);
+                    continue;
+                }
+                Err(Failure::TimedOut) if cluster.profile.has_delivery_timeout => {
+                    Err(ErrorCode::RequestTimedOut)
+                }
+                Err(_) => Err(ErrorCode::NetworkException),
+                Ok(Response::Produce(answers)) => answers[index].1.map(Some),
+                Ok(_) => Ok(None),
+            };
+            match answer {
+                Ok(first) => {
+                    for (delta, record) in (0..).zip(&mut batch.records) {
+                        record.offset = first.map_or(Offset(-1), |first| first + delta);
+                    }
+                    let (partition, acks) = (partition.clone(), self.config.acks);
+                    fx.emit(ClientEvent::Delivered {
+                        partition,
+                        records: batch.records,
+                        acks,
+                        leader,
+                    });
+                }
+                Err(error) => self.retry_or_fail(partition, batch, error, cluster, fx),
+            }
+        }
+    }
+
+    fn retry_or_fail(
+        &mut self,
+        partition: &TopicPartition,
+        mut batch: Batch,
+        error: ErrorCode,
+        cluster: &mut Cluster,
+        fx: &mut ClientEffects,
+    ) {
+        if error.means_stale_metadata() {
+            cluster.mark_stale();
+        }
+        let queue = &mut self.queues[&partition.partition];
+        let is_out_of_order = error == ErrorCode::OutOfOrderSequenceNumber;
+        if batch.attempts >= self.config.retries || !(error.is_retriable() || is_out_of_order) {
+            queue.has_sequence_gap |= batch.sequence.is_some();
+            return self.give_up(batch.records, SendError::Broker(error), fx);
+        }
+        // With no earlier batch to blame, the leader has lost records that it once acknowledged.
+        queue.has_sequence_gap |= is_out_of_order && !queue.has_older_than(&batch);
+        let mut backoff = self.config.retry_backoff;
+        if cluster.profile.has_delivery_timeout {
+            backoff = (backoff * (1 << batch.attempts.min(10))).min(MAX_RETRY_BACKOFF).max(backoff);
+        }
+        if batch.attempts == 0 {
+            fx.emit(ClientEvent::Retrying { partition: partition.clone(), error });
+        }
+        batch.attempts += 1;
+        batch.ready_at = fx.now() + backoff;
+        queue.put_back(batch);
+    }
+
+    fn expire_batches(&mut self, cluster: &Cluster, fx: &mut ClientEffects) {
+        for partition in self.queues.keys_where(|_, queue| queue.head().is_some()) {
+            while let Some(batch) = self.queues[&partition].take_expired(&self.config, fx.now()) {
+                self.queues[&partition].has_sequence_gap |= batch.sequence.is_some();
+                let since = if batch.attempts == 0 {
+                    "batch creation plus linger time"
+                } else {
+                    "last attempt plus backoff time"
+                };
+                let reason = cluster.profile.dialect.pick(
+                    format!(" {} ms has passed since {since}", fx.now().since(batch.ready_at).0),
+                    format!(
+                        "{} ms has passed since batch creation",
+                        fx.now().since(batch.created).0
+                    ),
+                );
+                let message = format!(
+                    "Expiring {} record(s) for {}-{partition}:{reason}",
+                    batch.records.len(),
+                    self.topic
+                );
+                self.give_up(batch.records, SendError::Client(message), fx);
+            }
+        }
+    }
+}

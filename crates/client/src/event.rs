@@ -46,8 +46,10 @@ pub enum ClientEvent {
 #[non_exhaustive]
 pub enum SendError {
     Broker(ErrorCode),
-    /// Kafka's own message.
-    Client(String),
+    /// `send()` gave up before the record had a partition. Kafka's own message.
+    NoMetadata(String),
+    /// The batch waited too long. Kafka's own message.
+    Expired(String),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -14,10 +14,12 @@ use tideline_protocol::{
     coordinator_partition,
 };
 
-use crate::BrokerEvent;
+use tideline_storage::Disk;
+
 use crate::context::Context;
 use crate::replicas::ReplicaManager;
 use crate::timer::Timer;
+use crate::{BrokerEvent, Replica};
 
 /// An append to `__consumer_offsets`, which counts once it is committed.
 #[derive(Clone, Debug)]
@@ -43,6 +45,12 @@ pub(crate) struct Coordinator {
 fn partition_for(group: &str, cx: &Context) -> i32 {
     let known = cx.metadata.topic(OFFSETS_TOPIC).map(|partitions| partitions.len() as u32);
     coordinator_partition(group, known.unwrap_or(cx.config.offsets_topic_partitions))
+}
+
+/// The groups that a replica of `__consumer_offsets` describes.
+pub fn groups_in(replica: &Replica, disk: &Disk) -> Map<Name, Group> {
+    let log = replica.log();
+    records::replay(&log.records(disk, log.start_offset()..log.end_offset()))
 }
 
 impl Coordinator {
@@ -74,10 +82,7 @@ impl Coordinator {
             return;
         }
         self.led_partitions.push(partition.partition);
-        let log = replica.log();
-        for (name, mut group) in
-            records::replay(&log.records(cx.disk, log.start_offset()..log.end_offset()))
-        {
+        for (name, mut group) in groups_in(replica, cx.disk) {
             group.members.iter_mut().for_each(|member| member.keep_alive(&name, cx));
             cx.emit(BrokerEvent::GroupLoaded { group: name.clone(), from: partition.clone() });
             self.groups.insert(name, group);

@@ -119,7 +119,7 @@ impl Producer {
         } else if cluster.topic_error == Some(ErrorCode::InvalidTopicException) {
             SendError::Broker(ErrorCode::InvalidTopicException)
         } else if fx.now() >= deadline {
-            SendError::Client(self.metadata_timeout(wanted, cluster))
+            SendError::NoMetadata(self.metadata_timeout(wanted, cluster))
         } else {
             cluster.mark_stale();
             fx.at(deadline, Timer::GiveUp);

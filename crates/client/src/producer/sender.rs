@@ -188,7 +188,7 @@ impl Producer {
                     batch.records.len(),
                     self.topic
                 );
-                self.give_up(batch.records, SendError::Client(message), fx);
+                self.give_up(batch.records, SendError::Expired(message), fx);
             }
         }
     }

@@ -1,0 +1,194 @@
+//! The auditor watches from outside and keeps its own history. It separates what Kafka permits,
+//! which is the lesson, from violations, which are Tideline's bugs.
+
+mod report;
+
+use std::ops::Range;
+
+pub use report::{Cause, Divergence, Finding, Report};
+use tideline_base::{Map, Name, Time};
+use tideline_broker::{BrokerEvent, Election, TruncationCause};
+use tideline_client::{ClientEvent, SendError};
+use tideline_protocol::{Acks, BrokerId, LeaderEpoch, Offset, Record, TopicPartition};
+
+use crate::{Event, EventKind, Fault, World};
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Truncation {
+    pub at: Time,
+    pub broker: BrokerId,
+    pub partition: TopicPartition,
+    pub removed: Range<Offset>,
+    pub cause: TruncationCause,
+}
+
+#[derive(Clone, Debug)]
+struct Acknowledgement {
+    record: Record,
+    acks: Acks,
+}
+
+#[derive(Clone, Debug, Default)]
+struct History {
+    sent: Vec<Record>,
+    acknowledged: Vec<Acknowledgement>,
+    leaders: Map<LeaderEpoch, Name>,
+    highest_hw: Offset,
+    had_unclean_election: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Auditor {
+    histories: Map<TopicPartition, History>,
+    truncations: Vec<Truncation>,
+    /// Power cuts and wipes.
+    disk_losses: Vec<(Time, BrokerId)>,
+    records_taken: Map<Name, u64>,
+    received: Map<Name, Vec<Record>>,
+    violations: Vec<String>,
+}
+
+impl Auditor {
+    /// `broker` is the id of the machine that the event happened on.
+    pub(crate) fn observe(&mut self, event: &Event, broker: Option<BrokerId>) {
+        match &event.kind {
+            EventKind::Broker(happened) => self.observe_broker(event, happened, broker),
+            EventKind::Client(happened) => self.observe_client(event, happened),
+            EventKind::Fault(Fault::PoweredOff | Fault::Wiped) => {
+                self.disk_losses.extend(broker.map(|broker| (event.at, broker)))
+            }
+            _ => {}
+        }
+    }
+
+    fn history(&mut self, partition: &TopicPartition) -> &mut History {
+        self.histories.entry(partition.clone()).or_default()
+    }
+
+    fn observe_broker(&mut self, event: &Event, happened: &BrokerEvent, broker: Option<BrokerId>) {
+        match happened {
+            BrokerEvent::BecameLeader { partition, epoch, .. } => {
+                let other = self.history(partition).leaders.insert(*epoch, event.node.clone());
+                if let Some(other) = other.filter(|other| *other != event.node) {
+                    self.violations.push(format!(
+                        "{other} and {} both led {partition} in epoch {epoch}",
+                        event.node
+                    ));
+                }
+            }
+            BrokerEvent::LeaderElected { partition, election: Election::Unclean, .. } => {
+                self.history(partition).had_unclean_election = true
+            }
+            BrokerEvent::HighWatermarkRaised { partition, to, .. } => {
+                let history = self.history(partition);
+                history.highest_hw = history.highest_hw.max(*to);
+            }
+            BrokerEvent::Truncated { partition, removed, cause, .. } => {
+                let (partition, removed) = (partition.clone(), removed.clone());
+                let truncation =
+                    |broker| Truncation { at: event.at, broker, partition, removed, cause: *cause };
+                self.truncations.extend(broker.map(truncation));
+            }
+            _ => {}
+        }
+    }
+
+    fn observe_client(&mut self, event: &Event, happened: &ClientEvent) {
+        match happened {
+            ClientEvent::Sent { partition, record } => {
+                self.history(partition).sent.push(record.clone());
+                *self.records_taken.entry(event.node.clone()).or_default() += 1;
+            }
+            ClientEvent::SendFailed { error: SendError::NoMetadata(_), .. } => {
+                *self.records_taken.entry(event.node.clone()).or_default() += 1
+            }
+            ClientEvent::Delivered { partition, records, acks, .. } if *acks != Acks::None => {
+                let acknowledge =
+                    |record: &Record| Acknowledgement { record: record.clone(), acks: *acks };
+                self.history(partition).acknowledged.extend(records.iter().map(acknowledge));
+            }
+            ClientEvent::Received { partition, records } => {
+                let highest_hw = self.history(partition).highest_hw;
+                if let Some(early) = records.iter().find(|record| record.offset >= highest_hw) {
+                    let (consumer, offset) = (&event.node, early.offset);
+                    self.violations.push(format!(
+                        "{consumer} read offset {offset} of {partition}, which was never committed"
+                    ));
+                }
+                self.received
+                    .entry(event.node.clone())
+                    .or_default()
+                    .extend(records.iter().cloned());
+            }
+            _ => {}
+        }
+    }
+
+    pub(crate) fn records_taken_by(&self, producer: &Name) -> u64 {
+        self.records_taken.get(producer).copied().unwrap_or(0)
+    }
+}
+
+impl World {
+    pub fn truncations(&self) -> &[Truncation] {
+        &self.auditor.truncations
+    }
+
+    /// Everything that consumers of this name have ever been handed.
+    pub fn received_by(&self, consumer: &str) -> &[Record] {
+        self.auditor.received.get(consumer).map_or(&[], Vec::as_slice)
+    }
+
+    /// How many records producers of this name have tried to send.
+    pub fn sent_by(&self, producer: &Name) -> u64 {
+        self.auditor.records_taken_by(producer)
+    }
+
+    /// Successes with acks=1 or acks=all. With acks=0 nobody acknowledges anything.
+    pub fn acknowledged(&self) -> usize {
+        self.auditor.histories.values().map(|history| history.acknowledged.len()).sum()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn violations(events: Vec<(&str, EventKind)>) -> Vec<String> {
+        let mut auditor = Auditor::default();
+        for (node, kind) in events {
+            auditor.observe(&Event { at: Time(0), node: node.into(), kind }, None);
+        }
+        auditor.violations
+    }
+
+    fn partition() -> TopicPartition {
+        TopicPartition::new(&"t".into(), 0)
+    }
+
+    #[test]
+    fn two_leaders_in_one_epoch_are_a_violation() {
+        let leads = |epoch| {
+            let (epoch, leo, hw) = (LeaderEpoch(epoch), Offset(0), Offset(0));
+            EventKind::Broker(BrokerEvent::BecameLeader { partition: partition(), epoch, leo, hw })
+        };
+        let found = violations(vec![("b0", leads(0)), ("b1", leads(1)), ("b2", leads(1))]);
+        assert_eq!(found, ["b1 and b2 both led t-0 in epoch 1"]);
+    }
+
+    #[test]
+    fn reading_at_the_high_watermark_is_a_violation() {
+        let raised = BrokerEvent::HighWatermarkRaised {
+            partition: partition(),
+            to: Offset(1),
+            isr: Vec::new(),
+        };
+        let records =
+            [0, 1].map(|offset| Record { offset: Offset(offset), ..Record::default() }).to_vec();
+        let read = ClientEvent::Received { partition: partition(), records };
+        let found =
+            violations(vec![("b0", EventKind::Broker(raised)), ("c1", EventKind::Client(read))]);
+        assert_eq!(found, ["c1 read offset 1 of t-0, which was never committed"]);
+    }
+}

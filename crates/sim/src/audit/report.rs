@@ -1,0 +1,219 @@
+//! The audit: the history held against what the disks hold now.
+
+use std::collections::BTreeMap;
+
+use tideline_base::Time;
+use tideline_broker::TruncationCause;
+use tideline_protocol::{Acks, BrokerId, Bytes, Offset, Record, TopicPartition, Truncation};
+
+use super::{Acknowledgement, History};
+use crate::{PartitionInfo, ReplicaOnDisk, World};
+
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Report {
+    /// Acknowledged records that the leader lacks; with no leader, that every replica lacks.
+    pub lost: Vec<Finding>,
+    /// Extra copies in the leader's log.
+    pub duplicated: Vec<Finding>,
+    /// Offsets at which two ISR members hold different records, and both count them committed.
+    pub diverged: Vec<Divergence>,
+    pub violations: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Finding {
+    pub partition: TopicPartition,
+    pub record: Record,
+    pub cause: Cause,
+}
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Divergence {
+    pub partition: TopicPartition,
+    pub offset: Offset,
+    pub records: Vec<(BrokerId, Record)>,
+    pub cause: Cause,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Cause {
+    /// With acks=1 the answer came before the next leader had the record.
+    AcknowledgedBeforeReplication,
+    HighWatermarkTruncation,
+    UncleanElection,
+    /// A power cut or a wipe.
+    DiskLoss,
+    ProducerRetry,
+    /// Nothing that Kafka permits explains it, so it is a violation too.
+    Unexplained,
+}
+
+/// Records carry no ids, so equal ones sent in the same millisecond are told apart by count.
+type Identity = (i64, Option<Bytes>, Option<Bytes>);
+
+fn identity(record: &Record) -> Identity {
+    (record.timestamp, record.key.clone(), record.value.clone())
+}
+
+fn tally(records: impl Iterator<Item = Identity>) -> BTreeMap<Identity, u32> {
+    let mut counts = BTreeMap::new();
+    records.for_each(|record| *counts.entry(record).or_default() += 1);
+    counts
+}
+
+/// Takes one copy out of the tally, if there is one.
+fn take(counts: &mut BTreeMap<Identity, u32>, record: &Record) -> bool {
+    counts.get_mut(&identity(record)).filter(|count| **count > 0).map(|count| *count -= 1).is_some()
+}
+
+impl World {
+    /// Reads every log that has been written to.
+    pub fn audit(&self) -> Report {
+        let mut report =
+            Report { violations: self.auditor.violations.clone(), ..Report::default() };
+        for (partition, info) in self.partitions().iter() {
+            let replicas: Vec<_> = info
+                .ar
+                .iter()
+                .filter_map(|id| Some((*id, self.replica(partition, *id)?)))
+                .collect();
+            for (id, replica) in replicas.iter().filter(|(_, replica)| replica.hw() > replica.leo())
+            {
+                let (hw, leo) = (replica.hw(), replica.leo());
+                report
+                    .violations
+                    .push(format!("broker {id} has HW {hw} above LEO {leo} in {partition}"));
+            }
+            if let Some(history) =
+                self.auditor.histories.get(partition).filter(|history| !history.sent.is_empty())
+            {
+                let audit = PartitionAudit { world: self, partition, info, history, replicas };
+                audit.find_lost_and_duplicated(&mut report);
+                audit.find_diverged(&mut report);
+            }
+        }
+        let lost = report
+            .lost
+            .iter()
+            .map(|lost| ("lost", &lost.partition, lost.record.offset, lost.cause));
+        let diverged = report
+            .diverged
+            .iter()
+            .map(|found| ("diverged", &found.partition, found.offset, found.cause));
+        for (what, partition, offset, _) in
+            lost.chain(diverged).filter(|(.., cause)| *cause == Cause::Unexplained)
+        {
+            report.violations.push(format!(
+                "offset {offset} of {partition} is {what} for no reason that Kafka permits"
+            ));
+        }
+        report
+    }
+}
+
+struct PartitionAudit<'a> {
+    world: &'a World,
+    partition: &'a TopicPartition,
+    info: &'a PartitionInfo,
+    history: &'a History,
+    replicas: Vec<(BrokerId, ReplicaOnDisk<'a>)>,
+}
+
+impl PartitionAudit<'_> {
+    fn find_lost_and_duplicated(&self, report: &mut Report) {
+        let leader = self.info.state.leader;
+        let holders =
+            self.replicas.iter().filter(|(id, _)| leader.is_none_or(|leader| leader == *id));
+        let stored: Vec<Record> = holders.flat_map(|(_, replica)| replica.all_records()).collect();
+        let finding = |record: &Record, cause| Finding {
+            partition: self.partition.clone(),
+            record: record.clone(),
+            cause,
+        };
+        let mut held = tally(stored.iter().map(identity));
+        let missing = self.history.acknowledged.iter().filter(|ack| !take(&mut held, &ack.record));
+        report.lost.extend(missing.map(|ack| finding(&ack.record, self.why_lost(ack))));
+        if leader.is_some() {
+            let mut sent = tally(self.history.sent.iter().map(identity));
+            let extra = stored.iter().filter(|record| !take(&mut sent, record));
+            report.duplicated.extend(extra.map(|record| finding(record, Cause::ProducerRetry)));
+        }
+    }
+
+    fn why_lost(&self, ack: &Acknowledgement) -> Cause {
+        let since = Time(ack.record.timestamp.abs_diff(Time::default().timestamp()));
+        let cut_to_hw_by = |wanted: &dyn Fn(BrokerId) -> bool| {
+            self.world.truncations().iter().any(|cut| {
+                matches!(cut.cause, TruncationCause::LeaderChanged | TruncationCause::Restarted)
+                    && (cut.partition == *self.partition && cut.at >= since && wanted(cut.broker))
+                    && cut.removed.contains(&ack.record.offset)
+            })
+        };
+        let is_leader = |broker| self.info.state.leader.is_none_or(|leader| leader == broker);
+        if self.lost_disk(since, &is_leader) {
+            Cause::DiskLoss
+        } else if cut_to_hw_by(&is_leader) {
+            Cause::HighWatermarkTruncation
+        } else if self.history.had_unclean_election {
+            Cause::UncleanElection
+        } else if ack.acks == Acks::Leader {
+            Cause::AcknowledgedBeforeReplication
+        } else if self.lost_disk(since, &|_| true) {
+            Cause::DiskLoss
+        } else if cut_to_hw_by(&|_| true) {
+            Cause::HighWatermarkTruncation
+        } else {
+            Cause::Unexplained
+        }
+    }
+
+    fn lost_disk(&self, since: Time, wanted: &dyn Fn(BrokerId) -> bool) -> bool {
+        let mut losses = self.world.auditor.disk_losses.iter();
+        losses.any(|(at, broker)| *at >= since && self.info.ar.contains(broker) && wanted(*broker))
+    }
+
+    fn find_diverged(&self, report: &mut Report) {
+        let in_sync = self.replicas.iter().filter(|(id, _)| self.info.state.isr.contains(id));
+        let committed = |(id, replica): &(BrokerId, ReplicaOnDisk)| {
+            (*id, replica.start(), replica.records(replica.start()..replica.hw()))
+        };
+        let logs: Vec<_> = in_sync.map(committed).collect();
+        let end = logs
+            .iter()
+            .map(|(_, start, records)| start.0 + records.len() as i64)
+            .max()
+            .unwrap_or(0);
+        for offset in (0..end).map(Offset) {
+            let held = || {
+                logs.iter().filter_map(|(id, start, records)| {
+                    Some((*id, &records.get(usize::try_from(offset - *start).ok()?)?.0))
+                })
+            };
+            if held().zip(held().skip(1)).any(|((_, one), (_, next))| one != next) {
+                let records = held().map(|(id, record)| (id, record.clone())).collect();
+                report.diverged.push(Divergence {
+                    partition: self.partition.clone(),
+                    offset,
+                    records,
+                    cause: self.why_diverged(),
+                });
+            }
+        }
+    }
+
+    fn why_diverged(&self) -> Cause {
+        if self.world.profile.truncation == Truncation::HighWatermark {
+            Cause::HighWatermarkTruncation
+        } else if self.lost_disk(Time::default(), &|_| true) {
+            Cause::DiskLoss
+        } else if self.history.had_unclean_election {
+            Cause::UncleanElection
+        } else {
+            Cause::Unexplained
+        }
+    }
+}

@@ -1,0 +1,41 @@
+use tideline_base::{Millis, Name, Time};
+use tideline_broker::BrokerEvent;
+use tideline_client::ClientEvent;
+use tideline_zookeeper::EnsembleEvent;
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Event {
+    pub at: Time,
+    /// The machine that it happened on; `zk` for the ensemble.
+    pub node: Name,
+    pub kind: EventKind,
+}
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum EventKind {
+    Broker(BrokerEvent),
+    Client(ClientEvent),
+    ZooKeeper(EnsembleEvent),
+    Launched,
+    Exited { status: u8 },
+    Fault(Fault),
+}
+
+/// What was done to a machine or a link from outside.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Fault {
+    Terminated,
+    Killed,
+    PoweredOff,
+    Paused,
+    Resumed,
+    Synced,
+    Wiped,
+    Cut { from: Name },
+    Isolated,
+    Slowed { to: Name, delay: Millis },
+    Healed,
+}

@@ -1,0 +1,194 @@
+//! Looking at the world, which sends no message and draws no random number.
+
+use std::ops::Range;
+
+use tideline_base::{Connection, Map, Name, Time};
+use tideline_broker::{Replica, checkpointed_high_watermark};
+use tideline_protocol::{
+    BrokerId, LeaderEpoch, Message, Offset, Profile, Record, TopicPartition, znodes,
+};
+use tideline_storage::Disk;
+use tideline_zookeeper::Ensemble;
+
+use crate::network::{Frame, Payload, Side};
+use crate::schedule::Due;
+use crate::{Link, Machine, NodeId, NodeKind, NodeState, PartitionInfo, World};
+
+/// A replica together with its bytes. For a broker that is down: what its disk would give it.
+#[derive(Clone, Copy)]
+pub struct ReplicaOnDisk<'a> {
+    pub(crate) replica: &'a Replica,
+    pub(crate) disk: &'a Disk,
+}
+
+impl ReplicaOnDisk<'_> {
+    pub fn start(&self) -> Offset {
+        self.replica.log().start_offset()
+    }
+
+    pub fn leo(&self) -> Offset {
+        self.replica.log().end_offset()
+    }
+
+    pub fn hw(&self) -> Offset {
+        self.replica.high_watermark()
+    }
+
+    pub fn checkpointed_hw(&self) -> Offset {
+        checkpointed_high_watermark(self.disk, self.replica)
+    }
+
+    /// Whether it believes so. A zombie leader does too.
+    pub fn is_leader(&self) -> bool {
+        self.replica.is_leader()
+    }
+
+    pub fn records(&self, offsets: Range<Offset>) -> Vec<(Record, Option<LeaderEpoch>)> {
+        self.replica
+            .log()
+            .records(self.disk, offsets.start.max(self.start())..offsets.end.min(self.leo()))
+    }
+
+    pub fn all_records(&self) -> impl Iterator<Item = Record> + use<> {
+        self.records(self.start()..self.leo()).into_iter().map(|(record, _)| record)
+    }
+}
+
+/// A message on its way.
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+pub struct Packet<'a> {
+    pub id: u64,
+    pub from: NodeId,
+    pub to: NodeId,
+    pub sent_at: Time,
+    /// Absent while a cut link or a silent machine holds it up.
+    pub arrives_at: Option<Time>,
+    pub message: &'a Message,
+}
+
+impl Machine {
+    pub fn replica(&self, partition: &TopicPartition) -> Option<ReplicaOnDisk<'_>> {
+        let (replicas, disk) = match self.broker().and_then(|broker| broker.replicas()) {
+            Some(replicas) => (replicas, &self.disk),
+            None => (&self.recoverable.0, &self.recoverable.1),
+        };
+        Some(ReplicaOnDisk { replica: replicas.get(partition)?, disk })
+    }
+}
+
+impl World {
+    pub fn profile(&self) -> &Profile {
+        &self.profile
+    }
+
+    pub fn machines(&self) -> impl Iterator<Item = &Machine> {
+        self.machines.values()
+    }
+
+    pub fn machine(&self, node: NodeId) -> Option<&Machine> {
+        self.machines.get(&node)
+    }
+
+    pub fn find(&self, name: &str) -> Option<&Machine> {
+        self.machines().find(|machine| &*machine.name == name)
+    }
+
+    /// `zk` names every ZooKeeper server.
+    pub fn nodes_named(&self, name: &str) -> Vec<NodeId> {
+        let is_named = |machine: &&Machine| {
+            &*machine.name == name
+                || (name == "zk" && matches!(machine.kind, NodeKind::ZooKeeper { .. }))
+        };
+        self.machines().filter(is_named).map(|machine| machine.id).collect()
+    }
+
+    /// Of two machines that have had the id, the one that is running.
+    pub fn broker(&self, id: BrokerId) -> Option<&Machine> {
+        let holders = self.machines().filter(|machine| machine.broker_id == Some(id));
+        holders.min_by_key(|machine| machine.state() == NodeState::Down)
+    }
+
+    /// Its machine's name, if there is one.
+    pub fn broker_name(&self, id: BrokerId) -> Name {
+        self.broker(id)
+            .map_or_else(|| format!("broker {id}").into(), |machine| machine.name.clone())
+    }
+
+    pub fn zookeeper(&self) -> &Ensemble {
+        &self.ensemble
+    }
+
+    pub fn is_electing_zookeeper_leader(&self) -> bool {
+        self.ensemble_effects.deadline(tideline_zookeeper::EnsembleTimer::Election).is_some()
+    }
+
+    /// As ZooKeeper has it.
+    pub fn controller(&self) -> Option<BrokerId> {
+        znodes::decode_controller(self.ensemble.tree().get(znodes::CONTROLLER)?.data.as_deref()?)
+    }
+
+    pub fn is_registered(&self, id: BrokerId) -> bool {
+        self.ensemble.tree().get(&znodes::broker_path(id)).is_some()
+    }
+
+    /// As ZooKeeper has them.
+    pub fn partitions(&self) -> &Map<TopicPartition, PartitionInfo> {
+        &self.partitions.0
+    }
+
+    pub fn replica(
+        &self,
+        partition: &TopicPartition,
+        broker: BrokerId,
+    ) -> Option<ReplicaOnDisk<'_>> {
+        self.broker(broker)?.replica(partition)
+    }
+
+    pub fn leader_replica(&self, partition: &TopicPartition) -> Option<ReplicaOnDisk<'_>> {
+        self.replica(partition, self.partitions().get(partition)?.state.leader?)
+    }
+
+    pub fn is_isolated(&self, node: NodeId) -> bool {
+        self.links.is_isolated(node)
+    }
+
+    /// Links that were cut or slowed one by one.
+    pub fn faulty_links(&self) -> impl Iterator<Item = ((NodeId, NodeId), Link)> {
+        self.links.faulty_pairs()
+    }
+
+    pub fn stored_bytes(&self) -> u64 {
+        self.machines().map(|machine| machine.disk.stored_bytes()).sum()
+    }
+
+    pub fn packets(&self) -> impl Iterator<Item = Packet<'_>> {
+        let directions = self
+            .connections
+            .keys()
+            .flat_map(|connection| Side::BOTH.map(|side| (*connection, side)));
+        directions.flat_map(move |(connection, to)| {
+            let frames = self.connections[&connection][to].incoming.iter();
+            frames.filter_map(move |frame| self.packet(connection, to, frame))
+        })
+    }
+
+    /// The message that the next step delivers, if that is what it does.
+    pub fn next_arrival(&self) -> Option<Packet<'_>> {
+        let (_, Due::Frame(connection, to)) = self.schedule.peek()? else { return None };
+        self.packet(connection, to, self.connections[&connection][to].incoming.front()?)
+    }
+
+    fn packet<'a>(&self, connection: Connection, to: Side, frame: &'a Frame) -> Option<Packet<'a>> {
+        let Payload::Data(message) = &frame.payload else { return None };
+        let ends = &self.connections[&connection];
+        Some(Packet {
+            id: frame.slot.sequence,
+            from: ends[to.opposite()].node,
+            to: ends[to].node,
+            sent_at: frame.sent_at,
+            arrives_at: ends[to].booking.map(|head| head.at.max(frame.slot.at)),
+            message,
+        })
+    }
+}

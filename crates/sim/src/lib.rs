@@ -1,0 +1,28 @@
+//! The deterministic simulator. The same seed and the same operations give the same world,
+//! natively and in wasm.
+//!
+//! A killed process resets its connections and keeps its page cache. A cut link or a machine
+//! without power is silent, and traffic waits as TCP's would. A paused process accepts
+//! connections and reads nothing. Not modelled: bandwidth, packet loss, TCP's own timeouts, CPU
+//! time and clock skew.
+
+mod audit;
+mod event;
+mod groups;
+mod inspect;
+mod links;
+mod machine;
+mod network;
+mod operations;
+mod partitions;
+mod schedule;
+mod world;
+
+pub use audit::{Cause, Divergence, Finding, Report, Truncation};
+pub use event::{Event, EventKind, Fault};
+pub use groups::GroupInfo;
+pub use inspect::{Packet, ReplicaOnDisk};
+pub use links::Link;
+pub use machine::{Machine, NodeId, NodeKind, NodeState};
+pub use partitions::PartitionInfo;
+pub use world::World;

@@ -1,0 +1,136 @@
+//! A machine. Whatever a crash forgets lives in its process.
+
+use std::rc::Rc;
+
+use tideline_base::{Map, Name};
+use tideline_broker::{Broker, BrokerEffects, Replica};
+use tideline_client::{Client, ClientEffects, Consumer, Program};
+use tideline_protocol::{BROKER_PORT, BrokerId, TopicPartition};
+use tideline_storage::Disk;
+
+use crate::schedule::Slot;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct NodeId(pub(crate) u32);
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum NodeKind {
+    ZooKeeper {
+        server: usize,
+    },
+    Broker,
+    /// A transient client is one command's tool, and its machine goes when it exits.
+    Client {
+        program: Box<Program>,
+        transient: bool,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NodeState {
+    Up,
+    Down,
+    Paused,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Process {
+    /// The servers share one state machine, the world's ensemble.
+    ZooKeeper,
+    Broker(Box<(Broker, BrokerEffects)>),
+    Client(Box<(Client, ClientEffects)>),
+}
+
+#[derive(Clone, Debug)]
+pub struct Machine {
+    pub id: NodeId,
+    pub name: Name,
+    pub kind: NodeKind,
+    /// The id that it last started with.
+    pub broker_id: Option<BrokerId>,
+    pub(crate) disk: Disk,
+    pub(crate) has_power: bool,
+    pub(crate) process: Option<Process>,
+    pub(crate) is_paused: bool,
+    pub(crate) launches: u32,
+    pub(crate) timer_booking: Option<Slot>,
+    /// While no broker has the logs open: what one would recover from them.
+    pub(crate) recoverable: Rc<(Map<TopicPartition, Replica>, Disk)>,
+}
+
+impl Machine {
+    pub(crate) fn new(id: NodeId, name: Name, kind: NodeKind) -> Machine {
+        Machine {
+            id,
+            name,
+            kind,
+            broker_id: None,
+            disk: Disk::default(),
+            has_power: true,
+            process: None,
+            is_paused: false,
+            launches: 0,
+            timer_booking: None,
+            recoverable: Rc::default(),
+        }
+    }
+
+    pub fn state(&self) -> NodeState {
+        match self.process {
+            None => NodeState::Down,
+            Some(_) if self.is_paused => NodeState::Paused,
+            Some(_) => NodeState::Up,
+        }
+    }
+
+    pub fn has_power(&self) -> bool {
+        self.has_power
+    }
+
+    pub fn is_broker(&self) -> bool {
+        matches!(self.kind, NodeKind::Broker)
+    }
+
+    pub fn is_transient(&self) -> bool {
+        matches!(self.kind, NodeKind::Client { transient: true, .. })
+    }
+
+    pub fn program(&self) -> Option<&Program> {
+        match &self.kind {
+            NodeKind::Client { program, .. } => Some(program),
+            _ => None,
+        }
+    }
+
+    pub fn disk(&self) -> &Disk {
+        &self.disk
+    }
+
+    pub fn broker(&self) -> Option<&Broker> {
+        match &self.process {
+            Some(Process::Broker(process)) => Some(&process.0),
+            _ => None,
+        }
+    }
+
+    pub fn consumer(&self) -> Option<&Consumer> {
+        match &self.process {
+            Some(Process::Client(process)) => process.0.as_consumer(),
+            _ => None,
+        }
+    }
+
+    /// The kernel completes a handshake even for a frozen process.
+    pub(crate) fn takes_frames(&self, needs_process: bool) -> bool {
+        self.has_power && !(needs_process && self.is_paused)
+    }
+
+    pub(crate) fn listens_on(&self, port: u16) -> bool {
+        match &self.process {
+            Some(Process::ZooKeeper) => port == tideline_zookeeper::PORT,
+            Some(Process::Broker(process)) => port == BROKER_PORT && process.0.is_listening(),
+            _ => false,
+        }
+    }
+}

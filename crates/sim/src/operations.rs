@@ -1,0 +1,232 @@
+//! What can be done to the world from outside. None of it takes time.
+
+use tideline_base::{Address, Effects, Millis, Name, join};
+use tideline_broker::{Broker, BrokerEvent, ServerProperties};
+use tideline_client::{Client, Program, Workload};
+use tideline_protocol::BROKER_PORT;
+
+use crate::machine::Process;
+use crate::{EventKind, Fault, Link, Machine, NodeId, NodeKind, NodeState, World};
+
+impl World {
+    /// A machine whose `server.properties` names every ZooKeeper server. It is not started.
+    pub fn add_broker(&mut self, name: Name) -> NodeId {
+        let servers =
+            self.machines().filter(|machine| matches!(machine.kind, NodeKind::ZooKeeper { .. }));
+        let connect = join(
+            servers.map(|server| format!("{}:{}", server.name, tideline_zookeeper::PORT)),
+            ",",
+        );
+        let node = self.add_machine(name, NodeKind::Broker);
+        self.edit_properties(node, |properties| properties.set("zookeeper.connect", &connect));
+        node
+    }
+
+    pub fn edit_properties<T>(
+        &mut self,
+        node: NodeId,
+        edit: impl FnOnce(&mut ServerProperties) -> T,
+    ) -> T {
+        let disk = &mut self.machines[&node].disk;
+        let mut properties = ServerProperties::load(disk);
+        let result = edit(&mut properties);
+        properties.save(disk);
+        result
+    }
+
+    /// Starts a client on a new machine. Without `bootstrap` it is given the brokers that are up.
+    pub fn add_client(
+        &mut self,
+        name: Name,
+        program: Program,
+        transient: bool,
+        bootstrap: Option<NodeId>,
+    ) -> NodeId {
+        let node =
+            self.add_machine(name, NodeKind::Client { program: Box::new(program), transient });
+        self.launch(node, bootstrap);
+        node
+    }
+
+    /// Takes a client that is down out of the world, so that its name can be used again.
+    pub fn remove_client(&mut self, node: NodeId) {
+        assert_eq!(self.machines[&node].state(), NodeState::Down);
+        self.machines.remove(&node);
+        self.links.heal_node(node);
+    }
+
+    pub fn start(&mut self, node: NodeId) {
+        self.launch(node, None);
+    }
+
+    fn launch(&mut self, node: NodeId, bootstrap: Option<NodeId>) {
+        assert_eq!(self.machines[&node].state(), NodeState::Down);
+        let bootstrap = self.bootstrap_servers(bootstrap);
+        self.emit(node, EventKind::Launched);
+        self.processes_launched += 1;
+        let (process, now) = (self.processes_launched, self.now);
+        let machine = &mut self.machines[&node];
+        machine.has_power = true;
+        machine.launches += 1;
+        let (host, dice) = (
+            machine.name.clone(),
+            self.dice.stream(&format!("{} {}", machine.name, machine.launches)),
+        );
+        let launched = match &machine.kind {
+            NodeKind::ZooKeeper { .. } => Ok(Process::ZooKeeper),
+            NodeKind::Broker => {
+                let mut effects = Effects::new(process, now);
+                let broker = Broker::launch(host, self.profile, dice, &machine.disk, &mut effects);
+                broker.map(|broker| Process::Broker(Box::new((broker, effects))))
+            }
+            NodeKind::Client { program, .. } => {
+                let mut program = Program::clone(program);
+                // A restarted producer carries on counting, so that its values stay distinct.
+                if let Program::Produce { workload: Workload::Steady { next, .. }, .. } =
+                    &mut program
+                {
+                    *next = self.auditor.records_taken_by(&host);
+                }
+                let mut effects = Effects::new(process, now);
+                let client =
+                    Client::launch(host, program, bootstrap, self.profile, dice, &mut effects);
+                Ok(Process::Client(Box::new((client, effects))))
+            }
+        };
+        match launched {
+            Ok(process) => machine.process = Some(process),
+            Err(fatal) => {
+                self.emit(node, EventKind::Broker(BrokerEvent::Fatal(fatal)));
+                self.emit(node, EventKind::Exited { status: 1 });
+            }
+        }
+        self.topology_changed();
+        self.run(node, |_, _| {});
+    }
+
+    /// With no broker up and within reach, a client can only try them all.
+    fn bootstrap_servers(&self, chosen: Option<NodeId>) -> Vec<Address> {
+        let mut brokers: Vec<_> = self.machines().filter(|machine| machine.is_broker()).collect();
+        let is_wanted = |machine: &&Machine| match chosen {
+            Some(chosen) => machine.id == chosen,
+            None => machine.state() == NodeState::Up && !self.links.is_isolated(machine.id),
+        };
+        if brokers.iter().any(is_wanted) {
+            brokers.retain(is_wanted);
+        }
+        brokers
+            .iter()
+            .map(|machine| Address { host: machine.name.clone(), port: BROKER_PORT })
+            .collect()
+    }
+
+    /// SIGTERM, which thaws a paused process first.
+    pub fn terminate(&mut self, node: NodeId) {
+        if self.machines[&node].is_paused {
+            self.set_paused(node, false);
+        }
+        self.emit(node, EventKind::Fault(Fault::Terminated));
+        if matches!(self.machines[&node].process, Some(Process::ZooKeeper)) {
+            return self.end_process(node, false);
+        }
+        self.run(node, |process, disk| match process {
+            Process::Broker(process) => process.0.terminate(disk, &mut process.1),
+            Process::Client(process) => process.0.terminate(&mut process.1),
+            Process::ZooKeeper => {}
+        });
+    }
+
+    pub fn kill(&mut self, node: NodeId) {
+        self.emit(node, EventKind::Fault(Fault::Killed));
+        self.end_process(node, false);
+    }
+
+    pub fn power_off(&mut self, node: NodeId, torn: bool) {
+        self.emit(node, EventKind::Fault(Fault::PoweredOff));
+        let machine = &mut self.machines[&node];
+        let mut dice = self.dice.stream(&format!("{} {} tear", machine.name, machine.launches));
+        machine.disk.advance_to(self.now);
+        machine.disk.lose_power(torn.then_some(&mut dice));
+        machine.has_power = false;
+        self.end_process(node, true);
+    }
+
+    pub fn set_paused(&mut self, node: NodeId, is_paused: bool) {
+        self.emit(node, EventKind::Fault(if is_paused { Fault::Paused } else { Fault::Resumed }));
+        self.machines[&node].is_paused = is_paused;
+        self.topology_changed();
+        self.run(node, |_, _| {});
+    }
+
+    pub fn sync(&mut self, node: NodeId) {
+        self.emit(node, EventKind::Fault(Fault::Synced));
+        self.machines[&node].disk.sync();
+    }
+
+    pub fn wipe(&mut self, node: NodeId, log_dir: &str) {
+        assert_eq!(self.machines[&node].state(), NodeState::Down);
+        self.emit(node, EventKind::Fault(Fault::Wiped));
+        self.machines[&node].disk.remove(log_dir);
+        self.reread_disk(node);
+    }
+
+    /// Each end is a machine's name, or `zk` for every ZooKeeper server.
+    pub fn cut(&mut self, one: &Name, other: &Name) {
+        self.change_links(one, other, Fault::Cut { from: other.clone() }, |link| Link {
+            is_cut: true,
+            ..link
+        });
+    }
+
+    pub fn slow(&mut self, one: &Name, other: &Name, latency: Millis) {
+        let latency = latency.max(Link::HEALTHY.latency);
+        let fault = Fault::Slowed { to: other.clone(), delay: latency };
+        self.change_links(one, other, fault, |link| Link { latency, ..link });
+    }
+
+    pub fn heal_link(&mut self, one: &Name, other: &Name) {
+        self.change_links(one, other, Fault::Healed, |_| Link::HEALTHY);
+    }
+
+    fn change_links(
+        &mut self,
+        one: &Name,
+        other: &Name,
+        fault: Fault,
+        change: impl Fn(Link) -> Link,
+    ) {
+        for from in self.nodes_named(one) {
+            for to in self.nodes_named(other) {
+                self.links.change(from, to, &change);
+            }
+        }
+        self.links_changed(one.clone(), fault);
+    }
+
+    /// Isolating `zk` leaves its servers in touch with each other.
+    pub fn isolate(&mut self, name: &Name) {
+        let nodes = self.nodes_named(name);
+        let pairs = nodes.iter().flat_map(|one| nodes.iter().map(move |other| (*one, *other)));
+        let inner: Vec<_> =
+            pairs.map(|(one, other)| (one, other, self.links.between(one, other))).collect();
+        nodes.iter().for_each(|node| self.links.isolate(*node));
+        inner.into_iter().for_each(|(one, other, link)| self.links.change(one, other, |_| link));
+        self.links_changed(name.clone(), Fault::Isolated);
+    }
+
+    /// Every link of one node, or every link there is.
+    pub fn heal(&mut self, name: Option<&Name>) {
+        match name {
+            Some(name) => {
+                self.nodes_named(name).into_iter().for_each(|node| self.links.heal_node(node))
+            }
+            None => self.links = Default::default(),
+        }
+        self.links_changed(name.cloned().unwrap_or_default(), Fault::Healed);
+    }
+
+    fn links_changed(&mut self, name: Name, fault: Fault) {
+        self.record(name, None, EventKind::Fault(fault));
+        self.topology_changed();
+    }
+}

@@ -1,0 +1,287 @@
+//! The world, and its one loop: take what is due, hand it to a process, carry out the effects.
+
+use std::convert::Infallible;
+use std::rc::Rc;
+
+use tideline_base::{Action, Connection, Dice, Effects, Input, Map, Name, Time};
+use tideline_broker::{BrokerEvent, replicas_on_disk};
+use tideline_protocol::{BrokerId, Message, Profile};
+use tideline_storage::Disk;
+use tideline_zookeeper::{Ensemble, EnsembleEvent, EnsembleTimer};
+
+use crate::audit::Auditor;
+use crate::links::Links;
+use crate::machine::Process;
+use crate::network::{Ends, Side};
+use crate::partitions::PartitionDirectory;
+use crate::schedule::{Due, Schedule, Slot};
+use crate::{Event, EventKind, Machine, NodeId, NodeKind, NodeState};
+
+#[derive(Clone, Debug)]
+pub struct World {
+    pub(crate) profile: Profile,
+    pub(crate) dice: Dice,
+    pub(crate) now: Time,
+    pub(crate) schedule: Schedule,
+    pub(crate) machines: Map<NodeId, Machine>,
+    pub(crate) machines_added: u32,
+    pub(crate) processes_launched: u32,
+    pub(crate) connections: Map<Connection, Ends>,
+    pub(crate) links: Links,
+    pub(crate) ensemble: Ensemble,
+    pub(crate) ensemble_effects: Effects<Message, EnsembleTimer, EnsembleEvent>,
+    ensemble_booking: Option<Slot>,
+    pub(crate) partitions: PartitionDirectory,
+    pub(crate) auditor: Auditor,
+    events: Vec<Event>,
+}
+
+fn without_timers<T>(input: Input<Message, Infallible>) -> Input<Message, T> {
+    match input {
+        Input::Connected(connection) => Input::Connected(connection),
+        Input::Message(connection, message) => Input::Message(connection, message),
+        Input::Closed(connection) => Input::Closed(connection),
+    }
+}
+
+fn widen<T: Ord + Clone, E>(
+    effects: &mut Effects<Message, T, E>,
+    kind: fn(E) -> EventKind,
+) -> Vec<Action<Message, EventKind>> {
+    let widen_one = |action| match action {
+        Action::Connect(connection, address) => Action::Connect(connection, address),
+        Action::Send(connection, message) => Action::Send(connection, message),
+        Action::Close(connection) => Action::Close(connection),
+        Action::Emit(event) => Action::Emit(kind(event)),
+        Action::Exit { status } => Action::Exit { status },
+    };
+    effects.take_actions().map(widen_one).collect()
+}
+
+impl World {
+    /// A world with its ZooKeeper servers running, and nothing else.
+    pub fn new(profile: Profile, seed: u64, zookeepers: usize) -> World {
+        let mut world = World {
+            profile,
+            dice: Dice::new(seed),
+            now: Time::default(),
+            schedule: Schedule::default(),
+            machines: Map::new(),
+            machines_added: 0,
+            processes_launched: 0,
+            connections: Map::new(),
+            links: Links::default(),
+            ensemble: Ensemble::default(),
+            ensemble_effects: Effects::new(0, Time::default()),
+            ensemble_booking: None,
+            partitions: PartitionDirectory::default(),
+            auditor: Auditor::default(),
+            events: Vec::new(),
+        };
+        for server in 0..zookeepers {
+            let node =
+                world.add_machine(format!("zk{server}").into(), NodeKind::ZooKeeper { server });
+            world.machines[&node].process = Some(Process::ZooKeeper);
+        }
+        world.topology_changed();
+        world
+    }
+
+    pub fn now(&self) -> Time {
+        self.now
+    }
+
+    pub fn next_due(&self) -> Option<Time> {
+        self.schedule.peek().map(|(at, _)| at)
+    }
+
+    /// Does the next thing that is due by `limit`. If there is none, moves the clock to `limit`
+    /// and returns false.
+    pub fn step(&mut self, limit: Time) -> bool {
+        let Some((at, due)) = self.schedule.peek().filter(|(at, _)| *at <= limit) else {
+            self.now = self.now.max(limit);
+            return false;
+        };
+        self.now = at;
+        match due {
+            Due::Frame(connection, side) => self.deliver_frame(connection, side),
+            Due::Timer(node) => self.fire_timer(node),
+            Due::EnsembleTimer => {
+                self.ensemble_effects.advance_to(at);
+                let timer = self.ensemble_effects.take_due_timer().expect("a timer was booked");
+                self.ensemble.handle(0, Input::Timer(timer), &mut self.ensemble_effects);
+                self.carry_out_for_ensemble();
+            }
+        }
+        true
+    }
+
+    /// Everything that has happened since the last call.
+    pub fn take_events(&mut self) -> Vec<Event> {
+        std::mem::take(&mut self.events)
+    }
+
+    fn fire_timer(&mut self, node: NodeId) {
+        self.run(node, |process, disk| match process {
+            Process::Broker(process) => {
+                let (broker, effects) = &mut **process;
+                if let Some(timer) = effects.take_due_timer() {
+                    broker.handle(Input::Timer(timer), disk, effects);
+                }
+            }
+            Process::Client(process) => {
+                let (client, effects) = &mut **process;
+                if let Some(timer) = effects.take_due_timer() {
+                    client.handle(Input::Timer(timer), effects);
+                }
+            }
+            Process::ZooKeeper => {}
+        });
+    }
+
+    pub(crate) fn hand_to(&mut self, node: NodeId, input: Input<Message, Infallible>) {
+        let NodeKind::ZooKeeper { server } = self.machines[&node].kind else {
+            return self.run(node, |process, disk| match process {
+                Process::Broker(process) => {
+                    process.0.handle(without_timers(input), disk, &mut process.1)
+                }
+                Process::Client(process) => process.0.handle(without_timers(input), &mut process.1),
+                Process::ZooKeeper => {}
+            });
+        };
+        let input = match input {
+            Input::Message(connection, Message::ZooKeeper(packet)) => {
+                Input::Message(connection, packet)
+            }
+            Input::Closed(connection) => Input::Closed(connection),
+            _ => return,
+        };
+        self.ensemble_effects.advance_to(self.now);
+        self.ensemble.handle(server, input, &mut self.ensemble_effects);
+        self.carry_out_for_ensemble();
+    }
+
+    /// Lets a machine's process act, then carries out what it asked for.
+    pub(crate) fn run(&mut self, node: NodeId, act: impl FnOnce(&mut Process, &mut Disk)) {
+        let (now, machine) = (self.now, &mut self.machines[&node]);
+        let Some(process) = &mut machine.process else { return };
+        machine.disk.advance_to(now);
+        match process {
+            Process::Broker(process) => process.1.advance_to(now),
+            Process::Client(process) => process.1.advance_to(now),
+            Process::ZooKeeper => {}
+        }
+        act(process, &mut machine.disk);
+        self.carry_out(node);
+    }
+
+    fn carry_out(&mut self, node: NodeId) {
+        let machine = &mut self.machines[&node];
+        let (actions, deadline) = match &mut machine.process {
+            Some(Process::Broker(process)) => {
+                (widen(&mut process.1, EventKind::Broker), process.1.next_deadline())
+            }
+            Some(Process::Client(process)) => {
+                (widen(&mut process.1, EventKind::Client), process.1.next_deadline())
+            }
+            _ => return,
+        };
+        let deadline =
+            deadline.filter(|_| !machine.is_paused).map(|deadline| deadline.max(self.now));
+        self.schedule.rebook_at(&mut machine.timer_booking, deadline, Due::Timer(node));
+        for action in actions {
+            match action {
+                Action::Connect(connection, address) => {
+                    self.connect(node, connection, &address.host, address.port)
+                }
+                Action::Send(connection, message @ Message::Response(_)) => {
+                    self.send(connection, Side::Server, message)
+                }
+                Action::Send(connection, message) => self.send(connection, Side::Client, message),
+                Action::Close(connection) => self.close(connection, self.side_of(connection, node)),
+                Action::Emit(kind) => self.emit(node, kind),
+                Action::Exit { status } => {
+                    self.emit(node, EventKind::Exited { status });
+                    return self.end_process(node, false);
+                }
+            }
+        }
+    }
+
+    fn carry_out_for_ensemble(&mut self) {
+        let deadline = self.ensemble_effects.next_deadline();
+        self.schedule.rebook_at(&mut self.ensemble_booking, deadline, Due::EnsembleTimer);
+        for action in widen(&mut self.ensemble_effects, EventKind::ZooKeeper) {
+            match action {
+                Action::Send(connection, message) => self.send(connection, Side::Server, message),
+                Action::Close(connection) => self.close(connection, Side::Server),
+                Action::Emit(kind) => {
+                    if let EventKind::ZooKeeper(EnsembleEvent::Changed(change)) = &kind {
+                        self.partitions.znode_changed(&change.path, self.ensemble.tree());
+                    }
+                    self.record("zk".into(), None, kind);
+                }
+                Action::Connect(..) | Action::Exit { .. } => unreachable!("servers only answer"),
+            }
+        }
+    }
+
+    pub(crate) fn emit(&mut self, node: NodeId, kind: EventKind) {
+        let machine = &mut self.machines[&node];
+        if let EventKind::Broker(BrokerEvent::Started { id }) = kind {
+            machine.broker_id = Some(id);
+        }
+        let (name, broker) = (machine.name.clone(), machine.broker_id);
+        self.record(name, broker, kind);
+    }
+
+    pub(crate) fn record(&mut self, node: Name, broker: Option<BrokerId>, kind: EventKind) {
+        let event = Event { at: self.now, node, kind };
+        self.auditor.observe(&event, broker);
+        self.events.push(event);
+    }
+
+    pub(crate) fn add_machine(&mut self, name: Name, kind: NodeKind) -> NodeId {
+        self.machines_added += 1;
+        let id = NodeId(self.machines_added);
+        self.machines.insert(id, Machine::new(id, name, kind));
+        id
+    }
+
+    pub(crate) fn end_process(&mut self, node: NodeId, silently: bool) {
+        let machine = &mut self.machines[&node];
+        (machine.process, machine.is_paused) = (None, false);
+        self.schedule.rebook(&mut machine.timer_booking, None, Due::Timer(node));
+        self.drop_connections(node, silently);
+        self.reread_disk(node);
+        if self.machines[&node].is_transient() {
+            self.machines.remove(&node);
+        }
+        self.topology_changed();
+    }
+
+    pub(crate) fn reread_disk(&mut self, node: NodeId) {
+        let machine = &mut self.machines[&node];
+        if machine.is_broker() {
+            machine.recoverable = Rc::new(replicas_on_disk(&machine.disk, &self.profile));
+        }
+    }
+
+    /// After any change to a link, or to what runs where.
+    pub(crate) fn topology_changed(&mut self) {
+        let is_server = |machine: &&Machine| matches!(machine.kind, NodeKind::ZooKeeper { .. });
+        let servers: Vec<&Machine> = self.machines.values().filter(is_server).collect();
+        let can_talk = |one: &Machine, other: &Machine| {
+            [one, other].iter().all(|server| server.state() == NodeState::Up)
+                && !self.links.between(one.id, other.id).is_cut
+        };
+        let reach = servers
+            .iter()
+            .map(|one| servers.iter().map(|other| can_talk(one, other)).collect())
+            .collect();
+        self.ensemble_effects.advance_to(self.now);
+        self.ensemble.set_reach(reach, &mut self.ensemble_effects);
+        self.carry_out_for_ensemble();
+        self.rebook_all_frames();
+    }
+}

@@ -50,7 +50,7 @@ impl Admin {
     ) {
         match result {
             Ok(Response::Done) => {
-                fx.emit(ClientEvent::TopicReady);
+                fx.emit(ClientEvent::TopicReady(self.topic.name.clone()));
                 fx.exit(0);
             }
             Ok(Response::TopicRefused(_, message)) => fail(message, fx),

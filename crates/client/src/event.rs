@@ -37,7 +37,7 @@ pub enum ClientEvent {
         cause: PositionCause,
     },
 
-    TopicReady,
+    TopicReady(Name),
     /// The program ends with this error.
     Failed(String),
 }

@@ -15,7 +15,7 @@ use crate::{BrokerEvent, check_topic_config};
 type Refusal = (ErrorCode, String);
 
 /// A world holds at most this many, so a larger topic is refused before it is laid out.
-const MOST_PARTITIONS: u32 = 10_000;
+const MOST_PARTITIONS: u32 = 5000;
 
 #[derive(Clone, Debug)]
 pub(crate) enum Call {

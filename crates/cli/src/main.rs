@@ -1,0 +1,90 @@
+//! `tideline run`: a script in, a transcript or the state out.
+
+mod export;
+mod input;
+mod transcript;
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Parser;
+use tideline_shell::{Session, Stop, StopKind};
+
+use transcript::Transcript;
+
+const CHECK_FAILED: u8 = 1;
+const REFUSED: u8 = 2;
+
+/// A ZooKeeper-mode Kafka cluster on simulated machines.
+#[derive(Parser)]
+#[command(name = "tideline", version)]
+enum Cli {
+    /// Run a script and print its transcript.
+    #[command(after_help = "Exit status:\n  \
+        0  it ran, even if a Kafka command failed as Kafka would\n  \
+        1  an `expect` or `until` failed, or the auditor found a violation\n  \
+        2  a line could not be understood or is past a limit\n\n\
+        `echo help | tideline run -` lists the commands of a script.")]
+    Run(Run),
+}
+
+#[derive(clap::Args)]
+struct Run {
+    /// A .tide script, or - for standard input
+    file: PathBuf,
+    /// Print the final state as JSON instead of the transcript
+    #[arg(long)]
+    json: bool,
+    /// Put a sentence for each event into the transcript
+    #[arg(long, conflicts_with = "json")]
+    events: bool,
+    /// Write each broker's disk under DIR/b0, DIR/b1, …
+    #[arg(long, value_name = "DIR")]
+    export: Option<PathBuf>,
+}
+
+fn main() -> ExitCode {
+    let Cli::Run(run) = Cli::parse();
+    ExitCode::from(run.execute().unwrap_or_else(|problem| {
+        eprintln!("tideline: {problem}");
+        REFUSED
+    }))
+}
+
+impl Run {
+    fn execute(&self) -> Result<u8, String> {
+        let script = input::read_script(&self.file)?;
+        let mut session = Session::default();
+        let mut transcript = Transcript::new(self.events);
+        let result = Session::read(&script)
+            .and_then(|lines| lines.iter().try_for_each(|line| transcript.run(&mut session, line)));
+        session.ensure_cluster();
+
+        let report = session.audit();
+        let text = match self.json {
+            true => format!("{:#}\n", session.state()),
+            false => transcript.render(&session, &report),
+        };
+        // A reader that stops early, such as `head`, is no error.
+        if let Err(error) = io::stdout().write_all(text.as_bytes())
+            && error.kind() != io::ErrorKind::BrokenPipe
+        {
+            return Err(format!("cannot write the output: {error}"));
+        }
+        if let Err(stop) = &result {
+            eprintln!("tideline: {stop}");
+        }
+        for violation in &report.violations {
+            eprintln!("tideline: the auditor found a violation: {violation}");
+        }
+        if let Some(dir) = &self.export {
+            export::write_disks(session.world(), dir)?;
+        }
+        Ok(match result {
+            Err(Stop { kind: StopKind::Refused, .. }) => REFUSED,
+            Ok(()) if report.violations.is_empty() => 0,
+            _ => CHECK_FAILED,
+        })
+    }
+}

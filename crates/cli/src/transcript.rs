@@ -1,0 +1,71 @@
+//! Each command with its output and hints, then the auditor's findings.
+
+use tideline_script::Line;
+use tideline_shell::{Session, Stop, describe_cause, sentence, subject, value_text};
+use tideline_sim::Report;
+
+pub(crate) struct Transcript {
+    with_events: bool,
+    /// For each command, the sentences of what happened while it ran.
+    sentences: Vec<Vec<String>>,
+}
+
+impl Transcript {
+    pub(crate) fn new(with_events: bool) -> Transcript {
+        Transcript { with_events, sentences: Vec::new() }
+    }
+
+    pub(crate) fn run(&mut self, session: &mut Session, line: &Line) -> Result<(), Stop> {
+        let mut sentences = Vec::new();
+        let result = session.run_line(line, &mut |world, event| {
+            let is_internal = || {
+                subject(event)
+                    .and_then(|about| about.partition)
+                    .is_some_and(|name| name.is_internal())
+            };
+            if self.with_events && !is_internal() {
+                sentences
+                    .extend(sentence(event, world).map(|text| format!("  {}  {text}", event.at)));
+            }
+        });
+        self.sentences.push(sentences);
+        result
+    }
+
+    /// Output is gathered at the end, because a background `produce` adds to its own later.
+    pub(crate) fn render(&self, session: &Session, report: &Report) -> String {
+        let mut lines = Vec::new();
+        for (entry, sentences) in session.entries().iter().zip(&self.sentences) {
+            lines.push(format!("> {}", entry.line));
+            lines.extend(sentences.iter().cloned());
+            lines.extend(entry.output.lines().map(str::to_owned));
+            lines.extend(entry.hints.iter().map(|hint| format!("hint: {hint}")));
+        }
+        lines.push(format!(
+            "\nAfter {}: {} acknowledged, {} lost, {} duplicated, {} diverged.",
+            session.world().now(),
+            session.world().acknowledged(),
+            report.lost.len(),
+            report.duplicated.len(),
+            report.diverged.len(),
+        ));
+        for (what, findings) in [("lost", &report.lost), ("duplicated", &report.duplicated)] {
+            lines.extend(findings.iter().map(|found| {
+                let (value, why) = (value_text(&found.record), describe_cause(found.cause));
+                format!(
+                    "{value} ({}, offset {}) is {what} because {why}.",
+                    found.partition, found.record.offset
+                )
+            }));
+        }
+        lines.extend(report.diverged.iter().map(|found| {
+            format!(
+                "Replicas of {} differ at offset {} because {}.",
+                found.partition,
+                found.offset,
+                describe_cause(found.cause)
+            )
+        }));
+        lines.join("\n") + "\n"
+    }
+}

@@ -1,0 +1,203 @@
+//! Commands that take time: what each is waiting for, and what it does when that never comes.
+
+use std::collections::VecDeque;
+
+use tideline_base::{Millis, Name, Time};
+use tideline_broker::BrokerEvent;
+use tideline_script::Condition;
+use tideline_sim::{Event, EventKind, Machine, NodeId, NodeKind, NodeState, World};
+
+use crate::{Session, conditions, subject};
+
+const QUIET_STEP: Millis = Millis::seconds(60);
+const PROCESS_PATIENCE: Millis = Millis::seconds(300);
+/// For news that the controller has sent to reach every broker that it can reach.
+const SETTLING_TIME: Millis = Millis(100);
+
+#[derive(Clone, Debug)]
+pub(crate) enum Activity {
+    /// Each waits for the one before. A new cluster also waits until its brokers know each other.
+    Starting {
+        current: Option<NodeId>,
+        queue: VecDeque<NodeId>,
+        is_cluster: bool,
+        deadline: Time,
+    },
+    Stopping {
+        nodes: Vec<NodeId>,
+        deadline: Time,
+    },
+    Producing(NodeId),
+    CreatingTopic(NodeId, Name),
+    /// With a topic: until every broker knows its leaders. Without: until they know each other.
+    Settling {
+        topic: Option<Name>,
+        deadline: Time,
+    },
+    Wait {
+        until: Time,
+    },
+    Step {
+        left: u32,
+        deadline: Time,
+    },
+    Until {
+        condition: Condition,
+        within: Millis,
+        deadline: Time,
+    },
+}
+
+impl Activity {
+    pub(crate) fn starting(nodes: Vec<NodeId>, is_cluster: bool, now: Time) -> Activity {
+        Activity::Starting {
+            current: None,
+            queue: nodes.into(),
+            is_cluster,
+            deadline: now + PROCESS_PATIENCE,
+        }
+    }
+
+    pub(crate) fn stopping(nodes: Vec<NodeId>, now: Time) -> Activity {
+        Activity::Stopping { nodes, deadline: now + PROCESS_PATIENCE }
+    }
+
+    pub(crate) fn step(count: u32, now: Time) -> Activity {
+        Activity::Step { left: count, deadline: now + QUIET_STEP }
+    }
+
+    pub(crate) fn deadline(&self) -> Time {
+        match self {
+            // Their own timeouts end them.
+            Activity::Producing(_) | Activity::CreatingTopic(..) => Time(u64::MAX),
+            Activity::Starting { deadline, .. }
+            | Activity::Stopping { deadline, .. }
+            | Activity::Settling { deadline, .. }
+            | Activity::Wait { until: deadline }
+            | Activity::Step { deadline, .. }
+            | Activity::Until { deadline, .. } => *deadline,
+        }
+    }
+}
+
+fn is_down(world: &World, node: NodeId) -> bool {
+    world.machine(node).is_none_or(|machine| machine.state() == NodeState::Down)
+}
+
+/// A broker that fails to start is still busy until it has exited.
+fn is_starting(machine: &Machine) -> bool {
+    machine.broker().is_some_and(|broker| broker.is_starting() || broker.is_stopping())
+}
+
+fn has_settled(world: &World, topic: Option<&Name>) -> bool {
+    let brokers = || {
+        world
+            .machines()
+            .filter(|machine| machine.state() == NodeState::Up)
+            .filter_map(Machine::broker)
+    };
+    let Some(topic) = topic else {
+        return brokers().all(|broker| broker.known_brokers() == brokers().count());
+    };
+    let mut partitions = world.partitions().iter().filter(|(name, _)| name.topic == *topic);
+    partitions.all(|(name, info)| {
+        let has_its_replica = |id: &_| {
+            world.broker(*id).is_none_or(|machine| {
+                machine.state() != NodeState::Up || machine.replica(name).is_some()
+            })
+        };
+        brokers().all(|broker| broker.known_leader(name).is_some())
+            && info.ar.iter().all(has_its_replica)
+    })
+}
+
+impl Session {
+    pub(crate) fn observe_for_activity(&mut self, event: &Event) {
+        match (&mut self.activity, &event.kind) {
+            (Some(Activity::Step { left, deadline }), _)
+                if subject(event).is_some_and(|subject| {
+                    subject.partition.is_none_or(|partition| !partition.is_internal())
+                }) =>
+            {
+                (*left, *deadline) = (left.saturating_sub(1), event.at + QUIET_STEP);
+            }
+            (
+                Some(Activity::Starting { current: Some(node), .. }),
+                EventKind::Broker(BrokerEvent::Fatal(fatal)),
+            ) if self.world.machine(*node).is_some_and(|machine| machine.name == event.node) => {
+                self.entry().fail(&fatal.log);
+                self.entry().hint(fatal.hint.clone());
+            }
+            _ => {}
+        }
+    }
+
+    /// Says whether it acted on the world.
+    pub(crate) fn move_activity_on(&mut self) -> bool {
+        let (now, world) = (self.world.now(), &mut self.world);
+        let settling = |topic| Some(Activity::Settling { topic, deadline: now + SETTLING_TIME });
+        let is_done = match &mut self.activity {
+            None | Some(Activity::Wait { .. }) => false,
+            Some(Activity::Starting { current, queue, is_cluster, .. }) => {
+                let is_server = |node: &NodeId| {
+                    world
+                        .machine(*node)
+                        .is_some_and(|machine| matches!(machine.kind, NodeKind::ZooKeeper { .. }))
+                };
+                let awaits_election = (*is_cluster
+                    || (queue.is_empty() && current.iter().any(is_server)))
+                    && world.is_electing_zookeeper_leader();
+                if awaits_election
+                    || current.and_then(|node| world.machine(node)).is_some_and(is_starting)
+                {
+                    return false;
+                }
+                *current = queue.pop_front();
+                match current {
+                    Some(next) => world.start(*next),
+                    None => self.activity = settling(None).filter(|_| *is_cluster),
+                }
+                return true;
+            }
+            Some(Activity::Stopping { nodes, .. }) => {
+                nodes.iter().all(|node| is_down(world, *node))
+            }
+            Some(Activity::Producing(tool)) => is_down(world, *tool),
+            Some(Activity::CreatingTopic(tool, topic)) => {
+                if is_down(world, *tool) {
+                    let created = self.entries.last().is_some_and(|entry| entry.ok);
+                    self.activity = settling(Some(topic.clone())).filter(|_| created);
+                    return true;
+                }
+                false
+            }
+            Some(Activity::Settling { topic, .. }) => has_settled(world, topic.as_ref()),
+            Some(Activity::Step { left, .. }) => *left == 0,
+            Some(Activity::Until { condition, .. }) => conditions::holds(condition, world),
+        };
+        if is_done {
+            self.activity = None;
+        }
+        false
+    }
+
+    pub(crate) fn time_is_up(&mut self, activity: Activity) {
+        match activity {
+            Activity::Starting { .. } => {
+                self.entry().fail(&format!("It is still starting after {PROCESS_PATIENCE}."))
+            }
+            Activity::Stopping { .. } => {
+                self.entry().fail(&format!("It is still stopping after {PROCESS_PATIENCE}."))
+            }
+            Activity::Until { condition, within, .. } => {
+                if let Err(difference) = conditions::check(&condition, &self.world) {
+                    let line = self.entry().line.clone();
+                    self.fail_check(format!(
+                        "`{line}` did not come true within {within}: {difference}."
+                    ));
+                }
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,132 @@
+//! Commands that start a client.
+
+use tideline_base::{Name, did_you_mean};
+use tideline_broker::check_topic_config;
+use tideline_client::{ConsumerConfig, ProducerConfig, Program, Workload};
+use tideline_protocol::{BrokerId, ConfigError, NewTopic};
+use tideline_script::{ConsumerSpec, ProduceSpec, ProducerSpec, TopicSpec};
+use tideline_sim::{NodeId, NodeState};
+
+use crate::activity::Activity;
+use crate::{Refusal, Session, limits};
+
+impl Session {
+    pub(crate) fn topic(&mut self, spec: TopicSpec) -> Result<Option<Activity>, Refusal> {
+        let topic = NewTopic {
+            name: spec.name.clone(),
+            partitions: spec.partitions.unwrap_or(1),
+            replication_factor: spec.replicas.unwrap_or(1),
+            assignment: spec
+                .assignment
+                .iter()
+                .map(|ids| ids.iter().copied().map(BrokerId).collect())
+                .collect(),
+            config: spec.config,
+        };
+        // More replicas than brokers is for Kafka to refuse, in its own words.
+        let brokers = self.world.machines().filter(|machine| machine.is_broker()).count() as u64;
+        let counted =
+            u64::from(topic.partitions) * u64::from(topic.replication_factor).min(brokers);
+        let listed = topic.assignment.iter().map(|replicas| replicas.len() as u64).sum();
+        limits::check_new_replicas(&self.world, counted.max(listed))?;
+        self.entry().hints =
+            check_topic_config(&topic.config, self.world.profile()).unwrap_or_default();
+        for id in topic.assignment.iter().flatten() {
+            if self.world.broker(*id).is_none() {
+                self.entry().hint(format!(
+                    "No broker has the id {id}. Kafka accepts that, and the replica stays offline."
+                ));
+            }
+        }
+        let tool = self.start_tool("topic", Program::CreateTopic(topic), None)?;
+        Ok(Some(Activity::CreatingTopic(tool, spec.name)))
+    }
+
+    pub(crate) fn produce(&mut self, spec: ProduceSpec) -> Result<Option<Activity>, Refusal> {
+        let config = self.keep_hints(ProducerConfig::read(&spec.settings, self.world.profile()))?;
+        let bootstrap = spec
+            .bootstrap
+            .map(|name| self.broker_named(&name).map(|machine| machine.id))
+            .transpose()?;
+        self.check_target(&spec.topic, spec.partition)?;
+        let workload = Workload::Values {
+            values: spec.values.into(),
+            key: spec.key,
+            partition: spec.partition,
+        };
+        let tool = self.start_tool(
+            "produce",
+            Program::Produce { topic: spec.topic, config, workload },
+            bootstrap,
+        )?;
+        Ok((!spec.background).then_some(Activity::Producing(tool)))
+    }
+
+    pub(crate) fn producer(&mut self, spec: ProducerSpec) -> Result<(), Refusal> {
+        limits::check_rate(spec.rate_per_1000s)?;
+        let config = self.keep_hints(ProducerConfig::read(&spec.settings, self.world.profile()))?;
+        self.check_target(&spec.topic, None)?;
+        let workload =
+            Workload::Steady { rate_per_1000s: spec.rate_per_1000s, keys: spec.keys, next: 0 };
+        self.start_standing(spec.name, Program::Produce { topic: spec.topic, config, workload })
+    }
+
+    pub(crate) fn consumer(&mut self, spec: ConsumerSpec) -> Result<(), Refusal> {
+        let config = self.keep_hints(ConsumerConfig::read(
+            &spec.settings,
+            spec.partition,
+            self.world.profile(),
+        ))?;
+        self.check_target(&spec.topic, spec.partition)?;
+        self.start_standing(spec.name, Program::Consume { topic: spec.topic, config })
+    }
+
+    fn keep_hints<T>(&mut self, read: Result<(T, Vec<String>), ConfigError>) -> Result<T, Refusal> {
+        let (config, hints) = read.map_err(|error| error.0)?;
+        self.entry().hints = hints;
+        Ok(config)
+    }
+
+    /// Kafka creates a misspelt topic without a word, so Tideline says so.
+    fn check_target(&mut self, topic: &Name, partition: Option<i32>) -> Result<(), Refusal> {
+        let partitions = self.world.partitions();
+        let count = partitions.keys().filter(|name| name.topic == *topic).count();
+        if count == 0 {
+            let nearest = did_you_mean(topic, partitions.keys().map(|name| &*name.topic));
+            self.entry().hint(format!("There was no topic `{topic}`. With auto.create.topics.enable, asking for one creates it.{nearest}"));
+        } else if let Some(partition) = partition.filter(|partition| *partition as usize >= count) {
+            return Err(format!(
+                "`{topic}` has no partition {partition}: its {count} partition(s) are numbered from 0."
+            ));
+        }
+        Ok(())
+    }
+
+    /// `#` keeps a tool's name apart from any that a user can choose.
+    fn start_tool(
+        &mut self,
+        command: &str,
+        program: Program,
+        bootstrap: Option<NodeId>,
+    ) -> Result<NodeId, Refusal> {
+        limits::check_new_client(&self.world)?;
+        self.tools_started += 1;
+        let name = Name::from(format!("{command}#{}", self.tools_started));
+        self.tools.insert(name.clone(), self.entries.len() - 1);
+        Ok(self.world.add_client(name, program, true, bootstrap))
+    }
+
+    /// A client that is down gives its name up to a new one.
+    fn start_standing(&mut self, name: Name, program: Program) -> Result<(), Refusal> {
+        match self.world.find(&name) {
+            Some(old) if old.program().is_some() && old.state() == NodeState::Down => {
+                self.world.remove_client(old.id)
+            }
+            _ => self
+                .check_name_is_free(&name)
+                .and_then(|()| limits::check_new_client(&self.world))?,
+        }
+        self.world.add_client(name, program, false, None);
+        Ok(())
+    }
+}

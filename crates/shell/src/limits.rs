@@ -1,0 +1,63 @@
+//! What keeps a run small enough for a browser tab.
+
+use tideline_base::{Millis, Time};
+use tideline_sim::World;
+
+use crate::Refusal;
+
+pub const MOST_SCRIPT_BYTES: usize = 1 << 20;
+const MOST_BROKERS: u64 = 16;
+const MOST_REPLICAS: u64 = 5000;
+const MOST_CLIENTS: u64 = 100;
+const MOST_RECORDS_A_SECOND: u64 = 1000;
+const MOST_LOG_MIB: u64 = 160;
+pub(crate) const END_OF_TIME: Time = Time(Millis::seconds(31 * 86_400).0);
+
+fn at_most(limit: u64, what: &str, wanted: u64) -> Result<(), Refusal> {
+    match wanted <= limit {
+        true => Ok(()),
+        false => Err(format!("The limit is {limit} {what}, and this would make it {wanted}.")),
+    }
+}
+
+pub(crate) fn check_brokers(count: u64) -> Result<(), Refusal> {
+    at_most(MOST_BROKERS, "brokers", count)
+}
+
+pub(crate) fn check_new_replicas(world: &World, count: u64) -> Result<(), Refusal> {
+    let existing: u64 =
+        world.partitions().values().map(|partition| partition.ar.len() as u64).sum();
+    at_most(MOST_REPLICAS, "replicas", existing + count)
+}
+
+pub(crate) fn check_new_client(world: &World) -> Result<(), Refusal> {
+    let existing = world.machines().filter(|machine| machine.program().is_some()).count();
+    at_most(MOST_CLIENTS, "clients", existing as u64 + 1)
+}
+
+pub(crate) fn check_rate(rate_per_1000s: u64) -> Result<(), Refusal> {
+    at_most(
+        MOST_RECORDS_A_SECOND,
+        "records a second for each producer",
+        rate_per_1000s.div_ceil(1000),
+    )
+}
+
+pub(crate) fn check_time(time: Time) -> Result<(), Refusal> {
+    match time <= END_OF_TIME {
+        true => Ok(()),
+        false => Err(format!(
+            "A run's limit is {} of virtual time, and this would pass it.",
+            Millis(END_OF_TIME.0)
+        )),
+    }
+}
+
+pub(crate) fn check_log_data(world: &World) -> Result<(), Refusal> {
+    match world.stored_bytes() <= MOST_LOG_MIB << 20 {
+        true => Ok(()),
+        false => Err(format!(
+            "The brokers' disks have reached the limit of {MOST_LOG_MIB} MiB of log data."
+        )),
+    }
+}

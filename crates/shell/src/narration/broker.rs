@@ -1,0 +1,167 @@
+use std::ops::Range;
+
+use tideline_base::join;
+use tideline_broker::{BrokerEvent, Election, RebalanceCause, TruncationCause};
+use tideline_protocol::{Assignment, BrokerId, Offset};
+use tideline_sim::World;
+
+fn offsets(range: &Range<Offset>) -> String {
+    match range.end - range.start {
+        1 => format!("offset {}", range.start),
+        2 => format!("offsets {} and {}", range.start, range.start + 1),
+        _ => format!("offsets {} to {}", range.start, range.end.0 - 1),
+    }
+}
+
+pub(super) fn sentence(node: &str, event: &BrokerEvent, world: &World) -> Option<String> {
+    let name = |id: &BrokerId| world.broker_name(*id);
+    let names = |ids: &[BrokerId]| join(ids.iter().map(name), ", ");
+    Some(match event {
+        BrokerEvent::Started { id } => {
+            format!("{node} has started, and registered as /brokers/ids/{id}.")
+        }
+        BrokerEvent::Fatal(fatal) => format!("{node} exits with an error. {}", fatal.hint),
+        BrokerEvent::TornTailDiscarded { partition, bytes, leo } => {
+            format!(
+                "Recovering {partition}, {node} discards {bytes} bytes of a torn write; its LEO is {leo}."
+            )
+        }
+        BrokerEvent::BecameController { epoch } => {
+            format!(
+                "{node} was first to create /controller, so it is the controller, in epoch {epoch}."
+            )
+        }
+        BrokerEvent::ResignedAsController => {
+            format!("{node} finds that it is no longer the controller.")
+        }
+        BrokerEvent::TopicCreated { topic } => {
+            format!("{node} writes the replica assignment of {topic} to ZooKeeper.")
+        }
+        BrokerEvent::LeaderElected { partition, state, election } => {
+            let why = match election {
+                Election::NewPartition => "it is the first live replica in the AR",
+                Election::Unclean => {
+                    "no ISR member is alive, so this election is unclean and may lose committed records"
+                }
+                Election::Preferred => "it is the preferred replica, and back in the ISR",
+                Election::ControlledShutdown => {
+                    "the old leader is shutting down, and it is the next ISR member in AR order"
+                }
+                _ => "it is the first live ISR member in AR order",
+            };
+            format!(
+                "Controller {node} elects {} leader of {partition}: {why}.",
+                name(&state.leader?)
+            )
+        }
+        BrokerEvent::NoLeaderAvailable { partition, .. } => format!(
+            "{partition} is offline: controller {node} finds no live replica that may lead it."
+        ),
+        BrokerEvent::DroppedFromIsr { partition, broker, state } if state.isr.contains(broker) => {
+            format!(
+                "{partition} has no leader; {} stays in its ISR as the last replica known to have everything.",
+                name(broker)
+            )
+        }
+        BrokerEvent::DroppedFromIsr { partition, broker, .. } => {
+            format!(
+                "Controller {node} takes {} out of the ISR of {partition}, because it is gone or going.",
+                name(broker)
+            )
+        }
+        BrokerEvent::BecameLeader { partition, epoch, leo, .. } => {
+            format!(
+                "{node} now leads {partition} in epoch {epoch}. A leader never truncates, so its log, which ends at {leo}, is the truth."
+            )
+        }
+        BrokerEvent::BecameFollower { partition, leader, .. } => {
+            format!("{node} is told to follow {} for {partition}.", name(leader))
+        }
+        BrokerEvent::Appended { partition, offsets: range, copied_from: None } => {
+            format!(
+                "Leader {node} appends {} to {partition}; its LEO is now {}.",
+                offsets(range),
+                range.end
+            )
+        }
+        BrokerEvent::Appended { partition, offsets: range, copied_from: Some(leader) } => {
+            format!(
+                "{node} fetches {} of {partition} from {}; its LEO is now {}.",
+                offsets(range),
+                name(leader),
+                range.end
+            )
+        }
+        BrokerEvent::HighWatermarkRaised { partition, to, isr } => {
+            format!(
+                "Leader {node} raises the HW of {partition} to {to}: the whole ISR ({}) has everything below that.",
+                names(isr)
+            )
+        }
+        BrokerEvent::HighWatermarkLearned { partition, to, leader } => {
+            format!(
+                "{node} learns from {}'s fetch response that the HW of {partition} is {to}.",
+                name(leader)
+            )
+        }
+        BrokerEvent::IsrShrunk { partition, removed, lag, .. } => {
+            format!(
+                "Leader {node} drops {} from the ISR of {partition}, after more than {lag} without catching up.",
+                names(removed)
+            )
+        }
+        BrokerEvent::IsrExpanded { partition, added, .. } => {
+            format!(
+                "{} has caught up to the HW, so leader {node} takes it into the ISR of {partition}.",
+                names(added)
+            )
+        }
+        BrokerEvent::IsrChangeRefused { partition } => {
+            format!("{node} cannot change the ISR of {partition}: what it knows is out of date.")
+        }
+        BrokerEvent::Truncated { partition, removed, cause, .. } => {
+            let (to, dropping) = (removed.start, offsets(removed));
+            match cause {
+                TruncationCause::LeaderChanged => format!(
+                    "{node} truncates {partition} to its own HW, {to}, dropping {dropping}: it cannot tell what the new leader has beyond that."
+                ),
+                TruncationCause::Restarted => format!(
+                    "After its restart {node} truncates {partition} to its checkpointed HW, {to}, dropping {dropping}."
+                ),
+                TruncationCause::DivergingEpoch { epoch, end } => format!(
+                    "{node} truncates {partition} to {to}, dropping {dropping}: in the leader's log, epoch {epoch} ends at {end}."
+                ),
+                _ => format!(
+                    "{node} is ahead of its leader, so it truncates {partition} to the leader's LEO, {to}, dropping {dropping}."
+                ),
+            }
+        }
+        BrokerEvent::RebalanceBegan { group, cause } => {
+            let why = match cause {
+                RebalanceCause::Joined(member) => format!("{member} asks to join"),
+                RebalanceCause::Left(member) => format!("{member} has left"),
+                RebalanceCause::SessionExpired(member) => {
+                    format!("{member} has stopped sending heartbeats")
+                }
+                _ => "the assignment could not be stored".into(),
+            };
+            format!("Coordinator {node} starts a rebalance of {group}, because {why}.")
+        }
+        BrokerEvent::GroupStable { group, generation, assignments } => {
+            let share = |(member, partitions): &Assignment| match partitions.len() {
+                0 => format!("{member} is idle"),
+                1..=3 => format!("{member} reads {}", join(partitions, ", ")),
+                count => format!("{member} reads {count} partitions"),
+            };
+            let shares = match assignments.len() {
+                0..=4 => join(assignments.iter().map(share), "; "),
+                count => format!("it has {count} members"),
+            };
+            format!("{group} is stable in generation {generation}: {shares}.")
+        }
+        BrokerEvent::GroupLoaded { group, from } => {
+            format!("{node} now coordinates {group}, having replayed {from}.")
+        }
+        _ => return None,
+    })
+}

@@ -1,0 +1,68 @@
+use tideline_client::{ClientEvent, PositionCause};
+use tideline_protocol::Acks;
+use tideline_sim::World;
+
+use super::quoted;
+use crate::tools::describe_send_error;
+
+pub(super) fn sentence(node: &str, event: &ClientEvent, world: &World) -> Option<String> {
+    let dialect = world.profile().dialect;
+    Some(match event {
+        ClientEvent::Sent { partition, record } => {
+            let key = record
+                .key
+                .as_ref()
+                .map(|key| format!(" with key “{}”", String::from_utf8_lossy(key)));
+            format!(
+                "{node} sends {}{} to {partition}.",
+                quoted(std::slice::from_ref(record)),
+                key.unwrap_or_default()
+            )
+        }
+        ClientEvent::Delivered { records, acks, leader, .. } => {
+            let (records, leader) = (quoted(records), world.broker_name(*leader));
+            match acks {
+                Acks::None => format!(
+                    "{node} has written {records} to the socket, and with acks=0 waits for no answer."
+                ),
+                Acks::Leader => {
+                    format!("{leader} acknowledges {records}: with acks=1 its own copy is enough.")
+                }
+                Acks::All => format!(
+                    "{leader} acknowledges {records}: with acks=all it waited until the whole ISR had a copy."
+                ),
+            }
+        }
+        ClientEvent::Retrying { partition, error } => {
+            format!("{node} got {} for {partition}, and will try again.", error.name(dialect))
+        }
+        ClientEvent::SendFailed { records, error, .. } => {
+            format!(
+                "{node} gives up on {}: {}",
+                quoted(records),
+                describe_send_error(error, dialect)
+            )
+        }
+        ClientEvent::Received { partition, records } => {
+            format!(
+                "{node} reads {} from {partition}; consumers see only what is below the HW.",
+                quoted(records)
+            )
+        }
+        ClientEvent::Positioned { partition, offset, cause } => {
+            let why = match cause {
+                PositionCause::Committed => "its group's committed offset",
+                PositionCause::ResetToEarliest => {
+                    "the start of the log, as auto.offset.reset=earliest says"
+                }
+                PositionCause::ResetToLatest => {
+                    "the end of the log, as auto.offset.reset=latest says"
+                }
+                _ => "where the new leader's log parts from what it has read",
+            };
+            format!("{node} will read {partition} from offset {offset}, {why}.")
+        }
+        ClientEvent::Failed(message) => format!("{node} fails: {message}"),
+        _ => return None,
+    })
+}

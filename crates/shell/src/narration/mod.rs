@@ -1,0 +1,181 @@
+//! One sentence for each event: what happened, and why.
+
+mod broker;
+mod client;
+
+use std::borrow::Cow;
+
+use tideline_base::join;
+use tideline_broker::{BrokerEvent, Election};
+use tideline_client::ClientEvent;
+use tideline_protocol::{Record, TopicPartition};
+use tideline_sim::{Cause, Event, EventKind, Fault, World};
+use tideline_zookeeper::EnsembleEvent;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Weight {
+    /// The ordinary life of a record.
+    Routine,
+    Notable,
+    /// A fault, or a turning point in recovering from one.
+    Key,
+}
+
+/// What an event is about, which is far cheaper to find than its sentence.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Subject<'a> {
+    pub weight: Weight,
+    pub partition: Option<&'a TopicPartition>,
+}
+
+/// `None` for an event that has no sentence.
+pub fn subject(event: &Event) -> Option<Subject<'_>> {
+    use {BrokerEvent as Broker, ClientEvent as Client, Weight::*};
+    let (weight, partition) = match &event.kind {
+        EventKind::Fault(_) => (Key, None),
+        EventKind::Exited { status: 0 } if !is_tool(event) => (Notable, None),
+        EventKind::ZooKeeper(EnsembleEvent::SessionExpired { .. } | EnsembleEvent::QuorumLost) => {
+            (Key, None)
+        }
+        EventKind::ZooKeeper(EnsembleEvent::QuorumFormed { .. }) => (Notable, None),
+        EventKind::Broker(event) => match event {
+            Broker::Appended { partition, .. }
+            | Broker::HighWatermarkRaised { partition, .. }
+            | Broker::HighWatermarkLearned { partition, .. }
+            | Broker::IsrChangeRefused { partition } => (Routine, Some(partition)),
+            Broker::BecameLeader { partition, leo, .. }
+            | Broker::BecameFollower { partition, leo, .. } => {
+                (if leo.0 == 0 { Routine } else { Notable }, Some(partition))
+            }
+            Broker::LeaderElected { partition, election: Election::NewPartition, .. } => {
+                (Notable, Some(partition))
+            }
+            Broker::LeaderElected { partition, .. }
+            | Broker::NoLeaderAvailable { partition, .. }
+            | Broker::DroppedFromIsr { partition, .. }
+            | Broker::IsrShrunk { partition, .. }
+            | Broker::IsrExpanded { partition, .. }
+            | Broker::Truncated { partition, .. }
+            | Broker::TornTailDiscarded { partition, .. } => (Key, Some(partition)),
+            Broker::Fatal(_) | Broker::BecameController { .. } | Broker::ResignedAsController => {
+                (Key, None)
+            }
+            Broker::Started { .. }
+            | Broker::TopicCreated { .. }
+            | Broker::RebalanceBegan { .. }
+            | Broker::GroupStable { .. }
+            | Broker::GroupLoaded { .. } => (Notable, None),
+            _ => return None,
+        },
+        EventKind::Client(event) => match event {
+            Client::Sent { partition, .. }
+            | Client::Delivered { partition, .. }
+            | Client::Received { partition, .. }
+            | Client::Positioned { partition, .. } => (Routine, Some(partition)),
+            Client::Retrying { partition, .. } => (Notable, Some(partition)),
+            Client::SendFailed { .. } | Client::Failed(_) => (Notable, None),
+            _ => return None,
+        },
+        _ => return None,
+    };
+    Some(Subject { weight, partition })
+}
+
+fn is_tool(event: &Event) -> bool {
+    event.node.contains('#')
+}
+
+pub fn sentence(event: &Event, world: &World) -> Option<String> {
+    subject(event)?;
+    let node = &event.node;
+    match &event.kind {
+        EventKind::Broker(happened) => broker::sentence(node, happened, world),
+        EventKind::Client(happened) => {
+            client::sentence(if is_tool(event) { "Your client" } else { node }, happened, world)
+        }
+        EventKind::Fault(fault) => Some(fault_sentence(node, fault, world)),
+        EventKind::Exited { .. } => Some(format!("{node} has shut down cleanly.")),
+        EventKind::ZooKeeper(EnsembleEvent::SessionExpired { host, timeout }) => Some(format!(
+            "ZooKeeper has not heard from {host} for {timeout}, so it expires the session and deletes {host}'s ephemeral znodes."
+        )),
+        EventKind::ZooKeeper(EnsembleEvent::QuorumLost) => Some(
+            "ZooKeeper has lost its quorum: leaders keep serving, but nobody can be elected."
+                .into(),
+        ),
+        EventKind::ZooKeeper(EnsembleEvent::QuorumFormed { leader }) => {
+            Some(format!("ZooKeeper has a quorum, led by zk{leader}."))
+        }
+        _ => None,
+    }
+}
+
+fn fault_sentence(node: &str, fault: &Fault, world: &World) -> String {
+    let is_broker = world.find(node).is_some_and(|machine| machine.is_broker());
+    match fault {
+        Fault::Terminated if is_broker => {
+            format!("{node} is told to stop, and first hands its leaderships over if it can.")
+        }
+        Fault::Terminated => format!("{node} is told to stop."),
+        Fault::Killed if is_broker => {
+            format!(
+                "{node} is killed. Its connections break at once, but it counts as alive until its ZooKeeper session expires."
+            )
+        }
+        Fault::Killed => format!("{node} is killed, and says goodbye to nobody."),
+        Fault::PoweredOff => {
+            format!("{node} loses power: it falls silent, and whatever it had not flushed is gone.")
+        }
+        Fault::Paused => {
+            format!("{node} is frozen: its connections stay open, but it answers nothing.")
+        }
+        Fault::Resumed => format!("{node} thaws, and carries on with what it believed before."),
+        Fault::Synced => format!("{node} flushes its page cache to disk."),
+        Fault::Wiped => format!("{node}'s log directory is emptied."),
+        Fault::Cut { from } => {
+            format!("The link between {node} and {from} is cut; neither is told.")
+        }
+        Fault::Isolated => format!("{node} is cut off from every other node."),
+        Fault::Slowed { to, delay } => {
+            format!("The link between {node} and {to} now takes {delay} each way.")
+        }
+        Fault::Healed if node.is_empty() => "Every link is healed.".into(),
+        _ => format!("{node}'s link is healed, and waiting traffic flows."),
+    }
+}
+
+/// A record's value as text. Bytes that are not UTF-8 become U+FFFD.
+pub fn value_text(record: &Record) -> Cow<'_, str> {
+    record.value.as_deref().map_or("null".into(), String::from_utf8_lossy)
+}
+
+/// `“a”`, `“a” and “b”`, or a count.
+fn quoted(records: &[Record]) -> String {
+    let quote = |record: &Record| {
+        let text = value_text(record);
+        match text.char_indices().nth(24) {
+            Some((cut, _)) => format!("“{}…”", &text[..cut]),
+            None => format!("“{text}”"),
+        }
+    };
+    match records.len() {
+        1 | 2 => join(records.iter().map(quote), " and "),
+        count => format!("{count} records"),
+    }
+}
+
+/// Completes "… because".
+pub fn describe_cause(cause: Cause) -> &'static str {
+    match cause {
+        Cause::AcknowledgedBeforeReplication => {
+            "acks=1 acknowledged it before the next leader had a copy"
+        }
+        Cause::HighWatermarkTruncation => {
+            "a replica truncated to its own HW instead of comparing logs with its leader"
+        }
+        Cause::UncleanElection => "a replica from outside the ISR was elected",
+        Cause::DiskLoss => "a disk lost what had not been flushed, or was wiped",
+        Cause::ProducerRetry => "the producer sent it again after a lost answer",
+        _ => "of a bug in Tideline",
+    }
+}

@@ -1,0 +1,357 @@
+//! A run: a world, and the commands that made it what it is.
+
+use std::fmt;
+
+use tideline_base::{Map, Name, Time, join};
+use tideline_protocol::Profile;
+use tideline_script::{ClusterSpec, Command, Line, Usage, lines, usages};
+use tideline_sim::{Event, World};
+
+use crate::activity::Activity;
+use crate::{MOST_SCRIPT_BYTES, Refusal, conditions, limits};
+
+/// A command that was run, and what came of it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Entry {
+    pub line: String,
+    pub ok: bool,
+    /// What Kafka would print.
+    pub output: String,
+    /// Tideline's own advice.
+    pub hints: Vec<String>,
+    /// Time that passed while no command ran, written down as a `wait`.
+    pub is_implied: bool,
+}
+
+impl Entry {
+    pub(crate) fn print(&mut self, text: &str) {
+        self.output.push_str(text);
+        self.output.push('\n');
+    }
+
+    pub(crate) fn fail(&mut self, text: &str) {
+        self.ok = false;
+        self.print(text);
+    }
+
+    pub(crate) fn hint(&mut self, hint: String) {
+        if !self.hints.contains(&hint) {
+            self.hints.push(hint);
+        }
+    }
+}
+
+/// Why a script ended early. The run so far is kept.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Stop {
+    pub kind: StopKind,
+    pub line: Option<usize>,
+    pub cause: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StopKind {
+    /// An `expect` or an `until` failed.
+    CheckFailed,
+    /// A line could not be understood, or is past a limit.
+    Refused,
+}
+
+impl fmt::Display for Stop {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.line {
+            Some(line) => write!(f, "line {line}: {}", self.cause),
+            None => f.write_str(&self.cause),
+        }
+    }
+}
+
+impl std::error::Error for Stop {}
+
+#[derive(Clone, Debug)]
+pub struct Session {
+    pub(crate) world: World,
+    pub(crate) has_cluster: bool,
+    pub(crate) entries: Vec<Entry>,
+    pub(crate) activity: Option<Activity>,
+    /// The entry that each running tool prints to.
+    pub(crate) tools: Map<Name, usize>,
+    pub(crate) tools_started: u32,
+    /// Those of worlds that a later `cluster` replaced.
+    pub(crate) earlier_violations: Vec<String>,
+    line: Option<usize>,
+    command_began: Time,
+    /// Since when time has been passing with no command running.
+    idle_since: Option<Time>,
+    stop: Option<Stop>,
+    events: Vec<Event>,
+}
+
+impl Default for Session {
+    fn default() -> Session {
+        Session {
+            world: World::new(Profile::V0_10, 1, 1),
+            has_cluster: false,
+            entries: Vec::new(),
+            activity: None,
+            tools: Map::new(),
+            tools_started: 0,
+            earlier_violations: Vec::new(),
+            line: None,
+            command_began: Time::default(),
+            idle_since: None,
+            stop: None,
+            events: Vec::new(),
+        }
+    }
+}
+
+impl Session {
+    pub fn world(&self) -> &World {
+        &self.world
+    }
+
+    pub fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
+
+    /// The command that is waiting for time to pass, if any.
+    pub fn running(&self) -> Option<&Entry> {
+        self.activity.as_ref().and(self.entries.last())
+    }
+
+    /// The script's lines, unless it is too large.
+    pub fn read(script: &str) -> Result<Vec<Line>, Stop> {
+        if script.len() > MOST_SCRIPT_BYTES {
+            let cause = format!(
+                "The limit for a script is {} MiB, and this one is larger.",
+                MOST_SCRIPT_BYTES >> 20
+            );
+            return Err(Stop { kind: StopKind::Refused, line: None, cause });
+        }
+        Ok(lines(script))
+    }
+
+    /// Runs a script to its end, or to the first line that stops it.
+    pub fn run(&mut self, script: &str) -> Result<(), Stop> {
+        let result = Session::read(script).and_then(|lines| {
+            lines.iter().try_for_each(|line| self.run_line(line, &mut |_, _| {}))
+        });
+        self.ensure_cluster();
+        result
+    }
+
+    /// Runs one line to its end, and shows `observe` each event as it happens.
+    pub fn run_line(
+        &mut self,
+        line: &Line,
+        observe: &mut dyn FnMut(&World, &Event),
+    ) -> Result<(), Stop> {
+        self.begin(line)?;
+        loop {
+            self.events.drain(..).for_each(|event| observe(&self.world, &event));
+            if self.activity.is_none() {
+                return self.take_stop().map_or(Ok(()), Err);
+            }
+            self.step(limits::END_OF_TIME);
+        }
+    }
+
+    /// Starts a command; [`Session::step`] carries it on. A refused line changes nothing.
+    pub fn begin(&mut self, line: &Line) -> Result<(), Stop> {
+        assert!(self.activity.is_none(), "one command at a time");
+        let refused = |cause| Stop { kind: StopKind::Refused, line: Some(line.number), cause };
+        let command = line.parse().map_err(|error| refused(error.to_string()))?;
+        if !matches!(command, Command::Cluster(_)) {
+            self.ensure_cluster();
+        }
+        self.write_down_idle_time();
+        self.entries.push(Entry { line: line.text.clone(), ok: true, ..Entry::default() });
+        self.line = Some(line.number);
+        match self.execute(command) {
+            Ok(activity) => self.activity = activity,
+            Err(cause) => {
+                self.entries.pop();
+                return Err(refused(cause));
+            }
+        }
+        self.command_began = self.world.now();
+        self.absorb_events();
+        Ok(())
+    }
+
+    /// A script that does not begin with `cluster` gets the default one, and no entry for it.
+    pub fn ensure_cluster(&mut self) {
+        if !self.has_cluster {
+            self.entries.push(Entry::default());
+            self.activity = self.cluster(&ClusterSpec::default()).expect("the defaults are valid");
+            while self.activity.is_some() {
+                self.step(limits::END_OF_TIME);
+            }
+            self.entries.pop();
+        }
+    }
+
+    /// Does the next thing that is due by `limit`, or else moves the clock there. Says whether
+    /// there may be more to do by then.
+    pub fn step(&mut self, limit: Time) -> bool {
+        let before = self.world.now();
+        let deadline = self
+            .activity
+            .as_ref()
+            .map_or(limits::END_OF_TIME, Activity::deadline)
+            .min(limits::END_OF_TIME);
+        let has_stepped = self.world.step(limit.min(deadline));
+        if self.activity.is_none() && (has_stepped || self.world.now() > before) {
+            self.idle_since.get_or_insert(before);
+        }
+        self.absorb_events();
+        if !has_stepped && self.world.now() >= deadline {
+            match self.activity.take().filter(|activity| activity.deadline() <= deadline) {
+                Some(activity) => self.time_is_up(activity),
+                None => self.check_limit(limits::check_time(Time(u64::MAX))),
+            }
+        }
+        has_stepped
+    }
+
+    fn absorb_events(&mut self) {
+        loop {
+            let events = self.world.take_events();
+            if !events.is_empty() {
+                self.check_limit(limits::check_log_data(&self.world));
+            }
+            for event in &events {
+                self.print_for_tools(event);
+                self.observe_for_activity(event);
+            }
+            self.events.extend(events);
+            // Moving an activity on can start a broker, which has events of its own.
+            if !self.move_activity_on() {
+                break;
+            }
+        }
+    }
+
+    fn check_limit(&mut self, check: Result<(), Refusal>) {
+        if let Err(cause) = check {
+            if self.activity.take().is_some() {
+                self.entry().fail(&cause);
+            }
+            self.stop = Some(Stop {
+                kind: StopKind::Refused,
+                line: self.line.filter(|_| self.idle_since.is_none()),
+                cause,
+            });
+        }
+    }
+
+    pub fn take_events(&mut self) -> Vec<Event> {
+        std::mem::take(&mut self.events)
+    }
+
+    /// Why the last command failed in a way that ends a script, if it did.
+    pub fn take_stop(&mut self) -> Option<Stop> {
+        self.stop.take()
+    }
+
+    /// Cuts the running command short, and rewrites its entry as what actually happened. Says
+    /// whether the session is free now: `start`, `stop`, `topic` and `cluster` cannot be cut short.
+    pub fn interrupt(&mut self) -> bool {
+        match &self.activity {
+            None => return true,
+            Some(Activity::Wait { .. } | Activity::Step { .. } | Activity::Until { .. }) => {
+                drop(self.entries.pop())
+            }
+            Some(Activity::Producing(_)) => {
+                let entry = self.entry();
+                let (command, arguments) = entry.line.split_once(' ').unwrap_or_default();
+                entry.line = format!("{command} --async {arguments}");
+            }
+            Some(_) => return false,
+        }
+        (self.activity, self.idle_since) = (None, Some(self.command_began));
+        true
+    }
+
+    /// With this, the entries are a script that gives the same run. A `wait` ends when everything
+    /// that is due has happened, so the current millisecond is finished first.
+    pub fn write_down_idle_time(&mut self) {
+        let Some(since) = self.idle_since else { return };
+        while self.step(self.world.now()) {}
+        self.idle_since = None;
+        let line = format!("wait {}", self.world.now().since(since));
+        self.entries.push(Entry { line, ok: true, is_implied: true, ..Entry::default() });
+    }
+
+    pub(crate) fn entry(&mut self) -> &mut Entry {
+        self.entries.last_mut().expect("a command is running")
+    }
+
+    pub(crate) fn fail_check(&mut self, cause: String) {
+        self.entry().fail(&cause);
+        self.stop = Some(Stop { kind: StopKind::CheckFailed, line: self.line, cause });
+    }
+
+    fn execute(&mut self, command: Command) -> Result<Option<Activity>, Refusal> {
+        let now = self.world.now();
+        match command {
+            Command::Cluster(spec) => return self.cluster(&spec),
+            Command::AddBroker { name, settings } => return self.add_broker(name, &settings),
+            Command::Node(action, name) => return self.act_on(action, &name),
+            Command::Topic(spec) => return self.topic(spec),
+            Command::Produce(spec) => return self.produce(spec),
+            Command::Producer(spec) => self.producer(spec)?,
+            Command::Consumer(spec) => self.consumer(spec)?,
+            Command::Set { node, setting: (key, value) } => {
+                self.configure(&node, &key, Some(&value))?
+            }
+            Command::Unset { node, key } => self.configure(&node, &key, None)?,
+            Command::Cut(one, other) => {
+                self.check_link(&one, &other).map(|()| self.world.cut(&one, &other))?
+            }
+            Command::Slow(one, other, delay) => {
+                self.check_link(&one, &other).map(|()| self.world.slow(&one, &other, delay))?
+            }
+            Command::Heal(Some(one), Some(other)) => {
+                self.check_link(&one, &other).map(|()| self.world.heal_link(&one, &other))?
+            }
+            Command::Heal(node, _) => {
+                node.iter().try_for_each(|node| self.nodes(node).map(drop))?;
+                self.world.heal(node.as_ref());
+            }
+            Command::Isolate(node) => self.nodes(&node).map(|_| self.world.isolate(&node))?,
+            Command::Wait(span) => {
+                return limits::check_time(now + span)
+                    .map(|()| Some(Activity::Wait { until: now + span }));
+            }
+            Command::Step(count) => return Ok(Some(Activity::step(count, now))),
+            Command::Until { condition, within } => {
+                self.check_names(&condition)?;
+                limits::check_time(now + within)?;
+                return Ok(Some(Activity::Until { condition, within, deadline: now + within }));
+            }
+            Command::Expect(condition) => {
+                self.check_names(&condition)?;
+                if let Err(difference) = conditions::check(&condition, &self.world) {
+                    let line = self.entry().line.clone();
+                    self.fail_check(format!("`{line}` failed: {difference}."));
+                }
+            }
+            Command::Help(about) => {
+                let wanted = usages()
+                    .iter()
+                    .filter(|usage| about.as_deref().is_none_or(|name| name == usage.name()));
+                let describe = |usage: &Usage| match about {
+                    Some(_) => format!("{}\n  {}", usage.synopsis, usage.summary),
+                    None => usage.synopsis.to_owned(),
+                };
+                self.entry().print(&join(wanted.map(describe), "\n"));
+            }
+            _ => return Err("This command cannot run on the simulator.".into()),
+        }
+        Ok(None)
+    }
+}

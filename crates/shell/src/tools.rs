@@ -1,0 +1,93 @@
+//! What `topic` and `produce` print, as their clients' events come in.
+
+use tideline_client::{ClientEvent, SendError};
+use tideline_protocol::{Acks, Dialect, ErrorCode};
+use tideline_sim::{Event, EventKind};
+
+use crate::{Session, value_text};
+
+pub(crate) fn describe_send_error(error: &SendError, dialect: Dialect) -> String {
+    match error {
+        SendError::Broker(code) => code.name(dialect),
+        SendError::NoMetadata(message) | SendError::Expired(message) => {
+            format!("TimeoutException: {message}")
+        }
+        _ => "an unknown error".into(),
+    }
+}
+
+fn advice(error: &SendError) -> Option<&'static str> {
+    Some(match error {
+        SendError::Broker(ErrorCode::NotEnoughReplicas) => {
+            "With acks=all the leader refuses a record while the ISR is smaller than min.insync.replicas. Nothing was written."
+        }
+        SendError::Broker(
+            ErrorCode::NotEnoughReplicasAfterAppend
+            | ErrorCode::RequestTimedOut
+            | ErrorCode::NetworkException,
+        ) => "A failed send may be in the log all the same.",
+        SendError::Broker(ErrorCode::InvalidTopicException) => {
+            "A topic's name holds only ASCII letters, digits, `.`, `_` and `-`, and internal topics take no records from producers."
+        }
+        SendError::NoMetadata(_) => {
+            "No broker could tell the producer about this topic or partition."
+        }
+        SendError::Expired(_) => {
+            "No leader took the record in time: the partition has none, it is out of reach, or its ISR is below min.insync.replicas."
+        }
+        _ => return None,
+    })
+}
+
+impl Session {
+    pub(crate) fn print_for_tools(&mut self, event: &Event) {
+        let Some(entry) = self.tools.get(&event.node).map(|index| &mut self.entries[*index]) else {
+            return;
+        };
+        let dialect = self.world.profile().dialect;
+        match &event.kind {
+            EventKind::Client(ClientEvent::Delivered { partition, records, acks, .. }) => {
+                for record in records {
+                    entry.print(&match acks {
+                        Acks::None => format!(
+                            "Sent {} to {partition}; with acks=0 no answer comes.",
+                            value_text(record)
+                        ),
+                        _ => format!(
+                            "{} is at offset {} of {partition}.",
+                            value_text(record),
+                            record.offset
+                        ),
+                    });
+                }
+            }
+            EventKind::Client(ClientEvent::Retrying {
+                error: ErrorCode::NotEnoughReplicas,
+                ..
+            }) => {
+                entry.hint(format!(
+                    "The leader answered {}, and the producer retried.",
+                    ErrorCode::NotEnoughReplicas.name(dialect)
+                ));
+            }
+            EventKind::Client(ClientEvent::SendFailed { topic, records, error }) => {
+                for record in records {
+                    let (value, error) = (value_text(record), describe_send_error(error, dialect));
+                    entry.fail(&format!("Error when sending {value} to topic {topic}: {error}"));
+                }
+                advice(error).into_iter().for_each(|advice| entry.hint(advice.to_owned()));
+            }
+            EventKind::Client(ClientEvent::TopicReady(topic)) => {
+                entry.print(&dialect.pick(
+                    format!("Created topic \"{topic}\"."),
+                    format!("Created topic {topic}."),
+                ));
+            }
+            EventKind::Client(ClientEvent::Failed(message)) => {
+                entry.fail(&format!("Error while executing topic command : {message}"));
+            }
+            EventKind::Exited { .. } => drop(self.tools.remove(&event.node)),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! Runs every script under `scripts/` once in each profile. A line that begins `#[0.10]` or
+//! `#[3.9]` counts in that profile alone.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use libtest_mimic::{Arguments, Failed, Trial};
+use tideline_shell::{Session, sentence};
+
+fn scripts_in(dir: &Path) -> Vec<PathBuf> {
+    let paths = fs::read_dir(dir).unwrap().map(|entry| entry.unwrap().path());
+    paths.flat_map(|path| if path.is_dir() { scripts_in(&path) } else { vec![path] }).collect()
+}
+
+fn for_profile(script: &str, profile: &str) -> String {
+    let marker = format!("#[{profile}] ");
+    let adapt = |line: &str| {
+        let line = line.strip_prefix(&marker).unwrap_or(line);
+        match line.strip_prefix("cluster") {
+            Some(flags) => format!("cluster --profile {profile}{flags}\n"),
+            None => format!("{line}\n"),
+        }
+    };
+    script.lines().map(adapt).collect()
+}
+
+fn check(script: &str) -> Result<(), Failed> {
+    let mut session = Session::default();
+    let mut story = Vec::new();
+    for line in Session::read(script)? {
+        story.push(format!("> {}", line.text));
+        let result = session.run_line(&line, &mut |world, event| {
+            let text = sentence(event, world).filter(|text| !text.contains("__consumer_offsets-"));
+            story.extend(text.map(|text| format!("  {}  {text}", event.at)));
+        });
+        if let Err(stop) = result {
+            return Err(
+                format!("{}\n{stop}", story[story.len().saturating_sub(30)..].join("\n")).into()
+            );
+        }
+    }
+    match session.audit().violations {
+        violations if violations.is_empty() => Ok(()),
+        violations => Err(violations.join("\n").into()),
+    }
+}
+
+fn main() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/scripts");
+    let mut paths = scripts_in(&root);
+    paths.sort();
+    let mut trials = Vec::new();
+    for path in paths {
+        for profile in ["0.10", "3.9"] {
+            let name = format!("{} ({profile})", path.strip_prefix(&root).unwrap().display());
+            let script = for_profile(&fs::read_to_string(&path).unwrap(), profile);
+            trials.push(Trial::test(name, move || check(&script)));
+        }
+    }
+    libtest_mimic::run(&Arguments::from_args(), trials).exit();
+}

@@ -11,7 +11,9 @@ mod state;
 mod tools;
 
 pub use limits::MOST_SCRIPT_BYTES;
-pub use narration::{Subject, Weight, describe_cause, sentence, subject, value_text};
+pub use narration::{
+    Subject, Weight, describe_cause, is_tool, quoted, sentence, subject, value_text,
+};
 pub use session::{Entry, Session, Stop, StopKind};
 
 /// Why a command was not run. Nothing has changed.

@@ -182,6 +182,13 @@ impl Session {
         Ok(())
     }
 
+    /// After a `cluster` has begun: makes it the first command of the run.
+    pub fn forget_earlier_commands(&mut self) {
+        assert!(self.tools.is_empty(), "a tool is still printing to an earlier entry");
+        self.entries.drain(..self.entries.len() - 1);
+        self.earlier_violations.clear();
+    }
+
     /// A script that does not begin with `cluster` gets the default one, and no entry for it.
     pub fn ensure_cluster(&mut self) {
         if !self.has_cluster {

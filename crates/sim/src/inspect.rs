@@ -153,6 +153,16 @@ impl World {
         self.links.is_isolated(node)
     }
 
+    pub fn link(&self, one: NodeId, other: NodeId) -> Link {
+        self.links.between(one, other)
+    }
+
+    /// The client and the server of each connection that both ends hold open.
+    pub fn connected_pairs(&self) -> impl Iterator<Item = (NodeId, NodeId)> {
+        let open = self.connections.values().filter(|ends| ends.is_open());
+        open.map(|ends| (ends[Side::Client].node, ends[Side::Server].node))
+    }
+
     /// Links that were cut or slowed one by one.
     pub fn faulty_links(&self) -> impl Iterator<Item = ((NodeId, NodeId), Link)> {
         self.links.faulty_pairs()

@@ -65,6 +65,12 @@ pub(crate) struct End {
 #[derive(Clone, Debug)]
 pub(crate) struct Ends([End; 2]);
 
+impl Ends {
+    pub(crate) fn is_open(&self) -> bool {
+        self.0.iter().all(|end| end.socket == Socket::Open)
+    }
+}
+
 impl std::ops::Index<Side> for Ends {
     type Output = End;
 

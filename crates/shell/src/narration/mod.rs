@@ -82,7 +82,8 @@ pub fn subject(event: &Event) -> Option<Subject<'_>> {
     Some(Subject { weight, partition })
 }
 
-fn is_tool(event: &Event) -> bool {
+/// Whether it happened to the client of a `topic` or `produce` command.
+pub fn is_tool(event: &Event) -> bool {
     event.node.contains('#')
 }
 
@@ -149,8 +150,8 @@ pub fn value_text(record: &Record) -> Cow<'_, str> {
     record.value.as_deref().map_or("null".into(), String::from_utf8_lossy)
 }
 
-/// `“a”`, `“a” and “b”`, or a count.
-fn quoted(records: &[Record]) -> String {
+/// Records in a sentence: `“a”`, `“a” and “b”`, or a count.
+pub fn quoted(records: &[Record]) -> String {
     let quote = |record: &Record| {
         let text = value_text(record);
         match text.char_indices().nth(24) {

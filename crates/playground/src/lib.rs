@@ -1,0 +1,25 @@
+//! Plays a run at a pace that people can follow, and describes it in plain view structs. It has
+//! no clock and no DOM: the page says how much real time has passed. Pacing never changes what
+//! happens.
+
+mod flights;
+mod pacer;
+mod playground;
+mod scenes;
+mod story;
+mod traffic;
+pub mod view;
+
+pub use flights::Flight;
+pub use pacer::{Pace, Speed};
+pub use playground::Playground;
+pub use tideline_script::quote;
+pub use tideline_shell::Stop;
+pub use traffic::Cargo;
+
+/// Real milliseconds, as opposed to the world's.
+type RealMs = u64;
+
+/// What stands for the clients of `topic` and `produce` commands in the drawing. No node's name
+/// can be this.
+pub const YOU: &str = "#you";

@@ -1,0 +1,380 @@
+//! The run as the viewer drives it: commands wait in a queue, and time passes frame by frame.
+
+mod watch;
+
+use std::collections::VecDeque;
+
+use tideline_base::{Millis, Time};
+use tideline_protocol::TopicPartition;
+use tideline_script::{Command, Line};
+use tideline_shell::{Session, Stop, Weight};
+pub(crate) use watch::Watch;
+
+use crate::flights::Flights;
+use crate::pacer::{Attention, Pacer};
+use crate::story::{Sentence, Story, Told};
+use crate::{Flight, Pace, RealMs, Speed, scenes, view};
+
+const LONGEST_QUIET_STEP: Millis = Millis::seconds(60);
+/// Asking the page for the time costs more than a step does.
+const STEPS_BETWEEN_CLOCK_READS: u32 = 64;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Mode {
+    Playing,
+    Paused,
+    /// Paused, but playing out the commands that were given.
+    Finishing,
+    /// At full speed until the commands are done, with no regard for the viewer.
+    Rushing,
+}
+
+#[derive(Clone, Debug)]
+pub struct Playground {
+    pub(crate) session: Session,
+    pub(crate) mode: Mode,
+    pub(crate) pacer: Pacer,
+    pub(crate) story: Story,
+    pub(crate) watch: Watch,
+    pub(crate) is_scene: bool,
+    /// What went wrong with the last thing that the viewer did.
+    pub(crate) problem: Option<String>,
+    /// Each line, and whether it is the first of its script.
+    queue: VecDeque<(Line, bool)>,
+    /// The entry whose outcome has yet to be looked at.
+    unchecked: Option<usize>,
+    stop: Option<Stop>,
+    flights: Flights,
+}
+
+impl Default for Playground {
+    /// A running cluster with a topic, a producer and a group of two.
+    fn default() -> Playground {
+        let mut playground = Playground {
+            session: Session::default(),
+            mode: Mode::Paused,
+            pacer: Pacer::default(),
+            story: Story::default(),
+            watch: Watch::default(),
+            is_scene: false,
+            problem: None,
+            queue: VecDeque::new(),
+            unchecked: None,
+            stop: None,
+            flights: Flights::default(),
+        };
+        playground.open("0.10");
+        playground
+    }
+}
+
+impl Playground {
+    pub fn session(&self) -> &Session {
+        &self.session
+    }
+
+    /// Starts over with the opening cluster in this profile.
+    pub fn open(&mut self, profile: &str) {
+        self.set_up(&scenes::opening(profile));
+        self.say("A producer writes to three partitions, and a group of two reads them. Send a record, or kill a broker.");
+        self.mode = Mode::Playing;
+    }
+
+    pub fn play_leader_failure(&mut self) {
+        let (set_up, played) = scenes::leader_failure(self.session.world().profile().name);
+        self.set_up(&set_up);
+        self.enqueue(Session::read(played).unwrap_or_default());
+        (self.is_scene, self.mode, self.pacer.speed) = (true, Mode::Finishing, Speed::Auto);
+        self.story.dwell_on(self.own_sentence(scenes::LEADER_FAILURE_INTRO));
+    }
+
+    fn set_up(&mut self, script: &str) {
+        self.begin_rush(script);
+        self.rush(&|| false).expect("nothing interrupts it").expect("the page's own scripts run");
+        // How the stage was set is not part of the story.
+        self.story.feed.retain(|(_, told)| matches!(told, Told::Command(_)));
+    }
+
+    fn own_sentence(&self, text: &str) -> Sentence {
+        Sentence { at: self.session.world().now(), text: text.to_owned(), weight: Weight::Key }
+    }
+
+    fn say(&mut self, text: &str) {
+        self.story.show(self.own_sentence(text));
+    }
+
+    /// The viewer takes over: a scene or a `wait` is cut short, and these lines come next. Says
+    /// whether they were taken; a script with a line that cannot be read changes nothing.
+    pub fn submit(&mut self, script: &str) -> bool {
+        self.problem = None;
+        let lines = match Session::read(script) {
+            Ok(lines) => lines,
+            Err(stop) => return self.refuse("", stop.cause),
+        };
+        if let Some((line, error)) = lines.iter().find_map(|line| Some((line, line.parse().err()?)))
+        {
+            return self.refuse(&line.text, error.to_string());
+        }
+        self.take_over();
+        if self.mode == Mode::Paused {
+            self.mode = Mode::Finishing;
+        }
+        self.enqueue(lines);
+        self.begin_commands();
+        self.problem.is_none()
+    }
+
+    fn refuse(&mut self, line: &str, cause: String) -> bool {
+        self.problem = Some(cause.clone());
+        self.story.add(Told::Refused { line: line.to_owned(), cause });
+        false
+    }
+
+    fn take_over(&mut self) {
+        if std::mem::take(&mut self.is_scene) {
+            self.queue.clear();
+        }
+        self.story.stop_dwelling();
+        if self.queue.is_empty() && self.mode != Mode::Rushing && self.session.interrupt() {
+            self.unchecked = None;
+        }
+    }
+
+    fn enqueue(&mut self, lines: Vec<Line>) {
+        self.queue.extend(lines.into_iter().enumerate().map(|(index, line)| (line, index == 0)));
+    }
+
+    /// [`Playground::rush`] then runs the script.
+    pub fn begin_rush(&mut self, script: &str) {
+        self.take_over();
+        (self.mode, self.problem, self.stop) = (Mode::Rushing, None, None);
+        match Session::read(script) {
+            Ok(lines) => self.enqueue(lines),
+            Err(stop) => self.stop = Some(stop),
+        }
+    }
+
+    pub fn is_rushing(&self) -> bool {
+        self.mode == Mode::Rushing
+    }
+
+    /// Runs at full speed until the script ends, which gives its outcome, or time is up.
+    pub fn rush(&mut self, is_out_of_time: &dyn Fn() -> bool) -> Option<Result<(), Stop>> {
+        for steps in 1u32.. {
+            self.begin_commands();
+            if !self.is_busy() {
+                break;
+            }
+            self.session.step(Time(u64::MAX));
+            self.absorb_events();
+            if steps.is_multiple_of(STEPS_BETWEEN_CLOCK_READS) && is_out_of_time() {
+                return None;
+            }
+        }
+        self.mode = Mode::Paused;
+        self.flights = Flights::default();
+        self.end_frame(0);
+        Some(self.stop.take().map_or(Ok(()), Err))
+    }
+
+    pub fn set_playing(&mut self, is_playing: bool) {
+        self.mode = match self.mode {
+            // Pausing is how a long script is cancelled.
+            Mode::Rushing if !is_playing => {
+                self.queue.clear();
+                self.session.interrupt();
+                Mode::Rushing
+            }
+            Mode::Rushing => Mode::Rushing,
+            _ if is_playing && self.is_scene => Mode::Finishing,
+            _ if is_playing => Mode::Playing,
+            _ => Mode::Paused,
+        };
+    }
+
+    pub fn set_speed(&mut self, speed: Speed) {
+        self.pacer.speed = speed;
+        self.story.stop_dwelling();
+    }
+
+    pub fn focus_on(&mut self, partition: &str) {
+        self.watch.pin(TopicPartition::parse(partition));
+    }
+
+    /// Pauses at the next sentence.
+    pub fn step(&mut self) {
+        if self.is_rushing() {
+            return;
+        }
+        self.mode = Mode::Paused;
+        let limit = self.session.world().now() + LONGEST_QUIET_STEP;
+        self.watch.is_stepping = true;
+        self.story.show_next();
+        while !self.story.is_dwelling() {
+            self.begin_commands();
+            if !self.story.is_dwelling() && !self.step_world(limit) && !self.may_go_on(limit) {
+                self.say(
+                    "Nothing more happens to this partition or to the cluster for a whole minute.",
+                );
+                break;
+            }
+        }
+        self.watch.is_stepping = false;
+        self.end_frame(0);
+    }
+
+    /// Whether the world stopped short of `limit` only because a command ended there.
+    fn may_go_on(&self, limit: Time) -> bool {
+        self.session.world().now() < limit && self.problem.is_none()
+    }
+
+    /// Whether the page needs another frame.
+    pub fn is_moving(&self) -> bool {
+        matches!(self.mode, Mode::Playing | Mode::Finishing) || self.flights.are_catching_up()
+    }
+
+    pub fn flights(&self) -> impl Iterator<Item = &Flight> {
+        self.flights.iter()
+    }
+
+    pub fn tick(&mut self, elapsed: RealMs, is_out_of_time: &dyn Fn() -> bool) {
+        if matches!(self.mode, Mode::Playing | Mode::Finishing) {
+            self.story.advance(elapsed);
+            self.play(elapsed, is_out_of_time);
+        }
+        self.end_frame(elapsed);
+    }
+
+    fn play(&mut self, elapsed: RealMs, is_out_of_time: &dyn Fn() -> bool) {
+        self.begin_commands();
+        let (follows_records, is_waiting) = (self.follows_records(), self.is_waiting());
+        let focus = self.watch.focus.clone();
+        let attention = Attention { focus: focus.as_ref(), follows_records, is_waiting };
+        let target_us = self.pacer.target(elapsed, attention, self.session.world());
+        for steps in 1u32.. {
+            if self.story.is_dwelling() {
+                return self.pacer.dwell();
+            }
+            if self.mode == Mode::Finishing && !self.is_busy() {
+                return self.finish();
+            }
+            let was_busy = self.session.running().is_some();
+            if !self.step_world(Time(target_us / 1000)) {
+                break;
+            }
+            let must_slow = self.pacer.pace != Pace::SlowMotion
+                && self.pacer.featured_hop(attention, self.session.world()).is_some();
+            // The next command must begin at the very instant that this one ends.
+            let has_ended = was_busy && self.session.running().is_none();
+            if must_slow
+                || has_ended
+                || (steps.is_multiple_of(STEPS_BETWEEN_CLOCK_READS) && is_out_of_time())
+            {
+                return;
+            }
+        }
+        self.pacer.now_us = target_us;
+    }
+
+    fn finish(&mut self) {
+        self.mode = Mode::Paused;
+        if std::mem::take(&mut self.is_scene) {
+            self.say(scenes::LEADER_FAILURE_OUTRO);
+        }
+    }
+
+    fn step_world(&mut self, limit: Time) -> bool {
+        self.flights.note_arrival(self.watch.focus.as_ref(), self.session.world(), limit);
+        let has_stepped = self.session.step(limit);
+        self.absorb_events();
+        has_stepped
+    }
+
+    fn end_frame(&mut self, elapsed: RealMs) {
+        let world = self.session.world();
+        self.pacer.catch_up(world.now());
+        self.watch.refresh(world);
+        self.flights.advance(elapsed, self.pacer.now_us, self.watch.focus.as_ref(), world);
+    }
+
+    fn is_busy(&self) -> bool {
+        self.session.running().is_some() || !self.queue.is_empty()
+    }
+
+    fn is_waiting(&self) -> bool {
+        self.is_busy() || view::has_countdown(self.session.world())
+    }
+
+    fn follows_records(&self) -> bool {
+        self.is_scene || self.watch.follows_own_record(self.session.world().now())
+    }
+
+    fn begin_commands(&mut self) {
+        while self.session.running().is_none() && !self.story.is_dwelling() {
+            let Some((line, is_first)) = self.queue.pop_front() else { return };
+            let is_cluster = matches!(line.parse(), Ok(Command::Cluster(_)));
+            if let Err(stop) = self.session.begin(&line) {
+                self.refuse(&line.text, stop.cause.clone());
+                self.abandon_script(stop);
+                continue;
+            }
+            if is_cluster {
+                self.enter_new_world(is_first);
+            }
+            let index = self.session.entries().len() - 1;
+            // An interrupted `wait` has given its index up.
+            self.story
+                .feed
+                .retain(|(_, told)| !matches!(told, Told::Command(old) if *old >= index));
+            self.story.add(Told::Command(index));
+            self.unchecked = Some(index);
+            self.absorb_events();
+        }
+    }
+
+    /// Nobody waits to see a cluster boot.
+    fn enter_new_world(&mut self, is_new_run: bool) {
+        if is_new_run {
+            self.session.forget_earlier_commands();
+            self.story.feed.clear();
+        }
+        while self.session.running().is_some() {
+            self.session.step(Time(u64::MAX));
+        }
+        self.session.take_events();
+        (self.watch, self.flights) = Default::default();
+        self.pacer = Pacer::with_speed(self.pacer.speed);
+        self.say("A new cluster is running.");
+    }
+
+    fn abandon_script(&mut self, stop: Stop) {
+        let rest = self.queue.iter().take_while(|(_, is_first)| !is_first).count();
+        self.queue.drain(..rest);
+        self.is_scene = false;
+        self.stop = Some(stop);
+    }
+
+    fn absorb_events(&mut self) {
+        let events = self.session.take_events();
+        if !events.is_empty() {
+            self.tell(&events);
+        }
+        if let Some(entry) = self
+            .unchecked
+            .take_if(|_| self.session.running().is_none())
+            .and_then(|index| self.session.entries().get(index))
+            && !entry.ok
+        {
+            let cause = entry.output.lines().last().unwrap_or_default();
+            self.problem = Some(format!("{cause} {}", entry.hints.join(" ")).trim().to_owned());
+        }
+        if let Some(stop) = self.session.take_stop() {
+            self.problem = Some(stop.cause.clone());
+            // With no line to blame, the run itself has reached a limit.
+            if stop.line.is_none() {
+                self.mode = Mode::Paused;
+            }
+            self.abandon_script(stop);
+        }
+    }
+}

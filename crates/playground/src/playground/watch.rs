@@ -1,0 +1,164 @@
+//! What the viewer is watching: which partition, which events, and what they leave behind.
+
+use std::ops::Range;
+
+use tideline_base::{Map, Millis, Name, Time};
+use tideline_broker::BrokerEvent;
+use tideline_client::ClientEvent;
+use tideline_protocol::{LeaderEpoch, Offset, Record, TopicPartition};
+use tideline_shell::{Weight, is_tool, sentence, subject};
+use tideline_sim::{Event, EventKind, Fault, Finding, World};
+
+use super::Mode;
+use crate::story::{Sentence, Told};
+use crate::{Playground, Speed};
+
+/// Long enough for a record's whole journey, unless something holds it up.
+const OWN_JOURNEY: Millis = Millis(10);
+
+/// The tail that a replica last cut off.
+#[derive(Clone, Debug)]
+pub(crate) struct Ghost {
+    pub(crate) removed: Range<Offset>,
+    pub(crate) sample: Vec<(Record, Option<LeaderEpoch>)>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Watch {
+    pub(crate) focus: Option<TopicPartition>,
+    pub(crate) ghosts: Map<(TopicPartition, Name), Ghost>,
+    pub(crate) lost: Vec<Finding>,
+    pub(super) is_stepping: bool,
+    /// The viewer chose the focus, so faults do not move it.
+    is_pinned: bool,
+    needs_audit: bool,
+    own_record_moved: Option<Time>,
+    last_truncation: Option<Time>,
+}
+
+impl Watch {
+    pub(super) fn pin(&mut self, partition: Option<TopicPartition>) {
+        (self.focus, self.is_pinned) = (partition, true);
+    }
+
+    pub(super) fn follows_own_record(&self, now: Time) -> bool {
+        self.own_record_moved.is_some_and(|moved| now.since(moved) <= OWN_JOURNEY)
+    }
+
+    /// Once a frame, because an audit reads every log.
+    pub(super) fn refresh(&mut self, world: &World) {
+        if self.focus.as_ref().is_none_or(|focus| !world.partitions().contains_key(focus)) {
+            self.focus =
+                world.partitions().keys().find(|partition| !partition.is_internal()).cloned();
+        }
+        if std::mem::take(&mut self.needs_audit) {
+            self.lost = world.audit().lost;
+        }
+    }
+
+    fn notice(&mut self, event: &Event, world: &World) {
+        self.needs_audit |= subject(event).is_some_and(|about| about.weight == Weight::Key);
+        match &event.kind {
+            EventKind::Client(
+                ClientEvent::Sent { partition, .. } | ClientEvent::Delivered { partition, .. },
+            ) if is_tool(event) => {
+                (self.focus, self.is_pinned) = (Some(partition.clone()), false);
+                self.own_record_moved = Some(event.at);
+            }
+            EventKind::Client(ClientEvent::TopicReady(topic)) => {
+                self.focus = Some(TopicPartition::new(topic, 0))
+            }
+            EventKind::Broker(BrokerEvent::Truncated { partition, removed, sample, .. }) => {
+                let ghost = Ghost { removed: removed.clone(), sample: sample.clone() };
+                self.ghosts.insert((partition.clone(), event.node.clone()), ghost);
+                let is_first_of_its_burst =
+                    self.last_truncation.is_none_or(|at| event.at.since(at) > Millis::seconds(1));
+                if !partition.is_internal() && is_first_of_its_burst {
+                    self.last_truncation = Some(event.at);
+                    self.suggest(partition);
+                }
+            }
+            EventKind::Fault(
+                Fault::Killed
+                | Fault::PoweredOff
+                | Fault::Terminated
+                | Fault::Paused
+                | Fault::Isolated,
+            ) => {
+                let broker = world.find(&event.node).and_then(|machine| machine.broker_id);
+                let led = world.partitions().iter().filter(|(name, info)| {
+                    !name.is_internal() && broker.is_some() && info.state.leader == broker
+                });
+                if let Some((partition, _)) =
+                    led.min_by_key(|(name, _)| Some(*name) != self.focus.as_ref())
+                {
+                    self.suggest(partition);
+                }
+            }
+            _ => {}
+        }
+        // What a deposed leader acknowledges is lost from the start.
+        if let EventKind::Client(ClientEvent::Delivered { partition, leader, .. }) = &event.kind {
+            self.needs_audit |= world
+                .partitions()
+                .get(partition)
+                .is_some_and(|info| info.state.leader != Some(*leader));
+        }
+    }
+
+    fn suggest(&mut self, partition: &TopicPartition) {
+        if !self.is_pinned {
+            self.focus = Some(partition.clone());
+        }
+    }
+}
+
+impl Playground {
+    /// Takes the events of one step.
+    pub(super) fn tell(&mut self, events: &[Event]) {
+        events.iter().for_each(|event| self.watch.notice(event, self.session.world()));
+        let focus = self.watch.focus.clone();
+        let in_view = |event| {
+            let about = subject(event)
+                .filter(|about| about.partition.is_none() || about.partition == focus.as_ref());
+            about.map(|about| (event, about.weight))
+        };
+        let told: Vec<(&Event, Weight)> = events.iter().filter_map(in_view).collect();
+        let heaviest = told.iter().map(|(_, weight)| *weight).max();
+        let is_paced = self.pacer.speed == Speed::Auto && self.mode != Mode::Rushing;
+        let is_close_up =
+            self.watch.is_stepping || (self.follows_records() && self.mode != Mode::Rushing);
+        for (event, weight) in told {
+            let is_for_feed = is_close_up || weight > Weight::Routine;
+            let is_for_caption =
+                Some(weight) == heaviest && (is_close_up || self.story.has_room_for(weight));
+            if !is_for_feed && !is_for_caption {
+                continue;
+            }
+            let Some(text) = sentence(event, self.session.world()) else { continue };
+            let sentence = Sentence { at: event.at, text, weight };
+            if is_for_feed {
+                self.story.add(Told::Sentence(sentence.clone()));
+            }
+            let deserves_a_pause =
+                if self.is_scene { is_step_of_a_scene(event) } else { weight == Weight::Key };
+            if self.watch.is_stepping || (is_for_caption && is_paced && deserves_a_pause) {
+                self.story.dwell_on(sentence);
+            } else if is_for_caption && (deserves_a_pause || !self.is_scene) {
+                self.story.show(sentence);
+            }
+        }
+    }
+}
+
+/// The drawing shows the rest clearly enough without a sentence.
+fn is_step_of_a_scene(event: &Event) -> bool {
+    !matches!(
+        event.kind,
+        EventKind::Client(ClientEvent::Sent { .. } | ClientEvent::Positioned { .. })
+            | EventKind::Broker(
+                BrokerEvent::HighWatermarkLearned { .. } | BrokerEvent::GroupLoaded { .. }
+            )
+            | EventKind::Fault(Fault::Healed)
+    )
+}

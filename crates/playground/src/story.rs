@@ -1,0 +1,105 @@
+//! What the viewer is told: the caption, and the feed of commands and sentences.
+
+use std::collections::VecDeque;
+
+use tideline_base::Time;
+use tideline_shell::Weight;
+
+use crate::RealMs;
+
+const FEED_LENGTH: usize = 150;
+/// After a turning point, routine sentences wait this long before they take the caption.
+const KEY_CAPTION_LIFE: RealMs = 6000;
+const CAPTION_LIFE: RealMs = 2500;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Sentence {
+    pub(crate) at: Time,
+    pub(crate) text: String,
+    pub(crate) weight: Weight,
+}
+
+impl Sentence {
+    /// About 300 words a minute, and longer for a turning point.
+    fn reading_time(&self) -> RealMs {
+        let words = self.text.split(' ').count() as u64;
+        if self.weight == Weight::Key { 600 + 150 * words } else { 300 + 110 * words }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Told {
+    /// The session's entry at this index.
+    Command(usize),
+    Refused {
+        line: String,
+        cause: String,
+    },
+    Sentence(Sentence),
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Story {
+    pub(crate) caption: Option<Sentence>,
+    /// Each with a number that is never used again.
+    pub(crate) feed: VecDeque<(u64, Told)>,
+    told: u64,
+    caption_age: RealMs,
+    dwell_left: RealMs,
+    /// Sentences from the same step, each waiting for its turn in the caption.
+    unread: VecDeque<Sentence>,
+}
+
+impl Story {
+    pub(crate) fn add(&mut self, told: Told) {
+        if self.feed.len() == FEED_LENGTH {
+            self.feed.pop_front();
+        }
+        self.told += 1;
+        self.feed.push_back((self.told, told));
+    }
+
+    /// Playback stands still until this has been read.
+    pub(crate) fn dwell_on(&mut self, sentence: Sentence) {
+        self.unread.push_back(sentence);
+        self.advance(0);
+    }
+
+    /// Takes the caption without holding playback up.
+    pub(crate) fn show(&mut self, sentence: Sentence) {
+        if !self.is_dwelling() {
+            (self.caption, self.caption_age) = (Some(sentence), 0);
+        }
+    }
+
+    /// Whether the caption has been up for long enough to make way for a sentence of this weight.
+    pub(crate) fn has_room_for(&self, weight: Weight) -> bool {
+        self.caption.as_ref().is_none_or(|caption| {
+            let life = if caption.weight == Weight::Key { KEY_CAPTION_LIFE } else { CAPTION_LIFE };
+            self.caption_age >= life || (weight > Weight::Routine && weight >= caption.weight)
+        })
+    }
+
+    pub(crate) fn is_dwelling(&self) -> bool {
+        self.dwell_left > 0
+    }
+
+    pub(crate) fn advance(&mut self, elapsed: RealMs) {
+        self.caption_age += elapsed;
+        self.dwell_left = self.dwell_left.saturating_sub(elapsed);
+        if !self.is_dwelling() {
+            self.show_next();
+        }
+    }
+
+    /// Says whether there was an unread sentence.
+    pub(crate) fn show_next(&mut self) -> bool {
+        let next = self.unread.pop_front();
+        self.dwell_left = next.as_ref().map_or(0, Sentence::reading_time);
+        next.map(|next| (self.caption, self.caption_age) = (Some(next), 0)).is_some()
+    }
+
+    pub(crate) fn stop_dwelling(&mut self) {
+        while self.show_next() {}
+    }
+}

@@ -1,0 +1,221 @@
+//! The log view: one partition's replicas on a shared offset axis.
+
+use std::ops::Range;
+
+use tideline_base::{Map, Name, join};
+use tideline_protocol::{BrokerId, LeaderEpoch, Offset, Record, TopicPartition};
+use tideline_shell::{describe_cause, value_text};
+use tideline_sim::{Machine, ReplicaOnDisk, World};
+
+use super::cluster::role;
+use super::{NodeRef, Role};
+use crate::playground::Watch;
+
+const LONGEST_VALUE: usize = 200;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct LogView {
+    pub partition: String,
+    /// Every partition that is not internal, and whether a replica of it has been truncated.
+    pub partitions: Vec<(String, bool)>,
+    pub leader: Option<Name>,
+    pub leader_epoch: i32,
+    pub ar: String,
+    pub isr: String,
+    pub osr: String,
+    pub columns: Vec<Column>,
+    pub rows: Vec<LogRow>,
+    pub acknowledged: usize,
+    /// Of the whole cluster: a sentence for each of the first few.
+    pub lost: Vec<String>,
+    pub lost_count: usize,
+}
+
+/// One offset, or a run of them folded together.
+pub type Column = Range<i64>;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct LogRow {
+    pub node: NodeRef,
+    pub role: Role,
+    pub leo: i64,
+    pub hw: i64,
+    /// How many columns lie to the left of the HW.
+    pub hw_column: usize,
+    pub cells: Vec<Cell>,
+    /// What its last truncation removed.
+    pub ghosts: Vec<Cell>,
+    pub truncated_to: Option<i64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Cell {
+    pub column: usize,
+    pub offset: i64,
+    /// Absent in a folded column.
+    pub value: Option<String>,
+    pub key: Option<String>,
+    pub epoch: Option<i32>,
+    pub is_committed: bool,
+    /// The leader holds another record at this offset.
+    pub differs: bool,
+}
+
+pub(super) fn view(world: &World, watch: &Watch, width: usize) -> Option<LogView> {
+    let partition = watch.focus.as_ref()?;
+    let info = world.partitions().get(partition)?;
+    let replicas: Vec<_> = info
+        .ar
+        .iter()
+        .filter_map(|id| Some((*id, world.broker(*id)?, world.replica(partition, *id)?)))
+        .collect();
+    let ghost_of = |name: &Name| watch.ghosts.get(&(partition.clone(), name.clone()));
+
+    let mut landmarks = Vec::new();
+    for (_, machine, replica) in &replicas {
+        landmarks.extend([replica.leo().0 - 1, replica.hw().0]);
+        landmarks.extend(ghost_of(&machine.name).map(|ghost| ghost.removed.start.0));
+    }
+    let ends = replicas.iter().map(|(_, machine, replica)| {
+        replica.leo().max(ghost_of(&machine.name).map_or(Offset::ZERO, |ghost| ghost.removed.end))
+    });
+    let columns = columns(ends.max().unwrap_or_default().0, &landmarks, width);
+
+    let leader = world.leader_replica(partition);
+    let row = |(id, machine, replica): &(BrokerId, &Machine, ReplicaOnDisk)| {
+        let ghost = ghost_of(&machine.name);
+        let ghost_cell = |(index, column): (usize, &Column)| {
+            let ghost = ghost.filter(|ghost| {
+                column.start < ghost.removed.end.0 && ghost.removed.start.0 < column.end
+            })?;
+            Some(cell(
+                index,
+                column,
+                ghost.sample.iter().find(|(record, _)| record.offset.0 == column.start),
+            ))
+        };
+        let stored_cell = |(index, column): (usize, &Column)| {
+            let stored = record_in(column, replica);
+            let leaders = leader.and_then(|leader| record_in(column, &leader));
+            Cell {
+                is_committed: column.start < replica.hw().0,
+                differs: stored
+                    .as_ref()
+                    .zip(leaders)
+                    .is_some_and(|(own, leaders)| own.0 != leaders.0),
+                ..cell(index, column, stored.as_ref())
+            }
+        };
+        LogRow {
+            node: (*machine).into(),
+            role: role(*id, info, replica.is_leader()),
+            leo: replica.leo().0,
+            hw: replica.hw().0,
+            hw_column: columns.iter().filter(|column| column.start < replica.hw().0).count(),
+            cells: columns
+                .iter()
+                .enumerate()
+                .filter(|(_, column)| column.start < replica.leo().0)
+                .map(stored_cell)
+                .collect(),
+            ghosts: columns.iter().enumerate().filter_map(ghost_cell).collect(),
+            truncated_to: ghost.map(|ghost| ghost.removed.start.0),
+        }
+    };
+    let names = |ids: &[BrokerId]| join(ids.iter().map(|id| world.broker_name(*id)), " ");
+    let tab = |name: &TopicPartition| {
+        (name.to_string(), watch.ghosts.keys().any(|(truncated, _)| truncated == name))
+    };
+    let lost = watch.lost.iter().take(5).map(|lost| {
+        format!(
+            "“{}” ({}) is lost because {}.",
+            clipped(&value_text(&lost.record)),
+            lost.partition,
+            describe_cause(lost.cause)
+        )
+    });
+    Some(LogView {
+        partition: partition.to_string(),
+        partitions: world.partitions().keys().filter(|name| !name.is_internal()).map(tab).collect(),
+        leader: info.state.leader.map(|id| world.broker_name(id)),
+        leader_epoch: info.state.leader_epoch.0,
+        ar: names(&info.ar),
+        isr: names(&info.state.isr),
+        osr: names(&info.osr()),
+        rows: replicas.iter().map(row).collect(),
+        acknowledged: world.acknowledged(),
+        lost: lost.collect(),
+        lost_count: watch.lost.len(),
+        columns,
+    })
+}
+
+fn record_in(column: &Column, replica: &ReplicaOnDisk) -> Option<(Record, Option<LeaderEpoch>)> {
+    (column.end == column.start + 1)
+        .then(|| replica.records(Offset(column.start)..Offset(column.end)).pop())?
+}
+
+fn clipped(text: &str) -> String {
+    text.chars().take(LONGEST_VALUE).collect()
+}
+
+fn cell(index: usize, column: &Column, stored: Option<&(Record, Option<LeaderEpoch>)>) -> Cell {
+    let stored = stored.filter(|_| column.end == column.start + 1);
+    Cell {
+        column: index,
+        offset: column.start,
+        value: stored.map(|(record, _)| clipped(&value_text(record))),
+        key: stored
+            .and_then(|(record, _)| Some(clipped(&String::from_utf8_lossy(record.key.as_ref()?)))),
+        epoch: stored.and_then(|(_, epoch)| Some(epoch.as_ref()?.0)),
+        is_committed: false,
+        differs: false,
+    }
+}
+
+/// Shows the offsets nearest to the landmarks, as many as fit, and folds the rest. The landmarks
+/// themselves are always shown, so that a dead broker's tail stays legible.
+fn columns(end: i64, landmarks: &[i64], width: usize) -> Vec<Column> {
+    let within = |reach: i64| {
+        let mut shown: Map<i64, ()> = Map::new();
+        for offset in
+            landmarks.iter().chain([&(end - 1)]).flat_map(|mark| mark - reach..=mark + reach)
+        {
+            if (0..end).contains(&offset) {
+                shown.insert(offset, ());
+            }
+        }
+        let mut columns: Vec<Column> = Vec::new();
+        for offset in shown.keys().copied() {
+            let folded_from = columns.last().map_or(0, |last| last.end);
+            columns.extend((folded_from < offset).then_some(folded_from..offset));
+            columns.push(offset..offset + 1);
+        }
+        columns
+    };
+    (1..=width as i64)
+        .rev()
+        .map(within)
+        .find(|columns| columns.len() <= width)
+        .unwrap_or_else(|| within(0))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_short_log_is_shown_whole() {
+        assert_eq!(columns(3, &[2, 3], 8), [0..1, 1..2, 2..3]);
+        assert_eq!(columns(0, &[-1, 0], 8), []);
+    }
+
+    #[test]
+    fn a_long_log_folds_between_a_dead_replicas_tail_and_the_leaders() {
+        let expected = [0..9, 9..10, 10..11, 11..12, 12..98, 98..99, 99..100];
+        assert_eq!(columns(100, &[10, 99], 8), expected);
+    }
+}

@@ -1,0 +1,159 @@
+//! What the page draws, as plain data. Comparing two views says whether to redraw.
+
+mod cluster;
+mod groups;
+mod log;
+
+use std::rc::Rc;
+
+pub(crate) use cluster::has_countdown;
+pub use cluster::{
+    BrokerCard, ClusterView, NodeRef, ProducerCard, ReplicaChip, Role, Status, Wire, WireState,
+};
+pub use groups::{ConsumerCard, GroupCard};
+pub use log::{Cell, Column, LogRow, LogView};
+use tideline_base::{Name, Time};
+use tideline_shell::Weight;
+
+use crate::playground::Mode;
+use crate::story::{Sentence, Told};
+use crate::{Pace, Playground, Speed};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct View {
+    pub profile: &'static str,
+    pub cluster: Rc<ClusterView>,
+    pub log: Option<Rc<LogView>>,
+    pub choices: Rc<Choices>,
+    pub transport: Transport,
+    pub caption: Option<Caption>,
+    pub feed: Rc<Vec<FeedItem>>,
+    pub problem: Option<String>,
+}
+
+/// What forms can choose from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Choices {
+    pub topics: Vec<Name>,
+    pub nodes: Vec<NodeRef>,
+    pub has_link_faults: bool,
+    pub free_consumer_name: String,
+    pub free_producer_name: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Transport {
+    pub is_playing: bool,
+    pub speed: Speed,
+    pub pace: Pace,
+    pub clock: String,
+    /// The command that is waiting for something.
+    pub running: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Caption {
+    pub clock: String,
+    pub text: String,
+    pub is_key: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FeedItem {
+    Command { id: u64, line: String, ok: bool, output: String, hints: Vec<String> },
+    Sentence { id: u64, sentence: Caption },
+}
+
+impl From<&Sentence> for Caption {
+    fn from(sentence: &Sentence) -> Caption {
+        Caption {
+            clock: sentence.at.to_string(),
+            text: sentence.text.clone(),
+            is_key: sentence.weight == Weight::Key,
+        }
+    }
+}
+
+/// `4.2 s`, rounded up so that it never reads zero early.
+fn time_left(deadline: Time, now: Time) -> String {
+    let tenths = deadline.since(now).0.div_ceil(100);
+    format!("{}.{} s", tenths / 10, tenths % 10)
+}
+
+impl Playground {
+    /// `log_columns` is how many cells fit across the log view.
+    pub fn view(&self, log_columns: usize) -> View {
+        let world = self.session.world();
+        let cluster = cluster::view(world, self.watch.focus.as_ref());
+        View {
+            profile: world.profile().name,
+            log: log::view(world, &self.watch, log_columns).map(Rc::new),
+            choices: Rc::new(self.choices(&cluster)),
+            cluster: Rc::new(cluster),
+            transport: Transport {
+                is_playing: self.mode != Mode::Paused,
+                speed: self.pacer.speed,
+                pace: if self.is_rushing() { Pace::Skipping } else { self.pacer.pace },
+                clock: world.now().to_string(),
+                running: self.session.running().map(|entry| entry.line.clone()),
+            },
+            caption: self.story.caption.as_ref().map(Caption::from),
+            feed: Rc::new(
+                self.story.feed.iter().filter_map(|(id, told)| self.feed_item(*id, told)).collect(),
+            ),
+            problem: self.problem.clone(),
+        }
+    }
+
+    fn choices(&self, cluster: &ClusterView) -> Choices {
+        let world = self.session.world();
+        let first_partitions =
+            world.partitions().keys().filter(|name| name.partition == 0 && !name.is_internal());
+        let free_name = |prefix: &str| {
+            (1..)
+                .map(|number| format!("{prefix}{number}"))
+                .find(|name| world.find(name).is_none())
+                .unwrap_or_default()
+        };
+        let mut nodes: Vec<NodeRef> =
+            world.machines().filter(|machine| machine.is_broker()).map(NodeRef::from).collect();
+        nodes.extend(
+            world
+                .machines()
+                .filter(|machine| !machine.is_broker() && !machine.is_transient())
+                .map(NodeRef::from),
+        );
+        Choices {
+            topics: first_partitions.map(|name| name.topic.clone()).collect(),
+            nodes,
+            has_link_faults: cluster.wires.iter().any(|wire| wire.state != WireState::Open)
+                || world.machines().any(|machine| world.is_isolated(machine.id)),
+            free_consumer_name: free_name("c"),
+            free_producer_name: free_name("p"),
+        }
+    }
+
+    fn feed_item(&self, id: u64, told: &Told) -> Option<FeedItem> {
+        Some(match told {
+            Told::Sentence(sentence) => FeedItem::Sentence { id, sentence: sentence.into() },
+            Told::Refused { line, cause } => FeedItem::Command {
+                id,
+                line: line.clone(),
+                ok: false,
+                output: cause.clone(),
+                hints: Vec::new(),
+            },
+            Told::Command(index) => {
+                let entry = self.session.entries().get(*index)?;
+                let (line, output, hints) =
+                    (entry.line.clone(), entry.output.trim_end().to_owned(), entry.hints.clone());
+                FeedItem::Command { id, line, ok: entry.ok, output, hints }
+            }
+        })
+    }
+}

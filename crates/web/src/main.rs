@@ -1,12 +1,20 @@
-//! The page.
+//! The page. It draws the playground's views and turns clicks into commands; it knows none of
+//! Kafka's rules.
 
-use yew::prelude::*;
-
-#[component]
-fn App() -> Html {
-    html! { <h1>{ "Tideline" }</h1> }
-}
+mod api;
+mod app;
+mod cluster;
+mod forms;
+mod header;
+mod log_view;
+mod overlay;
+mod terminal;
+mod transport;
+mod widgets;
 
 fn main() {
-    yew::Renderer::<App>::with_root(gloo::utils::body().into()).render();
+    let body = gloo::utils::body();
+    // Takes away the notice that stands in for the page while it loads.
+    body.set_text_content(None);
+    yew::Renderer::<app::App>::with_root(body.into()).render();
 }

@@ -1,8 +1,8 @@
 //! ZooKeeper, the brokers, the producers and the wires between them.
 
-use tideline_base::{Millis, Name, Time};
+use tideline_base::{Millis, Name, Time, join};
 use tideline_client::{Program, Workload};
-use tideline_protocol::{BrokerId, TopicPartition};
+use tideline_protocol::{BrokerId, TopicPartition, znodes};
 use tideline_sim::{Link, Machine, NodeId, NodeKind, NodeState, PartitionInfo, World};
 use tideline_zookeeper::{ServerState, Session};
 
@@ -20,7 +20,8 @@ pub struct ClusterView {
     pub zookeepers: Vec<(NodeRef, bool)>,
     pub has_quorum: bool,
     pub controller: Option<Name>,
-    pub registered: Vec<Name>,
+    /// The children of `/brokers/ids`.
+    pub registered: String,
     pub brokers: Vec<BrokerCard>,
     pub producers: Vec<ProducerCard>,
     pub groups: Vec<GroupCard>,
@@ -145,13 +146,11 @@ pub(super) fn view(world: &World, focus: Option<&TopicPartition>) -> ClusterView
         _ => None,
     };
     let brokers = || world.machines().filter(|machine| machine.is_broker());
-    let registered =
-        brokers().filter(|machine| machine.broker_id.is_some_and(|id| world.is_registered(id)));
     ClusterView {
         zookeepers: world.machines().filter_map(server).collect(),
         has_quorum: world.zookeeper().has_quorum(),
         controller: world.controller().map(|id| world.broker_name(id)),
-        registered: registered.map(|machine| machine.name.clone()).collect(),
+        registered: join(world.zookeeper().tree().children(znodes::BROKER_IDS), " "),
         brokers: brokers().map(|machine| broker_card(machine, world, focus)).collect(),
         producers: world.machines().filter_map(|machine| producer_card(machine, world)).collect(),
         groups: groups::cards(world),

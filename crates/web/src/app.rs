@@ -1,0 +1,204 @@
+//! The root component: it owns the playground and the frame loop.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use gloo::events::EventListener;
+use gloo::render::{AnimationFrame, request_animation_frame};
+use gloo::timers::callback::Timeout;
+use tideline_playground::view::View;
+use tideline_playground::{Playground, Speed};
+use yew::prelude::*;
+
+use crate::api::{self, Job};
+use crate::cluster::Cluster;
+use crate::forms::{Forms, Tab};
+use crate::header::Header;
+use crate::log_view::{self, Log};
+use crate::overlay::Overlay;
+use crate::terminal::Terminal;
+use crate::transport::{Narration, TransportBar};
+
+const FRAME_BUDGET_MS: u64 = 5;
+const RUSH_BUDGET_MS: u64 = 40;
+/// A tab that was hidden must not catch up in one leap.
+const LONGEST_FRAME_MS: u64 = 100;
+
+/// Everything that a viewer can do.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Action {
+    Run(String),
+    Open(String),
+    PlayLeaderFailure,
+    SetPlaying(bool),
+    Step,
+    SetSpeed(Speed),
+    Focus(String),
+    ShowTab(Tab),
+    SelectNode(String),
+}
+
+pub(crate) type Dispatch = Callback<Action>;
+
+pub(crate) enum Message {
+    Act(Action),
+    Frame,
+    Resized,
+    Script(Job),
+    Rush,
+}
+
+pub(crate) struct App {
+    playground: Rc<RefCell<Playground>>,
+    view: View,
+    dispatch: Dispatch,
+    tab: Tab,
+    selected_node: String,
+    log_columns: usize,
+    overlay: Overlay,
+    /// When the last frame began. Absent while nothing moves, when there are no frames.
+    last_frame: Option<u64>,
+    frame: Option<AnimationFrame>,
+    /// The first is running.
+    jobs: Vec<Job>,
+    rush: Option<Timeout>,
+    _resize: EventListener,
+}
+
+fn clock() -> u64 {
+    gloo::utils::window().performance().map_or(0, |performance| performance.now() as u64)
+}
+
+fn budget(millis: u64) -> impl Fn() -> bool {
+    let deadline = clock() + millis;
+    move || clock() >= deadline
+}
+
+impl Component for App {
+    type Message = Message;
+    type Properties = ();
+
+    fn create(context: &Context<App>) -> App {
+        let playground = Playground::default();
+        let link = context.link().clone();
+        let log_columns = log_view::columns_that_fit();
+        App {
+            view: playground.view(log_columns),
+            playground: Rc::new(RefCell::new(playground)),
+            dispatch: link.callback(Message::Act),
+            tab: Tab::Send,
+            selected_node: String::new(),
+            log_columns,
+            overlay: Overlay::default(),
+            last_frame: None,
+            frame: None,
+            jobs: Vec::new(),
+            rush: None,
+            _resize: EventListener::new(&gloo::utils::window(), "resize", move |_| {
+                link.send_message(Message::Resized)
+            }),
+        }
+    }
+
+    fn update(&mut self, context: &Context<App>, message: Message) -> bool {
+        match message {
+            Message::Act(action) => self.act(action),
+            Message::Resized => self.log_columns = log_view::columns_that_fit(),
+            Message::Frame => {
+                let now = clock();
+                let elapsed = self
+                    .last_frame
+                    .replace(now)
+                    .map_or(0, |last| (now - last).min(LONGEST_FRAME_MS));
+                self.frame = None;
+                self.playground.borrow_mut().tick(elapsed, &budget(FRAME_BUDGET_MS));
+            }
+            Message::Script(job) => {
+                self.jobs.push(job);
+                if self.jobs.len() == 1 {
+                    self.playground.borrow_mut().begin_rush(&self.jobs[0].script);
+                    self.rush(context);
+                }
+            }
+            Message::Rush => self.rush(context),
+        }
+        self.view = self.playground.borrow().view(self.log_columns);
+        true
+    }
+
+    fn view(&self, _: &Context<App>) -> Html {
+        let (view, dispatch) = (&self.view, &self.dispatch);
+        html! {
+            <>
+                <Header profile={view.profile} {dispatch} />
+                <main>
+                    <div class="stage">
+                        <Cluster cluster={view.cluster.clone()} free_consumer_name={view.choices.free_consumer_name.clone()} {dispatch} />
+                        <Log log={view.log.clone()} columns={self.log_columns} {dispatch} />
+                        <div class="controls">
+                            <Narration caption={view.caption.clone()} />
+                            <TransportBar transport={view.transport.clone()} {dispatch} />
+                        </div>
+                    </div>
+                    <aside>
+                        <Forms
+                            choices={view.choices.clone()}
+                            tab={self.tab}
+                            selected_node={self.selected_node.clone()}
+                            problem={view.problem.clone()}
+                            {dispatch}
+                        />
+                        <Terminal feed={view.feed.clone()} {dispatch} />
+                    </aside>
+                </main>
+            </>
+        }
+    }
+
+    fn rendered(&mut self, context: &Context<App>, is_first: bool) {
+        if is_first {
+            api::install(self.playground.clone(), context.link().callback(Message::Script));
+            context.link().send_message(Message::Resized);
+        }
+        let playground = self.playground.borrow();
+        self.overlay.draw(&self.view.cluster.wires, playground.flights());
+        if !playground.is_moving() {
+            self.last_frame = None;
+        } else if self.frame.is_none() {
+            let link = context.link().clone();
+            self.frame = Some(request_animation_frame(move |_| link.send_message(Message::Frame)));
+        }
+    }
+}
+
+impl App {
+    fn act(&mut self, action: Action) {
+        let mut playground = self.playground.borrow_mut();
+        match action {
+            Action::Run(script) => drop(playground.submit(&script)),
+            // A script of the API's owns the run until it ends or is paused.
+            Action::Open(_) | Action::PlayLeaderFailure if playground.is_rushing() => {}
+            Action::Open(profile) => playground.open(&profile),
+            Action::PlayLeaderFailure => playground.play_leader_failure(),
+            Action::SetPlaying(is_playing) => playground.set_playing(is_playing),
+            Action::Step => playground.step(),
+            Action::SetSpeed(speed) => playground.set_speed(speed),
+            Action::Focus(partition) => playground.focus_on(&partition),
+            Action::ShowTab(tab) => self.tab = tab,
+            Action::SelectNode(node) => (self.selected_node, self.tab) = (node, Tab::Faults),
+        }
+        playground.tick(0, &|| true);
+    }
+
+    /// In slices, so that the tab stays alive and Pause can cancel.
+    fn rush(&mut self, context: &Context<App>) {
+        let mut playground = self.playground.borrow_mut();
+        if let Some(outcome) = playground.rush(&budget(RUSH_BUDGET_MS)) {
+            self.jobs.remove(0).finish(outcome);
+            let Some(next) = self.jobs.first() else { return };
+            playground.begin_rush(&next.script);
+        }
+        let link = context.link().clone();
+        self.rush = Some(Timeout::new(0, move || link.send_message(Message::Rush)));
+    }
+}

@@ -1,0 +1,54 @@
+use tideline_playground::view::{BrokerCard, ReplicaChip};
+use yew::prelude::*;
+
+use crate::app::{Action, Dispatch};
+use crate::widgets::{
+    countdown, icon, icons, node_button, node_name, revive_button, role_name, status_name,
+    status_tag, text,
+};
+
+#[derive(Properties, PartialEq)]
+pub(super) struct Props {
+    pub(super) card: BrokerCard,
+    pub(super) dispatch: Dispatch,
+}
+
+#[component]
+pub(super) fn Broker(Props { card, dispatch }: &Props) -> Html {
+    let (name, status) = (&*card.node.name, card.node.status);
+    let buttons = revive_button(status, name, dispatch).unwrap_or_else(|| {
+        html! { <>{ node_button("Stop", "stop", name, dispatch) }{ node_button("Kill", "kill", name, dispatch) }</> }
+    });
+    let folded = match (card.more_replicas, card.offsets_replicas) {
+        (0, 0) if card.replicas.is_empty() => "no replicas".to_owned(),
+        (0, 0) => String::new(),
+        (0, offsets) => format!("+ {offsets} of __consumer_offsets"),
+        (more, offsets) => format!("+ {} more", more + offsets),
+    };
+    html! {
+        <article class="broker card" aria-label={format!("Broker {name}")} data-node={name.to_owned()} data-tier="1" data-status={status_name(status)}>
+            <div class="card-head">
+                { node_name(name, dispatch) }
+                if card.is_controller {
+                    <span class="tag controller" title="The controller elects leaders">{ icon(icons::CROWN) }{ text("", "controller") }</span>
+                }
+                { status_tag(status) }
+                { card.is_isolated.then(|| text("tag alarm", "isolated")) }
+                <span class="buttons">{ buttons }</span>
+            </div>
+            <div class="replicas">{ card.replicas.iter().map(|chip| replica(chip, dispatch)).collect::<Html>() }</div>
+            <div class="card-foot">{ countdown(&card.countdown).unwrap_or_else(|| text("muted", folded)) }</div>
+        </article>
+    }
+}
+
+fn replica(chip: &ReplicaChip, dispatch: &Dispatch) -> Html {
+    let (partition, role) = (chip.partition.clone(), role_name(chip.role));
+    let title = format!("{partition}: {role}, LEO {}", chip.leo);
+    let onclick = dispatch.reform(move |_: MouseEvent| Action::Focus(partition.clone()));
+    html! {
+        <button type="button" class="replica" data-role={role} aria-pressed={chip.is_focused.to_string()} {title} {onclick}>
+            { text("partition", &chip.partition) }{ text("role", role) }{ text("leo", chip.leo) }
+        </button>
+    }
+}

@@ -1,0 +1,63 @@
+//! The drawing, in three tiers with room between them for packets: ZooKeeper, brokers, clients.
+//! Anything with `data-node` is an end point for the overlay.
+
+mod brokers;
+mod clients;
+
+use std::rc::Rc;
+
+use tideline_playground::view::{ClusterView, NodeRef};
+use yew::prelude::*;
+
+use crate::app::Dispatch;
+use crate::overlay;
+use crate::widgets::{node_name, status_name, status_tag, text};
+
+#[derive(Properties, PartialEq)]
+pub(crate) struct Props {
+    pub(crate) cluster: Rc<ClusterView>,
+    pub(crate) free_consumer_name: String,
+    pub(crate) dispatch: Dispatch,
+}
+
+#[component]
+pub(crate) fn Cluster(Props { cluster, free_consumer_name, dispatch }: &Props) -> Html {
+    let brokers = cluster.brokers.iter().map(
+        |card| html! { <brokers::Broker key={&*card.node.name} card={card.clone()} {dispatch} /> },
+    );
+    html! {
+        <section class="cluster" aria-label="Cluster">
+            <div class="tiers" id={overlay::AREA}>
+                <svg class="overlay wires" id={overlay::WIRES} aria-hidden="true" />
+                { zookeeper(cluster, dispatch) }
+                <div class="brokers" style={format!("--brokers: {}", cluster.brokers.len())}>{ brokers.collect::<Html>() }</div>
+                { clients::view(cluster, free_consumer_name, dispatch) }
+                <svg class="overlay packets" id={overlay::PACKETS} aria-hidden="true" />
+            </div>
+        </section>
+    }
+}
+
+fn zookeeper(cluster: &ClusterView, dispatch: &Dispatch) -> Html {
+    let server = |(node, leads): &(NodeRef, bool)| {
+        html! {
+            <span class="server" data-node={node.name.to_string()} data-tier="0" data-status={status_name(node.status)}>
+                { node_name(&node.name, dispatch) }
+                { status_tag(node.status).or_else(|| leads.then(|| text("muted", "leads"))) }
+            </span>
+        }
+    };
+    let znode = |path: &'static str, value: String| {
+        html! { <span class="znode">{ text("muted", path) }{ text("", if value.is_empty() { "none" } else { &value }) }</span> }
+    };
+    html! {
+        <div class="zookeeper card">
+            <h2>{ "ZooKeeper" }{ (!cluster.has_quorum).then(|| text("tag alarm", "no quorum")) }</h2>
+            <div class="servers">{ cluster.zookeepers.iter().map(server).collect::<Html>() }</div>
+            <div class="znodes">
+                { znode("/controller", cluster.controller.as_deref().unwrap_or_default().to_owned()) }
+                { znode("/brokers/ids", cluster.registered.clone()) }
+            </div>
+        </div>
+    }
+}

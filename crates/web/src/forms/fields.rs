@@ -1,0 +1,106 @@
+//! Form fields. The browser holds their values, and each is known by its label.
+
+use tideline_playground::quote;
+use wasm_bindgen::UnwrapThrowExt;
+use web_sys::FormData;
+use yew::prelude::*;
+
+use crate::app::{Action, Dispatch};
+use crate::widgets::options;
+
+pub(super) struct Values(FormData);
+
+impl Values {
+    fn raw(&self, label: &str) -> String {
+        self.0.get(label).as_string().unwrap_or_default()
+    }
+
+    pub(super) fn trimmed(&self, label: &str) -> String {
+        self.raw(label).trim().to_owned()
+    }
+
+    /// Nothing for an empty field. `=` keeps a value that looks like a flag from being one.
+    pub(super) fn flag(&self, flag: &str, label: &str) -> String {
+        // A space changes a key's hash, so keys are taken as typed.
+        let value = if label == "Key" { self.raw(label) } else { self.trimmed(label) };
+        match value.as_str() {
+            "" => String::new(),
+            _ => format!(
+                " {flag}{}{}",
+                if looks_like_flag(&value) { '=' } else { ' ' },
+                quote(&value)
+            ),
+        }
+    }
+
+    pub(super) fn command(&self, name: &str, operands: &[&str], flags: &str) -> String {
+        let typed = operands
+            .iter()
+            .map(|label| if *label == "Value" { self.raw(label) } else { self.trimmed(label) });
+        let typed: Vec<String> = typed.collect();
+        let words: String = typed.iter().map(|word| format!(" {}", quote(word))).collect();
+        match typed.iter().any(|word| looks_like_flag(word)) {
+            true => format!("{name}{flags} --{words}"),
+            false => format!("{name}{words}{flags}"),
+        }
+    }
+}
+
+fn looks_like_flag(word: &str) -> bool {
+    word.starts_with(['-', '–', '—'])
+}
+
+pub(super) fn form(
+    fields: &[Html],
+    submit: &'static str,
+    command: impl Fn(&Values) -> String + 'static,
+    dispatch: &Dispatch,
+) -> Html {
+    let onsubmit = dispatch.reform(move |event: SubmitEvent| {
+        event.prevent_default();
+        Action::Run(command(&Values(
+            FormData::new_with_form(&event.target_unchecked_into()).unwrap_throw(),
+        )))
+    });
+    html! {
+        <form aria-label={submit} {onsubmit}>
+            { fields.iter().cloned().collect::<Html>() }
+            <button type="submit" class="strong">{ submit }</button>
+        </form>
+    }
+}
+
+#[derive(Properties, PartialEq)]
+struct InputProps {
+    label: &'static str,
+    initial: &'static str,
+    placeholder: &'static str,
+    kind: &'static str,
+}
+
+/// A component, so that redrawing the form does not put the initial value back.
+#[component]
+fn Input(InputProps { label, initial, placeholder, kind }: &InputProps) -> Html {
+    html! {
+        <label class={*kind}>
+            <span>{ *label }</span>
+            <input type={*kind} name={*label} value={*initial} placeholder={*placeholder} checked=true autocomplete="off" autocapitalize="off" spellcheck="false" />
+        </label>
+    }
+}
+
+pub(super) fn field(label: &'static str, initial: &'static str, placeholder: &'static str) -> Html {
+    html! { <Input {label} {initial} {placeholder} kind="text" /> }
+}
+
+pub(super) fn checkbox(label: &'static str) -> Html {
+    html! { <Input {label} initial="on" placeholder="" kind="checkbox" /> }
+}
+
+pub(super) fn choice<'a>(
+    label: &'static str,
+    values: impl Iterator<Item = &'a str>,
+    initial: &str,
+) -> Html {
+    html! { <label><span>{ label }</span><select name={label} aria-label={label}>{ options(values, initial) }</select></label> }
+}

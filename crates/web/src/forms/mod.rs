@@ -1,0 +1,130 @@
+//! The forms. Each only writes a command, so a bad value gets the same message as in a script.
+
+mod faults;
+mod fields;
+
+use std::rc::Rc;
+
+use fields::{Values, checkbox, choice, field, form};
+use tideline_playground::quote;
+use tideline_playground::view::Choices;
+use yew::prelude::*;
+
+use crate::app::{Action, Dispatch};
+use crate::widgets::toggle;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Tab {
+    Send,
+    Topic,
+    Consumer,
+    Producer,
+    Faults,
+}
+
+#[derive(Properties, PartialEq)]
+pub(crate) struct Props {
+    pub(crate) choices: Rc<Choices>,
+    pub(crate) tab: Tab,
+    pub(crate) selected_node: String,
+    pub(crate) problem: Option<String>,
+    pub(crate) dispatch: Dispatch,
+}
+
+#[component]
+pub(crate) fn Forms(Props { choices, tab, selected_node, problem, dispatch }: &Props) -> Html {
+    let panels = [
+        (Tab::Send, "Send", send(choices, dispatch)),
+        (Tab::Topic, "Topic", topic(dispatch)),
+        (Tab::Consumer, "Consumer", consumer(choices, dispatch)),
+        (Tab::Producer, "Producer", producer(choices, dispatch)),
+        (Tab::Faults, "Faults", faults::view(choices, selected_node, dispatch)),
+    ];
+    let tabs: Html = panels
+        .iter()
+        .map(|(each, name, _)| {
+            toggle((*name).into(), each == tab, Action::ShowTab(*each), dispatch)
+        })
+        .collect();
+    // Hidden panels stay in the page, so that what was typed into them is kept.
+    let panels = panels
+        .into_iter()
+        .map(|(each, _, panel)| html! { <div hidden={each != *tab}>{ panel }</div> });
+    html! {
+        <section class="forms" aria-label="Actions">
+            <div class="tabs" role="group" aria-label="Kind of action">{ tabs }</div>
+            { panels.collect::<Html>() }
+            if let Some(problem) = problem {
+                <p class="problem" role="alert">{ problem }</p>
+            }
+        </section>
+    }
+}
+
+fn topics(choices: &Choices) -> Html {
+    choice("Topic", choices.topics.iter().map(|topic| &**topic), "")
+}
+
+fn acks(default: &str) -> Html {
+    choice("acks", ["0", "1", "all"].into_iter(), default)
+}
+
+fn send(choices: &Choices, dispatch: &Dispatch) -> Html {
+    let command = |values: &Values| {
+        let flags = format!("{}{}", values.flag("--key", "Key"), values.flag("--acks", "acks"));
+        values.command("produce", &["Topic", "Value"], &flags)
+    };
+    let fields =
+        [field("Value", "hello", ""), field("Key", "", "none"), topics(choices), acks("all")];
+    form(&fields, "Send record", command, dispatch)
+}
+
+fn topic(dispatch: &Dispatch) -> Html {
+    let command = |values: &Values| {
+        let mut flags =
+            values.flag("--partitions", "Partitions") + &values.flag("--replicas", "Replicas");
+        let minimum = values.trimmed("Min ISR");
+        if !minimum.is_empty() {
+            flags += &format!(" --config min.insync.replicas={}", quote(&minimum));
+        }
+        values.command("topic", &["Name"], &flags)
+    };
+    let fields = [
+        field("Name", "payments", ""),
+        field("Partitions", "2", "1"),
+        field("Replicas", "3", "1"),
+        field("Min ISR", "", "1"),
+    ];
+    form(&fields, "Create topic", command, dispatch)
+}
+
+fn consumer(choices: &Choices, dispatch: &Dispatch) -> Html {
+    let name = choices.free_consumer_name.clone();
+    let command = move |values: &Values| {
+        let from_beginning =
+            if values.trimmed("From the beginning").is_empty() { "" } else { " --from-beginning" };
+        format!(
+            "consumer {name} --topic {}{}{from_beginning}",
+            quote(&values.trimmed("Topic")),
+            values.flag("--group", "Group")
+        )
+    };
+    let fields = [topics(choices), field("Group", "g2", "its own"), checkbox("From the beginning")];
+    form(&fields, "Add consumer", command, dispatch)
+}
+
+fn producer(choices: &Choices, dispatch: &Dispatch) -> Html {
+    let name = choices.free_producer_name.clone();
+    let command = move |values: &Values| {
+        let flags = [("--rate", "Records a second"), ("--keys", "Keys"), ("--acks", "acks")]
+            .map(|(flag, label)| values.flag(flag, label));
+        format!("producer {name} --topic {}{}", quote(&values.trimmed("Topic")), flags.concat())
+    };
+    let fields = [
+        topics(choices),
+        field("Records a second", "1", "1"),
+        field("Keys", "", "none, or a,b,c"),
+        acks("all"),
+    ];
+    form(&fields, "Add producer", command, dispatch)
+}

@@ -1,0 +1,210 @@
+//! Wires and packets, drawn over the cards each frame, outside Yew's diff.
+#![expect(clippy::float_arithmetic, reason = "pixels are no part of the engine")]
+
+use gloo::utils::document;
+use tideline_playground::view::{Wire, WireState};
+use tideline_playground::{Cargo, Flight};
+use wasm_bindgen::{JsCast, UnwrapThrowExt};
+use web_sys::Element;
+
+pub(crate) const AREA: &str = "tiers";
+pub(crate) const WIRES: &str = "wires";
+pub(crate) const PACKETS: &str = "packets";
+
+const SVG: Option<&str> = Some("http://www.w3.org/2000/svg");
+/// Of the label's monospace font, in pixels.
+const CHARACTER_WIDTH: f64 = 7.0;
+
+#[derive(Clone, Copy)]
+struct Point {
+    x: f64,
+    y: f64,
+}
+
+/// A node's box, in the overlay's pixels.
+struct Anchor {
+    name: String,
+    tier: Option<String>,
+    x: f64,
+    top: f64,
+    bottom: f64,
+}
+
+/// A cubic curve.
+struct Route([Point; 4]);
+
+impl Route {
+    /// Between tiers it crosses the gap. Within a tier it dips below the cards, deeper the further
+    /// it goes.
+    fn between(from: &Anchor, to: &Anchor) -> Route {
+        let at = |anchor: &Anchor, y| Point { x: anchor.x, y };
+        if from.tier == to.tier {
+            let lean = 24f64.min((to.x - from.x).abs() / 4.0).copysign(to.x - from.x);
+            let dip = from.bottom.max(to.bottom) + 14.0 + ((to.x - from.x).abs() / 24.0).min(26.0);
+            let (start, end) = (from.x + lean, to.x - lean);
+            return Route(
+                [(start, from.bottom), (start, dip), (end, dip), (end, to.bottom)]
+                    .map(|(x, y)| Point { x, y }),
+            );
+        }
+        let (start, end) =
+            if from.top < to.top { (from.bottom, to.top) } else { (from.top, to.bottom) };
+        let middle = (start + end) / 2.0;
+        Route([at(from, start), at(from, middle), at(to, middle), at(to, end)])
+    }
+
+    fn point(&self, t: f64) -> Point {
+        let u = 1.0 - t;
+        let weights = [u * u * u, 3.0 * u * u * t, 3.0 * u * t * t, t * t * t];
+        let mix = |axis: fn(&Point) -> f64| {
+            self.0.iter().zip(weights).map(|(point, weight)| axis(point) * weight).sum()
+        };
+        Point { x: mix(|point| point.x), y: mix(|point| point.y) }
+    }
+
+    fn path(&self) -> String {
+        let [a, b, c, d] = self.0.map(|point| format!("{} {}", point.x as i32, point.y as i32));
+        format!("M{a}C{b} {c} {d}")
+    }
+}
+
+/// One mark: a route, and a dot or a label somewhere along it.
+#[derive(Clone, PartialEq)]
+struct Mark {
+    class: String,
+    path: String,
+    position: (i32, i32),
+    label: String,
+    width: i32,
+}
+
+/// What is in the DOM now, so that only changes are written.
+#[derive(Default)]
+pub(crate) struct Overlay {
+    wires: Vec<Mark>,
+    packets: Vec<Mark>,
+}
+
+impl Overlay {
+    pub(crate) fn draw<'a>(&mut self, wires: &[Wire], flights: impl Iterator<Item = &'a Flight>) {
+        let Some(area) = document().get_element_by_id(AREA) else { return };
+        let (anchors, area_width) = (anchors(&area), f64::from(area.client_width()));
+        let mark = |class: String, from: &str, to: &str, progress: f64, label: &str| {
+            let anchor = |name| anchors.iter().find(|anchor| anchor.name == name);
+            let route = Route::between(anchor(from)?, anchor(to)?);
+            let cells: usize =
+                label.chars().map(|character| if character < '\u{2e80}' { 1 } else { 2 }).sum();
+            let width = cells as f64 * CHARACTER_WIDTH + 14.0;
+            let Point { x, y } = route.point(progress);
+            let x = x.min(area_width - width / 2.0).max(width / 2.0);
+            Some(Mark {
+                class,
+                path: route.path(),
+                position: (x as i32, y as i32),
+                label: label.to_owned(),
+                width: width as i32,
+            })
+        };
+        let (mut lower, mut upper) = (Vec::new(), Vec::new());
+        for Wire { ends: [one, other], state, .. } in wires {
+            match state {
+                WireState::Cut => upper.extend(mark("fault cut".into(), one, other, 0.5, "cut")),
+                WireState::Slow(delay) => {
+                    upper.extend(mark("fault slow".into(), one, other, 0.5, delay))
+                }
+                _ => lower.extend(mark("wire".into(), one, other, 0.0, "")),
+            }
+        }
+        for flight in flights {
+            let label = flight.label.as_deref().filter(|_| !flight.is_held).unwrap_or_default();
+            let class = format!(
+                "packet {} {}",
+                cargo_name(flight.cargo),
+                if label.is_empty() { "dot" } else { "labelled" }
+            );
+            upper.extend(mark(
+                class,
+                &flight.from,
+                &flight.to,
+                flight.progress as f64 / 1000.0,
+                label,
+            ));
+        }
+        sync(WIRES, &mut self.wires, lower);
+        sync(PACKETS, &mut self.packets, upper);
+    }
+}
+
+fn cargo_name(cargo: Cargo) -> &'static str {
+    match cargo {
+        Cargo::Records => "records",
+        Cargo::Acknowledgement => "acknowledgement",
+        Cargo::Control => "control",
+        _ => "chatter",
+    }
+}
+
+fn anchors(area: &Element) -> Vec<Anchor> {
+    let origin = area.get_bounding_client_rect();
+    let nodes = area.query_selector_all("[data-node]").unwrap_throw();
+    let anchor = |index| {
+        let element: Element = nodes.item(index)?.unchecked_into();
+        let bounds = element.get_bounding_client_rect();
+        Some(Anchor {
+            name: element.get_attribute("data-node")?,
+            tier: element.get_attribute("data-tier"),
+            x: bounds.x() + bounds.width() / 2.0 - origin.x(),
+            top: bounds.top() - origin.y(),
+            bottom: bounds.bottom() - origin.y(),
+        })
+    };
+    (0..nodes.length()).filter_map(anchor).collect()
+}
+
+/// Each mark is `<g><path/><g><rect/><text/></g></g>`, and elements are reused from frame to frame.
+fn sync(layer: &str, drawn: &mut Vec<Mark>, wanted: Vec<Mark>) -> Option<()> {
+    let layer = document().get_element_by_id(layer)?;
+    let child = |parent: &Element, tag| {
+        let element = document().create_element_ns(SVG, tag).unwrap_throw();
+        parent.append_child(&element).unwrap_throw();
+        element
+    };
+    let set =
+        |element: &Element, name, value: &str| element.set_attribute(name, value).unwrap_throw();
+    for _ in wanted.len()..drawn.len() {
+        layer.last_element_child()?.remove();
+    }
+    let mut next = layer.first_element_child();
+    for (index, mark) in wanted.iter().enumerate() {
+        let group = next.unwrap_or_else(|| {
+            let group = child(&layer, "g");
+            child(&group, "path");
+            let badge = child(&group, "g");
+            child(&badge, "rect");
+            child(&badge, "text");
+            group
+        });
+        next = group.next_element_sibling();
+        if drawn.get(index) == Some(mark) {
+            continue;
+        }
+        let (badge, (x, y)) = (group.last_element_child()?, mark.position);
+        set(&group, "class", &mark.class);
+        set(&group.first_element_child()?, "d", &mark.path);
+        set(&badge, "transform", &format!("translate({x} {y})"));
+        let (width, height) = if mark.label.is_empty() { (8, 8) } else { (mark.width, 20) };
+        let rect = badge.first_element_child()?;
+        for (name, value) in [
+            ("x", -width / 2),
+            ("y", -height / 2),
+            ("width", width),
+            ("height", height),
+            ("rx", height / 2),
+        ] {
+            set(&rect, name, &value.to_string());
+        }
+        badge.last_element_child()?.set_text_content(Some(&mark.label));
+    }
+    *drawn = wanted;
+    Some(())
+}

@@ -1,0 +1,119 @@
+//! The command line, under a feed of every command and what came of it.
+
+use std::rc::Rc;
+
+use tideline_playground::view::FeedItem;
+use web_sys::{Element, HtmlTextAreaElement};
+use yew::prelude::*;
+
+use crate::app::{Action, Dispatch};
+use crate::widgets::text;
+
+/// Within this many pixels of the end, the feed follows new lines.
+const FOLLOW_MARGIN: i32 = 40;
+
+#[derive(Properties, PartialEq)]
+pub(crate) struct Props {
+    pub(crate) feed: Rc<Vec<FeedItem>>,
+    pub(crate) dispatch: Dispatch,
+}
+
+#[derive(Default)]
+pub(crate) struct Terminal {
+    list: NodeRef,
+    history: Vec<String>,
+    /// How far back in the history the line comes from.
+    recalled: usize,
+    was_at_end: bool,
+}
+
+impl Component for Terminal {
+    type Message = KeyboardEvent;
+    type Properties = Props;
+
+    fn create(_: &Context<Terminal>) -> Terminal {
+        Terminal { was_at_end: true, ..Terminal::default() }
+    }
+
+    fn update(&mut self, context: &Context<Terminal>, event: KeyboardEvent) -> bool {
+        let input: HtmlTextAreaElement = event.target_unchecked_into();
+        let typed = input.value();
+        let is_untouched = typed.is_empty()
+            || self.history.iter().rev().nth(self.recalled.wrapping_sub(1)) == Some(&typed);
+        // An input method uses these keys to choose characters.
+        match event.key().as_str() {
+            _ if event.is_composing() || event.shift_key() => return false,
+            "Enter" => {
+                self.recalled = 0;
+                self.history.extend(Some(typed.clone()).filter(|line| !line.trim().is_empty()));
+                self.scroll_to_end();
+                context.props().dispatch.emit(Action::Run(typed));
+            }
+            "ArrowUp" if is_untouched => {
+                self.recalled = (self.recalled + 1).min(self.history.len())
+            }
+            "ArrowDown" if is_untouched => self.recalled = self.recalled.saturating_sub(1),
+            _ => return false,
+        }
+        event.prevent_default();
+        input.set_value(
+            self.history.get(self.history.len() - self.recalled).map_or("", String::as_str),
+        );
+        false
+    }
+
+    fn changed(&mut self, _: &Context<Terminal>, _: &Props) -> bool {
+        let distance =
+            |list: Element| list.scroll_height() - list.scroll_top() - list.client_height();
+        self.was_at_end = self.list.cast().is_none_or(|list| distance(list) < FOLLOW_MARGIN);
+        true
+    }
+
+    fn view(&self, context: &Context<Terminal>) -> Html {
+        html! {
+            <section class="terminal" aria-label="Terminal">
+                <ol ref={&self.list} tabindex="0">{ context.props().feed.iter().map(item).collect::<Html>() }</ol>
+                <label class="prompt">
+                    <span aria-hidden="true">{ "$" }</span>
+                    <textarea
+                        rows="1" aria-label="Command" placeholder="Type a command, or help"
+                        spellcheck="false" autocapitalize="off" autocomplete="off" enterkeyhint="go"
+                        onkeydown={context.link().callback(|event| event)}
+                    />
+                </label>
+            </section>
+        }
+    }
+
+    fn rendered(&mut self, _: &Context<Terminal>, _: bool) {
+        if self.was_at_end {
+            self.scroll_to_end();
+        }
+    }
+}
+
+impl Terminal {
+    fn scroll_to_end(&self) {
+        if let Some(list) = self.list.cast::<Element>() {
+            list.set_scroll_top(list.scroll_height());
+        }
+    }
+}
+
+fn item(item: &FeedItem) -> Html {
+    match item {
+        FeedItem::Command { id, line, ok, output, hints } => html! {
+            <li key={*id} class={if *ok { "command" } else { "command failed" }}>
+                { text("line", line) }
+                { (!output.is_empty()).then(|| text("output", output)) }
+                { hints.iter().map(|hint| text("hint", hint)).collect::<Html>() }
+            </li>
+        },
+        FeedItem::Sentence { id, sentence } => html! {
+            <li key={*id} class={if sentence.is_key { "sentence key" } else { "sentence" }}>
+                { text("clock", &sentence.clock) }{ text("", &sentence.text) }
+            </li>
+        },
+        _ => Html::default(),
+    }
+}

@@ -1,0 +1,139 @@
+//! Small pieces that several parts of the page share.
+
+use tideline_playground::view::{Role, Status};
+use yew::prelude::*;
+
+use crate::app::{Action, Dispatch};
+
+/// Strokes on a 16 × 16 grid.
+pub(crate) mod icons {
+    pub(crate) const PLAY: &str = "M4.5 2.8v10.4L13 8z";
+    pub(crate) const PAUSE: &str = "M5 3v10M11 3v10";
+    pub(crate) const STEP: &str = "M3.5 3.5v9L10 8zM12.8 3v10";
+    pub(crate) const CROWN: &str = "M2.5 12.5h11l.8-7.5-3.6 2.8L8 3 5.3 7.8 1.7 5z";
+    pub(crate) const SCISSORS: &str = "M6 4.2a2 2 0 1 1-4 0 2 2 0 0 1 4 0M6 11.8a2 2 0 1 1-4 0 2 2 0 0 1 4 0M5.6 5.4 14 12M5.6 10.6 14 4";
+    pub(crate) const TIMER: &str =
+        "M13.5 9a5.5 5.5 0 1 1-11 0 5.5 5.5 0 0 1 11 0M8 6v3l2 1.2M6.3 1.3h3.4";
+    pub(crate) const PLUS: &str = "M8 3v10M3 8h10";
+    pub(crate) const CROSS: &str = "M4 4l8 8M12 4l-8 8";
+    pub(crate) const TIDE: &str = "M1 6q1.75-2.6 3.5 0T8 6t3.5 0T15 6M1 11.5h14";
+}
+
+pub(crate) fn icon(path: &'static str) -> Html {
+    html! { <svg class="icon" viewBox="0 0 16 16" aria-hidden="true"><path d={path} /></svg> }
+}
+
+/// An element with a class and some text. The text is never markup.
+pub(crate) fn text(class: &'static str, text: impl ToString) -> Html {
+    span(class, text.to_string())
+}
+
+fn span(class: &'static str, text: String) -> Html {
+    html! { <span {class}>{ text }</span> }
+}
+
+/// A button that dispatches one action. `name` is for tooltips and screen readers.
+pub(crate) fn button(
+    class: &'static str,
+    content: Html,
+    name: &str,
+    action: Action,
+    dispatch: &Dispatch,
+) -> Html {
+    let onclick = dispatch.reform(move |_: MouseEvent| action.clone());
+    html! { <button type="button" {class} aria-label={name.to_owned()} title={name.to_owned()} {onclick}>{ content }</button> }
+}
+
+/// One of several, of which one is chosen.
+pub(crate) fn toggle(content: Html, is_chosen: bool, action: Action, dispatch: &Dispatch) -> Html {
+    let onclick = dispatch.reform(move |_: MouseEvent| action.clone());
+    html! { <button type="button" aria-pressed={is_chosen.to_string()} {onclick}>{ content }</button> }
+}
+
+/// A button such as "Kill", which runs `kill b1`.
+pub(crate) fn node_button(
+    label: &'static str,
+    command: &str,
+    node: &str,
+    dispatch: &Dispatch,
+) -> Html {
+    let class = match command {
+        "kill" | "poweroff" => "small danger",
+        "start" | "resume" => "small go",
+        _ => "small",
+    };
+    button(
+        class,
+        label.into(),
+        &format!("{label} {node}"),
+        Action::Run(format!("{command} {node}")),
+        dispatch,
+    )
+}
+
+/// What brings a node back, if it is away.
+pub(crate) fn revive_button(status: Status, node: &str, dispatch: &Dispatch) -> Option<Html> {
+    match status {
+        Status::Down | Status::PoweredOff => Some(node_button("Start", "start", node, dispatch)),
+        Status::Paused => Some(node_button("Resume", "resume", node, dispatch)),
+        _ => None,
+    }
+}
+
+pub(crate) fn node_name(node: &str, dispatch: &Dispatch) -> Html {
+    button(
+        "node-name",
+        node.into(),
+        &format!("Faults for {node}"),
+        Action::SelectNode(node.to_owned()),
+        dispatch,
+    )
+}
+
+pub(crate) fn options<'a>(values: impl Iterator<Item = &'a str>, selected: &str) -> Html {
+    values.map(|value| html! { <option key={value} value={value.to_owned()} selected={value == selected}>{ value }</option> }).collect()
+}
+
+pub(crate) fn countdown(countdown: &Option<String>) -> Option<Html> {
+    countdown
+        .as_ref()
+        .map(|left| html! { <span class="countdown">{ icon(icons::TIMER) }{ left }</span> })
+}
+
+pub(crate) fn status_name(status: Status) -> &'static str {
+    match status {
+        Status::Starting => "starting",
+        Status::Stopping => "stopping",
+        Status::Paused => "paused",
+        Status::Down => "down",
+        Status::PoweredOff => "no power",
+        _ => "up",
+    }
+}
+
+pub(crate) fn status_tag(status: Status) -> Option<Html> {
+    (status != Status::Up).then(|| text("tag status", status_name(status)))
+}
+
+pub(crate) fn role_name(role: Role) -> &'static str {
+    match role {
+        Role::Leader => "leader",
+        Role::InSync => "in sync",
+        Role::Zombie => "zombie",
+        _ => "out of sync",
+    }
+}
+
+/// A term of Kafka's, which explains itself on hover.
+pub(crate) fn term(term: &'static str) -> Html {
+    let meaning = match term {
+        "AR" => "Assigned replicas: every broker that holds this partition, in election order",
+        "ISR" => "In-sync replicas: the leader, and the followers that keep up with it",
+        "OSR" => "Out-of-sync replicas: the AR without the ISR",
+        "LEO" => "Log end offset: the offset that this replica writes next",
+        "HW" => "High watermark: as far as this replica knows, records below it are committed",
+        "epoch" => "Leader epoch: the controller raises it with every change that it makes",
+        _ => "Records below the HW that the group has not committed yet; it commits every 5 s",
+    };
+    html! { <abbr title={meaning}>{ term }</abbr> }
+}

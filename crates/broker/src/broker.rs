@@ -1,7 +1,9 @@
 //! The broker's outside: it routes each input to the part that it belongs to.
 
 use tideline_base::{Dice, Input, Name, Time};
-use tideline_protocol::{BrokerId, Exchange, Message, NetworkClient, Profile, TopicPartition};
+use tideline_protocol::{
+    BrokerId, Exchange, LeaderAndIsr, Message, NetworkClient, Profile, Response, TopicPartition,
+};
 use tideline_storage::Disk;
 use tideline_zookeeper::{Client, ClientTimer, Notice, Packet};
 
@@ -131,6 +133,15 @@ impl Broker {
         self.shared.metadata.brokers.len()
     }
 
+    /// Every partition, as this broker would describe it to a client.
+    pub fn known_partitions(&self) -> impl Iterator<Item = (TopicPartition, LeaderAndIsr)> {
+        let metadata = &self.shared.metadata;
+        metadata.topic_names().flat_map(|topic| {
+            let names = (0..).map(|index| TopicPartition::new(topic, index));
+            names.zip(metadata.describe(topic, self.shared.profile.dialect).unwrap_or_default())
+        })
+    }
+
     /// The leader that this broker would name to a client.
     pub fn known_leader(&self, partition: &TopicPartition) -> Option<BrokerId> {
         self.shared.metadata.partition(partition)?.leader
@@ -248,6 +259,7 @@ impl Parts {
             Timer::RecoveryPointCheckpoint => {
                 self.replicas.checkpoint_recovery_points_periodically(cx)
             }
+            Timer::FileDeletion(path) => cx.disk.remove(&path),
             Timer::TopicCreation(connection) => self.topics.time_out(connection, cx),
             Timer::Rebalance { group } => self.coordinator.rebalance_timed_out(&group, cx),
             Timer::MemberSession { group, member } => {
@@ -260,7 +272,12 @@ impl Parts {
     /// serves its next request. This runs the chain to its end.
     fn settle(&mut self, cx: &mut Context) {
         while self.is_serving() && cx.halt.is_none() {
-            if let Some((write, records)) = self.coordinator.next_write() {
+            if let Some((connection, moved)) = self.replicas.finished_role_change() {
+                for partition in moved {
+                    self.coordinator.leadership_changed(&partition, &self.replicas, cx);
+                }
+                cx.respond(connection, Response::Done);
+            } else if let Some((write, records)) = self.coordinator.next_write() {
                 self.replicas.append_for_coordinator(write, records, cx);
             } else if let Some(finished) = self.replicas.complete_parked(cx) {
                 for (write, error) in finished {

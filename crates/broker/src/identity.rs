@@ -33,10 +33,10 @@ pub(crate) fn resolve(cx: &Context, cluster_id: &Name) -> Result<Option<BrokerId
         (Some(configured), Some(stored)) if configured != stored => Err(Fatal {
             log: match cx.profile.dialect {
                 Dialect::V0_10 => format!(
-                    "kafka.common.InconsistentBrokerIdException: Configured broker.id {configured} doesn't match stored broker.id {stored} in meta.properties."
+                    "kafka.common.InconsistentBrokerIdException: Configured broker.id {configured} doesn't match stored broker.id {stored} in meta.properties. If you moved your data, make sure your configured broker.id matches. If you intend to create a new broker, you should remove all data in your data directories (log.dirs)."
                 ),
                 Dialect::V3_9 => format!(
-                    "java.lang.RuntimeException: Stored node id {stored} doesn't match previous node id {configured} in {path}."
+                    "java.lang.RuntimeException: Stored node id {stored} doesn't match previous node id {configured} in {path}. If you moved your data, make sure your configured node id matches. If you intend to create a new node, you should remove all data in your data directories."
                 ),
             },
             hint: format!(
@@ -55,7 +55,7 @@ pub(crate) fn store(cx: &mut Context, cluster_id: &Name) {
     }
     let id = cx.id;
     let entries = match cx.profile.checks_cluster_id {
-        true => format!("broker.id={id}\nversion=0\ncluster.id={cluster_id}"),
+        true => format!("cluster.id={cluster_id}\nversion=0\nbroker.id={id}"),
         false => format!("version=0\nbroker.id={id}"),
     };
     cx.disk.write(&path, format!("#\n#{}\n{entries}\n", java_date(cx.now().0)).as_bytes());

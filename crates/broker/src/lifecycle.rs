@@ -160,8 +160,12 @@ impl Parts {
         let address = Address { host: cx.host.clone(), port: BROKER_PORT };
         let data = znodes::encode_broker(cx.profile.dialect, &address, cx.now().timestamp());
         let path = znodes::broker_path(cx.id);
-        let ops = vec![Op::create(path.as_str(), Some(data), CreateMode::Ephemeral), Op::get(path)];
-        cx.call(context::Call::Lifecycle(Call::Register), ops);
+        let mut write = Op::create(path.as_str(), Some(data.clone()), CreateMode::Ephemeral);
+        if cx.profile.has_broker_epochs {
+            // Kafka gets the stat, and so its epoch, from a second write: the version starts at 1.
+            write = Op::Multi(vec![write, Op::set(path.as_str(), data, Some(0))]);
+        }
+        cx.call(context::Call::Lifecycle(Call::Register), vec![write, Op::get(path)]);
     }
 
     fn registered(&mut self, cx: &mut Context) {
@@ -239,7 +243,7 @@ fn id_taken(owner: Option<SessionId>, cx: &Context) -> Fatal {
     Fatal {
         log: match cx.profile.dialect {
             Dialect::V0_10 => format!(
-                "java.lang.RuntimeException: A broker is already registered on the path {path}."
+                "java.lang.RuntimeException: A broker is already registered on the path {path}. This probably indicates that you either have configured a brokerid that is already in use, or else you have shutdown this broker and restarted it faster than the zookeeper timeout so it appears to be re-registering."
             ),
             Dialect::V3_9 => format!(
                 "org.apache.zookeeper.KeeperException$NodeExistsException: KeeperErrorCode = NodeExists\nError while creating ephemeral at {path}, node already exists and owner '{owner}' does not match current session '{own}'"

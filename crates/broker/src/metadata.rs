@@ -1,7 +1,9 @@
 //! The cluster as the controller last described it to this broker.
 
 use tideline_base::{Address, Map, Name};
-use tideline_protocol::{BrokerId, BrokerInfo, LeaderAndIsr, PartitionState, TopicPartition};
+use tideline_protocol::{
+    BrokerId, BrokerInfo, Dialect, LeaderAndIsr, PartitionState, TopicPartition,
+};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct MetadataCache {
@@ -39,6 +41,10 @@ impl MetadataCache {
         self.broker(id).is_some()
     }
 
+    pub(crate) fn topic_names(&self) -> impl Iterator<Item = &Name> {
+        self.topics.keys()
+    }
+
     pub(crate) fn topic(&self, topic: &str) -> Option<&[LeaderAndIsr]> {
         self.topics.get(topic).map(Vec::as_slice)
     }
@@ -47,11 +53,15 @@ impl MetadataCache {
         self.topic(&partition.topic)?.get(partition.partition as usize)
     }
 
-    /// As a client sees it: a leader that is not alive counts as none.
-    pub(crate) fn describe(&self, topic: &str) -> Option<Vec<LeaderAndIsr>> {
-        let visible = |state: &LeaderAndIsr| LeaderAndIsr {
-            leader: state.leader.filter(|leader| self.is_alive(*leader)),
-            ..state.clone()
+    /// As a client sees it: a leader that is not alive counts as none. 0.10 also leaves dead
+    /// brokers out of the ISR, and gives no ISR without a leader.
+    pub(crate) fn describe(&self, topic: &str, dialect: Dialect) -> Option<Vec<LeaderAndIsr>> {
+        let visible = |state: &LeaderAndIsr| {
+            let leader = state.leader.filter(|leader| self.is_alive(*leader));
+            let is_listed =
+                |id: &BrokerId| dialect.pick(leader.is_some() && self.is_alive(*id), true);
+            let isr = state.isr.iter().copied().filter(is_listed).collect();
+            LeaderAndIsr { leader, isr, ..state.clone() }
         };
         Some(self.topic(topic)?.iter().map(visible).collect())
     }

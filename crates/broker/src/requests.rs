@@ -72,9 +72,7 @@ impl Parts {
                 if self.replicas.fetch_missing_configs(connection, request, partitions, cx) {
                     return;
                 }
-                for partition in self.replicas.take_roles(partitions, cx) {
-                    self.coordinator.leadership_changed(&partition, &self.replicas, cx);
-                }
+                return self.replicas.take_roles(connection, partitions, cx);
             }
             Request::UpdateMetadata { control, partitions, live_brokers } => {
                 cx.metadata.update(control.controller, live_brokers, partitions);
@@ -89,7 +87,7 @@ impl Parts {
     fn metadata(&mut self, topics: &[Name], allow_auto_create: bool, cx: &mut Context) -> Response {
         let mut described = Vec::new();
         for topic in topics {
-            let partitions = match cx.metadata.describe(topic) {
+            let partitions = match cx.metadata.describe(topic, cx.profile.dialect) {
                 Some(partitions) => Ok(partitions),
                 None if allow_auto_create && cx.config.auto_create_topics => {
                     Err(self.topics.auto_create(topic, cx))

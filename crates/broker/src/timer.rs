@@ -19,6 +19,7 @@ pub(crate) enum Timer {
     IsrChangePropagation,
     HighWatermarkCheckpoint,
     RecoveryPointCheckpoint,
+    FileDeletion(Name),
     LeaderRebalance,
     TopicCreation(Connection),
     Rebalance {

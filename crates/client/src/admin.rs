@@ -53,7 +53,10 @@ impl Admin {
                 fx.emit(ClientEvent::TopicReady(self.topic.name.clone()));
                 fx.exit(0);
             }
-            Ok(Response::TopicRefused(_, message)) => fail(message, fx),
+            Ok(Response::TopicRefused(error, message)) => {
+                fx.emit(ClientEvent::TopicRefused { error, message: message.clone() });
+                fail(message, fx)
+            }
             Ok(Response::Error(ErrorCode::RequestTimedOut)) => {
                 fail("Timed out waiting for every partition to have a leader.".into(), fx)
             }

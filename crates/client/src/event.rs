@@ -38,6 +38,11 @@ pub enum ClientEvent {
     },
 
     TopicReady(Name),
+    /// The controller's answer to CreateTopics. [`ClientEvent::Failed`] follows.
+    TopicRefused {
+        error: ErrorCode,
+        message: String,
+    },
     /// The program ends with this error.
     Failed(String),
 }

@@ -43,6 +43,10 @@ pub struct Profile {
     pub truncation: Truncation,
     /// A follower ahead of its leader halts the broker, unless unclean election is on.
     pub halts_when_ahead_of_leader: bool,
+    /// LeaderAndIsr is answered only once fetches to former leaders have returned or timed out.
+    pub waits_for_retired_fetchers: bool,
+    /// A fetch answer leaves out a partition that has no records and the same HW as last time.
+    pub has_fetch_sessions: bool,
     pub isr_writer: IsrWriter,
     /// A silent follower that has every record is not lagging.
     pub idle_followers_stay_in_sync: bool,
@@ -99,6 +103,8 @@ impl Profile {
         record_format: RecordFormat::MessageV1,
         truncation: Truncation::HighWatermark,
         halts_when_ahead_of_leader: true,
+        waits_for_retired_fetchers: true,
+        has_fetch_sessions: false,
         isr_writer: IsrWriter::Leader,
         idle_followers_stay_in_sync: false,
         fences_by_leader_epoch: false,
@@ -136,6 +142,8 @@ impl Profile {
         record_format: RecordFormat::BatchV2,
         truncation: Truncation::LeaderEpoch,
         halts_when_ahead_of_leader: false,
+        waits_for_retired_fetchers: false,
+        has_fetch_sessions: true,
         isr_writer: IsrWriter::Controller,
         idle_followers_stay_in_sync: true,
         fences_by_leader_epoch: true,

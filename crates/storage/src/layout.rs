@@ -8,6 +8,7 @@ use crate::Disk;
 pub(crate) const LOG: &str = ".log";
 pub(crate) const OFFSET_INDEX: &str = ".index";
 pub(crate) const TIME_INDEX: &str = ".timeindex";
+pub(crate) const RETIRED: &str = ".deleted";
 pub(crate) const SNAPSHOT: &str = ".snapshot";
 pub(crate) const LEADER_EPOCHS: &str = "leader-epoch-checkpoint";
 
@@ -24,4 +25,9 @@ pub(crate) fn offsets(disk: &Disk, dir: &str, suffix: &str) -> Vec<Offset> {
         .filter(|stem| stem.len() == DIGITS && stem.bytes().all(|byte| byte.is_ascii_digit()))
         .filter_map(|stem| stem.parse().ok().map(Offset))
         .collect()
+}
+
+/// Kafka renames a file first and removes it later, for the sake of reads that are under way.
+pub(crate) fn retire(disk: &mut Disk, path: &str) {
+    disk.rename(path, &format!("{path}{RETIRED}"));
 }

@@ -227,6 +227,10 @@ impl Segment {
         self.paths().into_iter().for_each(|path| disk.remove(path));
     }
 
+    pub(crate) fn retire(&self, disk: &mut Disk) {
+        self.paths().into_iter().for_each(|path| layout::retire(disk, path));
+    }
+
     fn paths(&self) -> [&str; 3] {
         [&self.path, self.offset_index.path(), self.time_index.path()]
     }

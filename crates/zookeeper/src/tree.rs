@@ -87,6 +87,10 @@ impl Tree {
 
     /// Runs one op, and says what it changed.
     pub fn apply(&mut self, session: SessionId, timestamp: i64, op: &Op) -> (Outcome, Vec<Change>) {
+        // ZooKeeper's client refuses these itself, so not even a multi's sound parts are tried.
+        if !has_valid_paths(op) {
+            return (Err(Error::BadArguments), Vec::new());
+        }
         if let Some(outcome) = self.read(op) {
             return (outcome, Vec::new());
         }
@@ -165,10 +169,8 @@ impl Tree {
             }
             _ => path.clone(),
         };
-        match self.versioned(&path, None) {
-            Ok(_) => return Err(Error::NodeExists),
-            Err(Error::NoNode) => {}
-            Err(error) => return Err(error),
+        if self.nodes.contains_key(&path) {
+            return Err(Error::NodeExists);
         }
         if parent.stat.ephemeral_owner.is_some() {
             return Err(Error::NoChildrenForEphemerals);
@@ -234,8 +236,7 @@ impl Tree {
                 Ok(node.clone())
             }
             Some(_) => Err(Error::BadVersion),
-            None if is_valid(path) => Err(Error::NoNode),
-            None => Err(Error::BadArguments),
+            None => Err(Error::NoNode),
         }
     }
 
@@ -261,6 +262,24 @@ impl Tree {
 fn parent_of(path: &str) -> Result<Name, Error> {
     let (parent, _) = path.rsplit_once('/').ok_or(Error::BadArguments)?;
     Ok(if parent.is_empty() { "/" } else { parent }.into())
+}
+
+fn has_valid_paths(op: &Op) -> bool {
+    use CreateMode::{EphemeralSequential, PersistentSequential};
+    match op {
+        // The sequence number completes the name, so the path may end in a slash.
+        Op::Create { path, mode: PersistentSequential | EphemeralSequential, .. } => {
+            is_valid(&format!("{path}0"))
+        }
+        Op::Create { path, .. }
+        | Op::Delete { path, .. }
+        | Op::SetData { path, .. }
+        | Op::Check { path, .. }
+        | Op::GetData { path, .. }
+        | Op::Exists { path, .. }
+        | Op::GetChildren { path, .. } => &**path == "/" || is_valid(path),
+        Op::Multi(ops) => ops.iter().all(has_valid_paths),
+    }
 }
 
 fn is_valid(path: &str) -> bool {

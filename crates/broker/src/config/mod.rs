@@ -6,9 +6,9 @@ mod topic;
 pub(crate) use properties::parse_properties;
 pub use properties::{CONFIG_PATH, ServerProperties};
 use tideline_base::{Address, Millis};
-use tideline_protocol::{BrokerId, ConfigError, Profile, Settings};
-pub(crate) use topic::TopicConfig;
+use tideline_protocol::{BrokerId, ConfigError, Dialect, Profile, Settings};
 pub use topic::check_topic_config;
+pub(crate) use topic::{TopicConfig, check_topic_keys};
 
 #[derive(Clone, Debug)]
 pub(crate) struct BrokerConfig {
@@ -58,7 +58,7 @@ impl BrokerConfig {
             file.period("zookeeper.session.timeout.ms", defaults.zookeeper_session_timeout);
         let reserved_broker_max_id = file.count("reserved.broker.max.id", 0, 1000) as i32;
         let config = BrokerConfig {
-            broker_id: broker_id(&mut file, reserved_broker_max_id),
+            broker_id: broker_id(&mut file, reserved_broker_max_id, profile.dialect),
             reserved_broker_max_id,
             log_dir: log_dir(&mut file),
             zookeeper_connect: zookeeper_connect(&mut file),
@@ -119,13 +119,14 @@ impl BrokerConfig {
     }
 }
 
-fn broker_id(file: &mut Settings, reserved_max: i32) -> Option<BrokerId> {
+fn broker_id(file: &mut Settings, reserved_max: i32, dialect: Dialect) -> Option<BrokerId> {
     let id = file.integer("broker.id", i64::MIN).unwrap_or(-1) as i32;
     let generates = file.flag("broker.id.generation.enable").unwrap_or(true);
+    let at_least = dialect.pick("equal or greater than", "greater than or equal to");
     if generates && !(-1..=reserved_max).contains(&id) {
-        file.fail("requirement failed: broker.id must be equal or greater than -1 and not greater than reserved.broker.max.id".into());
+        file.fail(format!("requirement failed: broker.id must be {at_least} -1 and not greater than reserved.broker.max.id"));
     } else if !generates && id < 0 {
-        file.fail("requirement failed: broker.id must be equal or greater than 0".into());
+        file.fail(format!("requirement failed: broker.id must be {at_least} 0"));
     }
     (id >= 0).then_some(BrokerId(id))
 }

@@ -1,13 +1,14 @@
 //! Settings that a topic can override.
 
 use tideline_base::{Millis, did_you_mean};
-use tideline_protocol::{ConfigError, Profile, Settings, znodes};
+use tideline_protocol::{ConfigError, Dialect, Profile, Settings, znodes};
 use tideline_storage::LogConfig;
 use tideline_zookeeper::Outcome;
 
 #[derive(Clone, Debug)]
 pub(crate) struct TopicConfig {
     pub(crate) log: LogConfig,
+    pub(crate) file_delete_delay: Millis,
     pub(crate) min_insync_replicas: u64,
     pub(crate) unclean_leader_election: bool,
 }
@@ -52,6 +53,7 @@ impl TopicConfig {
     fn built_in(profile: &Profile) -> TopicConfig {
         TopicConfig {
             log: LogConfig::new(profile.record_format),
+            file_delete_delay: Millis::seconds(60),
             min_insync_replicas: 1,
             unclean_leader_election: profile.defaults.unclean_leader_election,
         }
@@ -87,6 +89,12 @@ impl TopicConfig {
         count("index.interval.bytes", "log.index.interval.bytes", 0, &mut log.index_interval_bytes);
         count("max.message.bytes", "message.max.bytes", 0, &mut log.max_message_bytes);
         count("flush.messages", "log.flush.interval.messages", 1, &mut log.flush_messages);
+        count(
+            "file.delete.delay.ms",
+            "log.segment.delete.delay.ms",
+            0,
+            &mut self.file_delete_delay.0,
+        );
         count("min.insync.replicas", "min.insync.replicas", 1, &mut self.min_insync_replicas);
         if let Some(enabled) = file.flag("unclean.leader.election.enable") {
             self.unclean_leader_election = enabled;
@@ -94,18 +102,28 @@ impl TopicConfig {
     }
 }
 
+pub(crate) fn check_topic_keys(
+    overrides: &[(String, String)],
+    dialect: Dialect,
+) -> Result<(), ConfigError> {
+    let keys = &KEYS[..dialect.pick(KEYS.len() - 8, KEYS.len())];
+    let Some((key, _)) = overrides.iter().find(|(key, _)| !keys.contains(&key.as_str())) else {
+        return Ok(());
+    };
+    let nearest = did_you_mean(key, keys.iter().copied());
+    let stop = if nearest.is_empty() { "" } else { "." };
+    Err(ConfigError(dialect.pick(
+        format!("Unknown Log configuration {key}.{nearest}"),
+        format!("Unknown topic config name: {key}{stop}{nearest}"),
+    )))
+}
+
 /// Kafka's error for a bad key or value; otherwise a hint for each real key without effect here.
 pub fn check_topic_config(
     overrides: &[(String, String)],
     profile: &Profile,
 ) -> Result<Vec<String>, ConfigError> {
-    let keys = &KEYS[..profile.dialect.pick(KEYS.len() - 8, KEYS.len())];
-    if let Some((key, _)) = overrides.iter().find(|(key, _)| !keys.contains(&key.as_str())) {
-        let nearest = did_you_mean(key, keys.iter().copied());
-        let unknown =
-            profile.dialect.pick("Unknown Log configuration", "Unknown topic config name:");
-        return Err(ConfigError(format!("{unknown} {key}.{nearest}")));
-    }
+    check_topic_keys(overrides, profile.dialect)?;
     let mut file = Settings::new(overrides);
     TopicConfig::built_in(profile).read(&mut file, |topic_key, _| topic_key);
     file.finish()

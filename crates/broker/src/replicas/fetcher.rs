@@ -24,7 +24,12 @@ impl ReplicaManager {
         }
         for unneeded in self.fetchers.keys_where(|leader, _| !leaders.contains(leader)) {
             self.fetchers.remove(&unneeded);
-            cx.disconnect(Peer::Fetcher(unneeded));
+            let peer = Peer::Fetcher(unneeded);
+            if cx.profile.waits_for_retired_fetchers && cx.network.in_flight(peer) > 0 {
+                self.retiring_fetchers.push(unneeded);
+            } else {
+                cx.disconnect(peer);
+            }
         }
         for leader in leaders {
             if let Some(address) = cx.metadata.address(leader) {
@@ -88,6 +93,10 @@ impl ReplicaManager {
         result: Result<Response, Failure>,
         cx: &mut Context,
     ) {
+        if self.retiring_fetchers.contains(&leader) {
+            self.retiring_fetchers.retain(|retiring| *retiring != leader);
+            return cx.disconnect(Peer::Fetcher(leader));
+        }
         let mut truncated = false;
         let mut update = |partition, change: &mut dyn FnMut(&mut Replica, Fetching)| {
             let Some(replica) = self.replicas.get_mut(partition) else { return };
@@ -138,6 +147,7 @@ impl Replica {
     }
 
     fn back_off(&mut self, cx: &Context) {
+        self.unheeded_high_watermark = None;
         self.set_fetching(Fetching::BackingOff {
             until: cx.now() + cx.config.replica_fetch_backoff,
         });
@@ -156,9 +166,13 @@ impl Replica {
             return;
         }
         match answer {
-            Ok(Fetched { diverging_epoch: Some(divergence), .. }) => {
+            Ok(Fetched { diverging_epoch: Some(divergence), high_watermark, .. }) => {
+                self.unheeded_high_watermark =
+                    cx.profile.has_fetch_sessions.then_some(*high_watermark);
                 self.truncate_to_divergence(*divergence, cx)
             }
+            Ok(Fetched { records, high_watermark, .. })
+                if records.is_empty() && self.unheeded_high_watermark == Some(*high_watermark) => {}
             Ok(fetched) => self.append_fetched(leader, fetched, cx),
             Err(ErrorCode::OffsetOutOfRange) => self.set_fetching(Fetching::AskingLeaderEnd),
             Err(ErrorCode::FencedLeaderEpoch) => self.set_fetching(Fetching::Stopped),
@@ -167,6 +181,7 @@ impl Replica {
     }
 
     fn append_fetched(&mut self, leader: BrokerId, fetched: &Fetched, cx: &mut Context) {
+        self.unheeded_high_watermark = None;
         if !fetched.records.is_empty() {
             let Ok(appended) = self.log.append_as_follower(cx.disk, &fetched.records) else {
                 return self.back_off(cx);
@@ -201,6 +216,7 @@ impl Replica {
             Fetching::AskingLeaderEnd => self.set_fetching(Fetching::AskingLeaderStart),
             Fetching::AskingLeaderStart if offset > self.leo() => {
                 self.log.restart_at(cx.disk, offset);
+                self.schedule_file_deletions(cx);
                 self.high_watermark = offset;
             }
             _ => {}

@@ -8,7 +8,7 @@ use tideline_protocol::{
 use tideline_zookeeper::{CreateMode, Op, Outcome};
 
 use super::leader::Proposal;
-use super::{Call, Replica, ReplicaManager};
+use super::{Call, Replica, ReplicaManager, isr_order};
 use crate::BrokerEvent;
 use crate::context::{self, Context};
 use crate::controller::written_state;
@@ -61,6 +61,8 @@ impl ReplicaManager {
         for (partition, isr) in changes {
             let Some(replica) = self.replicas.get_mut(&partition) else { continue };
             if let Some(leadership) = replica.leadership_mut() {
+                let isr =
+                    isr_order::as_written(isr, leadership.state.isr.len(), cx.profile.dialect);
                 leadership.proposal = Some(Proposal { isr, refused: false });
             }
             if let (IsrWriter::Leader, Some(proposal)) =

@@ -96,6 +96,7 @@ impl Replica {
             log,
             config,
             high_watermark: Offset::ZERO,
+            unheeded_high_watermark: None,
             leader_epoch: None,
             role: Role::Unassigned,
         }
@@ -187,6 +188,9 @@ impl ReplicaManager {
 
     pub(super) fn checkpoint_recovery_points(&self, cx: &mut Context) {
         self.checkpoint(RECOVERY_POINTS, |replica| replica.log.recovery_point(), cx);
+        if self.replicas.is_empty() && cx.profile.dialect == Dialect::V3_9 {
+            write_checkpoint(cx.disk, &path(RECOVERY_POINTS, cx), &[]);
+        }
     }
 
     fn checkpoint(&self, file: &str, offset_of: fn(&Replica) -> Offset, cx: &mut Context) {

@@ -3,6 +3,7 @@
 mod fetch;
 mod fetcher;
 mod isr;
+mod isr_order;
 mod leader;
 mod log_dir;
 mod produce;
@@ -36,6 +37,10 @@ pub(crate) struct ReplicaManager {
     logs_open: bool,
     /// The leaders that this broker copies from.
     fetchers: Map<BrokerId, Address>,
+    /// Former leaders whose last fetch is still out.
+    retiring_fetchers: Vec<BrokerId>,
+    /// A LeaderAndIsr that is applied but not answered, with the partitions whose lead it moved.
+    role_change: Option<(Connection, Vec<TopicPartition>)>,
     parked_fetches: Vec<fetch::ParkedFetch>,
     parked_produces: Vec<produce::ParkedProduce>,
     /// Something has happened that a parked request may be waiting for.
@@ -59,6 +64,13 @@ impl ReplicaManager {
     pub(crate) fn can_serve(&self, request: &Request) -> bool {
         let is_free = |partition: &TopicPartition| !self.locked.contains(partition);
         match request {
+            Request::LeaderAndIsr { .. }
+            | Request::UpdateMetadata { .. }
+            | Request::StopReplica { .. }
+                if self.role_change.is_some() =>
+            {
+                false
+            }
             _ if self.locked.is_empty() => true,
             Request::Produce { partitions, .. } => partitions.iter().all(|(name, _)| is_free(name)),
             Request::LeaderAndIsr { partitions, .. } => {

@@ -13,6 +13,9 @@ pub struct Replica {
     pub(super) log: Log,
     pub(super) config: TopicConfig,
     pub(super) high_watermark: Offset,
+    /// A follower ignores the HW in an answer that makes it truncate, yet its fetch session counts
+    /// that HW as told. So it stays behind until the leader's HW moves or a record comes.
+    pub(super) unheeded_high_watermark: Option<Offset>,
     /// Absent until the controller has given it a role.
     pub(super) leader_epoch: Option<LeaderEpoch>,
     pub(super) role: Role,

@@ -30,12 +30,13 @@ impl ReplicaManager {
         must_wait
     }
 
-    /// Gives the partitions that this broker has begun or ceased to lead.
+    /// The roles hold at once; the answer waits for [`ReplicaManager::finished_role_change`].
     pub(crate) fn take_roles(
         &mut self,
+        connection: Connection,
         partitions: &[(TopicPartition, PartitionState)],
         cx: &mut Context,
-    ) -> Vec<TopicPartition> {
+    ) {
         let mut changed = Vec::new();
         let mut truncated = false;
         for (partition, state) in partitions {
@@ -63,7 +64,13 @@ impl ReplicaManager {
         }
         self.stirred = true;
         self.restart_fetchers(cx);
-        changed
+        self.role_change = Some((connection, changed));
+    }
+
+    /// Gives the LeaderAndIsr to answer, and the partitions that this broker has begun or ceased to
+    /// lead. Until then the controller's next requests wait, so its metadata is stale.
+    pub(crate) fn finished_role_change(&mut self) -> Option<(Connection, Vec<TopicPartition>)> {
+        self.role_change.take_if(|_| self.retiring_fetchers.is_empty())
     }
 
     pub(crate) fn stop_fetching(&mut self, partitions: &[TopicPartition]) {
@@ -101,6 +108,7 @@ impl Replica {
                 leader,
                 leo: self.leo(),
             });
+            self.unheeded_high_watermark = None;
             self.truncate_before_following(cx);
         } else if !cx.profile.fences_by_leader_epoch {
             return;

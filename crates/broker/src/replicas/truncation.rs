@@ -4,6 +4,7 @@ use tideline_protocol::{LeaderEpoch, Offset, Truncation};
 
 use super::Replica;
 use crate::context::Context;
+use crate::timer::Timer;
 use crate::{BrokerEvent, Fatal, TruncationCause};
 
 const SAMPLE_SIZE: i64 = 64;
@@ -60,6 +61,14 @@ impl Replica {
         });
     }
 
+    pub(super) fn schedule_file_deletions(&self, cx: &mut Context) {
+        for timer in self.log.retired_files(cx.disk).into_iter().map(Timer::FileDeletion) {
+            if cx.fx.deadline(timer.clone()).is_none() {
+                cx.after(self.config.file_delete_delay, timer);
+            }
+        }
+    }
+
     fn truncate(&mut self, target: Offset, cause: TruncationCause, cx: &mut Context) {
         let old_leo = self.leo();
         // The cut may take a whole batch, so the sample is read from a little before the target.
@@ -68,6 +77,7 @@ impl Replica {
         let mut sample =
             if target < old_leo { self.log.records(cx.disk, near) } else { Vec::new() };
         self.log.truncate_to(cx.disk, target.min(old_leo));
+        self.schedule_file_deletions(cx);
         let leo = self.leo();
         self.high_watermark = self.high_watermark.min(leo);
         if leo < old_leo {

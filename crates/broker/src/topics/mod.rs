@@ -8,6 +8,7 @@ use tideline_protocol::znodes::{self, TopicAssignment};
 use tideline_protocol::{BrokerId, ErrorCode, NewTopic, OFFSETS_TOPIC, Response, base64_id};
 use tideline_zookeeper::{CreateMode, Op, Outcome};
 
+use crate::config::check_topic_keys;
 use crate::context::{self, Context};
 use crate::timer::Timer;
 use crate::{BrokerEvent, check_topic_config};
@@ -147,8 +148,11 @@ fn begin(
     let dialect = cx.profile.dialect;
     placement::check_name(&topic.name, dialect)
         .map_err(|cause| (ErrorCode::InvalidTopicException, cause))?;
-    check_topic_config(&topic.config, &cx.profile)
+    check_topic_keys(&topic.config, dialect)
         .map_err(|error| (ErrorCode::InvalidConfig, error.0))?;
+    // 0.10 has no error code for a bad value.
+    let bad_value = dialect.pick(ErrorCode::UnknownServerError, ErrorCode::InvalidConfig);
+    check_topic_config(&topic.config, &cx.profile).map_err(|error| (bad_value, error.0))?;
     if topic.assignment.is_empty() {
         let brokers: Vec<BrokerId> = cx.metadata.brokers.iter().map(|broker| broker.id).collect();
         let (factor, count) = (topic.replication_factor, brokers.len());
@@ -170,7 +174,7 @@ fn begin(
         topic.assignment =
             placement::spread(&brokers, topic.partitions as usize, factor as usize, start, shift);
     }
-    placement::check_assignment(&topic.assignment)
+    placement::check_assignment(&topic.assignment, dialect)
         .map_err(|cause| (ErrorCode::InvalidReplicaAssignment, cause))?;
     let list = Op::GetChildren { path: znodes::TOPICS.into(), watch: false };
     cx.call(context::Call::Topics(Call::ListTopics(Creation { topic, requester })), vec![list]);

@@ -22,13 +22,19 @@ pub(super) fn check_name(name: &str, dialect: Dialect) -> Result<(), String> {
     Err(dialect.pick(format!("topic name {old}"), format!("Topic name is invalid: {new}")))
 }
 
-pub(super) fn check_assignment(assignment: &[Vec<BrokerId>]) -> Result<(), String> {
+pub(super) fn check_assignment(
+    assignment: &[Vec<BrokerId>],
+    dialect: Dialect,
+) -> Result<(), String> {
     for replicas in assignment {
         if replicas.len() != assignment[0].len() {
             return Err("All partitions should have the same number of replicas".into());
         }
         if (1..replicas.len()).any(|index| replicas[..index].contains(&replicas[index])) {
-            return Err(format!("Duplicate replica assignment found: {}", join(replicas, ",")));
+            let entry = |(index, ids)| format!("{index} -> ArrayBuffer({})", join(ids, ", "));
+            let entries = join(assignment.iter().enumerate().map(entry), ", ");
+            let map = dialect.pick("Map", "HashMap");
+            return Err(format!("Duplicate replica assignment found: {map}({entries})"));
         }
     }
     Ok(())

@@ -153,6 +153,14 @@ impl Disk {
         self.edit(path, |file| file.truncate(len));
     }
 
+    /// Does nothing if there is no such file.
+    pub(crate) fn rename(&mut self, from: &str, to: &str) {
+        if let Some(file) = Arc::make_mut(&mut self.files).remove(from) {
+            self.remove(to);
+            Arc::make_mut(&mut self.files).insert(to.into(), file);
+        }
+    }
+
     pub(crate) fn fsync(&mut self, path: &str) {
         self.edit(path, File::fsync);
     }

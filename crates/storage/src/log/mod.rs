@@ -14,7 +14,7 @@ use tideline_records::{LeaderEpoch, Offset};
 use crate::epochs::EpochCache;
 use crate::producers::Producers;
 use crate::segment::Segment;
-use crate::{Disk, LogConfig};
+use crate::{Disk, LogConfig, layout};
 
 /// What a broker holds in memory about a log. The bytes are on the [`Disk`] that each call takes.
 #[derive(Clone, Debug)]
@@ -64,6 +64,7 @@ impl Log {
             }
             self.end = self.active.truncate_to(disk, offset, &self.config);
             self.recovery_point = self.recovery_point.min(self.end);
+            self.retire_later_snapshots(disk);
             self.rebuild_producers(disk);
         }
         // Even with nothing to cut, an epoch that never got a record goes.
@@ -76,7 +77,7 @@ impl Log {
     pub fn restart_at(&mut self, disk: &mut Disk, offset: Offset) {
         assert!(offset >= Offset::ZERO, "a log cannot start at a negative offset");
         for segment in self.sealed.iter().chain([&self.active]).rev() {
-            segment.delete(disk);
+            segment.retire(disk);
         }
         self.sealed = Arc::default();
         self.active = Segment::create(disk, &self.dir, offset, &self.config);
@@ -86,6 +87,13 @@ impl Log {
             epochs.clear(disk);
         }
         self.rebuild_producers(disk);
+    }
+
+    /// The `.deleted` files that truncation has left for the broker to remove.
+    pub fn retired_files(&self, disk: &Disk) -> Vec<Name> {
+        let retired =
+            disk.paths_under(&self.dir).filter(|(_, name)| name.ends_with(layout::RETIRED));
+        retired.map(|(path, _)| path.clone()).collect()
     }
 
     pub fn flush(&mut self, disk: &mut Disk) {
@@ -135,8 +143,18 @@ impl Log {
     }
 
     fn drop_active_segment(&mut self, disk: &mut Disk) {
-        self.active.delete(disk);
+        self.active.retire(disk);
         self.active = Arc::make_mut(&mut self.sealed).pop().expect("a log keeps one segment");
+    }
+
+    /// A snapshot goes with the segment that it is named after.
+    fn retire_later_snapshots(&self, disk: &mut Disk) {
+        for offset in layout::offsets(disk, &self.dir, layout::SNAPSHOT) {
+            let segment = layout::path(&self.dir, offset, layout::LOG);
+            if offset > self.end && disk.exists(&format!("{segment}{}", layout::RETIRED)) {
+                layout::retire(disk, &layout::path(&self.dir, offset, layout::SNAPSHOT));
+            }
+        }
     }
 
     /// Replays the log over the newest snapshot that is still true.

@@ -84,7 +84,7 @@ impl Log {
 fn remove_leftovers(disk: &mut Disk, dir: &str, bases: &[Offset]) {
     let mut leftovers: Vec<Name> = disk
         .paths_under(dir)
-        .filter(|(_, name)| name.ends_with(".deleted") || name.ends_with(".cleaned"))
+        .filter(|(_, name)| name.ends_with(layout::RETIRED) || name.ends_with(".cleaned"))
         .map(|(path, _)| path.clone())
         .collect();
     for suffix in [layout::OFFSET_INDEX, layout::TIME_INDEX, layout::SNAPSHOT] {

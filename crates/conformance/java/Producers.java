@@ -1,0 +1,70 @@
+import java.util.Deque;
+import java.util.Properties;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.clients.producer.RecordMetadata;
+import org.apache.kafka.common.serialization.StringSerializer;
+
+/** The commands "produce" and "producer". */
+final class Producers {
+    private Producers() {}
+
+    static void produce(Deque<String> words) {
+        KafkaProducer<String, String> producer = open(Driver.settings(words));
+        String topic = words.pop();
+        String key = Driver.optional(words.pop());
+        String chosen = Driver.optional(words.pop());
+        Integer partition = chosen == null ? null : Integer.valueOf(chosen);
+        for (String value : words) {
+            try {
+                send(producer, new ProducerRecord<>(topic, partition, key, value)).get();
+            } catch (ExecutionException | InterruptedException e) {
+                // The callback has reported it.
+            }
+        }
+        // The script's next line may be racing a fetch, so it does not wait for this.
+        Driver.background(producer::close);
+    }
+
+    static void stand(Deque<String> words) {
+        Properties settings = Driver.settings(words);
+        KafkaProducer<String, String> producer = open(settings);
+        String topic = words.pop();
+        long periodMicros = Long.parseLong(words.pop());
+        String[] keys = words.toArray(new String[0]);
+        AtomicInteger count = new AtomicInteger();
+        ScheduledExecutorService clock = Executors.newSingleThreadScheduledExecutor();
+        clock.scheduleAtFixedRate(() -> {
+            int n = count.getAndIncrement();
+            String key = keys.length == 0 ? null : keys[n % keys.length];
+            send(producer, new ProducerRecord<>(topic, key, settings.get("client.id") + "-" + n));
+        }, 0, periodMicros, TimeUnit.MICROSECONDS);
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> {
+            clock.shutdown();
+            producer.close();
+        }));
+    }
+
+    private static KafkaProducer<String, String> open(Properties settings) {
+        return new KafkaProducer<>(settings, new StringSerializer(), new StringSerializer());
+    }
+
+    private static Future<RecordMetadata> send(
+            KafkaProducer<String, String> producer, ProducerRecord<String, String> record) {
+        Driver.say("event", "sent", record.value());
+        return producer.send(record, (stored, error) -> {
+            if (error == null) {
+                String partition = stored.topic() + "-" + stored.partition();
+                Driver.say("event", "stored", record.value(), partition, stored.offset());
+            } else {
+                Driver.say("event", "failed", record.value(), error.getClass().getSimpleName());
+            }
+        });
+    }
+}

@@ -1,0 +1,123 @@
+//! The scripts in `cases/`. Comments that begin with `#[` speak to the harness:
+//!
+//! - `#[only 0.10]`, `#[only 3.9]`: the case belongs to one profile;
+//! - `#[only simulator]`: real Kafka cannot run it;
+//! - `#[0.10] COMMAND`, `#[3.9] COMMAND`: a line for one profile.
+
+use std::fs;
+
+use anyhow::{Context, Result, bail, ensure};
+use tideline_base::join;
+
+use crate::{Profile, crate_path};
+
+/// Both sides idle this long after the last line. It covers the slowest routine consequence:
+/// 0.10 announces an ISR change up to 7.5 s after making it.
+const SETTLE: &str = "wait 10s";
+
+#[derive(Clone, Debug)]
+pub struct Case {
+    pub name: String,
+    text: String,
+}
+
+impl Case {
+    pub fn all() -> Result<Vec<Case>> {
+        let mut cases = Vec::new();
+        for entry in fs::read_dir(crate_path("cases"))? {
+            let file = entry?.file_name();
+            if let Some(name) = file.to_string_lossy().strip_suffix(".tide") {
+                cases.push(Case::named(name)?);
+            }
+        }
+        cases.sort_by(|a, b| a.name.cmp(&b.name));
+        Ok(cases)
+    }
+
+    pub fn named(name: &str) -> Result<Case> {
+        let text = fs::read_to_string(crate_path(&format!("cases/{name}.tide")))
+            .with_context(|| format!("there is no case `{name}` in crates/conformance/cases"))?;
+        Case::parse(name, &text).with_context(|| format!("{name}.tide"))
+    }
+
+    pub(crate) fn storage() -> Result<Case> {
+        Case::parse("storage", &fs::read_to_string(crate_path("storage.tide"))?)
+    }
+
+    fn parse(name: &str, text: &str) -> Result<Case> {
+        ensure!(text.starts_with("# "), "a case begins with a one-line comment on what it shows");
+        let case = Case { name: name.to_owned(), text: text.to_owned() };
+        for (marker, _) in text.lines().filter_map(marker) {
+            if !["only 0.10", "only 3.9", "only simulator", "0.10", "3.9"].contains(&marker) {
+                bail!("`#[{marker}]` is not a marker");
+            }
+        }
+        let first = tideline_script::lines(text).into_iter().next().map(|line| line.text);
+        ensure!(
+            first.is_some_and(|line| line.starts_with("cluster ") && !line.contains("--profile")),
+            "a case's first command is `cluster` with options, but without --profile"
+        );
+        Ok(case)
+    }
+
+    pub fn summary(&self) -> &str {
+        self.text.lines().next().unwrap_or_default().trim_start_matches("# ")
+    }
+
+    pub fn runs_in(&self, profile: Profile) -> bool {
+        Profile::ALL.iter().all(|other| *other == profile || !self.is_only(&other.to_string()))
+    }
+
+    pub fn is_simulator_only(&self) -> bool {
+        self.is_only("simulator")
+    }
+
+    fn is_only(&self, what: &str) -> bool {
+        self.text.lines().filter_map(marker).any(|(marker, _)| marker == format!("only {what}"))
+    }
+
+    /// What both sides run. Lines keep their numbers.
+    pub fn script(&self, profile: Profile) -> String {
+        let mut script = String::new();
+        for line in self.text.lines() {
+            let line = match marker(line) {
+                Some((marker, command)) if marker == profile.to_string() => command,
+                _ => line,
+            };
+            match line.strip_prefix("cluster ") {
+                Some(options) => script += &format!("cluster --profile {profile} {options}\n"),
+                None => script += &format!("{line}\n"),
+            }
+        }
+        script + SETTLE + "\n"
+    }
+
+    /// The script without its comments and layout, which may change without a new recording.
+    pub(crate) fn commands(&self, profile: Profile) -> String {
+        let lines = tideline_script::lines(&self.script(profile));
+        join(lines.iter().map(|line| join(line.text.split_whitespace(), " ")), "\n")
+    }
+}
+
+fn marker(line: &str) -> Option<(&str, &str)> {
+    line.strip_prefix("#[")?.split_once(']').map(|(marker, rest)| (marker, rest.trim()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_profile_gets_its_own_lines_only() {
+        let text = "# Shows.\ncluster --brokers 1\n#[0.10] kill b0\n#[3.9] stop b0\n";
+        let script = Case::parse("case", text).unwrap().script(Profile::V3_9);
+        let lines: Vec<_> = tideline_script::lines(&script).into_iter().map(|l| l.text).collect();
+        assert_eq!(lines, ["cluster --profile 3.9 --brokers 1", "stop b0", SETTLE]);
+    }
+
+    #[test]
+    fn a_misspelt_marker_is_refused_rather_than_read_as_a_comment() {
+        let error = Case::parse("case", "# Shows.\ncluster --brokers 1\n#[3.8] expect lost = 0");
+        assert_eq!(error.unwrap_err().to_string(), "`#[3.8]` is not a marker");
+    }
+}

@@ -1,0 +1,118 @@
+//! Everything that is compared. Each check gives the same kind of text on both sides.
+
+use anyhow::{Result, bail};
+use similar::TextDiff;
+use tideline_base::join;
+
+use crate::real::{Release, with_cluster};
+use crate::recording::Recording;
+use crate::{Case, Profile, exported_log, mask, real_log, sequences, simulated};
+
+#[derive(Clone, Debug)]
+pub enum Check {
+    Script(Case),
+    ZooKeeperSequences,
+    RealLog,
+    ExportedLog,
+}
+
+impl Check {
+    pub fn all() -> Result<Vec<Check>> {
+        let others = [Check::ZooKeeperSequences, Check::RealLog, Check::ExportedLog];
+        Ok(Case::all()?.into_iter().map(Check::Script).chain(others).collect())
+    }
+
+    pub fn name(&self) -> &str {
+        match self {
+            Check::Script(case) => &case.name,
+            Check::ZooKeeperSequences => "zookeeper-sequences",
+            Check::RealLog => "real-log",
+            Check::ExportedLog => "exported-log",
+        }
+    }
+
+    pub(crate) fn summary(&self) -> String {
+        match self {
+            Check::Script(case) => case.summary().to_owned(),
+            Check::ZooKeeperSequences => format!(
+                "{} seeds of {} random operations give the same results, stats and watch events.",
+                sequences::SEEDS,
+                sequences::STEPS_PER_SEED
+            ),
+            Check::RealLog => {
+                "The store reads a real broker's segments, and writes the same files byte for byte."
+                    .to_owned()
+            }
+            Check::ExportedLog => {
+                "`DumpLogSegments` accepts an exported log, and a real broker starts on it and serves it."
+                    .to_owned()
+            }
+        }
+    }
+
+    pub fn runs_in(&self, profile: Profile) -> bool {
+        !matches!(self, Check::Script(case) if !case.runs_in(profile))
+    }
+
+    pub fn is_simulator_only(&self) -> bool {
+        matches!(self, Check::Script(case) if case.is_simulator_only())
+    }
+
+    /// Runs the real side and keeps what it gave.
+    pub fn record(&self, release: &Release) -> Result<()> {
+        let facts = match self {
+            Check::Script(case) => with_cluster(release, |cluster| {
+                cluster.run(&case.script(release.profile))?;
+                cluster.outcome()?.text()
+            }),
+            Check::ZooKeeperSequences => sequences::real(release),
+            Check::RealLog => real_log::real(release),
+            Check::ExportedLog => exported_log::real(release),
+        }?;
+        Recording::save(release, self.name(), &self.input(release.profile)?, &facts)
+    }
+
+    /// Fails, with the difference, unless Tideline gives what was recorded.
+    pub fn compare(&self, profile: Profile) -> Result<()> {
+        let facts = match self {
+            Check::Script(case) => simulated::run(&case.script(profile))?.text(),
+            Check::ZooKeeperSequences => sequences::simulated(),
+            Check::RealLog => real_log::simulated(profile),
+            Check::ExportedLog => exported_log::simulated(profile),
+        }?;
+        if self.is_simulator_only() { Ok(()) } else { self.compare_facts(profile, &facts) }
+    }
+
+    /// Compares a case's recording with a Tideline whose `cluster` has one more option. The case's
+    /// `expect` lines are left out, so that it is the comparison which has to notice.
+    pub fn compare_variant(case: &Case, profile: Profile, option: &str) -> Result<()> {
+        let script = case.commands(profile).replacen('\n', &format!(" {option}\n"), 1);
+        let script = join(script.lines().filter(|line| !line.starts_with("expect ")), "\n");
+        Check::Script(case.clone()).compare_facts(profile, &simulated::run(&script)?.text()?)
+    }
+
+    fn compare_facts(&self, profile: Profile, simulated: &str) -> Result<()> {
+        let Recording { versions, facts } = self.recording(profile)?;
+        let (real, simulated) = (mask::apply(&facts), mask::apply(simulated));
+        if real != simulated {
+            let diff = TextDiff::from_lines(&real, &simulated);
+            bail!(
+                "differs\n{}",
+                diff.unified_diff().context_radius(0).header(&versions, "Tideline")
+            );
+        }
+        Ok(())
+    }
+
+    pub(crate) fn recording(&self, profile: Profile) -> Result<Recording> {
+        Recording::load(profile, self.name(), &self.input(profile)?)
+    }
+
+    fn input(&self, profile: Profile) -> Result<String> {
+        Ok(match self {
+            Check::Script(case) => case.commands(profile),
+            Check::ZooKeeperSequences => sequences::input(),
+            Check::RealLog | Check::ExportedLog => Case::storage()?.commands(profile),
+        })
+    }
+}

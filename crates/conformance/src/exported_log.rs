@@ -1,0 +1,72 @@
+//! From Tideline to Kafka: the real tool reads a simulated broker's files, and a real broker takes
+//! that broker's place, once after a clean stop and once after a crash.
+
+use anyhow::Result;
+
+use crate::dump::{self, PARTITION};
+use crate::files::LOG_DIR;
+use crate::outcome::{Outcome, list};
+use crate::real::{Release, with_cluster};
+use crate::{Case, Profile, simulated};
+
+const ENDINGS: [&str; 2] = ["stop b0", "kill b0\nuntil not registered b0"];
+
+/// What the broker that starts on the files is put through.
+const SEQUEL: &str = "
+    start b0
+    until leader orders-0 = 0
+    wait 3s
+    produce orders sequel --acks all
+    consumer c1 --topic orders --partition 0 --from-beginning
+    until received c1 has sequel
+";
+
+fn script(profile: Profile, ending: &str) -> Result<String> {
+    Ok(Case::storage()?.script(profile) + ending)
+}
+
+pub(crate) fn real(release: &Release) -> Result<String> {
+    let mut lines = Vec::new();
+    for ending in ENDINGS {
+        let exported = simulated::run(&script(release.profile, ending)?)?;
+        with_cluster(release, |cluster| {
+            cluster.import(&exported)?;
+            // The tool objects to the zeros in an active index, also in a real broker's.
+            if ending == ENDINGS[0] {
+                let folder = cluster.path_on("b0", &format!("{LOG_DIR}/{PARTITION}"))?;
+                lines.extend(dump::dump(cluster, &folder)?.iter().map(|line| masked(line)));
+            }
+            cluster.run(SEQUEL)?;
+            lines.extend(served(ending, &cluster.outcome()?)?);
+            Ok(())
+        })?;
+    }
+    Ok(lines.join("\n") + "\n")
+}
+
+pub(crate) fn simulated(profile: Profile) -> Result<String> {
+    let stopped = simulated::run(&script(profile, ENDINGS[0])?)?;
+    let records = stopped.brokers["b0"].files.records(PARTITION)?;
+    let mut lines: Vec<_> = records.iter().map(|record| masked(&dump::line(record))).collect();
+    for ending in ENDINGS {
+        lines.extend(served(ending, &simulated::run(&(script(profile, ending)? + SEQUEL))?)?);
+    }
+    Ok(lines.join("\n") + "\n")
+}
+
+/// These timestamps are the simulator's, and move whenever its latencies do.
+fn masked(line: &str) -> String {
+    line.replacen(" timestamp=", " time=", 1)
+}
+
+/// What the consumer got, and how the broker left the partition's files.
+fn served(ending: &str, outcome: &Outcome) -> Result<Vec<String>> {
+    let ending = ending.lines().next().unwrap_or_default();
+    let values = list(&outcome.received["c1"][PARTITION]);
+    let files = outcome.brokers["b0"].files.lines()?.into_iter();
+    // Snapshots are left out: to a real broker, producers last seen in 2017 have expired.
+    let files = files.filter(|line| {
+        line.starts_with(&format!("file {PARTITION}/")) && !line.contains(".snapshot")
+    });
+    Ok([format!("after `{ending}` it served {values}")].into_iter().chain(files).collect())
+}

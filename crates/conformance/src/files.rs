@@ -1,0 +1,180 @@
+//! A broker's files, whoever wrote them.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::{Read, Write};
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use tideline_base::join;
+use tideline_records::{Batch, Bytes, Record};
+use tideline_storage::{Disk, FileInfo};
+use walkdir::WalkDir;
+
+use crate::decode::Decoder;
+use crate::offsets_topic;
+use crate::outcome::list;
+
+pub(crate) const LOG_DIR: &str = "/tmp/kafka-logs";
+
+/// An active index is 10 MiB of zeros after its few entries.
+const INDEX_PREFIX: u64 = 12 * 1024;
+
+pub(crate) struct File {
+    pub size: u64,
+    /// Of an index, perhaps only the beginning.
+    pub bytes: Bytes,
+}
+
+/// By absolute path.
+#[derive(Default)]
+pub(crate) struct Files(pub BTreeMap<String, File>);
+
+impl Files {
+    /// Reads the folder that stands for a machine's `/`, passing over files that vanish meanwhile.
+    pub(crate) fn read(root: &Path) -> Result<Files> {
+        let mut files = BTreeMap::new();
+        for entry in WalkDir::new(root).into_iter().flatten().filter(|it| it.file_type().is_file())
+        {
+            let Ok(file) = std::fs::File::open(entry.path()) else { continue };
+            let path = format!("/{}", entry.path().strip_prefix(root)?.display());
+            let (size, mut bytes) = (file.metadata()?.len(), Vec::new());
+            file.take(if path.ends_with("index") { INDEX_PREFIX } else { size })
+                .read_to_end(&mut bytes)?;
+            files.insert(path, File { size, bytes: bytes.into() });
+        }
+        Ok(Files(files))
+    }
+
+    pub(crate) fn of(disk: &Disk) -> Files {
+        let file = |FileInfo { path, size, .. }| {
+            let bytes = disk.read_stored(&path).unwrap_or_default().into();
+            (path.to_string(), File { size, bytes })
+        };
+        Files(disk.files().map(file).collect())
+    }
+
+    pub(crate) fn write(&self, root: &Path) -> Result<()> {
+        for (path, File { size, bytes }) in &self.0 {
+            let path = root.join(path.trim_start_matches('/'));
+            std::fs::create_dir_all(path.parent().unwrap_or(root))?;
+            let mut file = std::fs::File::create(path)?;
+            file.write_all(bytes)?;
+            file.set_len(*size)?;
+        }
+        Ok(())
+    }
+
+    /// Each with the name of its partition.
+    pub(crate) fn segments(&self) -> impl Iterator<Item = (&str, &File)> {
+        let logs = self.0.iter().filter(|(path, _)| path.ends_with(".log"));
+        logs.filter_map(|(path, file)| Some((path.rsplit('/').nth(1)?, file)))
+    }
+
+    pub(crate) fn partitions(&self) -> BTreeSet<&str> {
+        self.segments().map(|(partition, _)| partition).collect()
+    }
+
+    pub(crate) fn records(&self, partition: &str) -> Result<Vec<Record>> {
+        let mut records = Vec::new();
+        for (_, segment) in self.segments().filter(|(name, _)| *name == partition) {
+            records.extend(batches(&segment.bytes)?.iter().flat_map(Batch::records));
+        }
+        Ok(records)
+    }
+
+    /// By offset.
+    pub(crate) fn values(&self, partition: &str) -> Result<BTreeMap<i64, String>> {
+        Ok(self.records(partition)?.iter().map(|it| (it.offset.0, text(&it.value))).collect())
+    }
+
+    /// The number after `prefix` on a line of a file called `name`.
+    fn number_after(&self, name: &str, prefix: &str) -> Option<i64> {
+        let files = self.0.iter().filter(|(path, _)| path.ends_with(name));
+        let mut lines =
+            files.flat_map(|(_, file)| str::from_utf8(&file.bytes)).flat_map(str::lines);
+        lines.find_map(|line| line.strip_prefix(prefix)?.parse().ok())
+    }
+
+    pub(crate) fn broker_id(&self) -> Option<i64> {
+        self.number_after("/meta.properties", "broker.id=")
+    }
+
+    pub(crate) fn checkpointed_hw(&self, partition: &str) -> i64 {
+        let (topic, number) = partition.rsplit_once('-').unwrap_or_default();
+        self.number_after("/replication-offset-checkpoint", &format!("{topic} {number} "))
+            .unwrap_or(0)
+    }
+
+    /// A line for each file, and one for each batch of records.
+    pub(crate) fn lines(&self) -> Result<Vec<String>> {
+        let mut lines = Vec::new();
+        for (path, file) in &self.0 {
+            let name = path.strip_prefix(&format!("{LOG_DIR}/")).unwrap_or(path);
+            lines.push(format!("file {name} {}", file.summary(path)?));
+            if path.ends_with(".log") && !path.contains("/__consumer_offsets-") {
+                let batches = batches(&file.bytes).with_context(|| path.clone())?;
+                lines.extend(batches.iter().map(batch_line));
+            }
+        }
+        for partition in self.partitions().into_iter().filter(|name| name.starts_with("__")) {
+            // How often consumers commit depends on timing, so only each key's last value counts.
+            let mut latest = BTreeMap::new();
+            for Record { key, value, .. } in self.records(partition)? {
+                let key = key.context("a record without a key")?;
+                latest.extend([offsets_topic::describe(&key, value.as_deref())?]);
+            }
+            lines.extend(latest.iter().map(|(key, value)| format!("{partition} {key}: {value}")));
+        }
+        Ok(lines)
+    }
+}
+
+impl File {
+    fn summary(&self, path: &str) -> Result<String> {
+        let sized = |entries: Vec<String>| format!("{} bytes {}", self.size, list(entries));
+        let entries = |size| {
+            self.bytes.chunks_exact(size).take_while(|entry| entry.iter().any(|byte| *byte != 0))
+        };
+        let offset_entry = |mut it: Decoder| Ok(format!("+{}:{}", it.i32()?, it.i32()?));
+        let time_entry = |mut it: Decoder| Ok(format!("time={}:+{}", it.i64()?, it.i32()?));
+        Ok(match path.rsplit('.').next() {
+            Some("log" | "snapshot" | "deleted") => format!("{} bytes", self.size),
+            Some("index") => {
+                sized(entries(8).map(Decoder).map(offset_entry).collect::<Result<_>>()?)
+            }
+            Some("timeindex") => {
+                sized(entries(12).map(Decoder).map(time_entry).collect::<Result<_>>()?)
+            }
+            _ => format!("\"{}\"", String::from_utf8_lossy(&self.bytes).replace('\n', "|")),
+        })
+    }
+}
+
+/// Fails on a bad checksum, or on bytes that are not a whole batch.
+pub(crate) fn batches(segment: &Bytes) -> Result<Vec<Batch>> {
+    let (mut rest, mut batches) = (segment.clone(), Vec::new());
+    while !rest.is_empty() {
+        let batch = Batch::take(&mut rest)?;
+        ensure!(batch.checksum_matches(), "a bad checksum at offset {}", batch.base_offset().0);
+        batch.validate()?;
+        batches.push(batch);
+    }
+    Ok(batches)
+}
+
+fn batch_line(batch: &Batch) -> String {
+    let header = batch.header();
+    let mut line = format!("batch {} bytes time={}", header.size, header.max_timestamp);
+    if let Some(epoch) = header.leader_epoch {
+        line += &format!(" epoch={}", epoch.0);
+    }
+    if let Some(it) = header.producer {
+        line += &format!(" producer={}/{} sequence={}", it.id, it.epoch, it.base_sequence);
+    }
+    let record = |it: Record| format!("@{} {}:{}", it.offset.0, text(&it.key), text(&it.value));
+    format!("{line} {}", join(batch.records().map(record), " "))
+}
+
+pub(crate) fn text(bytes: &Option<Bytes>) -> String {
+    bytes.as_ref().map_or("null".to_owned(), |bytes| String::from_utf8_lossy(bytes).into_owned())
+}

@@ -1,0 +1,35 @@
+//! Runs the same scripts on real Kafka and on Tideline, and compares how they end.
+//! `docs/fidelity.md` is the manual.
+
+mod case;
+mod check;
+mod decode;
+mod dump;
+mod exported_log;
+mod fidelity;
+mod files;
+mod mask;
+mod offsets_topic;
+mod outcome;
+mod profile;
+mod real;
+mod real_log;
+mod recording;
+mod sequences;
+mod simulated;
+
+use std::path::{Path, PathBuf};
+
+pub use case::Case;
+pub use check::Check;
+pub use fidelity::FidelityPage;
+pub use profile::Profile;
+pub use real::{Release, check_interrupt, unwind_on_interrupt};
+
+fn crate_path(relative: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(relative)
+}
+
+fn checksum(bytes: &[u8]) -> String {
+    format!("{:08x}", crc::Crc::<u32>::new(&crc::CRC_32_ISCSI).checksum(bytes))
+}

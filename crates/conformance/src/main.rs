@@ -1,0 +1,93 @@
+use std::process::ExitCode;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use anyhow::{Result, ensure};
+use clap::Parser;
+use tideline_base::did_you_mean;
+use tideline_conformance::{
+    Check, FidelityPage, Profile, Release, check_interrupt, unwind_on_interrupt,
+};
+
+/// Runs checks on real Kafka and ZooKeeper, records what they give, compares Tideline with that,
+/// and brings docs/fidelity.md up to date.
+#[derive(Parser)]
+#[command(name = "cargo xtask conformance", bin_name = "cargo xtask conformance")]
+struct Options {
+    /// Names from the table in docs/fidelity.md [default: all]
+    checks: Vec<String>,
+    /// Only this profile [default: both]
+    #[arg(long)]
+    profile: Option<Profile>,
+    /// Compare with the existing recordings; needs no Java
+    #[arg(long)]
+    recorded: bool,
+    /// How many real clusters run at a time
+    #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u8).range(1..=64))]
+    jobs: u8,
+}
+
+fn main() -> ExitCode {
+    match run(&Options::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(options: &Options) -> Result<()> {
+    let checks = select(&options.checks)?;
+    let mut profiles = Vec::new();
+    for profile in options.profile.map_or(Profile::ALL.to_vec(), |profile| vec![profile]) {
+        profiles
+            .push((profile, (!options.recorded).then(|| Release::install(profile)).transpose()?));
+    }
+    let mut runs: Vec<_> =
+        checks.iter().flat_map(|check| profiles.iter().map(move |it| (check, it))).collect();
+    runs.retain(|(check, (profile, _))| check.runs_in(*profile));
+    ensure!(!runs.is_empty(), "none of these checks belongs to that profile");
+
+    unwind_on_interrupt()?;
+    let failures = AtomicUsize::new(0);
+    in_parallel(options.jobs, &runs, |(check, (profile, release))| {
+        let release = release.as_ref().filter(|_| !check.is_simulator_only());
+        let recorded = release.map_or(Ok(()), |release| check.record(release));
+        let verdict = match recorded.and_then(|()| check.compare(*profile)) {
+            Ok(()) if check.is_simulator_only() => "passes (simulator only)".to_owned(),
+            Ok(()) => "agrees".to_owned(),
+            Err(error) => {
+                failures.fetch_add(1, Ordering::Relaxed);
+                format!("FAILED: {error:#}")
+            }
+        };
+        println!("{profile:4} {} {verdict}", check.name());
+    });
+    check_interrupt()?;
+    FidelityPage::generate()?.save()?;
+    let failures = failures.into_inner();
+    ensure!(failures == 0, "{failures} of {} checks failed", runs.len());
+    Ok(())
+}
+
+fn select(names: &[String]) -> Result<Vec<Check>> {
+    let mut checks = Check::all()?;
+    for name in names {
+        let known = || checks.iter().map(Check::name);
+        let suggestion = did_you_mean(name, known());
+        ensure!(known().any(|known| known == name), "there is no check `{name}`.{suggestion}");
+    }
+    checks.retain(|check| names.is_empty() || names.iter().any(|name| name == check.name()));
+    Ok(checks)
+}
+
+fn in_parallel<T: Sync>(threads: u8, items: &[T], work: impl Fn(&T) + Sync) {
+    let queue = Mutex::new(items.iter());
+    let next = || check_interrupt().ok().and_then(|()| queue.lock().ok()?.next());
+    std::thread::scope(|scope| {
+        for _ in 0..threads {
+            scope.spawn(|| std::iter::from_fn(next).for_each(&work));
+        }
+    });
+}

@@ -1,0 +1,171 @@
+//! Everything that the comparison overlooks. Masks apply to both sides when they are compared, so
+//! recordings keep what was really seen. `docs/fidelity.md` lists them from here.
+
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+use serde_json::Value;
+use tideline_base::join;
+
+pub(crate) struct Mask {
+    pub what: &'static str,
+    pub why: &'static str,
+    pattern: Regex,
+    replace: Replace,
+}
+
+/// Gets a match, and the whole text that it is in.
+type Replace = fn(&Captures, &str) -> String;
+
+fn mask(what: &'static str, why: &'static str, pattern: &str, replace: Replace) -> Mask {
+    let pattern = Regex::new(&format!("(?m){pattern}")).expect("a valid pattern");
+    Mask { what, why, pattern, replace }
+}
+
+/// What differs from one real run to the next.
+pub(crate) static VARIES: LazyLock<Vec<Mask>> = LazyLock::new(|| {
+    vec![
+        mask(
+            "Timestamps and dates",
+            "They come from the clock.",
+            r##"( time=|,time=|\[time=|"timestamp":"|"#\|#)([0-9]+|[A-Z][^|]+)"##,
+            hide,
+        ),
+        mask(
+            "Cluster and topic ids",
+            "They are random.",
+            r#"("id":"|topic_id":"|topic_id: |cluster\.id=)[A-Za-z0-9_-]{22}"#,
+            hide,
+        ),
+        mask(
+            "The UUID in a member id",
+            "It is random.",
+            r"(-)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}",
+            hide,
+        ),
+        mask("A member's host", "Real clients all call from loopback.", r"( host=/)[^ ]+", hide),
+        mask(
+            "Producer ids, except which batches share one",
+            "A producer asks a random broker, and each broker has its own block of ids.",
+            r" producer=[0-9]+/",
+            number_producer,
+        ),
+        mask(
+            "Who took the latest block of producer ids, and which",
+            "The same.",
+            r#"^(znode /latest_producer_id_block )v[0-9]+ \{"version":1,"broker":[0-9]+,"block_start":"[0-9]+","block_end":"[0-9]*999"\}"#,
+            hide,
+        ),
+        mask(
+            "The HW and size of `__consumer_offsets`",
+            "Consumers commit on a timer. The last value of each key is compared.",
+            r"( hw __consumer_offsets-[0-9]+ | __consumer_offsets-[0-9]+/[0-9]+\.log |\|__consumer_offsets [0-9]+ )[1-9][0-9]*",
+            hide,
+        ),
+        mask(
+            "Recovery point and log start checkpoints, unless the broker stopped cleanly",
+            "They are first written 30 s after a start, and real brokers take seconds to start.",
+            r"^(([^ ]+) file (recovery-point|log-start)-offset-checkpoint ).*",
+            hide_unless_stopped_cleanly,
+        ),
+    ]
+});
+
+/// What Tideline knowingly does differently.
+pub(crate) static KNOWN_DIFFERENCES: LazyLock<Vec<Mask>> = LazyLock::new(|| {
+    vec![
+        mask(
+            "The order of a checkpoint file's entries",
+            "Kafka's is that of a hash map; Tideline sorts them.",
+            r#"(-offset-checkpoint "0\|[0-9]+\|)(.+)\|""#,
+            sort_checkpoint,
+        ),
+        mask(
+            "The order of the partitions and settings in a topic's znodes",
+            "Kafka's is that of a hash map; Tideline's is by number, or as given.",
+            r#"("partitions":|"config":)(\{[^}]*\})"#,
+            sort_keys,
+        ),
+        mask(
+            "Index entries past the end, on a broker that has truncated",
+            "Kafka leaves dropped entries in the unused part of an active index; Tideline zeroes them.",
+            r"^(([^ ]+) file [^ ]+index 104857[0-9]+ bytes ).*",
+            hide_if_truncated,
+        ),
+        mask(
+            "`/zookeeper/config`",
+            "ZooKeeper 3.4 lacks it, and 3.8 lists an ensemble's servers in it; Tideline's is always there and empty.",
+            r"^znode /zookeeper/config .*\n",
+            |_, _| String::new(),
+        ),
+    ]
+});
+
+pub(crate) fn apply(facts: &str) -> String {
+    VARIES.iter().chain(&*KNOWN_DIFFERENCES).fold(facts.to_owned(), |text, mask| {
+        mask.pattern.replace_all(&text, |found: &Captures| (mask.replace)(found, &text)).into()
+    })
+}
+
+/// Keeps the first group, and hides the rest of the match.
+fn hide(found: &Captures, _: &str) -> String {
+    format!("{}*", &found[1])
+}
+
+fn hide_unless_stopped_cleanly(found: &Captures, text: &str) -> String {
+    let stopped_cleanly = text.contains(&format!("\n{} file .kafka_cleanshutdown", &found[2]));
+    if stopped_cleanly { found[0].to_owned() } else { hide(found, text) }
+}
+
+fn hide_if_truncated(found: &Captures, text: &str) -> String {
+    let has_truncated = text.contains(&format!("\n{} truncated ", &found[2]));
+    if has_truncated { hide(found, text) } else { found[0].to_owned() }
+}
+
+/// Names a producer after the position of its first batch.
+fn number_producer(found: &Captures, text: &str) -> String {
+    let before_its_first = text.split(&found[0]).next().unwrap_or_default();
+    format!(" producer=#{}/", before_its_first.matches(" producer=").count())
+}
+
+fn sort_checkpoint(found: &Captures, _: &str) -> String {
+    let mut entries: Vec<_> = found[2].split('|').collect();
+    entries.sort_unstable();
+    format!("{}{}|\"", &found[1], join(entries, "|"))
+}
+
+fn sort_keys(found: &Captures, _: &str) -> String {
+    let sorted = serde_json::from_str(&found[2]).map(|mut object: Value| {
+        object.sort_all_objects();
+        object.to_string()
+    });
+    format!("{}{}", &found[1], sorted.as_deref().unwrap_or(&found[2]))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::apply;
+
+    #[test]
+    fn producers_stay_distinguishable() {
+        let ids = |ids: [u32; 3]| apply(&ids.map(|id| format!("batch producer={id}/0\n")).concat());
+        assert_eq!(ids([1000, 0, 1000]), ids([0, 1, 0]));
+        assert_ne!(ids([1000, 0, 1000]), ids([0, 1, 1]));
+    }
+
+    #[test]
+    fn sorting_a_topic_keeps_the_order_of_its_replicas() {
+        let topic = |partitions: &str| apply(&format!(r#"{{"partitions":{{{partitions}}}}}"#));
+        assert_eq!(topic(r#""1":[2,0],"0":[0,1]"#), topic(r#""0":[0,1],"1":[2,0]"#));
+        assert_ne!(topic(r#""0":[1,0]"#), topic(r#""0":[0,1]"#));
+    }
+
+    #[test]
+    fn a_cleanly_stopped_brokers_recovery_points_count() {
+        let broker = |marker: &str, offset: u32| {
+            apply(&format!("\nb1 file {marker}\nb1 file recovery-point-offset-checkpoint {offset}"))
+        };
+        assert_eq!(broker(".lock", 1), broker(".lock", 2));
+        assert_ne!(broker(".kafka_cleanshutdown", 1), broker(".kafka_cleanshutdown", 2));
+    }
+}

@@ -1,0 +1,159 @@
+//! A set of real machines. Dropping it kills them.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use tideline_base::join;
+use tideline_script::{ClusterSpec, Setting};
+
+use super::Release;
+use super::driver::Driver;
+use super::ledger::SharedLedger;
+use super::machine::{Machine, Role};
+use super::network::{Host, Network};
+
+/// The machine whose driver looks at ZooKeeper and runs each `produce`.
+const CONSOLE: &str = "console";
+
+pub(crate) struct Cluster<'a> {
+    pub(super) release: &'a Release,
+    pub(super) machines: BTreeMap<String, Machine>,
+    pub(super) network: Network,
+    pub(super) ledger: SharedLedger,
+    pub(super) refusals: Vec<(String, String)>,
+    /// What every broker's `server.properties` begins with.
+    broker_settings: BTreeMap<String, String>,
+    folder: PathBuf,
+}
+
+impl<'a> Cluster<'a> {
+    pub(super) fn new(release: &'a Release, folder: &Path) -> Result<Cluster<'a>> {
+        Ok(Cluster {
+            release,
+            machines: BTreeMap::new(),
+            network: Network::new()?,
+            ledger: SharedLedger::default(),
+            refusals: Vec::new(),
+            // The default of 128 MiB would be a third of the heap.
+            broker_settings: [("log.cleaner.dedupe.buffer.size".into(), "4194304".into())].into(),
+            folder: folder.to_owned(),
+        })
+    }
+
+    pub(super) fn boot(&mut self, spec: &ClusterSpec) -> Result<()> {
+        ensure!(self.machines.is_empty(), "a case has one `cluster`");
+        ensure!(spec.truncation.is_none(), "real Kafka has no --truncation");
+        self.boot_zookeeper(spec.zookeepers)?;
+        for id in 0..spec.brokers {
+            let name = format!("b{id}");
+            let own = [("broker.id".into(), id.to_string())];
+            self.add_broker(&name, &[&spec.settings[..], &own].concat())?;
+            if let Some(exception) = self.start(&name)? {
+                bail!("{name} did not start: {exception}");
+            }
+        }
+        Ok(())
+    }
+
+    /// The servers are machines 1 to `count`, and reach each other without proxies.
+    pub(crate) fn boot_zookeeper(&mut self, count: u32) -> Result<()> {
+        let hosts = 1..=Host::try_from(count)?;
+        let addresses: Vec<_> = hosts.clone().map(|host| self.network.address(host)).collect();
+        for (host, address) in hosts.clone().zip(&addresses) {
+            let name = format!("zk{}", host - 1);
+            // ZooKeeper 3.8 would otherwise serve HTTP on every interface.
+            let mut config = format!(
+                "dataDir=disk\nclientPortAddress={address}\nclientPort=2181\ntickTime=2000\n\
+                 initLimit=10\nsyncLimit=5\nmaxClientCnxns=0\nadmin.enableServer=false\n\
+                 preAllocSize=1024\n"
+            );
+            for (id, peer) in hosts.clone().zip(&addresses).filter(|_| count > 1) {
+                config += &format!("server.{id}={peer}:2888:3888\n");
+            }
+            self.add(&name, Role::ZooKeeper(config))?;
+            fs::write(self.machine(&name)?.disk().join("myid"), host.to_string())?;
+            self.start(&name)?;
+        }
+        let names = join((0..count).map(|number| format!("zk{number}:2181")), ",");
+        self.broker_settings.insert("zookeeper.connect".into(), names);
+        let servers = join(addresses.iter().map(|address| format!("{address}:2181")), ",");
+        self.add(CONSOLE, Role::Client(vec!["observe".into(), servers]))?;
+        self.start(CONSOLE).map(drop)
+    }
+
+    pub(super) fn add_broker(&mut self, name: &str, own: &[Setting]) -> Result<()> {
+        let mut settings = self.broker_settings.clone();
+        settings.extend(own.iter().cloned());
+        // Its own name resolves to its own loopback address; the default is every interface.
+        settings.insert("listeners".into(), format!("PLAINTEXT://{name}:9092"));
+        self.add(name, Role::Broker(settings))
+    }
+
+    /// Gives the machine a folder, and a proxy to and from every other.
+    pub(super) fn add(&mut self, name: &str, role: Role) -> Result<()> {
+        ensure!(!self.machines.contains_key(name), "there is a {name} already");
+        let host = Host::try_from(self.machines.len() + 1)?;
+        let folder = self.folder.join(name);
+        let new = Machine { host, role, folder, process: None, driver: None, paused: false };
+        fs::create_dir_all(new.disk())?;
+        fs::write(new.hosts_file(), format!("{name}={}\n", self.network.address(host)))?;
+        for (other_name, other) in &self.machines {
+            self.route(&new, other_name, other)?;
+            self.route(other, name, &new)?;
+        }
+        self.machines.insert(name.to_owned(), new);
+        Ok(())
+    }
+
+    fn route(&self, from: &Machine, name: &str, to: &Machine) -> Result<()> {
+        if let Some(port) = to.port() {
+            let proxy = self.network.route(from.host, to.host, port)?;
+            let mut hosts = fs::File::options().append(true).open(from.hosts_file())?;
+            hosts.write_all(format!("{name}={proxy}\n").as_bytes())?;
+        }
+        Ok(())
+    }
+
+    /// Gives the fatal exception of a broker that failed to start.
+    pub(super) fn start(&mut self, name: &str) -> Result<Option<String>> {
+        let (release, listener) = (self.release, self.ledger.listener(name));
+        let machine = self.machine_mut(name)?;
+        let exception = machine.start(release)?;
+        if let (Role::Client(request), Some(process)) = (&machine.role, &mut machine.process) {
+            machine.driver.insert(Driver::attach(process, listener)?).ask(request)?;
+        }
+        Ok(exception)
+    }
+
+    pub(super) fn console(&self) -> Result<&Driver> {
+        self.console_machine()?.driver.as_ref().context("the console is not running")
+    }
+
+    pub(super) fn console_machine(&self) -> Result<&Machine> {
+        self.machine(CONSOLE)
+    }
+
+    pub(super) fn machine(&self, name: &str) -> Result<&Machine> {
+        self.machines.get(name).with_context(|| format!("there is no machine {name}"))
+    }
+
+    pub(super) fn machine_mut(&mut self, name: &str) -> Result<&mut Machine> {
+        self.machines.get_mut(name).with_context(|| format!("there is no machine {name}"))
+    }
+
+    pub(super) fn reap(&mut self) {
+        self.machines.values_mut().for_each(Machine::reap);
+    }
+
+    pub(super) fn brokers(&self) -> impl Iterator<Item = (&String, &Machine)> {
+        self.machines.iter().filter(|(_, machine)| machine.is_broker())
+    }
+
+    pub(super) fn reachable_brokers(&self) -> impl Iterator<Item = (&String, &Machine)> {
+        self.brokers()
+            .filter(|(_, broker)| broker.state() == "up" && !self.network.is_isolated(broker.host))
+    }
+}

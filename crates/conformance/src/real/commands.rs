@@ -1,0 +1,228 @@
+//! Carries out a script's commands on real machines.
+
+use std::fs;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use rustix::process::Signal;
+use tideline_base::{Millis, join};
+use tideline_script::{
+    Command, Condition, ConsumerSpec, Line, NodeAction, ProduceSpec, ProducerSpec, Setting,
+    TopicSpec,
+};
+
+use super::cluster::Cluster;
+use super::driver::{NONE, Words};
+use super::machine::Role;
+use super::network::{Host, link};
+use super::process::{poll, wait_for};
+
+const SIMULATOR_ONLY: &str = "only the simulator can do this: mark the case #[only simulator]";
+
+impl Cluster<'_> {
+    pub(crate) fn run(&mut self, script: &str) -> Result<()> {
+        let at = |line: &Line| format!("line {}, `{}`", line.number, line.text);
+        let lines = tideline_script::lines(script);
+        let parse = |line: &Line| line.parse().with_context(|| at(line));
+        let commands = lines.iter().map(parse).collect::<Result<Vec<_>>>()?;
+        for (line, command) in lines.iter().zip(commands) {
+            self.reap();
+            if let Some(error) = self.execute(command).with_context(|| at(line))? {
+                self.refusals.push((line.text.clone(), error));
+            }
+        }
+        self.reap();
+        Ok(())
+    }
+
+    /// Gives Kafka's error if it refused.
+    fn execute(&mut self, command: Command) -> Result<Option<String>> {
+        match command {
+            Command::Cluster(spec) => self.boot(&spec)?,
+            Command::AddBroker { name, settings } => {
+                self.add_broker(&name, &settings)?;
+                return self.start(&name);
+            }
+            Command::Set { node, setting: (key, value) } => self.set(&node, key, Some(value))?,
+            Command::Unset { node, key } => self.set(&node, key, None)?,
+            Command::Topic(spec) => return self.create_topic(&spec),
+            Command::Produce(spec) => self.produce(spec)?,
+            Command::Producer(spec) => self.add_producer(spec)?,
+            Command::Consumer(spec) => self.add_consumer(spec)?,
+            Command::Node(NodeAction::Start, name) => return self.start(&name),
+            Command::Node(action, name) => self.act(action, &name)?,
+            Command::Cut(a, b) => {
+                let links = self.links(&a, &b)?;
+                self.network.change(|faults| faults.cut.extend(links));
+            }
+            Command::Isolate(name) => {
+                ensure!(!name.starts_with("zk"), SIMULATOR_ONLY);
+                let host = self.machine(&name)?.host;
+                self.network.change(|faults| faults.isolated.extend([host]));
+            }
+            Command::Slow(a, b, delay) => {
+                let delays = self.links(&a, &b)?.into_iter().map(|link| (link, duration(delay)));
+                self.network.change(|faults| faults.delays.extend(delays));
+            }
+            Command::Heal(a, b) => self.heal(a.as_deref(), b.as_deref())?,
+            Command::Wait(span) => drop(poll(duration(span), || Ok(None::<()>))?),
+            Command::Until { condition, within } => self.until(&condition, duration(within))?,
+            Command::Expect(condition) => self.until(&condition, Duration::ZERO)?,
+            _ => bail!(SIMULATOR_ONLY),
+        }
+        Ok(None)
+    }
+
+    fn set(&mut self, name: &str, key: String, value: Option<String>) -> Result<()> {
+        ensure!(key != "listeners", "the harness chooses listeners, to keep them on loopback");
+        let Role::Broker(settings) = &mut self.machine_mut(name)?.role else {
+            bail!("{name} is not a broker");
+        };
+        match value {
+            Some(value) => settings.insert(key, value),
+            None => settings.remove(&key),
+        };
+        Ok(())
+    }
+
+    fn act(&mut self, action: NodeAction, name: &str) -> Result<()> {
+        let machine = self.machine_mut(name)?;
+        match action {
+            NodeAction::Stop => machine.stop()?,
+            NodeAction::Kill => {
+                drop(machine.process.take().context("it is down")?);
+                let host = machine.host;
+                self.network.change(|faults| *faults.kills.entry(host).or_default() += 1);
+            }
+            NodeAction::Pause | NodeAction::Resume => {
+                machine.paused = action == NodeAction::Pause;
+                machine.signal(if machine.paused { Signal::STOP } else { Signal::CONT })?;
+            }
+            NodeAction::Wipe => {
+                ensure!(machine.process.is_none(), "it is running");
+                fs::remove_dir_all(machine.disk())?;
+                fs::create_dir(machine.disk())?;
+            }
+            _ => bail!(SIMULATOR_ONLY),
+        }
+        Ok(())
+    }
+
+    /// `zk` names all ZooKeeper servers.
+    fn hosts(&self, name: &str) -> Result<Vec<Host>> {
+        if name != "zk" {
+            return Ok(vec![self.machine(name)?.host]);
+        }
+        let servers = self.machines.values().filter(|it| matches!(it.role, Role::ZooKeeper(_)));
+        Ok(servers.map(|server| server.host).collect())
+    }
+
+    fn links(&self, a: &str, b: &str) -> Result<Vec<(Host, Host)>> {
+        ensure!(!(a.starts_with("zk") && b.starts_with("zk")), SIMULATOR_ONLY);
+        let (ends, other_ends) = (self.hosts(a)?, self.hosts(b)?);
+        Ok(ends.iter().flat_map(|a| other_ends.iter().map(|b| link(*a, *b))).collect())
+    }
+
+    fn heal(&self, a: Option<&str>, b: Option<&str>) -> Result<()> {
+        let everyone: Vec<_> = self.machines.values().map(|machine| machine.host).collect();
+        let hosts = |name: Option<&str>| name.map_or(Ok(everyone.clone()), |name| self.hosts(name));
+        let (ends, other_ends) = (hosts(a)?, hosts(b)?);
+        self.network.change(|faults| {
+            for (end, other) in ends.iter().flat_map(|a| other_ends.iter().map(move |b| (*a, *b))) {
+                faults.cut.remove(&link(end, other));
+                faults.delays.remove(&link(end, other));
+            }
+            faults.isolated.retain(|host| b.is_some() || !ends.contains(host));
+        });
+        Ok(())
+    }
+
+    fn create_topic(&self, spec: &TopicSpec) -> Result<Option<String>> {
+        wait_for("a controller", || Ok(self.controller()? >= 0))?;
+        let controller = self.broker_with_id(self.controller()?)?;
+        wait_for("the controller's broker to hear of the others", || {
+            let registered = self.znodes("/brokers/ids")?.len() - 1;
+            Ok(usize::try_from(self.connect(controller)?.known_brokers()?)? == registered)
+        })?;
+        let (code, message) = self.connect(controller)?.create_topic(spec)?;
+        if code != 0 {
+            return Ok(Some(format!("error {code}: {message}")));
+        }
+        let count = spec.assignment.len().max(spec.partitions.unwrap_or(1) as usize);
+        for (_, broker) in self.reachable_brokers() {
+            wait_for("the topic's leaders", || {
+                let metadata = self.connect(broker)?.metadata()?;
+                let partition = |number| metadata.get(&format!("{}-{number}", spec.name));
+                Ok((0..count).all(|number| partition(number).is_some_and(|it| it.leader >= 0)))
+            })?;
+        }
+        Ok(None)
+    }
+
+    /// A driver request up to and including the `--` after its settings.
+    fn client_request(&self, verb: &str, id: &str, settings: &[Setting]) -> Words {
+        let servers = join(self.reachable_brokers().map(|(name, _)| format!("{name}:9092")), ",");
+        let mut words = vec![
+            verb.to_owned(),
+            format!("bootstrap.servers={servers}"),
+            format!("client.id={id}"),
+        ];
+        words.extend(settings.iter().map(|(key, value)| format!("{key}={value}")));
+        words.push("--".to_owned());
+        words
+    }
+
+    fn produce(&self, mut spec: ProduceSpec) -> Result<()> {
+        if let Some(broker) = &spec.bootstrap {
+            spec.settings.push(("bootstrap.servers".into(), format!("{broker}:9092")));
+        }
+        let verb = if spec.background { "produce-async" } else { "produce" };
+        let mut request = self.client_request(verb, "", &spec.settings);
+        request.extend([spec.topic.to_string(), optional(spec.key), optional(spec.partition)]);
+        request.extend(spec.values);
+        self.console()?.ask(&request).map(drop)
+    }
+
+    fn add_producer(&mut self, spec: ProducerSpec) -> Result<()> {
+        let mut request = self.client_request("producer", &spec.name, &spec.settings);
+        let period_micros = 1_000_000_000 / spec.rate_per_1000s;
+        request.extend([spec.topic.to_string(), period_micros.to_string()]);
+        request.extend(spec.keys);
+        self.add(&spec.name, Role::Client(request))?;
+        self.start(&spec.name).map(drop)
+    }
+
+    fn add_consumer(&mut self, spec: ConsumerSpec) -> Result<()> {
+        let mut settings = spec.settings;
+        let in_group = settings.iter().any(|(key, _)| key == "group.id");
+        ensure!(in_group != spec.partition.is_some(), "give a consumer --group or --partition");
+        if !in_group {
+            // 0.10 would otherwise commit to the group with the empty name.
+            settings.push(("enable.auto.commit".into(), "false".into()));
+        }
+        let mut request = self.client_request("consumer", &spec.name, &settings);
+        request.extend([spec.topic.to_string(), optional(spec.partition)]);
+        self.add(&spec.name, Role::Client(request))?;
+        self.start(&spec.name).map(drop)
+    }
+
+    /// A question that cannot be answered yet, as during an election, counts as "no".
+    fn until(&mut self, condition: &Condition, limit: Duration) -> Result<()> {
+        let mut seen = String::new();
+        let met = poll(limit, || {
+            self.reap();
+            seen.clear();
+            let holds = self.holds(condition, &mut seen);
+            Ok(holds.inspect_err(|error| seen = format!("{error:#}")).ok().filter(|holds| *holds))
+        })?;
+        met.map(drop).ok_or_else(|| anyhow!("real Kafka has {}", seen.trim_end_matches("; ")))
+    }
+}
+
+fn duration(span: Millis) -> Duration {
+    Duration::from_millis(span.0)
+}
+
+fn optional(word: Option<impl ToString>) -> String {
+    word.map_or(NONE.to_owned(), |word| word.to_string())
+}

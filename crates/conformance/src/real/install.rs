@@ -1,0 +1,145 @@
+//! Puts Java 8, Apache's jars and the compiled driver in the user's cache folder.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+use anyhow::{Context, Result, ensure};
+use rustix::fs::{FlockOperation, flock};
+
+use crate::{Profile, checksum, crate_path};
+
+/// Everything needed to run one profile's real programs.
+pub struct Release {
+    pub(crate) profile: Profile,
+    /// `Kafka 3.9.1, ZooKeeper 3.8.4`, read from the jars' names.
+    pub(crate) versions: String,
+    jdk: PathBuf,
+    class_path: String,
+}
+
+impl Release {
+    pub fn install(profile: Profile) -> Result<Release> {
+        ensure!(cfg!(target_os = "linux"), "real runs need Linux, where all of 127/8 is loopback");
+        let jdk = install_jdk()?;
+        let jars = install_jars(profile)?;
+        let classes = compile_driver(&jdk, &jars)?;
+        let (kafka, zookeeper) = (version(&jars, "kafka-clients-")?, version(&jars, "zookeeper-")?);
+        Ok(Release {
+            profile,
+            versions: format!("Kafka {kafka}, ZooKeeper {zookeeper}"),
+            jdk,
+            class_path: format!("{}:{}/*", classes.display(), jars.display()),
+        })
+    }
+
+    /// A JVM that starts cheaply and resolves names through `hosts` alone.
+    pub(super) fn java(&self, hosts: &Path) -> Command {
+        let mut java = Command::new(self.jdk.join("bin/java"));
+        java.args(["-Xms32m", "-Xmx384m", "-Xverify:none", "-Xshare:auto", "-XX:-UsePerfData"])
+            .args(["-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-Dfile.encoding=UTF-8"])
+            .arg("-Djava.net.preferIPv4Stack=true")
+            .arg("-Dsun.net.spi.nameservice.provider.1=hosts,tideline")
+            .arg(format!("-Dhosts.file={}", hosts.display()))
+            .args(["-cp", &self.class_path]);
+        java
+    }
+}
+
+fn cache() -> Result<PathBuf> {
+    let folder = |name| env::var_os(name).filter(|path| !path.is_empty()).map(PathBuf::from);
+    let cache = folder("TIDELINE_CACHE")
+        .or_else(|| Some(folder("XDG_CACHE_HOME")?.join("tideline")))
+        .or_else(|| Some(folder("HOME")?.join(".cache/tideline")))
+        .context("set TIDELINE_CACHE to a folder for Java and Kafka's jars")?;
+    Ok(std::path::absolute(cache)?)
+}
+
+/// Fills a folder of the cache, unless an earlier run finished doing so.
+fn cached(name: &str, fill: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
+    let folder = cache()?.join(name);
+    fs::create_dir_all(cache()?)?;
+    // Another run may be filling the same folder.
+    let lock = fs::File::create(cache()?.join("conformance.lock"))?;
+    flock(&lock, FlockOperation::LockExclusive)?;
+    let finished = folder.join(".installed");
+    if !finished.exists() {
+        eprintln!("Installing {}", folder.display());
+        if folder.exists() {
+            fs::remove_dir_all(&folder)?;
+        }
+        fill(&folder)?;
+        fs::write(finished, "")?;
+    }
+    Ok(folder)
+}
+
+fn install_jdk() -> Result<PathBuf> {
+    if let Some(home) = env::var_os("TIDELINE_JDK8") {
+        return Ok(home.into());
+    }
+    cached("openjdk-8", |jdk| {
+        let mut create = Command::new("micromamba");
+        create.args(["create", "--yes", "--channel", "conda-forge", "openjdk=8", "--prefix"]);
+        run(create.arg(jdk)).context(
+            "real runs need Java 8: install micromamba, or set TIDELINE_JDK8 to a JDK 8",
+        )?;
+        // Class-data sharing shortens each of the hundreds of JVM starts.
+        run(Command::new(jdk.join("bin/java")).arg("-Xshare:dump"))
+    })
+}
+
+fn install_jars(profile: Profile) -> Result<PathBuf> {
+    let pom = crate_path(&format!("maven/{profile}.xml"));
+    cached(&format!("kafka-{profile}-{}", checksum(&fs::read(&pom)?)), |jars| {
+        let mut copy = Command::new("mvn");
+        copy.args(["--batch-mode", "--quiet", "--file"])
+            .arg(&pom)
+            .arg("org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies")
+            .arg(format!("-DoutputDirectory={}", jars.display()));
+        run(&mut copy).context("Kafka's jars come through Maven: install it, so that `mvn` runs")
+    })
+}
+
+fn compile_driver(jdk: &Path, jars: &Path) -> Result<PathBuf> {
+    let mut sources = Vec::new();
+    for entry in fs::read_dir(crate_path("java"))? {
+        sources.push(entry?.path());
+    }
+    sources.sort();
+    let mut inputs = jars.as_os_str().as_encoded_bytes().to_vec();
+    for source in &sources {
+        inputs.extend(fs::read(source)?);
+    }
+    let (sources, resources): (Vec<_>, Vec<_>) =
+        sources.into_iter().partition(|path| path.extension().is_some_and(|it| it == "java"));
+    cached(&format!("kafka-driver-{}", checksum(&inputs)), |classes| {
+        let services = classes.join("META-INF/services");
+        fs::create_dir_all(&services)?;
+        fs::write(services.join("sun.net.spi.nameservice.NameServiceDescriptor"), "Hosts\n")?;
+        for file in &resources {
+            fs::copy(file, classes.join(file.file_name().unwrap_or_default()))?;
+        }
+        let mut javac = Command::new(jdk.join("bin/javac"));
+        // The symbol file hides the name service interface, which is Java 8's only hosts file.
+        javac.args(["-Xlint:all", "-Werror", "-proc:none", "-XDignore.symbol.file", "-cp"]);
+        run(javac.arg(jars.join("*")).arg("-d").arg(classes).args(&sources))
+    })
+}
+
+fn version(jars: &Path, prefix: &str) -> Result<String> {
+    let version = |name: &str| {
+        let version = name.strip_prefix(prefix)?.strip_suffix(".jar")?;
+        version.starts_with(|first: char| first.is_ascii_digit()).then(|| version.to_owned())
+    };
+    let found = fs::read_dir(jars)?.flatten().find_map(|jar| version(jar.file_name().to_str()?));
+    found.with_context(|| format!("{} has no {prefix}*.jar", jars.display()))
+}
+
+fn run(command: &mut Command) -> Result<()> {
+    let program = command.get_program().display().to_string();
+    let output = command.output().with_context(|| format!("cannot run {program}"))?;
+    let [stdout, stderr] = [&output.stdout, &output.stderr].map(|raw| String::from_utf8_lossy(raw));
+    ensure!(output.status.success(), "{program} failed:\n{stdout}{stderr}");
+    Ok(())
+}

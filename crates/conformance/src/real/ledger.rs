@@ -1,0 +1,53 @@
+//! What the real clients reported.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+#[derive(Default)]
+pub(super) struct Ledger {
+    /// How often each value was handed to a producer.
+    pub sent: BTreeMap<String, usize>,
+    pub answers: Vec<(String, String)>,
+    /// The partition and value of each success with acks=1 or acks=all.
+    pub acknowledged: Vec<(String, String)>,
+    /// Each consumer's partitions and values, in the order received.
+    pub received: BTreeMap<String, Vec<(String, String)>>,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct SharedLedger(Arc<Mutex<Ledger>>);
+
+impl SharedLedger {
+    pub(super) fn lock(&self) -> MutexGuard<'_, Ledger> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Takes the events of the driver on machine `client`.
+    pub(super) fn listener(&self, client: &str) -> impl Fn(&[String]) + Send + 'static {
+        let (ledger, client) = (self.clone(), client.to_owned());
+        move |event| ledger.lock().note(&client, event)
+    }
+}
+
+impl Ledger {
+    fn note(&mut self, client: &str, event: &[String]) {
+        match event {
+            [kind, value] if kind == "sent" => *self.sent.entry(value.clone()).or_default() += 1,
+            [kind, value, partition, offset] if kind == "stored" => {
+                self.answers.push((value.clone(), format!("{partition}@{offset}")));
+                // With acks=0 there is no offset, and no promise.
+                if offset != "-1" {
+                    self.acknowledged.push((partition.clone(), value.clone()));
+                }
+            }
+            [kind, value, exception] if kind == "failed" => {
+                self.answers.push((value.clone(), exception.clone()));
+            }
+            [kind, value, partition] if kind == "received" => {
+                let received = self.received.entry(client.to_owned()).or_default();
+                received.push((partition.clone(), value.clone()));
+            }
+            _ => panic!("the driver reported an unknown event: {event:?}"),
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! One real machine: a folder, an address and at most one JVM.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use rustix::process::Signal;
+
+use super::driver::{Driver, Words};
+use super::network::Host;
+use super::process::{Process, wait_for};
+use super::{Release, broker_log};
+use crate::files::{Files, LOG_DIR};
+
+pub(super) enum Role {
+    /// With its `zoo.cfg`.
+    ZooKeeper(String),
+    /// With its `server.properties`.
+    Broker(BTreeMap<String, String>),
+    /// With the request that sets its driver going.
+    Client(Words),
+}
+
+pub(super) struct Machine {
+    pub host: Host,
+    pub role: Role,
+    pub folder: PathBuf,
+    pub process: Option<Process>,
+    pub driver: Option<Driver>,
+    pub paused: bool,
+}
+
+impl Machine {
+    pub(super) fn is_broker(&self) -> bool {
+        matches!(self.role, Role::Broker(_))
+    }
+
+    pub(super) fn port(&self) -> Option<u16> {
+        match self.role {
+            Role::ZooKeeper(_) => Some(2181),
+            Role::Broker(_) => Some(9092),
+            Role::Client(_) => None,
+        }
+    }
+
+    pub(super) fn state(&self) -> &'static str {
+        match self.process {
+            None => "down",
+            Some(_) if self.paused => "paused",
+            Some(_) => "up",
+        }
+    }
+
+    /// Notices a process that ended by itself.
+    pub(super) fn reap(&mut self) {
+        self.process.take_if(Process::has_exited);
+    }
+
+    /// The folder that stands for this machine's `/`.
+    pub(super) fn disk(&self) -> PathBuf {
+        self.folder.join("disk")
+    }
+
+    pub(super) fn files(&self) -> Result<Files> {
+        Files::read(&self.disk())
+    }
+
+    pub(super) fn hosts_file(&self) -> PathBuf {
+        self.folder.join("hosts")
+    }
+
+    /// What its processes have logged, with paths as the machine itself would show them.
+    pub(super) fn output(&self) -> Result<String> {
+        let output = fs::read(self.folder.join("output.log")).unwrap_or_default();
+        let disk = self.disk();
+        Ok(String::from_utf8_lossy(&output).replace(disk.to_str().context("a non-UTF-8 path")?, ""))
+    }
+
+    /// Gives the fatal exception of a broker that failed to start.
+    pub(super) fn start(&mut self, release: &Release) -> Result<Option<String>> {
+        ensure!(self.process.is_none(), "it is running already");
+        let earlier = self.output()?.len();
+        let mut process = Process::spawn(self.command(release)?, &self.folder.join("output.log"))?;
+        if self.is_broker() {
+            wait_for("the broker to start", || {
+                Ok(process.has_exited() || broker_log::has_started(&self.output()?[earlier..]))
+            })?;
+            let output = &self.output()?[earlier..];
+            if !broker_log::has_started(output) {
+                let exception = broker_log::fatal_exception(output);
+                return Ok(Some(exception.context("it exited without an exception")?.to_owned()));
+            }
+        }
+        (self.process, self.paused) = (Some(process), false);
+        Ok(None)
+    }
+
+    fn command(&self, release: &Release) -> Result<Command> {
+        let mut java = release.java(&self.hosts_file());
+        let config = self.folder.join("config.properties");
+        match &self.role {
+            Role::ZooKeeper(settings) => {
+                fs::write(&config, settings)?;
+                java.arg("org.apache.zookeeper.server.quorum.QuorumPeerMain").arg(config)
+            }
+            Role::Broker(settings) => {
+                fs::write(&config, self.server_properties(settings)?)?;
+                java.arg("kafka.Kafka").arg(config)
+            }
+            Role::Client(_) => java.arg("Driver"),
+        };
+        java.current_dir(&self.folder);
+        Ok(java)
+    }
+
+    /// Moves the log directories into this machine's folder.
+    fn server_properties(&self, settings: &BTreeMap<String, String>) -> Result<String> {
+        let mut settings = settings.clone();
+        let dirs =
+            settings.get("log.dirs").or(settings.get("log.dir")).map_or(LOG_DIR, |dirs| dirs);
+        ensure!(!dirs.contains(".."), "a log directory must stay inside the machine's folder");
+        let inside = |dir: &str| format!("{}/{}", self.disk().display(), dir.trim_matches('/'));
+        settings.insert("log.dirs".into(), tideline_base::join(dirs.split(',').map(inside), ","));
+        Ok(settings.iter().map(|(key, value)| format!("{key}={value}\n")).collect())
+    }
+
+    pub(super) fn signal(&mut self, signal: Signal) -> Result<()> {
+        self.process.as_mut().context("it is down")?.signal(signal)
+    }
+
+    pub(super) fn stop(&mut self) -> Result<()> {
+        self.signal(Signal::TERM)?;
+        wait_for("the process to stop", || {
+            self.reap();
+            Ok(self.process.is_none())
+        })
+    }
+}

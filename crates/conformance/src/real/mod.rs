@@ -1,0 +1,36 @@
+//! Real Kafka and real ZooKeeper, on loopback.
+#![expect(clippy::disallowed_methods, reason = "real processes run by the real clock")]
+
+mod broker_log;
+mod cluster;
+mod commands;
+mod conditions;
+mod driver;
+mod exchange;
+mod install;
+mod ledger;
+mod machine;
+mod network;
+mod observe;
+mod process;
+mod wire;
+
+use anyhow::Result;
+
+pub(crate) use broker_log::fatal_exception;
+pub(crate) use cluster::Cluster;
+pub(crate) use driver::NONE;
+pub use install::Release;
+pub use process::{check_interrupt, unwind_on_interrupt};
+
+/// Lends `work` a cluster that has no machines yet. Its processes end with the call; its folder
+/// stays only after a failure, for the sake of the logs.
+pub(crate) fn with_cluster<T>(
+    release: &Release,
+    work: impl FnOnce(&mut Cluster) -> Result<T>,
+) -> Result<T> {
+    let folder = tempfile::Builder::new().prefix("tideline-conformance-").tempdir()?;
+    let result = work(&mut Cluster::new(release, folder.path())?);
+    check_interrupt()?;
+    result.map_err(|error| error.context(format!("logs are in {}", folder.keep().display())))
+}

@@ -1,0 +1,195 @@
+//! Looks at a real cluster without disturbing it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::{Context, Result, bail};
+use serde_json::Value;
+
+use super::broker_log;
+use super::cluster::Cluster;
+use super::driver::NONE;
+use super::machine::{Machine, Role};
+use super::wire::Connection;
+use crate::outcome::{Audit, Broker, Group, Outcome, Znode};
+
+pub(super) struct PartitionState {
+    pub leader: i64,
+    pub epoch: i64,
+    pub isr: Vec<i64>,
+}
+
+impl Cluster<'_> {
+    pub(crate) fn outcome(&self) -> Result<Outcome> {
+        let answers = self.ledger.lock().answers.clone();
+        let mut outcome = Outcome {
+            refusals: self.refusals.clone(),
+            answers,
+            znodes: self.znodes("/")?,
+            writes: self.writes()?,
+            audit: self.audit()?,
+            ..Outcome::default()
+        };
+        for (name, machine) in self.brokers() {
+            outcome.brokers.insert(name.clone(), self.broker(machine)?);
+        }
+        for name in self.group_names() {
+            outcome.groups.extend(self.find_group(name)?.map(|group| (name.to_owned(), group)));
+        }
+        for (consumer, records) in &self.ledger.lock().received {
+            let partitions = outcome.received.entry(consumer.clone()).or_default();
+            for (partition, value) in records {
+                partitions.entry(partition.clone()).or_default().push(value.clone());
+            }
+        }
+        Ok(outcome)
+    }
+
+    fn broker(&self, machine: &Machine) -> Result<Broker> {
+        let mut broker = Broker {
+            state: machine.state().to_owned(),
+            files: machine.files()?,
+            truncations: broker_log::truncations(&machine.output()?),
+            ..Broker::default()
+        };
+        if machine.state() == "up" {
+            let mut connection = self.connect(machine)?;
+            broker.metadata = connection.metadata()?;
+            for partition in broker.files.partitions() {
+                let hw = connection.high_watermark(self.release.profile, partition)?;
+                broker.high_watermarks.extend(hw.map(|hw| (partition.to_owned(), hw)));
+            }
+        }
+        Ok(broker)
+    }
+
+    pub(super) fn connect(&self, broker: &Machine) -> Result<Connection> {
+        Connection::open(self.network.address(broker.host))
+    }
+
+    /// The znode at `path` and everything below it.
+    pub(super) fn znodes(&self, path: &str) -> Result<BTreeMap<String, Znode>> {
+        let znode = |words: Vec<String>| {
+            let Ok([path, ephemeral, version, data]) = <[String; 4]>::try_from(words) else {
+                bail!("the driver's line is not a znode");
+            };
+            let data = (data != NONE).then_some(data);
+            Ok((path, Znode { ephemeral: ephemeral.parse()?, version: version.parse()?, data }))
+        };
+        self.console()?.ask(&["tree", path])?.into_iter().map(znode).collect()
+    }
+
+    fn writes(&self) -> Result<Vec<(String, String)>> {
+        let is_live_server =
+            |it: &&Machine| matches!(it.role, Role::ZooKeeper(_)) && it.state() == "up";
+        // A server that was down may have caught up from a snapshot, which leaves a gap in its log.
+        let mut longest = Vec::new();
+        for server in self.machines.values().filter(is_live_server) {
+            let writes = self.console()?.ask(&["writes", &server.disk().to_string_lossy()])?;
+            longest = std::cmp::max_by_key(longest, writes, Vec::len);
+        }
+        Ok(longest.into_iter().map(|words| (words[0].clone(), words[1].clone())).collect())
+    }
+
+    /// The JSON in one of Kafka's znodes, or null if there is no such znode.
+    pub(super) fn json(&self, path: &str) -> Result<Value> {
+        let data = self.znodes(path)?.remove(path).and_then(|znode| znode.data);
+        Ok(serde_json::from_str(data.as_deref().unwrap_or("null"))?)
+    }
+
+    pub(super) fn controller(&self) -> Result<i64> {
+        Ok(self.json("/controller")?["brokerid"].as_i64().unwrap_or(-1))
+    }
+
+    pub(super) fn partition_state(&self, partition: &str) -> Result<PartitionState> {
+        let (topic, number) = partition.rsplit_once('-').context("not a partition")?;
+        let state = self.json(&format!("/brokers/topics/{topic}/partitions/{number}/state"))?;
+        let number = |key: &str| state[key].as_i64().with_context(|| format!("no {partition}"));
+        Ok(PartitionState {
+            leader: number("leader")?,
+            epoch: number("leader_epoch")?,
+            isr: serde_json::from_value(state["isr"].clone())?,
+        })
+    }
+
+    pub(super) fn broker_with_id(&self, id: i64) -> Result<&Machine> {
+        for (_, machine) in self.brokers() {
+            if machine.files()?.broker_id() == Some(id) {
+                return Ok(machine);
+            }
+        }
+        bail!("no broker with id {id}")
+    }
+
+    pub(super) fn high_watermark(&self, broker: &Machine, partition: &str) -> Result<i64> {
+        let live = match broker.state() {
+            "up" => self.connect(broker)?.high_watermark(self.release.profile, partition)?,
+            "paused" => bail!("no answer from a paused broker"),
+            _ => None,
+        };
+        Ok(live.unwrap_or(broker.files()?.checkpointed_hw(partition)))
+    }
+
+    pub(super) fn group_names(&self) -> BTreeSet<&str> {
+        let requests = self.machines.values().filter_map(|machine| match &machine.role {
+            Role::Client(request) => Some(request),
+            _ => None,
+        });
+        requests.flatten().filter_map(|word| word.strip_prefix("group.id=")).collect()
+    }
+
+    pub(super) fn group(&self, name: &str) -> Result<Group> {
+        self.find_group(name)?.with_context(|| format!("no coordinator for {name}"))
+    }
+
+    fn find_group(&self, name: &str) -> Result<Option<Group>> {
+        for (_, broker) in self.reachable_brokers() {
+            if let Some(group) = self.connect(broker)?.group(name)? {
+                return Ok(Some(group));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Judges the logs on disk against what the producers were told.
+    pub(super) fn audit(&self) -> Result<Audit> {
+        let (acknowledged, sent) = {
+            let ledger = self.ledger.lock();
+            (ledger.acknowledged.clone(), ledger.sent.clone())
+        };
+        let mut audit = Audit { acknowledged: acknowledged.len(), ..Audit::default() };
+        let mut partitions = BTreeSet::new();
+        for (_, broker) in self.brokers() {
+            partitions.extend(broker.files()?.partitions().into_iter().map(str::to_owned));
+        }
+        let mut held = BTreeMap::<String, usize>::new();
+        for partition in partitions.iter().filter(|name| !name.starts_with("__")) {
+            let state = self.partition_state(partition)?;
+            if state.leader < 0 {
+                continue;
+            }
+            let log = self.broker_with_id(state.leader)?.files()?.values(partition)?;
+            let is_lost = |(home, value): &&(String, String)| {
+                home == partition && !log.values().any(|held| held == value)
+            };
+            audit.lost.extend(acknowledged.iter().filter(is_lost).map(|(_, value)| value.clone()));
+            log.into_values().for_each(|value| *held.entry(value).or_default() += 1);
+            audit.diverged.extend(self.diverged(partition, &state.isr)?);
+        }
+        held.retain(|value, copies| *copies > sent.get(value).copied().unwrap_or(1));
+        audit.duplicated = held.into_keys().collect();
+        Ok(audit)
+    }
+
+    fn diverged(&self, partition: &str, isr: &[i64]) -> Result<Vec<String>> {
+        let mut committed = BTreeMap::<i64, BTreeSet<String>>::new();
+        for id in isr {
+            let broker = self.broker_with_id(*id)?;
+            let hw = self.high_watermark(broker, partition)?;
+            for (offset, value) in broker.files()?.values(partition)?.range(..hw) {
+                committed.entry(*offset).or_default().insert(value.clone());
+            }
+        }
+        committed.retain(|_, values| values.len() > 1);
+        Ok(committed.keys().map(|offset| format!("{partition}@{offset}")).collect())
+    }
+}

@@ -1,0 +1,137 @@
+//! Runs a script on Tideline.
+
+use anyhow::{Result, ensure};
+use tideline_broker::BrokerEvent;
+use tideline_client::{ClientEvent, SendError};
+use tideline_protocol::{BrokerId, ErrorCode, Record};
+use tideline_shell::Session;
+use tideline_sim::{Event, EventKind, Finding, Machine, NodeState, World};
+use tideline_zookeeper::{Change, ChangeKind, EnsembleEvent};
+
+use crate::files::{Files, text};
+use crate::outcome::{Audit, Broker, Group, Leadership, Outcome, Truncation, Znode};
+use crate::real::fatal_exception;
+
+/// Fails if an `expect` or an `until` does, or if the auditor finds a violation.
+pub(crate) fn run(script: &str) -> Result<Outcome> {
+    let (mut session, mut outcome) = (Session::default(), Outcome::default());
+    for line in tideline_script::lines(script) {
+        let mut refusal = None;
+        session.run_line(&line, &mut |world, event| {
+            note(&mut outcome, world, event);
+            refusal = refusal.take().or_else(|| refusal_in(event));
+        })?;
+        if let Some(error) = refusal.filter(|_| session.entries().last().is_some_and(|it| !it.ok)) {
+            outcome.refusals.push((line.text, error));
+        }
+    }
+    let world = session.world();
+    outcome.audit = audit(&session)?;
+    for (path, znode) in world.zookeeper().tree().znodes() {
+        let (data, version) = (znode.data.as_deref().map(str::to_owned), znode.stat.version);
+        let ephemeral = znode.stat.ephemeral_owner.is_some();
+        outcome.znodes.insert(path.to_string(), Znode { ephemeral, version, data });
+    }
+    for machine in world.machines().filter(|machine| machine.is_broker()) {
+        observe(outcome.brokers.entry(machine.name.to_string()).or_default(), machine);
+    }
+    for (name, info) in world.groups().iter() {
+        outcome.groups.insert(name.to_string(), group(&info.group));
+    }
+    Ok(outcome)
+}
+
+fn note(outcome: &mut Outcome, world: &World, event: &Event) {
+    let value = |record: &Record| text(&record.value);
+    match &event.kind {
+        EventKind::ZooKeeper(EnsembleEvent::Changed(Change {
+            path,
+            kind: ChangeKind::Created | ChangeKind::DataChanged,
+        })) => {
+            let data = world.zookeeper().tree().get(path).and_then(|znode| znode.data.as_ref());
+            outcome.writes.extend(data.map(|data| (path.to_string(), data.to_string())));
+        }
+        EventKind::Broker(BrokerEvent::Truncated { partition, removed, .. }) => {
+            let (partition, from, to) = (partition.to_string(), removed.end.0, removed.start.0);
+            let broker = outcome.brokers.entry(event.node.to_string()).or_default();
+            broker.truncations.push(Truncation { partition, from, to });
+        }
+        EventKind::Client(ClientEvent::Delivered { partition, records, .. }) => {
+            let answer = |record| (value(record), format!("{partition}@{}", record.offset));
+            outcome.answers.extend(records.iter().map(answer));
+        }
+        EventKind::Client(ClientEvent::SendFailed { records, error, .. }) => {
+            outcome.answers.extend(records.iter().map(|record| (value(record), exception(error))));
+        }
+        EventKind::Client(ClientEvent::Received { partition, records }) => {
+            let partitions = outcome.received.entry(event.node.to_string()).or_default();
+            partitions.entry(partition.to_string()).or_default().extend(records.iter().map(value));
+        }
+        _ => {}
+    }
+}
+
+fn refusal_in(event: &Event) -> Option<String> {
+    match &event.kind {
+        EventKind::Broker(BrokerEvent::Fatal(fatal)) => {
+            Some(fatal_exception(&fatal.log).unwrap_or(&fatal.log).to_owned())
+        }
+        EventKind::Client(ClientEvent::TopicRefused { error, message }) => {
+            Some(format!("error {}: {message}", *error as i16))
+        }
+        _ => None,
+    }
+}
+
+/// What the Java producer throws for this error.
+fn exception(error: &SendError) -> String {
+    match error {
+        SendError::Broker(ErrorCode::MessageTooLarge) => "RecordTooLargeException".to_owned(),
+        SendError::Broker(code) if *code != ErrorCode::RequestTimedOut => {
+            format!("{}Exception", format!("{code:?}").trim_end_matches("Exception"))
+        }
+        _ => "TimeoutException".to_owned(),
+    }
+}
+
+fn observe(observed: &mut Broker, machine: &Machine) {
+    observed.state = format!("{:?}", machine.state()).to_lowercase();
+    observed.files = Files::of(machine.disk());
+    // The configuration is an input, and the real side's names its own paths.
+    observed.files.0.remove(tideline_broker::CONFIG_PATH);
+    let Some(broker) = machine.broker().filter(|_| machine.state() == NodeState::Up) else {
+        return;
+    };
+    for (partition, state) in broker.known_partitions() {
+        let isr = state.isr.iter().map(|id| id.0).collect();
+        let leadership = Leadership { leader: BrokerId::or_minus_one(state.leader), isr };
+        observed.metadata.insert(partition.to_string(), leadership);
+    }
+    for (partition, replica) in broker.replicas().into_iter().flatten() {
+        observed.high_watermarks.insert(partition.to_string(), replica.high_watermark().0);
+    }
+}
+
+fn group(group: &tideline_broker::Group) -> Group {
+    let members = group.members.iter().map(|member| {
+        (member.client_id.to_string(), member.assignment.iter().map(ToString::to_string).collect())
+    });
+    let committed = group.offsets.iter().map(|(name, it)| (name.to_string(), it.offset.0));
+    Group { members: members.collect(), committed: committed.collect() }
+}
+
+fn audit(session: &Session) -> Result<Audit> {
+    let report = session.audit();
+    ensure!(report.violations.is_empty(), "the auditor found {:?}", report.violations);
+    let values = |found: &[Finding]| found.iter().map(|it| text(&it.record.value)).collect();
+    Ok(Audit {
+        acknowledged: session.world().acknowledged(),
+        lost: values(&report.lost),
+        duplicated: values(&report.duplicated),
+        diverged: report
+            .diverged
+            .iter()
+            .map(|it| format!("{}@{}", it.partition, it.offset))
+            .collect(),
+    })
+}

@@ -1,0 +1,63 @@
+//! Each loss that Kafka permits is put down to its own cause.
+
+use serde_json::{Value, json};
+
+use crate::run;
+
+fn findings(script: &str) -> Vec<Value> {
+    let state = run(script).state();
+    let brief = |found: &Value| json!([found["kind"], found["value"], found["cause"]]);
+    state["audit"]["findings"].as_array().unwrap().iter().map(brief).collect()
+}
+
+#[test]
+fn acks_1() {
+    assert_eq!(
+        findings(include_str!("../scripts/faults/zombie-leader-acks-1.tide")),
+        [json!(["lost", "doomed", "acknowledged-before-replication"])]
+    );
+}
+
+#[test]
+fn truncation_to_the_high_watermark() {
+    assert_eq!(
+        findings(include_str!("../scripts/replication/hw-truncation-on-3.9.tide")),
+        [json!(["lost", "m1", "high-watermark-truncation"])]
+    );
+}
+
+#[test]
+fn unclean_election() {
+    assert_eq!(
+        findings(include_str!("../scripts/traces/g-unclean-election.tide")),
+        [json!(["lost", "m2", "unclean-election"]), json!(["lost", "m3", "unclean-election"])]
+    );
+}
+
+#[test]
+fn power_loss() {
+    assert_eq!(
+        findings(include_str!("../scripts/disks/power-loss.tide")),
+        [json!(["lost", "cached", "disk-loss"])]
+    );
+}
+
+#[test]
+fn a_retry() {
+    assert_eq!(
+        findings(include_str!("../scripts/producers/retry-after-leader-failure.tide")),
+        [json!(["duplicated", "p1-3", "producer-retry"])]
+    );
+}
+
+#[test]
+fn sending_a_value_twice_is_not_a_duplicate() {
+    assert_eq!(findings("topic t\nproduce t a a --acks 0\nproduce t a a"), [] as [Value; 0]);
+}
+
+#[test]
+fn a_divergence_names_what_each_replica_holds() {
+    let state = run(include_str!("../scripts/traces/d-divergence.tide")).state();
+    let found = &state["audit"]["diverged"][0];
+    assert_eq!((&found["offset"], &found["values"]), (&json!(1), &json!({"1": "m1", "2": "m2"})));
+}

@@ -5,6 +5,11 @@ export default defineConfig({
   globalSetup: "./serve-dist.ts",
   forbidOnly: true,
   reporter: "list",
+  // The page plays slowly on purpose, and the tests watch it as a visitor would.
+  timeout: 90_000,
+  expect: { timeout: 30_000 },
+  fullyParallel: true,
+  workers: 2,
   use: {
     // Set by serve-dist.ts before the workers read this file.
     baseURL: process.env.TIDELINE_URL,

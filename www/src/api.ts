@@ -1,12 +1,104 @@
+/** A record's value as text. */
+export type Value = string | null;
+
+export interface CommandResult {
+  line: string;
+  ok: boolean;
+  /** What Kafka would print. */
+  output: string;
+  /** Tideline's own advice. */
+  hints: string[];
+}
+
+export interface NodeState {
+  state: "up" | "down" | "paused";
+  /** Brokers only; null until one has started. */
+  broker_id?: number | null;
+}
+
+export interface ReplicaState {
+  start: number;
+  leo: number;
+  hw: number;
+  /** From `start` to `leo`, uncommitted records included. */
+  values: Value[];
+}
+
+/** All but `replicas` is what ZooKeeper holds. */
+export interface PartitionState {
+  /** −1 for none. */
+  leader: number;
+  leader_epoch: number;
+  ar: number[];
+  isr: number[];
+  /** By broker id. A broker that is down shows what its disk holds. */
+  replicas: Record<string, ReplicaState>;
+}
+
+export interface GroupState {
+  /** Each consumer's partitions. */
+  members: Record<string, string[]>;
+  committed: Record<string, number>;
+}
+
+export interface Truncation {
+  broker: number;
+  partition: string;
+  /** The LEO before and after. */
+  from: number;
+  to: number;
+}
+
+export type Cause =
+  | "acknowledged-before-replication"
+  | "high-watermark-truncation"
+  | "unclean-election"
+  | "disk-loss"
+  | "producer-retry"
+  | "unexplained";
+
+export interface Audit {
+  acknowledged: number;
+  lost: Value[];
+  duplicated: Value[];
+  diverged: { partition: string; offset: number; values: Record<string, Value>; cause: Cause }[];
+  /** Each lost or duplicated record again, with its cause. */
+  findings: {
+    kind: "lost" | "duplicated";
+    partition: string;
+    offset: number;
+    value: Value;
+    cause: Cause;
+  }[];
+  /** What Kafka does not permit: bugs in Tideline. */
+  violations: string[];
+}
+
 /** The cluster at one instant, as `tideline run --json` prints it. */
 export interface State {
+  /** Of this format. */
+  version: number;
+  profile: string;
   time_ms: number;
   /** The same for the same script, natively and in any browser. */
   digest: string;
+  /** −1 for none. */
+  controller: number;
+  commands: CommandResult[];
+  nodes: Record<string, NodeState>;
+  partitions: Record<string, PartitionState>;
+  groups: Record<string, GroupState>;
+  consumers: Record<string, { received: Value[] }>;
+  truncations: Truncation[];
+  audit: Audit;
 }
 
 export interface Tideline {
-  /** Runs a script at full speed, then leaves the page paused. */
+  /**
+   * Runs a script at full speed, then leaves the page paused. It continues the current run unless
+   * it begins with `cluster`. It rejects with the line and the cause if a line is refused or an
+   * `expect` or `until` fails; the run so far is kept.
+   */
   run(script: string): Promise<void>;
   state(): State;
 }

@@ -37,9 +37,8 @@ pub enum Pace {
 }
 
 /// What the viewer is waiting for.
-#[derive(Clone, Copy)]
-pub(crate) struct Attention<'a> {
-    pub(crate) focus: Option<&'a TopicPartition>,
+pub(crate) struct Attention {
+    pub(crate) focus: Option<TopicPartition>,
     /// Every record matters: a scene is playing, or one of the viewer's own is on its way.
     pub(crate) follows_records: bool,
     /// A command or a timeout is pending, and routine traffic is in the way.
@@ -62,7 +61,7 @@ impl Pacer {
     }
 
     /// The length of the shortest hop under way that is worth slowing down for.
-    pub(crate) fn featured_hop(&mut self, attention: Attention, world: &World) -> Option<Millis> {
+    pub(crate) fn featured_hop(&mut self, attention: &Attention, world: &World) -> Option<Millis> {
         if self.speed != Speed::Auto {
             return None;
         }
@@ -76,7 +75,7 @@ impl Pacer {
         let mut shortest: Option<Millis> = None;
         for packet in world.packets().filter(|packet| packet.from != packet.to) {
             let Some(arrival) = packet.arrives_at else { continue };
-            match classify(&packet, attention.focus, world) {
+            match classify(&packet, attention.focus.as_ref(), world) {
                 (_, None) => continue,
                 (Cargo::Control, _) => {}
                 _ if follows_records => {}
@@ -90,7 +89,7 @@ impl Pacer {
     }
 
     /// Where virtual time should be, in microseconds, after this much real time.
-    pub(crate) fn target(&mut self, elapsed: RealMs, attention: Attention, world: &World) -> u64 {
+    pub(crate) fn target(&mut self, elapsed: RealMs, attention: &Attention, world: &World) -> u64 {
         self.catch_up(world.now());
         let hop = self.featured_hop(attention, world);
         let (pace, us_per_second) = match (self.speed, hop) {

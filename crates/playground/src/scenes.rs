@@ -9,10 +9,10 @@ pub(crate) fn leader_failure(profile: &str) -> (String, &'static str) {
     let script = include_str!("../scenes/leader-failure.tide");
     let (set_up, played) =
         script.split_once("# Played from here.").expect("the scene marks where it begins");
-    (format!("cluster --profile {profile}\n{set_up}"), played)
+    (format!("cluster --profile {profile} --brokers 4\n{set_up}"), played)
 }
 
 pub(crate) const LEADER_FAILURE_INTRO: &str =
-    "b1 leads orders-0, and b2 and b0 follow it. All three hold the same three committed records.";
+    "b1 leads orders-0, and b2 and b3 follow it. All three hold the same three committed records.";
 pub(crate) const LEADER_FAILURE_OUTRO: &str =
-    "That is the end of the scene. Your turn: press Start on b1 and watch it truncate too.";
+    "Your turn: b1 still holds the old tail. Press its Start button and watch it truncate too.";

@@ -59,6 +59,13 @@ pub enum StopKind {
     Refused,
 }
 
+impl Stop {
+    /// A refusal that no one line is to blame for.
+    pub fn refusal(cause: String) -> Stop {
+        Stop { kind: StopKind::Refused, line: None, cause }
+    }
+}
+
 impl fmt::Display for Stop {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.line {
@@ -129,7 +136,7 @@ impl Session {
                 "The limit for a script is {} MiB, and this one is larger.",
                 MOST_SCRIPT_BYTES >> 20
             );
-            return Err(Stop { kind: StopKind::Refused, line: None, cause });
+            return Err(Stop::refusal(cause));
         }
         Ok(lines(script))
     }

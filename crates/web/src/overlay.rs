@@ -14,6 +14,9 @@ pub(crate) const PACKETS: &str = "packets";
 const SVG: Option<&str> = Some("http://www.w3.org/2000/svg");
 /// Of the label's monospace font, in pixels.
 const CHARACTER_WIDTH: f64 = 7.0;
+const LABEL_HEIGHT: i32 = 20;
+/// The share of its route that a label skips at each end, to stay clear of the cards.
+const LABEL_MARGIN: f64 = 0.2;
 
 #[derive(Clone, Copy)]
 struct Point {
@@ -40,7 +43,7 @@ impl Route {
         let at = |anchor: &Anchor, y| Point { x: anchor.x, y };
         if from.tier == to.tier {
             let lean = 24f64.min((to.x - from.x).abs() / 4.0).copysign(to.x - from.x);
-            let dip = from.bottom.max(to.bottom) + 14.0 + ((to.x - from.x).abs() / 24.0).min(26.0);
+            let dip = from.bottom.max(to.bottom) + 20.0 + ((to.x - from.x).abs() / 24.0).min(26.0);
             let (start, end) = (from.x + lean, to.x - lean);
             return Route(
                 [(start, from.bottom), (start, dip), (end, dip), (end, to.bottom)]
@@ -76,6 +79,15 @@ struct Mark {
     position: (i32, i32),
     label: String,
     width: i32,
+}
+
+impl Mark {
+    fn hides(&self, other: &Mark) -> bool {
+        let (across, down) =
+            (self.position.0 - other.position.0, self.position.1 - other.position.1);
+        let are_labels = !self.label.is_empty() && !other.label.is_empty();
+        are_labels && 2 * across.abs() < self.width + other.width && down.abs() < LABEL_HEIGHT
+    }
 }
 
 /// What is in the DOM now, so that only changes are written.
@@ -122,13 +134,18 @@ impl Overlay {
                 cargo_name(flight.cargo),
                 if label.is_empty() { "dot" } else { "labelled" }
             );
-            upper.extend(mark(
-                class,
-                &flight.from,
-                &flight.to,
-                flight.progress as f64 / 1000.0,
-                label,
-            ));
+            let mut progress = flight.progress as f64 / 1000.0;
+            if !label.is_empty() {
+                progress = LABEL_MARGIN + progress * (1.0 - 2.0 * LABEL_MARGIN);
+            }
+            let Some(mut mark) = mark(class, &flight.from, &flight.to, progress, label) else {
+                continue;
+            };
+            // Packets that leave together would hide each other's labels.
+            while let Some(other) = upper.iter().find(|other| mark.hides(other)) {
+                mark.position.1 = other.position.1 + LABEL_HEIGHT + 1;
+            }
+            upper.push(mark);
         }
         sync(WIRES, &mut self.wires, lower);
         sync(PACKETS, &mut self.packets, upper);
@@ -192,7 +209,8 @@ fn sync(layer: &str, drawn: &mut Vec<Mark>, wanted: Vec<Mark>) -> Option<()> {
         set(&group, "class", &mark.class);
         set(&group.first_element_child()?, "d", &mark.path);
         set(&badge, "transform", &format!("translate({x} {y})"));
-        let (width, height) = if mark.label.is_empty() { (8, 8) } else { (mark.width, 20) };
+        let (width, height) =
+            if mark.label.is_empty() { (8, 8) } else { (mark.width, LABEL_HEIGHT) };
         let rect = badge.first_element_child()?;
         for (name, value) in [
             ("x", -width / 2),

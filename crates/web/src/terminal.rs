@@ -104,7 +104,7 @@ fn item(item: &FeedItem) -> Html {
     match item {
         FeedItem::Command { id, line, ok, output, hints } => html! {
             <li key={*id} class={if *ok { "command" } else { "command failed" }}>
-                { text("line", line) }
+                <span class="line">{ line.split_inclusive(' ').map(|word| text("word", word)).collect::<Html>() }</span>
                 { (!output.is_empty()).then(|| text("output", output)) }
                 { hints.iter().map(|hint| text("hint", hint)).collect::<Html>() }
             </li>

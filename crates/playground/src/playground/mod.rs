@@ -108,6 +108,7 @@ impl Playground {
     pub fn submit(&mut self, script: &str) -> bool {
         self.problem = None;
         let lines = match Session::read(script) {
+            Ok(lines) if lines.is_empty() => return true,
             Ok(lines) => lines,
             Err(stop) => return self.refuse("", stop.cause),
         };
@@ -183,6 +184,7 @@ impl Playground {
             Mode::Rushing if !is_playing => {
                 self.queue.clear();
                 self.session.interrupt();
+                self.stop = Some(Stop::refusal("The script was cancelled.".into()));
                 Mode::Rushing
             }
             Mode::Rushing => Mode::Rushing,
@@ -247,10 +249,8 @@ impl Playground {
 
     fn play(&mut self, elapsed: RealMs, is_out_of_time: &dyn Fn() -> bool) {
         self.begin_commands();
-        let (follows_records, is_waiting) = (self.follows_records(), self.is_waiting());
-        let focus = self.watch.focus.clone();
-        let attention = Attention { focus: focus.as_ref(), follows_records, is_waiting };
-        let target_us = self.pacer.target(elapsed, attention, self.session.world());
+
+        let target_us = self.pacer.target(elapsed, &self.attention(), self.session.world());
         for steps in 1u32.. {
             if self.story.is_dwelling() {
                 return self.pacer.dwell();
@@ -263,7 +263,7 @@ impl Playground {
                 break;
             }
             let must_slow = self.pacer.pace != Pace::SlowMotion
-                && self.pacer.featured_hop(attention, self.session.world()).is_some();
+                && self.pacer.featured_hop(&self.attention(), self.session.world()).is_some();
             // The next command must begin at the very instant that this one ends.
             let has_ended = was_busy && self.session.running().is_none();
             if must_slow
@@ -276,9 +276,11 @@ impl Playground {
         self.pacer.now_us = target_us;
     }
 
+    /// A scene ends in free play, so that the viewer can carry on from it.
     fn finish(&mut self) {
         self.mode = Mode::Paused;
         if std::mem::take(&mut self.is_scene) {
+            self.mode = Mode::Playing;
             self.say(scenes::LEADER_FAILURE_OUTRO);
         }
     }
@@ -291,9 +293,10 @@ impl Playground {
     }
 
     fn end_frame(&mut self, elapsed: RealMs) {
+        self.tell_of_losses();
         let world = self.session.world();
         self.pacer.catch_up(world.now());
-        self.watch.refresh(world);
+        self.watch.choose_focus(world);
         self.flights.advance(elapsed, self.pacer.now_us, self.watch.focus.as_ref(), world);
     }
 
@@ -301,8 +304,12 @@ impl Playground {
         self.session.running().is_some() || !self.queue.is_empty()
     }
 
-    fn is_waiting(&self) -> bool {
-        self.is_busy() || view::has_countdown(self.session.world())
+    fn attention(&self) -> Attention {
+        Attention {
+            focus: self.watch.focus.clone(),
+            follows_records: self.follows_records(),
+            is_waiting: self.is_busy() || view::has_countdown(self.session.world()),
+        }
     }
 
     fn follows_records(&self) -> bool {

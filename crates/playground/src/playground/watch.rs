@@ -6,7 +6,7 @@ use tideline_base::{Map, Millis, Name, Time};
 use tideline_broker::BrokerEvent;
 use tideline_client::ClientEvent;
 use tideline_protocol::{LeaderEpoch, Offset, Record, TopicPartition};
-use tideline_shell::{Weight, is_tool, sentence, subject};
+use tideline_shell::{Weight, describe_cause, is_tool, quoted, sentence, subject};
 use tideline_sim::{Event, EventKind, Fault, Finding, World};
 
 use super::Mode;
@@ -45,14 +45,10 @@ impl Watch {
         self.own_record_moved.is_some_and(|moved| now.since(moved) <= OWN_JOURNEY)
     }
 
-    /// Once a frame, because an audit reads every log.
-    pub(super) fn refresh(&mut self, world: &World) {
+    pub(super) fn choose_focus(&mut self, world: &World) {
         if self.focus.as_ref().is_none_or(|focus| !world.partitions().contains_key(focus)) {
             self.focus =
                 world.partitions().keys().find(|partition| !partition.is_internal()).cloned();
-        }
-        if std::mem::take(&mut self.needs_audit) {
-            self.lost = world.audit().lost;
         }
     }
 
@@ -114,6 +110,27 @@ impl Watch {
 }
 
 impl Playground {
+    /// Once a frame at most, because an audit reads every log.
+    pub(super) fn tell_of_losses(&mut self) {
+        if !std::mem::take(&mut self.watch.needs_audit) {
+            return;
+        }
+        let world = self.session.world();
+        let before = std::mem::replace(&mut self.watch.lost, world.audit().lost);
+        let fresh = self.watch.lost.get(before.len()..).unwrap_or_default();
+        let Some(first) = fresh.first() else { return };
+        let records: Vec<Record> = fresh
+            .iter()
+            .filter(|lost| lost.cause == first.cause)
+            .map(|lost| lost.record.clone())
+            .collect();
+        let text = format!(
+            "Acknowledged, but lost: {}, because {}.",
+            quoted(&records),
+            describe_cause(first.cause)
+        );
+        self.story.add(Told::Sentence(Sentence { at: world.now(), text, weight: Weight::Key }));
+    }
     /// Takes the events of one step.
     pub(super) fn tell(&mut self, events: &[Event]) {
         events.iter().for_each(|event| self.watch.notice(event, self.session.world()));

@@ -169,7 +169,7 @@ pub fn quoted(records: &[Record]) -> String {
 pub fn describe_cause(cause: Cause) -> &'static str {
     match cause {
         Cause::AcknowledgedBeforeReplication => {
-            "acks=1 acknowledged it before the next leader had a copy"
+            "with acks=1 the leader answered before its successor had a copy"
         }
         Cause::HighWatermarkTruncation => {
             "a replica truncated to its own HW instead of comparing logs with its leader"

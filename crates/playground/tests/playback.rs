@@ -1,0 +1,222 @@
+use tideline_base::{Dice, join};
+use tideline_playground::view::{LogRow, Role, Status};
+use tideline_playground::{Pace, Playground, Speed};
+use tideline_shell::Session;
+
+const FRAME_MS: u64 = 16;
+
+fn frame(playground: &mut Playground) {
+    playground.tick(FRAME_MS, &|| false);
+}
+
+/// Plays a scene to its end. Gives each caption, and how long it was up.
+fn play_out(playground: &mut Playground) -> Vec<(String, u64)> {
+    let mut captions: Vec<(String, u64)> = Vec::new();
+    for _ in 0..10_000 {
+        let text = playground.view(12).caption.unwrap().text;
+        if text.starts_with("Your turn") {
+            return captions;
+        }
+        match captions.last_mut() {
+            Some((last, shown_for)) if *last == text => *shown_for += FRAME_MS,
+            _ => captions.push((text, FRAME_MS)),
+        }
+        frame(playground);
+    }
+    panic!("it never ended: {captions:#?}");
+}
+
+fn row(playground: &Playground, broker: &str) -> LogRow {
+    playground
+        .view(12)
+        .log
+        .unwrap()
+        .rows
+        .iter()
+        .find(|row| &*row.node.name == broker)
+        .unwrap()
+        .clone()
+}
+
+fn paused_after(script: &str) -> Playground {
+    let mut playground = Playground::default();
+    playground.begin_rush(script);
+    playground.rush(&|| false).unwrap().unwrap();
+    playground
+}
+
+#[test]
+fn it_opens_on_a_running_cluster_with_a_group_of_two() {
+    for profile in ["0.10", "3.9"] {
+        let mut playground = Playground::default();
+        playground.open(profile);
+        let view = playground.view(12);
+        assert!(view.transport.is_playing);
+        assert_eq!(
+            (view.profile, view.cluster.brokers.len(), view.cluster.producers.len()),
+            (profile, 3, 1)
+        );
+        let consumers = &view.cluster.groups[0].consumers;
+        assert_eq!(join(consumers.iter().map(|card| &card.reads), " | "), "orders-0, 1 | orders-2");
+        assert!(consumers.iter().all(|card| card.received > 0));
+    }
+}
+
+#[test]
+fn the_leader_failure_is_told_in_order_and_slowly() {
+    for (profile, truncation) in
+        [("0.10", "b3 truncates orders-0 to its own HW, 3"), ("3.9", "epoch 0 ends at 3")]
+    {
+        let mut playground = Playground::default();
+        playground.open(profile);
+        playground.play_leader_failure();
+        let captions = play_out(&mut playground);
+        let mut rest = captions.iter();
+        for step in [
+            "is cut",
+            "b3 fetches offset 4",
+            "b1 is killed",
+            "expires the session",
+            "elects b2",
+            truncation,
+            "reads “m5”",
+        ] {
+            let (_, shown_for) = rest
+                .find(|(text, _)| text.contains(step))
+                .unwrap_or_else(|| panic!("{step} in {captions:#?}"));
+            assert!(*shown_for >= 1500, "`{step}` was up for {shown_for} ms");
+        }
+        assert!(captions.iter().map(|(_, shown_for)| shown_for).sum::<u64>() < 60_000);
+
+        let ghosts: Vec<_> =
+            row(&playground, "b3").ghosts.into_iter().map(|cell| cell.value.unwrap()).collect();
+        assert_eq!(ghosts, ["m3", "m4"]);
+        let dead = row(&playground, "b1");
+        assert_eq!((dead.node.status, dead.role, dead.leo), (Status::Down, Role::OutOfSync, 5));
+        assert_eq!(
+            dead.cells
+                .iter()
+                .filter(|cell| cell.differs)
+                .map(|cell| cell.offset)
+                .collect::<Vec<_>>(),
+            [3]
+        );
+        assert_eq!(playground.view(12).log.unwrap().lost_count, 2);
+    }
+}
+
+#[test]
+fn a_command_given_while_paused_plays_to_the_instant_of_its_answer() {
+    let mut playground = paused_after("cluster\ntopic t --assignment 1:2:0");
+    playground.submit("produce t tea --acks all");
+    let (mut labels, mut was_slow) = (Vec::new(), false);
+    while playground.view(12).transport.is_playing {
+        frame(&mut playground);
+        for label in playground.flights().filter_map(|flight| flight.label.clone()) {
+            if !labels.contains(&label) {
+                labels.push(label);
+            }
+        }
+        was_slow |= playground.view(12).transport.pace == Pace::SlowMotion;
+    }
+
+    assert_eq!(labels, ["Produce “tea”", "“tea”, HW 0", "Fetch from 1", "OK, offset 0"]);
+    assert!(was_slow);
+    assert_eq!([row(&playground, "b1").hw, row(&playground, "b2").hw], [1, 0]);
+}
+
+#[test]
+fn a_step_ends_on_the_next_sentence() {
+    let mut playground =
+        paused_after("cluster\ntopic t --assignment 1:2\nproduce t tea --acks all\nkill b1");
+    let sentences = [(); 3].map(|()| {
+        playground.step();
+        playground.view(12).caption.unwrap().text
+    });
+    for (sentence, expected) in
+        sentences.iter().zip(["expires the session", "elects b2", "b2 now leads"])
+    {
+        assert!(sentence.contains(expected), "{sentences:#?}");
+    }
+    assert!(!playground.view(12).transport.is_playing);
+}
+
+#[test]
+fn a_dead_broker_counts_down_to_the_expiry_of_its_session() {
+    let playground = paused_after("cluster\nwait 3s\nkill b1");
+    let countdowns: Vec<_> =
+        playground.view(12).cluster.brokers.iter().map(|card| card.countdown.clone()).collect();
+    // Its last ping was at about 2.2 s, the timeout is 6 s, and the next tick is at 10 s.
+    assert_eq!(countdowns, [None, Some("session expires in 6.8 s".to_owned()), None]);
+}
+
+#[test]
+fn a_line_that_cannot_be_read_leaves_a_scene_playing() {
+    let mut playground = Playground::default();
+    playground.play_leader_failure();
+    assert!(!playground.submit("topic t --partitions 2.5"));
+    assert!(playground.view(12).problem.unwrap().contains("not `2.5`"));
+    play_out(&mut playground);
+    assert_eq!(row(&playground, "b3").truncated_to, Some(3));
+}
+
+#[test]
+fn pausing_cancels_a_long_script_and_keeps_the_run() {
+    let mut playground = Playground::default();
+    playground.begin_rush("wait 1d\nkill b1");
+    assert!(playground.rush(&|| true).is_none());
+    playground.set_playing(false);
+    assert_eq!(playground.rush(&|| false).unwrap().unwrap_err().cause, "The script was cancelled.");
+    assert_eq!(playground.session().state()["nodes"]["b1"]["state"], "up");
+}
+
+/// However a viewer pauses, steps, changes speed or cuts in, the commands that were written down
+/// lead to the same world when they are run straight through.
+#[test]
+fn pacing_never_changes_the_outcome() {
+    let commands = [
+        "produce orders a b --acks all",
+        "produce orders c --key k --acks 1",
+        "kill b0",
+        "start b0",
+        "stop b2",
+        "start b2",
+        "cut b1 b2",
+        "heal",
+        "wait 3s",
+        "step 4",
+        "stop c1",
+        "start c1",
+        "pause b1",
+        "resume b1",
+        "kill b9",
+    ];
+    let speeds = [Speed::Auto, Speed::Percent(10), Speed::Percent(1000)];
+    for seed in 0..12 {
+        let mut dice = Dice::new(seed);
+        let mut playground = Playground::default();
+        playground.open(["0.10", "3.9"][dice.index(2)]);
+        for _ in 0..40 {
+            match dice.below(6) {
+                0 => playground.step(),
+                1 => playground.set_playing(dice.below(3) > 0),
+                2 => playground.set_speed(speeds[dice.index(speeds.len())]),
+                _ => drop(playground.submit(commands[dice.index(commands.len())])),
+            }
+            for _ in 0..dice.below(30) {
+                playground.tick(dice.below(100), &|| false);
+            }
+        }
+        playground.begin_rush("heal");
+        playground.rush(&|| false);
+
+        let script = join(playground.session().entries().iter().map(|entry| &entry.line), "\n");
+        let mut replay = Session::default();
+        replay.run(&script).unwrap();
+        assert_eq!(
+            replay.state()["digest"],
+            playground.session().state()["digest"],
+            "seed {seed}:\n{script}"
+        );
+    }
+}

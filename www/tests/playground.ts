@@ -1,0 +1,34 @@
+import { test as base, expect, type Page } from "@playwright/test";
+
+/** Opens the built site, and fails any test in which the page logs an error. */
+export const test = base.extend({
+  page: async ({ page }, use) => {
+    const errors: string[] = [];
+    page.on("pageerror", (error) => errors.push(error.message));
+    page.on("console", (message) => {
+      if (message.type() === "error") errors.push(message.text());
+    });
+    await page.goto("./");
+    await page.waitForFunction(() => window.tideline);
+    await use(page);
+    expect(errors).toEqual([]);
+  },
+});
+
+export const click = (page: Page, name: string) =>
+  page.getByRole("button", { name, exact: true }).click();
+export const card = (page: Page, name: string) => page.getByRole("article", { name, exact: true });
+export const replica = (page: Page, broker: string) =>
+  page.getByRole("group", { name: `Replica on ${broker}` });
+export const form = (page: Page, name: string) => page.getByRole("form", { name });
+export const terminal = (page: Page) => page.getByRole("region", { name: "Terminal" });
+export const state = (page: Page) => page.evaluate(() => window.tideline.state());
+export const run = (page: Page, script: string) =>
+  page.evaluate((script) => window.tideline.run(script), script);
+/** A command given while paused plays out, and then the page pauses again. */
+export const pausedAgain = (page: Page) => expect(page.locator(".pace")).toHaveText("paused");
+
+export async function type(page: Page, command: string) {
+  await page.getByLabel("Command").fill(command);
+  await page.keyboard.press("Enter");
+}

@@ -147,7 +147,7 @@ fn a_dead_broker_counts_down_to_the_expiry_of_its_session() {
     let countdowns: Vec<_> =
         playground.view(12).cluster.brokers.iter().map(|card| card.countdown.clone()).collect();
     // Its last ping was at about 2.2 s, the timeout is 6 s, and the next tick is at 10 s.
-    assert_eq!(countdowns, [None, Some("session expires in 6.8 s".to_owned()), None]);
+    assert_eq!(countdowns, [None, Some("session expires in 6.8s".to_owned()), None]);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use tideline_playground::view::{Cell, Column, LogRow, LogView};
+use tideline_playground::view::{Cell, Column, LogRow, LogView, Status};
 use web_sys::HtmlSelectElement;
 use yew::prelude::*;
 
@@ -89,6 +89,10 @@ fn heading(log: &LogView, dispatch: &Dispatch) -> Html {
     }
 }
 
+fn is_down(row: &LogRow) -> bool {
+    matches!(row.node.status, Status::Down | Status::PoweredOff)
+}
+
 fn row(row: &LogRow, partition: &str) -> Html {
     let (name, role) = (&*row.node.name, role_name(row.role));
     html! {
@@ -106,7 +110,7 @@ fn row(row: &LogRow, partition: &str) -> Html {
                 }
                 <span class="watermark" style={format!("--at: {}", row.hw_column)} title={format!("HW {}", row.hw)} />
             </div>
-            <span class="row-numbers">{ text("leo", row.leo) }{ text("hw", row.hw) }</span>
+            <span class="row-numbers">{ text("leo", row.leo) }{ text(if is_down(row) { "hw checkpointed" } else { "hw" }, row.hw) }</span>
         </div>
     }
 }
@@ -158,6 +162,7 @@ fn footer(log: &LogView) -> Html {
                 { key("swatch line", "high watermark") }
                 { key("swatch truncated", "truncated") }
                 { key("swatch differs", "differs from leader") }
+                { log.rows.iter().any(is_down).then(|| text("", "* from its checkpoint file")) }
             </div>
             <div class="ledger">
                 { text("", format!("{} acknowledged", log.acknowledged)) }

@@ -117,14 +117,21 @@ impl Overlay {
                 width: width as i32,
             })
         };
-        let (mut lower, mut upper) = (Vec::new(), Vec::new());
+        let (mut lower, mut upper): (Vec<Mark>, Vec<Mark>) = (Vec::new(), Vec::new());
         for Wire { ends: [one, other], state, .. } in wires {
-            match state {
-                WireState::Cut => upper.extend(mark("fault cut".into(), one, other, 0.5, "cut")),
-                WireState::Slow(delay) => {
-                    upper.extend(mark("fault slow".into(), one, other, 0.5, delay))
-                }
-                _ => lower.extend(mark("wire".into(), one, other, 0.0, "")),
+            let (class, label) = match state {
+                WireState::Cut => ("fault cut", "cut"),
+                WireState::Slow(delay) => ("fault slow", delay.as_str()),
+                _ => ("wire", ""),
+            };
+            let Some(mut mark) = mark(class.into(), one, other, 0.5, label) else { continue };
+            if label.is_empty() {
+                lower.push(mark);
+            } else if upper.iter().any(|other| mark.label == other.label && mark.hides(other)) {
+                mark.class += " repeated";
+                lower.push(mark);
+            } else {
+                upper.push(mark);
             }
         }
         for flight in flights {
@@ -163,6 +170,8 @@ fn cargo_name(cargo: Cargo) -> &'static str {
 
 fn anchors(area: &Element) -> Vec<Anchor> {
     let origin = area.get_bounding_client_rect();
+    // Large screens zoom the page, and bounds come back in zoomed pixels.
+    let zoom = origin.width() / f64::from(area.client_width().max(1));
     let nodes = area.query_selector_all("[data-node]").unwrap_throw();
     let anchor = |index| {
         let element: Element = nodes.item(index)?.unchecked_into();
@@ -170,9 +179,9 @@ fn anchors(area: &Element) -> Vec<Anchor> {
         Some(Anchor {
             name: element.get_attribute("data-node")?,
             tier: element.get_attribute("data-tier"),
-            x: bounds.x() + bounds.width() / 2.0 - origin.x(),
-            top: bounds.top() - origin.y(),
-            bottom: bounds.bottom() - origin.y(),
+            x: (bounds.x() + bounds.width() / 2.0 - origin.x()) / zoom,
+            top: (bounds.top() - origin.y()) / zoom,
+            bottom: (bounds.bottom() - origin.y()) / zoom,
         })
     };
     (0..nodes.length()).filter_map(anchor).collect()

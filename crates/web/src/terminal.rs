@@ -9,9 +9,6 @@ use yew::prelude::*;
 use crate::app::{Action, Dispatch};
 use crate::widgets::text;
 
-/// Within this many pixels of the end, the feed follows new lines.
-const FOLLOW_MARGIN: i32 = 40;
-
 #[derive(Properties, PartialEq)]
 pub(crate) struct Props {
     pub(crate) feed: Rc<Vec<FeedItem>>,
@@ -24,7 +21,6 @@ pub(crate) struct Terminal {
     history: Vec<String>,
     /// How far back in the history the line comes from.
     recalled: usize,
-    was_at_end: bool,
 }
 
 impl Component for Terminal {
@@ -32,7 +28,7 @@ impl Component for Terminal {
     type Properties = Props;
 
     fn create(_: &Context<Terminal>) -> Terminal {
-        Terminal { was_at_end: true, ..Terminal::default() }
+        Terminal::default()
     }
 
     fn update(&mut self, context: &Context<Terminal>, event: KeyboardEvent) -> bool {
@@ -46,7 +42,8 @@ impl Component for Terminal {
             "Enter" => {
                 self.recalled = 0;
                 self.history.extend(Some(typed.clone()).filter(|line| !line.trim().is_empty()));
-                self.scroll_to_end();
+                // The feed scrolls from the bottom, so this is its end.
+                self.list.cast::<Element>().inspect(|list| list.set_scroll_top(0));
                 context.props().dispatch.emit(Action::Run(typed));
             }
             "ArrowUp" if is_untouched => {
@@ -62,17 +59,12 @@ impl Component for Terminal {
         false
     }
 
-    fn changed(&mut self, _: &Context<Terminal>, _: &Props) -> bool {
-        let distance =
-            |list: Element| list.scroll_height() - list.scroll_top() - list.client_height();
-        self.was_at_end = self.list.cast().is_none_or(|list| distance(list) < FOLLOW_MARGIN);
-        true
-    }
-
     fn view(&self, context: &Context<Terminal>) -> Html {
         html! {
             <section class="terminal" aria-label="Terminal">
-                <ol ref={&self.list} tabindex="0">{ context.props().feed.iter().map(item).collect::<Html>() }</ol>
+                <div class="feed" ref={&self.list} tabindex="0">
+                    <ol>{ context.props().feed.iter().map(item).collect::<Html>() }</ol>
+                </div>
                 <label class="prompt">
                     <span aria-hidden="true">{ "$" }</span>
                     <textarea
@@ -82,20 +74,6 @@ impl Component for Terminal {
                     />
                 </label>
             </section>
-        }
-    }
-
-    fn rendered(&mut self, _: &Context<Terminal>, _: bool) {
-        if self.was_at_end {
-            self.scroll_to_end();
-        }
-    }
-}
-
-impl Terminal {
-    fn scroll_to_end(&self) {
-        if let Some(list) = self.list.cast::<Element>() {
-            list.set_scroll_top(list.scroll_height());
         }
     }
 }

@@ -9,7 +9,9 @@ use tideline_zookeeper::{ServerState, Session};
 use super::{GroupCard, groups, time_left};
 use crate::flights::drawn_name;
 
-const MOST_CHIPS: usize = 24;
+const MOST_CHIPS: usize = 9;
+/// Beyond this, open connections are a thicket that says nothing, and only faults are drawn.
+const MOST_OPEN_WIRES: usize = 32;
 /// A healthy client pings every third of its session timeout.
 const PING_SLACK: Millis = Millis(500);
 
@@ -50,7 +52,9 @@ pub enum Status {
 #[non_exhaustive]
 pub struct BrokerCard {
     pub node: NodeRef,
+    /// Whether it believes so. A zombie controller does too.
     pub is_controller: bool,
+    pub is_zombie_controller: bool,
     pub is_isolated: bool,
     pub replicas: Vec<ReplicaChip>,
     /// Replicas beyond those listed, `__consumer_offsets` aside.
@@ -159,9 +163,14 @@ pub(super) fn view(world: &World, focus: Option<&TopicPartition>) -> ClusterView
 }
 
 fn broker_card(machine: &Machine, world: &World, focus: Option<&TopicPartition>) -> BrokerCard {
+    let is_controller = machine.broker().is_some_and(|broker| broker.is_controller());
+    let is_starting = machine.broker().is_some_and(|broker| broker.is_starting());
     let mut card = BrokerCard {
         node: machine.into(),
-        is_controller: machine.broker().is_some_and(|broker| broker.is_controller()),
+        is_controller,
+        is_zombie_controller: is_controller
+            && !is_starting
+            && world.controller() != machine.broker_id,
         is_isolated: world.is_isolated(machine.id),
         replicas: Vec::new(),
         more_replicas: 0,
@@ -245,5 +254,10 @@ fn wires(world: &World) -> Vec<Wire> {
         };
         Wire { ends: [drawn_name(one, world), drawn_name(other, world)], state }
     };
-    pairs.into_iter().map(wire).collect()
+    let is_thicket = pairs.len() > MOST_OPEN_WIRES;
+    pairs
+        .into_iter()
+        .map(wire)
+        .filter(|wire| !is_thicket || wire.state != WireState::Open)
+        .collect()
 }

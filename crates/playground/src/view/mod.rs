@@ -37,6 +37,7 @@ pub struct View {
 #[non_exhaustive]
 pub struct Choices {
     pub topics: Vec<Name>,
+    pub focused_topic: Name,
     pub nodes: Vec<NodeRef>,
     pub has_link_faults: bool,
     pub free_consumer_name: String,
@@ -79,10 +80,10 @@ impl From<&Sentence> for Caption {
     }
 }
 
-/// `4.2 s`, rounded up so that it never reads zero early.
+/// `4.2s`, rounded up so that it never reads zero early.
 fn time_left(deadline: Time, now: Time) -> String {
     let tenths = deadline.since(now).0.div_ceil(100);
-    format!("{}.{} s", tenths / 10, tenths % 10)
+    format!("{}.{}s", tenths / 10, tenths % 10)
 }
 
 impl Playground {
@@ -130,6 +131,12 @@ impl Playground {
         );
         Choices {
             topics: first_partitions.map(|name| name.topic.clone()).collect(),
+            focused_topic: self
+                .watch
+                .focus
+                .as_ref()
+                .map(|focus| focus.topic.clone())
+                .unwrap_or_default(),
             nodes,
             has_link_faults: cluster.wires.iter().any(|wire| wire.state != WireState::Open)
                 || world.machines().any(|machine| world.is_isolated(machine.id)),

@@ -7,6 +7,9 @@ use crate::widgets::{
     status_tag, text,
 };
 
+/// More replicas than this go side by side, where the card is wide enough.
+const REPLICA_ROWS: usize = 3;
+
 #[derive(Properties, PartialEq)]
 pub(super) struct Props {
     pub(super) card: BrokerCard,
@@ -29,14 +32,16 @@ pub(super) fn Broker(Props { card, dispatch }: &Props) -> Html {
         <article class="broker card" aria-label={format!("Broker {name}")} data-node={name.to_owned()} data-tier="1" data-status={status_name(status)}>
             <div class="card-head">
                 { node_name(name, dispatch) }
-                if card.is_controller {
+                if card.is_zombie_controller {
+                    <span class="tag controller zombie" title="It has not learnt that it is no longer the controller">{ icon(icons::CROWN) }{ text("", "zombie") }</span>
+                } else if card.is_controller {
                     <span class="tag controller" title="The controller elects leaders">{ icon(icons::CROWN) }{ text("", "controller") }</span>
                 }
                 { status_tag(status) }
                 { card.is_isolated.then(|| text("tag alarm", "isolated")) }
                 <span class="buttons">{ buttons }</span>
             </div>
-            <div class="replicas">{ card.replicas.iter().map(|chip| replica(chip, dispatch)).collect::<Html>() }</div>
+            <div class="replicas" style={format!("--across: {}", card.replicas.len().div_ceil(REPLICA_ROWS))}>{ card.replicas.iter().map(|chip| replica(chip, dispatch)).collect::<Html>() }</div>
             <div class="card-foot">{ countdown(&card.countdown).unwrap_or_else(|| text("muted", folded)) }</div>
         </article>
     }

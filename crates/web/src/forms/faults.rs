@@ -34,8 +34,9 @@ pub(super) fn view(choices: &Choices, selected: &str, dispatch: &Dispatch) -> Ht
             change => format!("{change} {one} {other}"),
         }
     };
+    let others = || names().filter(|other| *other != name).chain(["zk"]);
     let link_fields = [
-        choice("Link to", names().filter(|other| *other != name).chain(["zk"]), ""),
+        choice("Link to", others(), others().next().unwrap_or_default()),
         choice("Change", ["cut", "slow", "heal"].into_iter(), "cut"),
     ];
     html! {

@@ -62,7 +62,7 @@ pub(crate) fn Forms(Props { choices, tab, selected_node, problem, dispatch }: &P
 }
 
 fn topics(choices: &Choices) -> Html {
-    choice("Topic", choices.topics.iter().map(|topic| &**topic), "")
+    choice("Topic", choices.topics.iter().map(|topic| &**topic), &choices.focused_topic)
 }
 
 fn acks(default: &str) -> Html {

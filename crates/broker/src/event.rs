@@ -87,6 +87,12 @@ pub enum BrokerEvent {
     IsrChangeRefused {
         partition: TopicPartition,
     },
+    /// The leader sent a batch that begins below the follower's LEO. The follower stops fetching
+    /// until the next leader epoch.
+    ReplicaFailed {
+        partition: TopicPartition,
+        leo: Offset,
+    },
     Truncated {
         partition: TopicPartition,
         removed: Range<Offset>,

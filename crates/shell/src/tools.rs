@@ -33,7 +33,7 @@ fn advice(error: &SendError) -> Option<&'static str> {
             "No broker could tell the producer about this topic or partition."
         }
         SendError::Expired(_) => {
-            "No leader took the record in time: the partition has none, it is out of reach, or its ISR is below min.insync.replicas."
+            "No leader took the record in time: the partition has none, it is out of reach, or its ISR is below min.insync.replicas. An idempotent producer also needs an id first, which can take the controller and ZooKeeper; with `--acks 1` it needs none."
         }
         _ => return None,
     })
@@ -42,6 +42,10 @@ fn advice(error: &SendError) -> Option<&'static str> {
 impl Session {
     pub(crate) fn print_for_tools(&mut self, event: &Event) {
         let Some(entry) = self.tools.get(&event.node).map(|index| &mut self.entries[*index]) else {
+            // A standing client's own command is long over, so the current one tells of its end.
+            if let EventKind::Client(ClientEvent::Failed(message)) = &event.kind {
+                self.entry().hint(format!("{} has failed: {message}", event.node));
+            }
             return;
         };
         let dialect = self.world.profile().dialect;

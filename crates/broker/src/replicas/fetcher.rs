@@ -5,6 +5,7 @@ use tideline_protocol::{
     BrokerId, ErrorCode, Failure, FetchPartition, FetchRequest, Fetched, Offset, OffsetSpec,
     Request, Response,
 };
+use tideline_storage::AppendError;
 
 use super::replica::{Fetching, Role};
 use super::{Replica, ReplicaManager};
@@ -183,10 +184,15 @@ impl Replica {
     fn append_fetched(&mut self, leader: BrokerId, fetched: &Fetched, cx: &mut Context) {
         self.unheeded_high_watermark = None;
         if !fetched.records.is_empty() {
-            let Ok(appended) = self.log.append_as_follower(cx.disk, &fetched.records) else {
-                return self.back_off(cx);
-            };
             let partition = self.partition.clone();
+            let appended = match self.log.append_as_follower(cx.disk, &fetched.records) {
+                Ok(appended) => appended,
+                Err(AppendError::UnexpectedOffset) => {
+                    cx.emit(BrokerEvent::ReplicaFailed { partition, leo: self.leo() });
+                    return self.set_fetching(Fetching::Stopped);
+                }
+                Err(_) => return self.back_off(cx),
+            };
             cx.emit(BrokerEvent::Appended {
                 partition,
                 offsets: appended.offsets,

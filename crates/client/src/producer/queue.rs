@@ -29,7 +29,7 @@ pub(super) struct Queue {
     pub(super) in_flight: usize,
     pub(super) producer_epoch: i16,
     next_sequence: i32,
-    /// A numbered batch has failed for good, and the leader would refuse all that follow it.
+    /// A numbered batch has failed for good, and the leader may refuse all that follow it.
     pub(super) has_sequence_gap: bool,
 }
 
@@ -81,7 +81,8 @@ impl Queue {
     }
 
     pub(super) fn take_to_send(&mut self, idempotent: bool) -> Option<Batch> {
-        if std::mem::take(&mut self.has_sequence_gap) {
+        // A batch that has a number may be in the log already, so it is tried under that number.
+        if self.head()?.sequence.is_none() && std::mem::take(&mut self.has_sequence_gap) {
             self.producer_epoch = self.producer_epoch.saturating_add(1);
             self.next_sequence = 0;
             self.waiting.iter_mut().for_each(|batch| batch.sequence = None);

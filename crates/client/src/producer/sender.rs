@@ -153,8 +153,10 @@ impl Producer {
             queue.has_sequence_gap |= batch.sequence.is_some();
             return self.give_up(batch.records, SendError::Broker(error), fx);
         }
-        // With no earlier batch to blame, the leader has lost records that it once acknowledged.
-        queue.has_sequence_gap |= is_out_of_order && !queue.has_older_than(&batch);
+        // With no other batch to blame, the gap is for good, and numbering starts again.
+        if is_out_of_order && queue.in_flight == 0 && !queue.has_older_than(&batch) {
+            (queue.has_sequence_gap, batch.sequence) = (true, None);
+        }
         let mut backoff = self.config.retry_backoff;
         if cluster.profile.has_delivery_timeout {
             backoff = (backoff * (1 << batch.attempts.min(10))).min(MAX_RETRY_BACKOFF).max(backoff);

@@ -119,6 +119,9 @@ pub(super) fn sentence(node: &str, event: &BrokerEvent, world: &World) -> Option
         BrokerEvent::IsrChangeRefused { partition } => {
             format!("{node} cannot change the ISR of {partition}: what it knows is out of date.")
         }
+        BrokerEvent::ReplicaFailed { partition, leo } => format!(
+            "{node} gives up on {partition}: its log differs from the leader's, and ends at {leo}, inside one of the leader's batches. Stop it and wipe it."
+        ),
         BrokerEvent::Truncated { partition, removed, cause, .. } => {
             let (to, dropping) = (removed.start, offsets(removed));
             match cause {

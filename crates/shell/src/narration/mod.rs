@@ -56,6 +56,7 @@ pub fn subject(event: &Event) -> Option<Subject<'_>> {
             | Broker::DroppedFromIsr { partition, .. }
             | Broker::IsrShrunk { partition, .. }
             | Broker::IsrExpanded { partition, .. }
+            | Broker::ReplicaFailed { partition, .. }
             | Broker::Truncated { partition, .. }
             | Broker::TornTailDiscarded { partition, .. } => (Key, Some(partition)),
             Broker::Fatal(_) | Broker::BecameController { .. } | Broker::ResignedAsController => {

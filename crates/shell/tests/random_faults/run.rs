@@ -21,6 +21,8 @@ pub(crate) struct Run {
     pub(crate) halted: Vec<Name>,
     /// Brokers that came back before any controller had seen them go.
     pub(crate) missed: Vec<Name>,
+    /// Brokers with a log that ends inside a batch of its leader's.
+    pub(crate) stuck: Vec<Name>,
     known: BTreeSet<BrokerId>,
 }
 
@@ -57,6 +59,7 @@ impl Run {
             BrokerEvent::Fatal(fatal) if fatal.log.contains("log truncation is not allowed") => {
                 self.halted.push(event.node)
             }
+            BrokerEvent::ReplicaFailed { .. } => self.stuck.push(event.node),
             BrokerEvent::Started { id } if !self.known.insert(id) => self.missed.push(event.node),
             BrokerEvent::NoticedBrokerGone { broker } => _ = self.known.remove(&broker),
             BrokerEvent::BecameController { .. } => self.missed.clear(),

@@ -124,13 +124,22 @@ impl Scenario {
                     run.line(format!("wipe {name}"))?;
                 }
             }
+            // A follower cannot append after a divergence that went unnoticed: under HW truncation
+            // (KIP-101), or when a leader loses data and carries on in the same epoch.
+            for name in std::mem::take(&mut run.stuck) {
+                if self.kind == Kind::Any3_9 {
+                    run.line(format!("stop {name}"))?;
+                    run.line(format!("wipe {name}"))?;
+                }
+            }
             for name in &names {
                 if run.state_of(name) == NodeState::Down {
                     run.line(format!("start {name}"))?;
                 }
             }
             run.line("wait 45s")?;
-            if names.iter().all(|name| run.state_of(name) == NodeState::Up) {
+            if run.stuck.is_empty() && names.iter().all(|name| run.state_of(name) == NodeState::Up)
+            {
                 break;
             }
         }

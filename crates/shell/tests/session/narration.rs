@@ -60,6 +60,25 @@ fn each_election_gives_its_own_reason() {
 }
 
 #[test]
+fn a_follower_that_cannot_append_says_so() {
+    let script = "
+cluster --truncation hw
+        topic t --assignment 1:2 --config unclean.leader.election.enable=true
+        stop b2
+        produce t old
+        stop b1
+        start b2
+        until leader t-0 = 2
+        producer p1 --topic t --rate 10 --set linger.ms=500
+        until acknowledged > 2
+        start b1
+        wait 10s
+        expect osr t-0 = 1
+    ";
+    assert_tells(script, "3.9", &[&["b1 gives up on t-0", "ends at 1"]]);
+}
+
+#[test]
 fn a_new_controller_has_the_next_epoch() {
     for profile in PROFILES {
         let script = include_str!("../scripts/controller/frozen-controller.tide");

@@ -65,6 +65,12 @@ fn too_small_an_isr() {
 }
 
 #[test]
+fn a_producer_that_gets_no_id() {
+    let script = "cluster --profile 3.9\ntopic t\nkill zk\nproduce t a";
+    assert_fails(script, "Expiring 1 record(s)", "ZooKeeper");
+}
+
+#[test]
 fn a_broker_that_cannot_start_says_why() {
     for (profile, wrong_id, registered) in [
         ("0.10", "InconsistentBrokerIdException", "already registered"),
@@ -76,6 +82,12 @@ fn a_broker_that_cannot_start_says_why() {
         assert_fails(&script("stop b1\nset b1 broker.id=1001"), "reserved.broker.max.id", "");
         assert_fails(&script("stop b1\nkill zk"), "Timeout", "ZooKeeper");
     }
+}
+
+#[test]
+fn a_consumer_that_dies_is_not_silent() {
+    let entry = last_entry("topic t\nconsumer c1 --topic t --set session.timeout.ms=4000\nwait 5s");
+    assert_says(&entry.hints.join("\n"), "c1 has failed");
 }
 
 #[test]

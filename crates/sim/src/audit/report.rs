@@ -166,6 +166,9 @@ impl PartitionAudit<'_> {
             Cause::DiskLoss
         } else if cut_to_hw_by(&|_| true) {
             Cause::HighWatermarkTruncation
+        } else if self.lost_disk(Time::default(), &|_| true) {
+            // After an earlier loss, a replica that kept other records here came to lead.
+            self.why_diverged()
         } else {
             Cause::Unexplained
         }

@@ -9,7 +9,8 @@ const BASE = "/tideline/";
 
 /** Serves the built site on a free loopback port for as long as the tests run. */
 export default async function serveDist() {
-  const serveFile = sirv(fileURLToPath(new URL("../dist", import.meta.url)));
+  const site = process.env.TIDELINE_SITE ?? fileURLToPath(new URL("../dist", import.meta.url));
+  const serveFile = sirv(site);
   const server = createServer((request, response) => {
     if (request.url?.startsWith(BASE)) {
       request.url = `/${request.url.slice(BASE.length)}`;

@@ -2,7 +2,7 @@
 
 use tideline_base::{Address, Name};
 use tideline_protocol::{
-    BROKER_PORT, BrokerId, Dialect, Failure, Request, Response, base64_id, znodes,
+    BROKER_PORT, BrokerId, BrokerInfo, Dialect, Failure, Request, Response, base64_id, znodes,
 };
 use tideline_zookeeper::{CreateMode, Op, Outcome, Reply, SessionId};
 
@@ -158,7 +158,8 @@ impl Parts {
     /// Reading the node back tells a repeated create of ours from somebody else's node.
     fn register(&mut self, cx: &mut Context) {
         let address = Address { host: cx.host.clone(), port: BROKER_PORT };
-        let data = znodes::encode_broker(cx.profile.dialect, &address, cx.now().timestamp());
+        let broker = BrokerInfo { id: cx.id, address, rack: cx.config.rack.clone() };
+        let data = znodes::encode_broker(cx.profile.dialect, &broker, cx.now().timestamp());
         let path = znodes::broker_path(cx.id);
         let mut write = Op::create(path.as_str(), Some(data.clone()), CreateMode::Ephemeral);
         if cx.profile.has_broker_epochs {

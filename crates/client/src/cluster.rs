@@ -48,8 +48,11 @@ impl Cluster {
         topic: Option<Name>,
         dice: Dice,
     ) -> Cluster {
-        let placeholder =
-            |(index, address): (i32, Address)| BrokerInfo { id: BrokerId(-index), address };
+        let placeholder = |(index, address): (i32, Address)| BrokerInfo {
+            id: BrokerId(-index),
+            address,
+            rack: None,
+        };
         Cluster {
             profile,
             network: NetworkClient::default(),

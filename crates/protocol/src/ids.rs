@@ -28,6 +28,7 @@ impl fmt::Display for BrokerId {
 pub struct BrokerInfo {
     pub id: BrokerId,
     pub address: Address,
+    pub rack: Option<Name>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

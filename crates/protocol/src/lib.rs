@@ -2,10 +2,12 @@
 //!
 //! Requests are typed values with Kafka's names and fields; only the records in them are bytes.
 
+mod admin;
 mod error;
 mod hashing;
 mod ids;
 mod network_client;
+pub mod placement;
 mod profile;
 mod request;
 mod response;
@@ -14,6 +16,9 @@ pub mod znodes;
 
 use std::rc::Rc;
 
+pub use admin::{
+    AdminRequest, AdminResponse, ConfigEntry, ConfigResource, ConfigSource, Reassignment,
+};
 pub use error::ErrorCode;
 pub use hashing::{coordinator_partition, key_partition};
 pub use ids::{

@@ -3,7 +3,7 @@ use std::fmt;
 use tideline_base::{Millis, Name};
 
 use crate::{
-    BrokerId, BrokerInfo, LeaderAndIsr, LeaderEpoch, Offset, PartitionState, Records,
+    AdminRequest, BrokerId, BrokerInfo, LeaderAndIsr, LeaderEpoch, Offset, PartitionState, Records,
     TopicPartition,
 };
 
@@ -30,6 +30,7 @@ pub enum Request {
         timeout: Millis,
     },
     InitProducerId,
+    Admin(AdminRequest),
 
     LeaderAndIsr {
         control: Control,
@@ -124,6 +125,8 @@ pub struct FetchPartition {
 pub enum OffsetSpec {
     Earliest,
     Latest,
+    /// The first record at or after this timestamp; −1 if there is none.
+    Timestamp(i64),
 }
 
 /// With an `assignment`, the two counts are ignored.

@@ -3,8 +3,8 @@ use std::ops::Range;
 use tideline_base::Name;
 
 use crate::{
-    BrokerId, BrokerInfo, Committed, ErrorCode, LeaderAndIsr, LeaderEpoch, Offset, Records,
-    TopicPartition,
+    AdminResponse, BrokerId, BrokerInfo, Committed, ErrorCode, LeaderAndIsr, LeaderEpoch, Offset,
+    Records, TopicPartition,
 };
 
 pub type PerPartition<T> = Vec<(TopicPartition, Result<T, ErrorCode>)>;
@@ -24,6 +24,7 @@ pub enum Response {
     Metadata(MetadataResponse),
     TopicRefused(ErrorCode, String),
     InitProducerId(i64),
+    Admin(AdminResponse),
     /// The partitions that the broker still leads.
     ControlledShutdown(Vec<TopicPartition>),
     AlterPartition(PerPartition<LeaderAndIsr>),

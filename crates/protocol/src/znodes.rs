@@ -3,7 +3,7 @@
 use serde_json::Value;
 use tideline_base::{Address, Name, join};
 
-use crate::{BrokerId, Dialect, LeaderAndIsr, LeaderEpoch, TopicPartition};
+use crate::{BrokerId, BrokerInfo, Dialect, LeaderAndIsr, LeaderEpoch, TopicPartition};
 
 pub const BROKER_IDS: &str = "/brokers/ids";
 pub const BROKER_SEQUENCE: &str = "/brokers/seqid";
@@ -16,6 +16,11 @@ pub const FEATURE: &str = "/feature";
 pub const ISR_CHANGES: &str = "/isr_change_notification";
 pub const PRODUCER_ID_BLOCK: &str = "/latest_producer_id_block";
 
+pub const CONFIG_CHANGES: &str = "/config/changes";
+pub const DELETE_TOPICS: &str = "/admin/delete_topics";
+pub const PREFERRED_ELECTION: &str = "/admin/preferred_replica_election";
+pub const REASSIGNMENT: &str = "/admin/reassign_partitions";
+
 pub const FEATURE_DATA: &str = r#"{"features":{},"version":2,"status":1}"#;
 
 /// What every broker makes sure of at start-up, parents first.
@@ -26,11 +31,11 @@ pub fn base_paths(dialect: Dialect) -> impl Iterator<Item = &'static str> {
         BROKER_IDS,
         TOPICS,
         "/config",
-        "/config/changes",
+        CONFIG_CHANGES,
         "/config/topics",
         "/config/clients",
         "/admin",
-        "/admin/delete_topics",
+        DELETE_TOPICS,
         BROKER_SEQUENCE,
         ISR_CHANGES,
     ];
@@ -92,9 +97,12 @@ pub fn decode_cluster_id(data: &str) -> Option<Name> {
     Some(parse(data)?["id"].as_str()?.into())
 }
 
-pub fn encode_broker(dialect: Dialect, Address { host, port }: &Address, timestamp: i64) -> String {
+pub fn encode_broker(dialect: Dialect, broker: &BrokerInfo, timestamp: i64) -> String {
+    let Address { host, port } = &broker.address;
+    let rack =
+        broker.rack.as_ref().map(|rack| format!(r#""rack":{},"#, string(rack))).unwrap_or_default();
     let listeners = format!(
-        r#""listener_security_protocol_map":{{"PLAINTEXT":"PLAINTEXT"}},"endpoints":["PLAINTEXT://{host}:{port}"],"jmx_port":-1"#
+        r#""listener_security_protocol_map":{{"PLAINTEXT":"PLAINTEXT"}},"endpoints":["PLAINTEXT://{host}:{port}"],{rack}"jmx_port":-1"#
     );
     match dialect {
         Dialect::V0_10 => format!(
@@ -106,12 +114,11 @@ pub fn encode_broker(dialect: Dialect, Address { host, port }: &Address, timesta
     }
 }
 
-pub fn decode_broker(data: &str) -> Option<Address> {
+pub fn decode_broker(id: BrokerId, data: &str) -> Option<BrokerInfo> {
     let json = parse(data)?;
-    Some(Address {
-        host: json["host"].as_str()?.into(),
-        port: int(&json["port"])?.try_into().ok()?,
-    })
+    let address =
+        Address { host: json["host"].as_str()?.into(), port: int(&json["port"])?.try_into().ok()? };
+    Some(BrokerInfo { id, address, rack: json["rack"].as_str().map(Name::from) })
 }
 
 pub fn encode_controller(dialect: Dialect, broker: BrokerId, timestamp: i64) -> String {
@@ -124,19 +131,26 @@ pub fn decode_controller(data: &str) -> Option<BrokerId> {
 }
 
 /// A topic's znode: the AR of each partition, in order.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct TopicAssignment {
     pub replicas: Vec<Vec<BrokerId>>,
     pub topic_id: Option<Name>,
+    /// Of partitions that are being reassigned. Only a znode with a topic id records them.
+    pub adding: Vec<(i32, Vec<BrokerId>)>,
+    pub removing: Vec<(i32, Vec<BrokerId>)>,
 }
 
 pub fn encode_topic(topic: &TopicAssignment) -> String {
-    let entry = |(index, replicas)| format!(r#""{index}":[{}]"#, join(replicas, ","));
-    let partitions = join(topic.replicas.iter().enumerate().map(entry), ",");
+    let entry =
+        |index: i32, replicas: &[BrokerId]| format!(r#""{index}":[{}]"#, join(replicas, ","));
+    let partitions =
+        join((0..).zip(&topic.replicas).map(|(index, replicas)| entry(index, replicas)), ",");
+    let [adding, removing] = [&topic.adding, &topic.removing]
+        .map(|moves| join(moves.iter().map(|(index, replicas)| entry(*index, replicas)), ","));
     match &topic.topic_id {
         None => format!(r#"{{"version":1,"partitions":{{{partitions}}}}}"#),
         Some(id) => format!(
-            r#"{{"partitions":{{{partitions}}},"topic_id":"{id}","adding_replicas":{{}},"removing_replicas":{{}},"version":3}}"#
+            r#"{{"partitions":{{{partitions}}},"topic_id":"{id}","adding_replicas":{{{adding}}},"removing_replicas":{{{removing}}},"version":3}}"#
         ),
     }
 }
@@ -146,7 +160,12 @@ pub fn decode_topic(data: &str) -> Option<TopicAssignment> {
     let partitions = json["partitions"].as_object()?;
     let replicas = (0..partitions.len()).map(|index| brokers(partitions.get(&index.to_string())?));
     let topic_id = json["topic_id"].as_str().map(Name::from);
-    Some(TopicAssignment { replicas: replicas.collect::<Option<_>>()?, topic_id })
+    let moves = |key: &str| {
+        let entries = json[key].as_object().into_iter().flatten();
+        entries.filter_map(|(index, ids)| Some((index.parse().ok()?, brokers(ids)?))).collect()
+    };
+    let (adding, removing) = (moves("adding_replicas"), moves("removing_replicas"));
+    Some(TopicAssignment { replicas: replicas.collect::<Option<_>>()?, topic_id, adding, removing })
 }
 
 pub fn encode_topic_config(config: &[(String, String)]) -> String {
@@ -197,6 +216,39 @@ pub fn decode_partition_list(data: &str) -> Option<Vec<TopicPartition>> {
     parse(data)?["partitions"].as_array()?.iter().map(entry).collect()
 }
 
+/// Each partition with its target replicas.
+pub type ReassignmentPlan = Vec<(TopicPartition, Vec<BrokerId>)>;
+
+pub fn encode_reassignment(plan: &ReassignmentPlan) -> String {
+    let entry =
+        |(TopicPartition { topic, partition }, replicas): &(TopicPartition, Vec<BrokerId>)| {
+            format!(
+                r#"{{"topic":"{topic}","partition":{partition},"replicas":[{}]}}"#,
+                join(replicas, ",")
+            )
+        };
+    format!(r#"{{"version":1,"partitions":[{}]}}"#, join(plan.iter().map(entry), ","))
+}
+
+pub fn decode_reassignment(data: &str) -> Option<ReassignmentPlan> {
+    let json = parse(data)?;
+    let targets = json["partitions"].as_array()?.iter().map(|entry| brokers(&entry["replicas"]));
+    decode_partition_list(data)?
+        .into_iter()
+        .zip(targets)
+        .map(|(name, target)| Some((name, target?)))
+        .collect()
+}
+
+/// `entity` is a path below `/config`, such as `topics/orders`.
+pub fn encode_config_change(entity: &str) -> String {
+    format!(r#"{{"version":2,"entity_path":{}}}"#, string(entity))
+}
+
+pub fn decode_config_change(data: &str) -> Option<Name> {
+    Some(parse(data)?["entity_path"].as_str()?.into())
+}
+
 pub fn encode_producer_id_block(broker: BrokerId, first: i64, last: i64) -> String {
     format!(r#"{{"version":1,"broker":{broker},"block_start":"{first}","block_end":"{last}"}}"#)
 }
@@ -221,7 +273,7 @@ mod tests {
     #[test]
     fn partitions_are_ordered_by_number_not_by_text() {
         let replicas = (0..12).map(|id| vec![BrokerId(id)]).collect();
-        let topic = TopicAssignment { replicas, topic_id: None };
+        let topic = TopicAssignment { replicas, ..TopicAssignment::default() };
         assert_eq!(decode_topic(&encode_topic(&topic)), Some(topic));
     }
 }

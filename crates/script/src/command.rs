@@ -1,6 +1,6 @@
 use tideline_base::{Millis, Name};
 
-use crate::Condition;
+use crate::{Condition, PartitionName};
 
 /// One `key=value` of a broker, a topic or a client.
 pub type Setting = (String, String);
@@ -20,6 +20,16 @@ pub enum Command {
     Unset {
         node: Name,
         key: String,
+    },
+    /// Replaces the whole of `server.properties`.
+    Configure {
+        node: Name,
+        text: String,
+    },
+    /// Damages the last bytes of a partition's last segment that has any.
+    Corrupt {
+        node: Name,
+        partition: PartitionName,
     },
     Topic(TopicSpec),
     Produce(ProduceSpec),
@@ -62,6 +72,8 @@ pub struct ClusterSpec {
     pub brokers: u32,
     pub zookeepers: u32,
     pub seed: u64,
+    /// Given to the brokers in turn.
+    pub racks: Vec<String>,
     /// `hw` or `epoch`.
     pub truncation: Option<&'static str>,
     pub settings: Vec<Setting>,
@@ -74,6 +86,7 @@ impl Default for ClusterSpec {
             brokers: 3,
             zookeepers: 3,
             seed: 1,
+            racks: Vec::new(),
             truncation: None,
             settings: Vec::new(),
         }

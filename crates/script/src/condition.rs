@@ -220,7 +220,7 @@ fn unknown_quantity<T>(word: &str) -> Parsed<T> {
     }
 }
 
-fn partition(text: &str) -> Parsed<PartitionName> {
+pub(crate) fn partition(text: &str) -> Parsed<PartitionName> {
     match text.rsplit_once('-').map(|(topic, number)| (topic, number.parse::<i32>())) {
         Some((topic, Ok(partition))) => Ok(PartitionName { topic: topic.into(), partition }),
         _ => refuse!("A partition is written TOPIC-NUMBER, such as `orders-0`, not `{text}`."),

@@ -14,7 +14,7 @@ pub use command::{
     ClusterSpec, Command, ConsumerSpec, NodeAction, ProduceSpec, ProducerSpec, Setting, TopicSpec,
 };
 pub use condition::{Comparison, Condition, PartitionName, Quantity, Test};
-pub use lines::{Line, lines, quote};
+pub use lines::{Line, lines, quote, quote_lines};
 pub use parse::{Usage, usages};
 
 /// Why a line could not be understood, as a sentence.

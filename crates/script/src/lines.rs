@@ -83,3 +83,13 @@ pub fn quote(word: &str) -> String {
     }
     shlex::try_quote(&word).map(Cow::into_owned).unwrap_or_default()
 }
+
+/// Writes a whole file as the one word that `configure` takes.
+pub fn quote_lines(text: &str) -> String {
+    quote(&text.replace("\r\n", "\n").replace('\\', "\\\\").replace(['\n', '\r'], "\\n"))
+}
+
+pub(crate) fn unescape_lines(word: &str) -> String {
+    let pieces: Vec<String> = word.split("\\\\").map(|piece| piece.replace("\\n", "\n")).collect();
+    pieces.join("\\")
+}

@@ -3,6 +3,8 @@
 use tideline_base::{Millis, Name, did_you_mean};
 
 use crate::arguments::Arguments;
+use crate::condition::partition;
+use crate::lines::unescape_lines;
 use crate::{
     ClusterSpec, Command, Condition, ConsumerSpec, NodeAction, Parsed, ProduceSpec, ProducerSpec,
     Setting, TopicSpec, refuse, values,
@@ -28,7 +30,7 @@ const DEFAULT_PATIENCE: Millis = Millis::seconds(60);
 
 static USAGES: &[Usage] = &[
     Usage {
-        synopsis: "cluster [--profile 0.10|3.9] [--brokers N] [--zookeepers 1|3|5] [--seed N] [--truncation hw|epoch] [--set KEY=VALUE]…",
+        synopsis: "cluster [--profile 0.10|3.9] [--brokers N] [--zookeepers 1|3|5] [--seed N] [--racks A,B,C] [--truncation hw|epoch] [--set KEY=VALUE]…",
         summary: "Start a new world: by default Kafka 0.10, 3 brokers, 3 ZooKeeper servers and seed 1. Brokers start one after another, bN with broker.id=N, so b0 is the controller.",
         parse: cluster,
     },
@@ -116,6 +118,25 @@ static USAGES: &[Usage] = &[
         summary: "Remove a key from a broker's server.properties.",
         parse: |arguments| {
             Ok(Command::Unset { node: arguments.node()?, key: arguments.operand("a key")? })
+        },
+    },
+    Usage {
+        synopsis: "configure BROKER TEXT",
+        summary: "Replace a broker's whole server.properties. In the text, \\n ends a line and \\\\ is a backslash.",
+        parse: |arguments| {
+            let node = arguments.node()?;
+            Ok(Command::Configure {
+                node,
+                text: unescape_lines(&arguments.operand("the file's text")?),
+            })
+        },
+    },
+    Usage {
+        synopsis: "corrupt BROKER PARTITION",
+        summary: "Flip a byte in the last record of a replica's log, on a broker that is down.",
+        parse: |arguments| {
+            let node = arguments.node()?;
+            Ok(Command::Corrupt { node, partition: partition(&arguments.operand("a partition")?)? })
         },
     },
     Usage {
@@ -216,6 +237,12 @@ fn cluster(arguments: &mut Arguments) -> Parsed<Command> {
         brokers: arguments.value("--brokers", values::count)?.unwrap_or(defaults.brokers),
         zookeepers: arguments.value("--zookeepers", values::count)?.unwrap_or(defaults.zookeepers),
         seed: seed.map_or(defaults.seed, i64::unsigned_abs),
+        racks: arguments
+            .flag("--racks")
+            .iter()
+            .flat_map(|racks| racks.split(','))
+            .map(str::to_owned)
+            .collect(),
         truncation: one_of("--truncation", &["hw", "epoch"])?,
         settings: arguments.settings("--set")?,
     }))

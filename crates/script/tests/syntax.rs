@@ -79,6 +79,12 @@ fn a_value_is_read_by_the_shape_of_its_quantity() {
 
 proptest! {
     #[test]
+    fn a_quoted_file_arrives_unchanged(text in "[an\\\\\n #'=é]*") {
+        let command = parse(&format!("configure b0 {}", tideline_script::quote_lines(&text)));
+        prop_assert_eq!(command, Ok(Command::Configure { node: "b0".into(), text }));
+    }
+
+    #[test]
     fn a_quoted_value_arrives_unchanged(value in "[^\\n\\r\\x00]*") {
         match parse(&format!("produce t -- {}", quote(&value))) {
             Ok(Command::Produce(spec)) => prop_assert_eq!(spec.values, [value]),

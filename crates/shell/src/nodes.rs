@@ -36,6 +36,9 @@ impl Session {
             let node = world.add_broker(format!("b{id}").into());
             let hints = world.edit_properties(node, |properties| {
                 properties.set("broker.id", &id.to_string());
+                if let Some(rack) = spec.racks.iter().cycle().nth(id as usize) {
+                    properties.set("broker.rack", rack);
+                }
                 apply(properties, &spec.settings);
                 properties.check(&profile)
             });

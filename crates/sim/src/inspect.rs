@@ -119,6 +119,11 @@ impl World {
         &self.ensemble
     }
 
+    /// The znode below which Kafka's own are; empty without a chroot.
+    pub fn chroot(&self) -> &Name {
+        &self.partitions.1
+    }
+
     pub fn is_electing_zookeeper_leader(&self) -> bool {
         self.ensemble_effects.deadline(tideline_zookeeper::EnsembleTimer::Election).is_some()
     }

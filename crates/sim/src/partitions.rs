@@ -19,7 +19,10 @@ impl PartitionInfo {
 }
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct PartitionDirectory(pub(crate) Map<TopicPartition, PartitionInfo>);
+pub(crate) struct PartitionDirectory(
+    pub(crate) Map<TopicPartition, PartitionInfo>,
+    pub(crate) Name,
+);
 
 impl PartitionDirectory {
     pub(crate) fn znode_changed(&mut self, path: &str, tree: &Tree) -> Option<()> {

@@ -6,7 +6,7 @@ use std::collections::VecDeque;
 
 use tideline_base::{Address, Connection, Dice, Effects, Input, Millis, Name};
 
-use crate::{Change, Op, Outcome, Packet, SessionId, Watch};
+use crate::{Change, Op, Outcome, Packet, Reply, SessionId, Watch};
 
 const RETRY_PAUSE: Millis = Millis::seconds(1);
 
@@ -40,6 +40,7 @@ struct Call<Tag> {
 pub struct Client<Tag> {
     host: Name,
     servers: Vec<Address>,
+    chroot: Name,
     attempts: usize,
     failures_in_a_row: usize,
     timeout: Millis,
@@ -60,6 +61,7 @@ impl<Tag> Client<Tag> {
         Client {
             host,
             servers,
+            chroot: Name::default(),
             attempts: 0,
             failures_in_a_row: 0,
             timeout,
@@ -72,6 +74,11 @@ impl<Tag> Client<Tag> {
             calls: VecDeque::new(),
             dice,
         }
+    }
+
+    /// From now on every path is below this one, which must not end in `/`.
+    pub fn set_chroot(&mut self, chroot: Name) {
+        self.chroot = chroot;
     }
 
     pub fn session(&self) -> Option<SessionId> {
@@ -99,9 +106,12 @@ impl<Tag> Client<Tag> {
     pub fn call<M: From<Packet>, T: Ord + Clone + From<ClientTimer>, E>(
         &mut self,
         tag: Tag,
-        ops: Vec<Op>,
+        mut ops: Vec<Op>,
         fx: &mut Effects<M, T, E>,
     ) {
+        if !self.chroot.is_empty() {
+            ops.iter_mut().for_each(|op| op.move_below(&self.chroot));
+        }
         self.send(Packet::Requests(ops.clone()), fx);
         self.calls.push_back(Call { tag: Some(tag), ops });
     }
@@ -177,7 +187,7 @@ impl<Tag> Client<Tag> {
                 self.connect(fx);
                 Some(Notice::SessionExpired)
             }
-            Packet::Replies { zxid, outcomes } => {
+            Packet::Replies { zxid, mut outcomes } => {
                 self.last_zxid = zxid;
                 let call = self.calls.pop_front()?;
                 for watch in call.ops.iter().zip(&outcomes).filter_map(|(op, got)| op.watch(got)) {
@@ -185,11 +195,16 @@ impl<Tag> Client<Tag> {
                         self.watches.push(watch);
                     }
                 }
+                for outcome in &mut outcomes {
+                    if let Ok(Reply::Created(path, _)) = outcome {
+                        *path = self.without_chroot(path);
+                    }
+                }
                 Some(Notice::Done(call.tag?, outcomes))
             }
             Packet::WatchFired(change) => {
                 self.watches.retain(|watch| !change.triggers(watch));
-                Some(Notice::Watch(change))
+                Some(Notice::Watch(Change { path: self.without_chroot(&change.path), ..change }))
             }
             _ => None,
         }
@@ -203,6 +218,14 @@ impl<Tag> Client<Tag> {
         if let Some(connection) = self.connection.filter(|_| self.accepted) {
             fx.send(connection, packet);
             fx.after(self.timeout / 3, ClientTimer::Ping);
+        }
+    }
+
+    fn without_chroot(&self, path: &Name) -> Name {
+        match path.strip_prefix(&*self.chroot) {
+            Some("") => "/".into(),
+            Some(inner) => inner.into(),
+            None => path.clone(),
         }
     }
 

@@ -67,6 +67,18 @@ impl Ensemble {
         self.sessions.values()
     }
 
+    pub fn session(&self, id: SessionId) -> Option<&Session> {
+        self.sessions.get(&id)
+    }
+
+    /// Each watch that is set, and whose it is.
+    pub fn watches(&self) -> impl Iterator<Item = (&Session, &Name, Watch)> {
+        self.links.values().flat_map(|link| {
+            let session = self.sessions.get(&link.session);
+            link.watches.iter().filter_map(move |(path, watch)| Some((session?, path, *watch)))
+        })
+    }
+
     pub fn has_quorum(&self) -> bool {
         self.leader.is_some()
     }

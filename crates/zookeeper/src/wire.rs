@@ -86,6 +86,21 @@ impl Op {
         Op::GetData { path: path.into(), watch: false }
     }
 
+    pub(crate) fn move_below(&mut self, chroot: &str) {
+        match self {
+            Op::Multi(ops) => ops.iter_mut().for_each(|op| op.move_below(chroot)),
+            Op::Create { path, .. }
+            | Op::Delete { path, .. }
+            | Op::SetData { path, .. }
+            | Op::Check { path, .. }
+            | Op::GetData { path, .. }
+            | Op::Exists { path, .. }
+            | Op::GetChildren { path, .. } => {
+                *path = format!("{chroot}{}", if &**path == "/" { "" } else { &**path }).into()
+            }
+        }
+    }
+
     /// The watch that this op leaves behind, given how it went.
     pub(crate) fn watch(&self, outcome: &Outcome) -> Option<(Name, Watch)> {
         match (self, outcome) {

@@ -5,7 +5,7 @@ mod topic;
 
 pub(crate) use properties::parse_properties;
 pub use properties::{CONFIG_PATH, ServerProperties};
-use tideline_base::{Address, Millis};
+use tideline_base::{Address, Millis, Name};
 use tideline_protocol::{BrokerId, ConfigError, Dialect, Profile, Settings};
 pub use topic::check_topic_config;
 pub(crate) use topic::{TopicConfig, check_topic_keys};
@@ -14,6 +14,7 @@ pub(crate) use topic::{TopicConfig, check_topic_keys};
 pub(crate) struct BrokerConfig {
     pub(crate) broker_id: Option<BrokerId>,
     pub(crate) reserved_broker_max_id: i32,
+    pub(crate) rack: Option<Name>,
     pub(crate) log_dir: String,
     pub(crate) zookeeper_connect: Vec<Address>,
     pub(crate) zookeeper_session_timeout: Millis,
@@ -60,6 +61,7 @@ impl BrokerConfig {
         let config = BrokerConfig {
             broker_id: broker_id(&mut file, reserved_broker_max_id, profile.dialect),
             reserved_broker_max_id,
+            rack: file.text("broker.rack").map(Name::from),
             log_dir: log_dir(&mut file),
             zookeeper_connect: zookeeper_connect(&mut file),
             zookeeper_session_timeout: session_timeout,

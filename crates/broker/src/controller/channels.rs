@@ -44,11 +44,8 @@ impl Controller {
         cx: &mut Context,
     ) {
         let partitions = self.states_of(partitions);
-        let live_brokers: Vec<BrokerInfo> = self
-            .brokers
-            .iter()
-            .map(|(id, broker)| BrokerInfo { id: *id, address: broker.address.clone() })
-            .collect();
+        let live_brokers: Vec<BrokerInfo> =
+            self.brokers.values().map(|broker| broker.info.clone()).collect();
         for broker in self.brokers.keys_where(|broker, _| to(*broker)) {
             let (partitions, live_brokers) = (partitions.clone(), live_brokers.clone());
             self.enqueue(
@@ -90,7 +87,7 @@ impl Controller {
         if let Some(broker) = self.brokers.get(&id).filter(|_| cx.is_idle(peer))
             && let Some(request) = broker.outbox.front()
         {
-            cx.send(peer, &broker.address, request.clone());
+            cx.send(peer, &broker.info.address, request.clone());
         }
     }
 

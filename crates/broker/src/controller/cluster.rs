@@ -35,13 +35,10 @@ impl Controller {
         cx: &mut Context,
     ) {
         let registration = |(id, outcome): (&BrokerId, &Outcome)| {
-            let address = znodes::decode_broker(data(outcome)?)?;
+            let info = znodes::decode_broker(*id, data(outcome)?)?;
             let czxid = outcome.as_ref().ok()?.stat()?.czxid;
             let epoch = cx.profile.has_broker_epochs.then_some(czxid);
-            Some((
-                *id,
-                LiveBroker { address, epoch, shutting_down: false, outbox: VecDeque::new() },
-            ))
+            Some((*id, LiveBroker { info, epoch, shutting_down: false, outbox: VecDeque::new() }))
         };
         let registered: Vec<_> = ids.iter().zip(outcomes).filter_map(registration).collect();
         if !self.has_taken_over {

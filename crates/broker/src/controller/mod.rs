@@ -13,8 +13,8 @@ use std::collections::VecDeque;
 use std::rc::Rc;
 
 pub(crate) use election::{ControllerElection, ElectionCall};
-use tideline_base::{Address, Connection, Map, Name};
-use tideline_protocol::{BrokerId, LeaderAndIsr, Request, TopicPartition, znodes};
+use tideline_base::{Connection, Map, Name};
+use tideline_protocol::{BrokerId, BrokerInfo, LeaderAndIsr, Request, TopicPartition, znodes};
 use tideline_zookeeper::{Op, Outcome, Reply};
 
 use crate::context::{self, Context};
@@ -40,7 +40,7 @@ pub(crate) struct Controller {
 /// "Live" means registered: a crashed broker counts until its session expires.
 #[derive(Clone, Debug)]
 struct LiveBroker {
-    address: Address,
+    info: BrokerInfo,
     epoch: Option<i64>,
     shutting_down: bool,
     outbox: VecDeque<Rc<Request>>,

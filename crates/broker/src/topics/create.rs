@@ -1,0 +1,215 @@
+//! Creating topics, on request or on first use. Writing the znodes is all it takes: the
+//! controller sees them and elects the leaders.
+
+use tideline_base::{Connection, Millis, Name};
+use tideline_protocol::placement::{self, PlacementError};
+use tideline_protocol::znodes::{self, TopicAssignment};
+use tideline_protocol::{ErrorCode, NewTopic, OFFSETS_TOPIC, Response, base64_id};
+use tideline_zookeeper::{CreateMode, Op, Outcome};
+
+use crate::config::check_topic_keys;
+use crate::context::{self, Context};
+use crate::timer::Timer;
+use crate::{BrokerEvent, check_topic_config};
+
+type Refusal = (ErrorCode, String);
+
+/// A world holds at most this many, so a larger topic is refused before it is laid out.
+const MOST_PARTITIONS: u32 = 5000;
+
+#[derive(Clone, Debug)]
+pub(crate) enum Call {
+    ListTopics(Creation),
+    Write(Creation),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Creation {
+    topic: NewTopic,
+    requester: Option<Connection>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct TopicCreator {
+    /// Requests that are answered once every partition has a leader.
+    awaiting_leaders: Vec<(Connection, Name, usize)>,
+    auto_creating: Vec<Name>,
+}
+
+impl TopicCreator {
+    pub(crate) fn create_for(
+        &mut self,
+        connection: Connection,
+        topic: NewTopic,
+        timeout: Millis,
+        cx: &mut Context,
+    ) {
+        match begin(topic, Some(connection), cx) {
+            Ok(()) => cx.after(timeout, Timer::TopicCreation(connection)),
+            Err((code, message)) => cx.respond(connection, Response::TopicRefused(code, message)),
+        }
+    }
+
+    /// Gives the error that the client hears meanwhile.
+    pub(crate) fn auto_create(&mut self, name: &Name, cx: &mut Context) -> ErrorCode {
+        if self.auto_creating.contains(name) {
+            return ErrorCode::LeaderNotAvailable;
+        }
+        let mut topic = NewTopic {
+            name: name.clone(),
+            partitions: cx.config.num_partitions,
+            replication_factor: cx.config.default_replication_factor,
+            assignment: Vec::new(),
+            config: Vec::new(),
+        };
+        if &**name == OFFSETS_TOPIC {
+            topic.partitions = cx.config.offsets_topic_partitions;
+            topic.replication_factor = cx.config.offsets_topic_replication_factor;
+            if cx.profile.caps_offsets_replication && !cx.metadata.brokers.is_empty() {
+                topic.replication_factor =
+                    topic.replication_factor.min(cx.metadata.brokers.len() as u32);
+            }
+            let config = [
+                ("segment.bytes", "104857600"),
+                ("compression.type", "producer"),
+                ("cleanup.policy", "compact"),
+            ];
+            topic.config = config.map(|(key, value)| (key.to_owned(), value.to_owned())).to_vec();
+        }
+        match begin(topic, None, cx) {
+            Ok(()) => {
+                self.auto_creating.push(name.clone());
+                ErrorCode::LeaderNotAvailable
+            }
+            Err((code, _)) => code,
+        }
+    }
+
+    pub(crate) fn call_done(&mut self, call: Call, outcomes: &[Outcome], cx: &mut Context) {
+        let (creation, result) = match call {
+            Call::ListTopics(creation) => {
+                let existing = outcomes[0].as_ref().map_or(&[][..], |reply| reply.children());
+                match check_unique(&creation.topic.name, existing) {
+                    Ok(()) => return write(creation, cx),
+                    Err(refusal) => (creation, Err(refusal)),
+                }
+            }
+            Call::Write(creation) => {
+                let name = &creation.topic.name;
+                let result = match outcomes.last() {
+                    Some(Ok(_)) => Ok(()),
+                    _ => check_unique(name, std::slice::from_ref(name)),
+                };
+                (creation, result)
+            }
+        };
+        let Creation { topic, requester } = creation;
+        self.auto_creating.retain(|name| *name != topic.name);
+        if result.is_ok() {
+            cx.emit(BrokerEvent::TopicCreated { topic: topic.name.clone() });
+        }
+        let still_waiting =
+            |connection: &Connection| cx.fx.deadline(Timer::TopicCreation(*connection)).is_some();
+        let Some(connection) = requester.filter(still_waiting) else { return };
+        match result {
+            Ok(()) => self.awaiting_leaders.push((connection, topic.name, topic.assignment.len())),
+            Err((code, message)) => answer(connection, Response::TopicRefused(code, message), cx),
+        }
+    }
+
+    pub(crate) fn metadata_changed(&mut self, cx: &mut Context) {
+        self.awaiting_leaders.retain(|(connection, topic, count)| {
+            let states = cx.metadata.topic(topic).unwrap_or_default();
+            let is_ready = states.iter().filter(|state| state.leader.is_some()).count() == *count;
+            if is_ready {
+                answer(*connection, Response::Done, cx);
+            }
+            !is_ready
+        });
+    }
+
+    pub(crate) fn time_out(&mut self, connection: Connection, cx: &mut Context) {
+        self.awaiting_leaders.retain(|(waiting, ..)| *waiting != connection);
+        cx.respond(connection, Response::Error(ErrorCode::RequestTimedOut));
+    }
+}
+
+fn answer(connection: Connection, response: Response, cx: &mut Context) {
+    cx.fx.cancel(Timer::TopicCreation(connection));
+    cx.respond(connection, response);
+}
+
+fn begin(
+    mut topic: NewTopic,
+    requester: Option<Connection>,
+    cx: &mut Context,
+) -> Result<(), Refusal> {
+    let dialect = cx.profile.dialect;
+    placement::check_name(&topic.name, dialect)
+        .map_err(|cause| (ErrorCode::InvalidTopicException, cause))?;
+    check_topic_keys(&topic.config, dialect)
+        .map_err(|error| (ErrorCode::InvalidConfig, error.0))?;
+    // 0.10 has no error code for a bad value.
+    let bad_value = dialect.pick(ErrorCode::UnknownServerError, ErrorCode::InvalidConfig);
+    check_topic_config(&topic.config, &cx.profile).map_err(|error| (bad_value, error.0))?;
+    if topic.assignment.is_empty() {
+        if topic.partitions > MOST_PARTITIONS {
+            return Err((
+                ErrorCode::InvalidPartitions,
+                format!("Tideline allows at most {MOST_PARTITIONS} partitions."),
+            ));
+        }
+        let mut dice = cx.dice.stream(&topic.name);
+        let brokers = &cx.metadata.brokers;
+        let draws = (dice.index(brokers.len()), dice.index(brokers.len()));
+        let (partitions, factor) =
+            (0..topic.partitions as usize, topic.replication_factor as usize);
+        topic.assignment =
+            placement::spread(brokers, partitions, factor, draws, dialect).map_err(refusal)?;
+    }
+    placement::check_assignment(&topic.assignment, dialect)
+        .map_err(|cause| (ErrorCode::InvalidReplicaAssignment, cause))?;
+    let list = Op::GetChildren { path: znodes::TOPICS.into(), watch: false };
+    cx.call(context::Call::Topics(Call::ListTopics(Creation { topic, requester })), vec![list]);
+    Ok(())
+}
+
+pub(super) fn refusal(error: PlacementError) -> Refusal {
+    match error {
+        PlacementError::TooFewBrokers(message) => (ErrorCode::InvalidReplicationFactor, message),
+        PlacementError::SomeRacksMissing(message) => (ErrorCode::UnknownServerError, message),
+    }
+}
+
+fn check_unique(name: &Name, existing: &[Name]) -> Result<(), Refusal> {
+    match placement::colliding(name, existing) {
+        None => Ok(()),
+        Some(other) if other == name => {
+            Err((ErrorCode::TopicAlreadyExists, format!("Topic '{name}' already exists.")))
+        }
+        Some(other) => Err((
+            ErrorCode::InvalidTopicException,
+            format!("Topic '{name}' collides with existing topics: {other}"),
+        )),
+    }
+}
+
+/// The config goes first, so that it is there when the controller reacts to the assignment.
+fn write(creation: Creation, cx: &mut Context) {
+    let NewTopic { name, assignment, config, .. } = &creation.topic;
+    let topic_id = cx.profile.has_topic_ids.then(|| base64_id(&mut cx.dice).into());
+    let assignment = znodes::encode_topic(&TopicAssignment {
+        replicas: assignment.clone(),
+        topic_id,
+        ..TopicAssignment::default()
+    });
+    let ops = vec![
+        Op::create(
+            znodes::topic_config_path(name),
+            Some(znodes::encode_topic_config(config)),
+            CreateMode::Persistent,
+        ),
+        Op::create(znodes::topic_path(name), Some(assignment), CreateMode::Persistent),
+    ];
+    cx.call(context::Call::Topics(Call::Write(creation)), ops);
+}

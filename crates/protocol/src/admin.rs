@@ -1,0 +1,86 @@
+//! The requests of Kafka's admin client, which its 3.9 tools use.
+
+use tideline_base::{Millis, Name};
+
+use crate::{BrokerId, BrokerInfo, PartitionState, PerPartition, TopicPartition};
+
+/// Any broker answers the first three; the rest must go to the controller. A request that is
+/// refused as a whole gets `Response::TopicRefused` with Kafka's message, or `Response::Error`.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum AdminRequest {
+    /// Metadata with no list of topics, which means all of them and creates none.
+    Metadata,
+    /// A broker describes only itself.
+    DescribeConfigs(ConfigResource),
+    /// A value of `None` deletes the key. Success is `Response::Done`.
+    IncrementalAlterConfigs(ConfigResource, Vec<(String, Option<String>)>),
+    /// Success is `Response::Done`, once the topic is gone from the metadata.
+    DeleteTopics {
+        topic: Name,
+        timeout: Millis,
+    },
+    /// `assignment` is for the new partitions alone, or empty. Success is `Response::Done`.
+    CreatePartitions {
+        topic: Name,
+        count: u32,
+        assignment: Vec<Vec<BrokerId>>,
+        timeout: Millis,
+    },
+    /// A target of `None` cancels.
+    AlterPartitionReassignments(Vec<(TopicPartition, Option<Vec<BrokerId>>)>),
+    ListPartitionReassignments,
+    /// Without partitions it means all, and the answer leaves out those that needed nothing.
+    ElectLeaders {
+        unclean: bool,
+        partitions: Option<Vec<TopicPartition>>,
+    },
+}
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum AdminResponse {
+    Metadata {
+        brokers: Vec<BrokerInfo>,
+        controller: Option<BrokerId>,
+        /// Partitions in order. A leader that is not alive is reported as none.
+        topics: Vec<(Name, Vec<PartitionState>)>,
+    },
+    /// By key. Only settings that are set somewhere are listed.
+    DescribeConfigs(Vec<ConfigEntry>),
+    /// For reassignments and elections.
+    Partitions(PerPartition<()>),
+    ListPartitionReassignments(Vec<(TopicPartition, Reassignment)>),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ConfigResource {
+    Topic(Name),
+    /// `None` is the cluster-wide default.
+    Broker(Option<BrokerId>),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ConfigEntry {
+    pub key: String,
+    /// Each place that sets it, with the key's name and value there. The first is in force.
+    pub synonyms: Vec<(ConfigSource, String, String)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ConfigSource {
+    DynamicTopic,
+    DynamicBroker,
+    DynamicDefaultBroker,
+    StaticBroker,
+}
+
+/// A partition on the move: its AR holds the target first, then those that are leaving.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Reassignment {
+    pub replicas: Vec<BrokerId>,
+    pub adding: Vec<BrokerId>,
+    pub removing: Vec<BrokerId>,
+}

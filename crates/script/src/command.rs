@@ -49,6 +49,18 @@ pub enum Command {
     },
     Expect(Condition),
     Help(Option<String>),
+    /// One of [`crate::TOOLS`], by its full name, with the words that a shell would give it.
+    Tool {
+        program: &'static str,
+        arguments: Vec<String>,
+    },
+    /// `echo 'TEXT' > FILE`. The text ends in a line break.
+    WriteFile {
+        name: String,
+        text: String,
+    },
+    /// `cat FILE`
+    ReadFile(String),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -111,6 +123,8 @@ pub struct ProduceSpec {
     pub topic: Name,
     pub values: Vec<String>,
     pub key: Option<String>,
+    /// `--null`: this value is sent as null, which on a compacted topic is a tombstone.
+    pub null_marker: Option<String>,
     pub partition: Option<i32>,
     /// Producer settings; `--acks` arrives here as `acks`.
     pub settings: Vec<Setting>,

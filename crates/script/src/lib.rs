@@ -6,6 +6,7 @@ mod command;
 mod condition;
 mod lines;
 mod parse;
+mod tools;
 mod values;
 
 use std::fmt;
@@ -16,6 +17,7 @@ pub use command::{
 pub use condition::{Comparison, Condition, PartitionName, Quantity, Test};
 pub use lines::{Line, lines, quote, quote_lines};
 pub use parse::{Usage, usages};
+pub use tools::{TOOLS, file_name};
 
 /// Why a line could not be understood, as a sentence.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -14,6 +14,20 @@ pub struct Line {
 }
 
 impl Line {
+    /// Whether an open `zkCli.sh` takes this line. Tideline's own commands pass it by, as if typed
+    /// in another terminal, so that time can pass and nodes can fail while its session lives.
+    pub fn is_for_zk_cli(&self) -> bool {
+        let mut words = self.text.split_whitespace();
+        match words.next().unwrap_or_default() {
+            "help" => words.next().is_none(),
+            "set" | "sync" => {
+                let is_path = |word: &str| word.trim_start_matches(['"', '\'']).starts_with('/');
+                words.next().is_some_and(is_path) || self.parse().is_err()
+            }
+            first => !parse::is_command(first),
+        }
+    }
+
     pub fn parse(&self) -> Parsed<Command> {
         match shlex::split(&self.text) {
             Some(words) => parse::command(words),

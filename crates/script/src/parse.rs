@@ -7,7 +7,7 @@ use crate::condition::partition;
 use crate::lines::unescape_lines;
 use crate::{
     ClusterSpec, Command, Condition, ConsumerSpec, NodeAction, Parsed, ProduceSpec, ProducerSpec,
-    Setting, TopicSpec, refuse, values,
+    Setting, TopicSpec, file_name, refuse, tools, values,
 };
 
 pub struct Usage {
@@ -40,8 +40,8 @@ static USAGES: &[Usage] = &[
         parse: topic,
     },
     Usage {
-        synopsis: "produce TOPIC VALUE… [--key KEY] [--partition N] [--acks 0|1|all] [--async] [--bootstrap BROKER] [--set KEY=VALUE]…",
-        summary: "A fresh producer sends each value in turn. It returns at the instant of the last answer; with --async it returns at once and sends in the background.",
+        synopsis: "produce TOPIC VALUE… [--key KEY] [--null VALUE] [--partition N] [--acks 0|1|all] [--async] [--bootstrap BROKER] [--set KEY=VALUE]…",
+        summary: "A fresh producer sends each value in turn. It returns at the instant of the last answer; with --async it returns at once and sends in the background. The value given to --null is sent as null: a tombstone.",
         parse: produce,
     },
     Usage {
@@ -196,10 +196,31 @@ static USAGES: &[Usage] = &[
         parse: |arguments| Ok(Command::Expect(Condition::parse(&arguments.remaining_operands())?)),
     },
     Usage {
+        synopsis: "echo TEXT > FILE",
+        summary: "Write a file for one of Kafka's tools to read. Put JSON in 'single quotes'.",
+        parse: |arguments| tools::echo(arguments.remaining_operands()),
+    },
+    Usage {
+        synopsis: "cat FILE",
+        summary: "Print a file that echo wrote.",
+        parse: |arguments| {
+            let mut words = vec![arguments.operand("a file")?];
+            words.extend(arguments.optional_operand());
+            tools::refuse_plumbing(&words)?;
+            match &words[..] {
+                [file] => Ok(Command::ReadFile(file_name(file).to_owned())),
+                _ => arguments.misuse("`cat` prints one file."),
+            }
+        },
+    },
+    Usage {
         synopsis: "help [COMMAND]",
         summary: "List the commands, or explain one.",
         parse: |arguments| {
             let about = arguments.optional_operand();
+            if let Some(program) = about.as_deref().and_then(tools::named) {
+                return Ok(Command::Tool { program, arguments: vec!["--help".to_owned()] });
+            }
             about.as_deref().map(usage_of).transpose()?;
             Ok(Command::Help(about))
         },
@@ -210,13 +231,26 @@ fn usage_of(name: &str) -> Parsed<&'static Usage> {
     if let Some(usage) = USAGES.iter().find(|usage| usage.name() == name) {
         return Ok(usage);
     }
-    let hint = did_you_mean(name, USAGES.iter().map(Usage::name));
+    tools::refuse_missing(name)?;
+    let names = USAGES.iter().map(Usage::name).chain(tools::TOOLS.map(|(name, _)| name));
+    let hint = did_you_mean(name, names);
     refuse!("There is no command `{name}`.{hint} `help` lists the commands.")
+}
+
+pub(crate) fn is_command(word: &str) -> bool {
+    USAGES.iter().any(|usage| usage.name() == word)
+        || tools::named(word).is_some()
+        || tools::refuse_missing(word).is_err()
 }
 
 pub(crate) fn command(words: Vec<String>) -> Parsed<Command> {
     let mut words = words.into_iter();
-    let usage = usage_of(&words.next().unwrap_or_default())?;
+    let first = words.next().unwrap_or_default();
+    if let Some(program) = tools::named(&first) {
+        tools::refuse_plumbing(words.as_slice())?;
+        return Ok(Command::Tool { program, arguments: words.collect() });
+    }
+    let usage = usage_of(&first)?;
     if words.as_slice() == ["--help"] {
         return Ok(Command::Help(Some(usage.name().to_owned())));
     }
@@ -286,6 +320,7 @@ fn produce(arguments: &mut Arguments) -> Parsed<Command> {
         topic,
         values,
         key: arguments.flag("--key").map(str::to_owned),
+        null_marker: arguments.flag("--null").map(str::to_owned),
         partition: arguments.value("--partition", values::index)?,
         settings: producer_settings(arguments)?,
         bootstrap: arguments.flag("--bootstrap").map(Name::from),

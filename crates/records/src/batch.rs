@@ -16,6 +16,8 @@ pub struct BatchHeader {
     pub leader_epoch: Option<LeaderEpoch>,
     pub producer: Option<ProducerStamp>,
     pub record_count: i32,
+    /// When the cleaner may drop this batch's tombstones. Its first pass sets this.
+    pub delete_horizon: Option<i64>,
     pub(crate) base_timestamp: i64,
     pub(crate) compressed: bool,
     pub(crate) log_append_time: bool,
@@ -100,6 +102,20 @@ impl Batch {
     pub fn records(&self) -> impl Iterator<Item = Record> + use<> {
         let (header, mut body) = (self.header, self.body());
         (0..header.record_count).map_while(move |_| take_record(&header, &mut body).ok())
+    }
+
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// The batch as the cleaner rewrites it, holding only `kept`. In format v2 it still spans the
+    /// same offsets and sequences, even with no record left.
+    pub fn compacted(&self, kept: &[Record], delete_horizon: Option<i64>) -> Vec<u8> {
+        match self.header.format {
+            RecordFormat::MessageV1 if kept.is_empty() => Vec::new(),
+            RecordFormat::MessageV1 => self.bytes.to_vec(),
+            RecordFormat::BatchV2 => v2::compact(&self.header, kept, delete_horizon),
+        }
     }
 
     fn body(&self) -> Bytes {

@@ -62,6 +62,7 @@ pub(crate) fn header(
         leader_epoch: None,
         producer: None,
         record_count: 1,
+        delete_horizon: None,
         base_timestamp: timestamp,
         compressed: attributes & CODEC_MASK != 0,
         log_append_time: false,

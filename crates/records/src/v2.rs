@@ -15,6 +15,8 @@ pub(crate) const HEADER_SIZE: usize = 61;
 pub(crate) const LEADER_EPOCH: Range<usize> = 12..16;
 const CRC: Range<usize> = 17..21;
 const LOG_APPEND_TIME: u8 = 0x08;
+const DELETE_HORIZON: u8 = 0x40;
+const NO_TIMESTAMP: i64 = -1;
 const NO_LEADER_EPOCH: i32 = -1;
 const NO_PRODUCER: ProducerStamp = ProducerStamp { id: -1, epoch: -1, base_sequence: -1 };
 
@@ -44,26 +46,59 @@ fn field_size(field: Option<&[u8]>) -> usize {
 
 pub(crate) fn encode(records: &[Record], producer: Option<ProducerStamp>) -> Vec<u8> {
     let Some(first) = records.first() else { return Vec::new() };
-    let producer = producer.unwrap_or(NO_PRODUCER);
-    let sizes = (0..).zip(records).map(|(delta, each)| record_size(each, first.timestamp, delta));
+    let header = BatchHeader {
+        format: RecordFormat::BatchV2,
+        size: 0,
+        crc: 0,
+        base_offset: Offset::ZERO,
+        last_offset: Offset(records.len() as i64 - 1),
+        max_timestamp: first.timestamp,
+        leader_epoch: None,
+        producer,
+        record_count: 0,
+        delete_horizon: None,
+        base_timestamp: first.timestamp,
+        compressed: false,
+        log_append_time: false,
+    };
+    write(&header, records, &|position| position as i32)
+}
+
+pub(crate) fn compact(original: &BatchHeader, kept: &[Record], horizon: Option<i64>) -> Vec<u8> {
+    let delete_horizon = horizon.filter(|_| !kept.is_empty());
+    let first_timestamp = kept.first().map_or(NO_TIMESTAMP, |first| first.timestamp);
+    let base_timestamp = delete_horizon.unwrap_or(first_timestamp);
+    let header = BatchHeader { delete_horizon, base_timestamp, ..*original };
+    write(&header, kept, &|position| (kept[position].offset - header.base_offset) as i32)
+}
+
+/// The size, checksum, count and largest timestamp come from `records`, not from `header`.
+fn write(header: &BatchHeader, records: &[Record], offset_delta: &dyn Fn(usize) -> i32) -> Vec<u8> {
+    let numbered = || records.iter().enumerate().map(|(at, record)| (record, offset_delta(at)));
+    let sizes = numbered().map(|(record, delta)| record_size(record, header.base_timestamp, delta));
     let size = HEADER_SIZE + sizes.sum::<usize>();
+    let producer = header.producer.unwrap_or(NO_PRODUCER);
+    let flag = |is_set: bool, bit: u8| if is_set { u16::from(bit) } else { 0 };
 
     let mut out = Vec::with_capacity(size);
-    out.put_i64(0);
+    out.put_i64(header.base_offset.0);
     out.put_i32((size - LOG_OVERHEAD) as i32);
-    out.put_i32(NO_LEADER_EPOCH);
+    out.put_i32(header.leader_epoch.map_or(NO_LEADER_EPOCH, |epoch| epoch.0));
     out.put_u8(MAGIC);
     out.put_u32(0);
-    out.put_u16(0);
-    out.put_i32(records.len() as i32 - 1);
-    out.put_i64(first.timestamp);
-    out.put_i64(records.iter().fold(first.timestamp, |max, each| max.max(each.timestamp)));
+    out.put_u16(
+        flag(header.log_append_time, LOG_APPEND_TIME)
+            | flag(header.delete_horizon.is_some(), DELETE_HORIZON),
+    );
+    out.put_i32((header.last_offset - header.base_offset) as i32);
+    out.put_i64(header.base_timestamp);
+    out.put_i64(records.iter().map(|each| each.timestamp).max().unwrap_or(header.max_timestamp));
     out.put_i64(producer.id);
     out.put_i16(producer.epoch);
     out.put_i32(producer.base_sequence);
     out.put_i32(records.len() as i32);
-    for (offset_delta, record) in (0..).zip(records) {
-        put_record(&mut out, record, first.timestamp, offset_delta);
+    for (record, delta) in numbered() {
+        put_record(&mut out, record, header.base_timestamp, delta);
     }
     let crc = checksum(&out);
     out[CRC].copy_from_slice(&crc.to_be_bytes());
@@ -125,6 +160,7 @@ pub(crate) fn header(
         leader_epoch: (leader_epoch >= 0).then_some(LeaderEpoch(leader_epoch)),
         producer: (producer.id >= 0).then_some(producer),
         record_count,
+        delete_horizon: (attributes & DELETE_HORIZON != 0).then_some(base_timestamp),
         base_timestamp,
         compressed: attributes & CODEC_MASK != 0,
         log_append_time: attributes & LOG_APPEND_TIME != 0,

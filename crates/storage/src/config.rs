@@ -12,6 +12,16 @@ pub struct LogConfig {
     pub index_interval_bytes: u64,
     pub max_message_bytes: u64,
     pub flush_messages: u64,
+    /// `cleanup.policy` includes `delete`.
+    pub deletes: bool,
+    /// `cleanup.policy` includes `compact`.
+    pub compacts: bool,
+    pub retention_ms: Option<Millis>,
+    pub retention_bytes: Option<u64>,
+    /// `min.cleanable.dirty.ratio`, in thousandths.
+    pub min_cleanable_dirty_permille: u64,
+    pub delete_retention_ms: Millis,
+    pub min_compaction_lag_ms: Millis,
 }
 
 /// Where the two Kafkas treat their files differently.
@@ -28,6 +38,10 @@ pub(crate) struct Behaviour {
     pub(crate) keeps_leader_epochs: bool,
     /// Producer sequences are tracked, and saved in `.snapshot` files.
     pub(crate) keeps_producer_state: bool,
+    /// Retention and the cleaner leave alone a segment that reaches past the high watermark.
+    pub(crate) spares_uncommitted_segments: bool,
+    /// Retention tests size before age.
+    pub(crate) expires_by_size_first: bool,
 }
 
 const KAFKA_0_10: Behaviour = Behaviour {
@@ -37,6 +51,8 @@ const KAFKA_0_10: Behaviour = Behaviour {
     rolls_at_incoming_offset: false,
     keeps_leader_epochs: false,
     keeps_producer_state: false,
+    spares_uncommitted_segments: false,
+    expires_by_size_first: false,
 };
 
 const KAFKA_3_9: Behaviour = Behaviour {
@@ -46,6 +62,8 @@ const KAFKA_3_9: Behaviour = Behaviour {
     rolls_at_incoming_offset: true,
     keeps_leader_epochs: true,
     keeps_producer_state: true,
+    spares_uncommitted_segments: true,
+    expires_by_size_first: true,
 };
 
 impl LogConfig {
@@ -62,6 +80,13 @@ impl LogConfig {
                 RecordFormat::BatchV2 => 1_048_588,
             },
             flush_messages: i64::MAX as u64,
+            deletes: true,
+            compacts: false,
+            retention_ms: Some(Millis::seconds(168 * 3600)),
+            retention_bytes: None,
+            min_cleanable_dirty_permille: 500,
+            delete_retention_ms: Millis::seconds(24 * 3600),
+            min_compaction_lag_ms: Millis::ZERO,
         }
     }
 

@@ -62,6 +62,11 @@ impl Index {
         &self.path
     }
 
+    /// The bytes in use.
+    pub(crate) fn size(&self) -> u64 {
+        self.len * self.kind.entry_size()
+    }
+
     pub(crate) fn last(&self) -> Option<Entry> {
         self.last
     }

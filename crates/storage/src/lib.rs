@@ -1,8 +1,8 @@
 //! A virtual [`Disk`], and Kafka's [`Log`] on it in Kafka's own bytes. Nothing here knows about
 //! replication.
 //!
-//! Not modelled: retention, compaction (a `.swap` file is left alone), transactions,
-//! `segment.jitter.ms` and I/O errors.
+//! Not modelled: transactions, `segment.jitter.ms`, `max.compaction.lag.ms` and I/O errors. A
+//! cleaning takes no time, so no crash leaves a `.swap` file.
 
 mod checkpoint;
 mod config;
@@ -17,4 +17,4 @@ mod segment;
 pub use checkpoint::{MalformedCheckpoint, read_checkpoint, write_checkpoint};
 pub use config::LogConfig;
 pub use disk::{Disk, FileInfo};
-pub use log::{AppendError, Appended, Log, Recovery, Startup};
+pub use log::{AppendError, Appended, Cleaned, Expired, Log, Lookup, Recovery, Startup};

@@ -57,6 +57,12 @@ fn sequence_after(sequence: i32, count: i32) -> i32 {
 }
 
 impl Producers {
+    /// Whether this is the batch from which a producer's next sequence number is known.
+    pub(crate) fn is_latest(&self, header: &BatchHeader) -> bool {
+        let known = header.producer.and_then(|stamp| self.0.get(&stamp.id));
+        known.is_some_and(|producer| producer.latest.last_offset == header.last_offset)
+    }
+
     /// Checks a producer's batch. If it is a retry, returns the offsets it was first given.
     pub(crate) fn check(&self, header: &BatchHeader) -> Result<Option<Range<Offset>>, AppendError> {
         let Some(stamp) = header.producer else { return Ok(None) };

@@ -109,6 +109,27 @@ impl Segment {
         self.size
     }
 
+    pub(crate) fn path(&self) -> &Name {
+        &self.path
+    }
+
+    /// The bytes in use in the offset index and in the time index.
+    pub(crate) fn index_sizes(&self) -> [u64; 2] {
+        [self.offset_index.size(), self.time_index.size()]
+    }
+
+    pub(crate) fn modified(&self, disk: &Disk) -> Time {
+        disk.file(&self.path).map_or(self.opened, File::modified)
+    }
+
+    /// The file's mtime stands in when no record has a timestamp.
+    pub(crate) fn largest_timestamp(&self, disk: &Disk) -> i64 {
+        match self.newest.timestamp.max(self.time_index.last().map_or(-1, |entry| entry.key)) {
+            largest @ 0.. => largest,
+            _ => self.modified(disk).timestamp(),
+        }
+    }
+
     pub(crate) fn needs_new_indexes(&self, disk: &Disk, config: &LogConfig) -> bool {
         let checked = config.behaviour().checks_indexes_at_load;
         [&self.offset_index, &self.time_index]
@@ -121,6 +142,11 @@ impl Segment {
         self.offset_index.resize(disk, config.segment_index_bytes);
         self.time_index.resize(disk, config.segment_index_bytes);
         self.bytes_since_index_entry = 0;
+        self.read_tail(disk)
+    }
+
+    /// Learns what the indexes do not cover yet, and returns the offset after the last batch.
+    pub(crate) fn read_tail(&mut self, disk: &Disk) -> Offset {
         self.first_timestamp = self.scan(disk, 0).next().map(|batch| batch.header.max_timestamp);
         self.newest = self.time_index.last().map_or(Timestamped::NONE, |entry| Timestamped {
             timestamp: entry.key,
@@ -210,9 +236,25 @@ impl Segment {
         disk: &'a Disk,
         offset: Offset,
     ) -> impl Iterator<Item = Located> + use<'a> {
-        let indexed = self.offset_index.floor(disk, offset - self.base);
-        self.scan(disk, indexed.map_or(0, |entry| entry.value.into()))
+        self.scan(disk, self.indexed_position(disk, offset).map_or(0, |(_, position)| position))
             .skip_while(move |batch| batch.header.last_offset < offset)
+    }
+
+    /// The last entry of the offset index at or before `offset`.
+    pub(crate) fn indexed_position(&self, disk: &Disk, offset: Offset) -> Option<(Offset, u64)> {
+        let entry = self.offset_index.floor(disk, offset - self.base)?;
+        Some((self.base + entry.key, entry.value.into()))
+    }
+
+    /// The last entry of the time index at or before `timestamp`.
+    pub(crate) fn indexed_offset(&self, disk: &Disk, timestamp: i64) -> Option<(i64, Offset)> {
+        let entry = self.time_index.floor(disk, timestamp)?;
+        Some((entry.key, self.base + entry.value.into()))
+    }
+
+    /// Every whole batch, with its bytes.
+    pub(crate) fn batches(&self, disk: &Disk) -> impl Iterator<Item = Batch> + use<> {
+        self.read(disk, 0..self.size).batches()
     }
 
     pub(crate) fn read(&self, disk: &Disk, bytes: Range<u64>) -> Records {
@@ -235,7 +277,11 @@ impl Segment {
         [&self.path, self.offset_index.path(), self.time_index.path()]
     }
 
-    fn scan<'a>(&self, disk: &'a Disk, position: u64) -> impl Iterator<Item = Located> + use<'a> {
+    pub(crate) fn scan<'a>(
+        &self,
+        disk: &'a Disk,
+        position: u64,
+    ) -> impl Iterator<Item = Located> + use<'a> {
         scan(disk.file(&self.path), position)
     }
 

@@ -10,6 +10,7 @@ pub(crate) struct File {
     pages: Pages,
     flushed: u64,
     preallocated: u64,
+    pub(super) modified: Time,
     /// When each unflushed stretch will be written back, and where it ends. Oldest first.
     writebacks: Vec<(Time, u64)>,
 }
@@ -21,6 +22,11 @@ impl File {
 
     pub(crate) fn stored(&self) -> u64 {
         self.pages.len()
+    }
+
+    /// The mtime.
+    pub(crate) fn modified(&self) -> Time {
+        self.modified
     }
 
     pub(super) fn flushed(&self) -> u64 {
@@ -43,6 +49,10 @@ impl File {
         self.pages.append(bytes);
         self.writebacks.pop_if(|(due, _)| *due == writeback);
         self.writebacks.push((writeback, self.stored()));
+    }
+
+    pub(super) fn flip(&mut self, position: u64, bits: u8) {
+        self.pages.flip(position, bits);
     }
 
     pub(super) fn preallocate(&mut self, size: u64) {

@@ -76,6 +76,7 @@ impl Disk {
         self.edit(path, |file| {
             *file = File::default();
             file.append(bytes, now);
+            file.modified = now;
             file.fsync();
         });
     }
@@ -93,6 +94,14 @@ impl Disk {
             if let Some(file) = Arc::make_mut(&mut self.files).remove(path) {
                 self.stored_bytes -= file.stored();
             }
+        }
+    }
+
+    /// Moves every file below `from`. Unflushed bytes stay unflushed.
+    pub fn rename_directory(&mut self, from: &str, to: &str) {
+        let before = self.clone();
+        for (path, relative) in before.paths_under(from) {
+            self.rename(path, &format!("{}/{relative}", to.trim_end_matches('/')));
         }
     }
 
@@ -140,7 +149,11 @@ impl Disk {
 
     pub(crate) fn append(&mut self, path: &str, bytes: &[u8]) {
         let due = Time(self.now.0 - self.now.0 % FLUSHER_PERIOD.0) + WRITEBACK_DELAY;
-        self.edit(path, |file| file.append(bytes, due));
+        let now = self.now;
+        self.edit(path, |file| {
+            file.append(bytes, due);
+            file.modified = now;
+        });
         self.next_writeback.get_or_insert(due);
     }
 
@@ -150,7 +163,22 @@ impl Disk {
     }
 
     pub(crate) fn truncate(&mut self, path: &str, len: u64) {
-        self.edit(path, |file| file.truncate(len));
+        let now = self.now;
+        self.edit(path, |file| {
+            if len < file.stored() {
+                file.modified = now;
+            }
+            file.truncate(len);
+        });
+    }
+
+    pub(crate) fn set_modified(&mut self, path: &str, modified: Time) {
+        self.edit(path, |file| file.modified = modified);
+    }
+
+    /// Damage to the medium: no write is made, so no power cut undoes it.
+    pub(crate) fn flip(&mut self, path: &str, position: u64, bits: u8) {
+        self.edit(path, |file| file.flip(position, bits));
     }
 
     /// Does nothing if there is no such file.

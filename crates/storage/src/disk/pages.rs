@@ -40,6 +40,11 @@ impl Pages {
         }
     }
 
+    pub(super) fn flip(&mut self, position: u64, bits: u8) {
+        let at = position as usize;
+        self.pages[at / PAGE_SIZE][at % PAGE_SIZE] ^= bits;
+    }
+
     /// Fills as much of `buffer` as there are bytes from `position` on, and returns that part.
     pub(super) fn read<'a>(&self, position: u64, buffer: &'a mut [u8]) -> &'a [u8] {
         let start = position.min(self.len()) as usize;

@@ -30,6 +30,8 @@ pub enum AppendError {
     InvalidProducerEpoch,
     #[error("the offsets do not follow the end of the log")]
     UnexpectedOffset,
+    #[error("a compacted topic cannot accept a record without a key")]
+    MissingKey,
 }
 
 impl Log {
@@ -52,6 +54,9 @@ impl Log {
         };
         if format == RecordFormat::BatchV2 && (sent.len() > 1 || sent.iter().any(has_gaps)) {
             return Err(AppendError::Corrupt);
+        }
+        if self.config.compacts && records.records().any(|record| record.key.is_none()) {
+            return Err(AppendError::MissingKey);
         }
         if let Some(header) = sent.first()
             && let Some(offsets) = self.producers.check(header)?
@@ -113,13 +118,17 @@ impl Log {
         Ok(Appended { offsets: chunk.first..self.end, duplicate: false, rolled })
     }
 
-    /// Kafka flushes the old segment on a background thread; here it is done at once.
     fn roll_before(&mut self, disk: &mut Disk, chunk: &Chunk) {
         self.end = if self.config.behaviour().rolls_at_incoming_offset {
             chunk.first
         } else {
             self.end.max(chunk.last + -MAX_RELATIVE_OFFSET)
         };
+        self.roll(disk);
+    }
+
+    /// Kafka flushes the old segment on a background thread; here it is done at once.
+    pub(super) fn roll(&mut self, disk: &mut Disk) {
         self.close(disk);
         let next = Segment::create(disk, &self.dir, self.end, &self.config);
         Arc::make_mut(&mut self.sealed).push(std::mem::replace(&mut self.active, next));

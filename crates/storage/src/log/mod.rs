@@ -1,15 +1,21 @@
 //! One replica's log: a run of segments, of which only the last takes appends.
 
 mod append;
+mod clean;
+mod lookup;
 mod open;
 mod read;
+mod retention;
 
 use std::sync::Arc;
 
 pub use append::{AppendError, Appended};
+pub use clean::Cleaned;
+pub use lookup::Lookup;
 pub use open::{Recovery, Startup};
+pub use retention::Expired;
 use tideline_base::Name;
-use tideline_records::{LeaderEpoch, Offset};
+use tideline_records::{LeaderEpoch, Offset, RecordFormat};
 
 use crate::epochs::EpochCache;
 use crate::producers::Producers;
@@ -89,7 +95,7 @@ impl Log {
         self.rebuild_producers(disk);
     }
 
-    /// The `.deleted` files that truncation has left for the broker to remove.
+    /// The `.deleted` files that truncation, retention and cleaning leave for the broker to remove.
     pub fn retired_files(&self, disk: &Disk) -> Vec<Name> {
         let retired =
             disk.paths_under(&self.dir).filter(|(_, name)| name.ends_with(layout::RETIRED));
@@ -132,6 +138,20 @@ impl Log {
         self.epochs.as_ref().map_or(&[], EpochCache::entries)
     }
 
+    /// Damages one byte of the last record, as a failing disk might, and returns the file's path.
+    pub fn corrupt_tail(&self, disk: &mut Disk) -> Option<Name> {
+        let mut newest_first = self.sealed.iter().chain([&self.active]).rev();
+        let (segment, last) =
+            newest_first.find_map(|segment| Some((segment, segment.scan(disk, 0).last()?)))?;
+        // The value's last byte, so that a letter changes case. In v2 a header count follows it.
+        let position = last.bytes.end - 1 - u64::from(last.header.format == RecordFormat::BatchV2);
+        // A second flip would mend it.
+        if segment.read(disk, last.bytes).batches().all(|batch| batch.checksum_matches()) {
+            disk.flip(segment.path(), position, b'a' ^ b'A');
+        }
+        Some(segment.path().clone())
+    }
+
     /// The segment that covers `offset`, and all later ones.
     fn segments_from(&self, offset: Offset) -> impl Iterator<Item = &Segment> {
         let first = if offset >= self.active.base() {
@@ -147,12 +167,16 @@ impl Log {
         self.active = Arc::make_mut(&mut self.sealed).pop().expect("a log keeps one segment");
     }
 
+    fn retire_snapshot(&self, disk: &mut Disk, offset: Offset) {
+        layout::retire(disk, &layout::path(&self.dir, offset, layout::SNAPSHOT));
+    }
+
     /// A snapshot goes with the segment that it is named after.
     fn retire_later_snapshots(&self, disk: &mut Disk) {
         for offset in layout::offsets(disk, &self.dir, layout::SNAPSHOT) {
             let segment = layout::path(&self.dir, offset, layout::LOG);
             if offset > self.end && disk.exists(&format!("{segment}{}", layout::RETIRED)) {
-                layout::retire(disk, &layout::path(&self.dir, offset, layout::SNAPSHOT));
+                self.retire_snapshot(disk, offset);
             }
         }
     }

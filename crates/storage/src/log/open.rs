@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use tideline_base::Name;
-use tideline_records::Offset;
+use tideline_records::{Offset, RecordFormat};
 
 use super::Log;
 use crate::epochs::EpochCache;
@@ -58,6 +58,24 @@ impl Log {
         }
         log.rebuild_producers(disk);
         (log, recovery)
+    }
+
+    /// The log in `dir` as its files stand, for looking only: nothing is created or repaired.
+    pub fn inspect(disk: &Disk, dir: &str, format: RecordFormat) -> Option<Log> {
+        let bases = layout::offsets(disk, dir, layout::LOG);
+        let mut sealed: Vec<_> = bases.iter().map(|base| Segment::load(disk, dir, *base)).collect();
+        let mut active = sealed.pop()?;
+        let end = active.read_tail(disk);
+        Some(Log {
+            dir: dir.into(),
+            config: LogConfig::new(format),
+            sealed: Arc::new(sealed),
+            active,
+            end,
+            recovery_point: end,
+            epochs: None,
+            producers: Producers::default(),
+        })
     }
 
     /// The checkpoint is synced and the log is not, so either may be ahead of the other.

@@ -13,19 +13,15 @@ impl Log {
         if from >= below.min(self.end) {
             return Records::default();
         }
-        let is_visible = |batch: &Located| batch.header.last_offset < below;
-        for segment in self.segments_from(from) {
-            let mut batches = segment.batches_from(disk, from);
-            let Some(first) = batches.next() else { continue };
-            if !is_visible(&first) {
-                break;
-            }
-            let Range { start, end } = first.bytes;
-            let fits = |batch: &Located| batch.bytes.end - start <= max_bytes as u64;
-            let last = batches.take_while(|batch| is_visible(batch) && fits(batch)).last();
-            return segment.read(disk, start..last.map_or(end, |batch| batch.bytes.end));
-        }
-        Records::default()
+        let Some((segment, start)) = self.seek(disk, from, &mut drop) else {
+            return Records::default();
+        };
+        let is_sent = |batch: &Located| {
+            batch.header.last_offset < below
+                && (batch.bytes.start == start || batch.bytes.end - start <= max_bytes as u64)
+        };
+        let last = segment.scan(disk, start).take_while(is_sent).last();
+        last.map(|last| segment.read(disk, start..last.bytes.end)).unwrap_or_default()
     }
 
     /// Exactly the records in `range`, each with the epoch of its batch. For inspection.

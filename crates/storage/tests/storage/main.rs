@@ -1,8 +1,11 @@
 mod checkpoints;
+mod compaction;
 mod disk;
 mod epochs;
 mod fixture;
 mod idempotence;
 mod indexes;
 mod log;
+mod lookup;
 mod recovery;
+mod retention;

@@ -1,0 +1,90 @@
+//! Finding a record by offset or by time: pick a segment, ask its indexes, then scan.
+
+use tideline_records::{BatchHeader, Offset, Record};
+
+use super::Log;
+use crate::Disk;
+use crate::segment::{Located, Segment};
+
+/// The steps that a search took in one segment.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Lookup {
+    /// The segment's base offset.
+    pub segment: Offset,
+    /// The entry of the time index that a search by time began with.
+    pub time_entry: Option<(i64, Offset)>,
+    /// The entry of the offset index that gave the scan its first byte. With none, that is 0.
+    pub index_entry: Option<(Offset, u64)>,
+    /// How many batches the scan passed over.
+    pub skipped: u64,
+    /// The batch at which the scan stopped, and its position.
+    pub found: Option<(u64, BatchHeader)>,
+}
+
+impl Log {
+    /// The search that a fetch from `offset` makes. It moves on from a segment that has nothing
+    /// at or after `offset`, so only the last step can have found a batch.
+    pub fn look_up_offset(&self, disk: &Disk, offset: Offset) -> Vec<Lookup> {
+        let mut steps = Vec::new();
+        self.seek(disk, offset, &mut |step| steps.push(step));
+        steps
+    }
+
+    /// The search for the first record stamped `timestamp` or later, and that record. Nothing if
+    /// every segment is older.
+    pub fn look_up_time(&self, disk: &Disk, timestamp: i64) -> Option<(Lookup, Option<Record>)> {
+        let mut segments = self.sealed.iter().chain([&self.active]);
+        let segment =
+            segments.find(|each| each.size() > 0 && each.largest_timestamp(disk) >= timestamp)?;
+        let time_entry = segment.indexed_offset(disk, timestamp);
+        let from = time_entry.map_or(segment.base(), |(_, offset)| offset);
+        let mut record = None;
+        let lookup = search(disk, segment, from, &mut |batch| {
+            if batch.header.max_timestamp >= timestamp {
+                let mut records = segment.read(disk, batch.bytes.clone()).records();
+                record = records.find(|record| record.timestamp >= timestamp);
+            }
+            record.is_some()
+        });
+        Some((Lookup { time_entry, ..lookup }, record))
+    }
+
+    /// The offset of the first record stamped `timestamp` or later.
+    pub fn offset_for_timestamp(&self, disk: &Disk, timestamp: i64) -> Option<Offset> {
+        Some(self.look_up_time(disk, timestamp)?.1?.offset)
+    }
+
+    /// The segment and position of the batch that holds `offset`, or of the next if none does.
+    pub(super) fn seek(
+        &self,
+        disk: &Disk,
+        offset: Offset,
+        observe: &mut dyn FnMut(Lookup),
+    ) -> Option<(&Segment, u64)> {
+        self.segments_from(offset).find_map(|segment| {
+            let step = search(disk, segment, offset, &mut |it| it.header.last_offset >= offset);
+            let found = step.found.map(|(position, _)| (segment, position));
+            observe(step);
+            found
+        })
+    }
+}
+
+fn search(
+    disk: &Disk,
+    segment: &Segment,
+    from: Offset,
+    is_wanted: &mut dyn FnMut(&Located) -> bool,
+) -> Lookup {
+    let index_entry = segment.indexed_position(disk, from);
+    let mut lookup =
+        Lookup { segment: segment.base(), time_entry: None, index_entry, skipped: 0, found: None };
+    for batch in segment.scan(disk, index_entry.map_or(0, |(_, position)| position)) {
+        if is_wanted(&batch) {
+            lookup.found = Some((batch.bytes.start, batch.header));
+            break;
+        }
+        lookup.skipped += 1;
+    }
+    lookup
+}

@@ -1,14 +1,13 @@
 //! `window.tideline`. Its types are in `www/src/api.ts`.
 
-use std::cell::RefCell;
-use std::rc::Rc;
-
 use js_sys::{Error, Function, Object, Promise, Reflect, TypeError};
 use serde::Serialize;
 use serde_wasm_bindgen::Serializer;
-use tideline_playground::{Playground, Stop};
+use tideline_playground::Stop;
 use wasm_bindgen::prelude::*;
 use yew::Callback;
+
+use crate::inspector::Shared;
 
 /// A call of `run`, and its promise.
 pub(crate) struct Job {
@@ -27,7 +26,7 @@ impl Job {
     }
 }
 
-pub(crate) fn install(playground: Rc<RefCell<Playground>>, start: Callback<Job>) {
+pub(crate) fn install(playground: Shared, start: Callback<Job>) {
     let run = Closure::<dyn Fn(JsValue) -> Promise>::new(move |script: JsValue| {
         match script.as_string() {
             Some(script) => Promise::new(&mut |resolve, reject| {

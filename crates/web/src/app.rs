@@ -14,6 +14,7 @@ use crate::api::{self, Job};
 use crate::cluster::Cluster;
 use crate::forms::{Forms, Tab};
 use crate::header::Header;
+use crate::inspector::{ACT, Inspector, Shared};
 use crate::log_view::{self, Log};
 use crate::overlay::Overlay;
 use crate::terminal::Terminal;
@@ -36,6 +37,8 @@ pub(crate) enum Action {
     Focus(String),
     ShowTab(Tab),
     SelectNode(String),
+    ShowPanel(&'static str),
+    ChooseBroker(String),
 }
 
 pub(crate) type Dispatch = Callback<Action>;
@@ -46,15 +49,19 @@ pub(crate) enum Message {
     Resized,
     Script(Job),
     Rush,
+    InspectorRested,
 }
 
 pub(crate) struct App {
-    playground: Rc<RefCell<Playground>>,
+    playground: Shared,
     view: View,
     dispatch: Dispatch,
     tab: Tab,
     selected_node: String,
+    inspector: Inspector,
     log_columns: usize,
+    /// Whether an inspector was open when the log view was measured.
+    measured_beside: Option<bool>,
     overlay: Overlay,
     /// When the last frame began. Absent while nothing moves, when there are no frames.
     last_frame: Option<u64>,
@@ -84,11 +91,13 @@ impl Component for App {
         let log_columns = log_view::columns_that_fit();
         App {
             view: playground.view(log_columns),
-            playground: Rc::new(RefCell::new(playground)),
+            playground: Shared(Rc::new(RefCell::new(playground))),
             dispatch: link.callback(Message::Act),
             tab: Tab::Send,
             selected_node: String::new(),
+            inspector: Inspector::default(),
             log_columns,
+            measured_beside: None,
             overlay: Overlay::default(),
             last_frame: None,
             frame: None,
@@ -121,7 +130,11 @@ impl Component for App {
                 }
             }
             Message::Rush => self.rush(context),
+            Message::InspectorRested if self.inspector.end_rest() => {}
+            Message::InspectorRested => return false,
         }
+        let link = context.link().clone();
+        self.inspector.revise(move || link.send_message(Message::InspectorRested));
         self.view = self.playground.borrow().view(self.log_columns);
         true
     }
@@ -131,7 +144,7 @@ impl Component for App {
         html! {
             <>
                 <Header profile={view.profile} {dispatch} />
-                <main>
+                <main class={self.inspector.is_open().then_some("inspecting")}>
                     <div class="stage">
                         <Cluster cluster={view.cluster.clone()} free_consumer_name={view.choices.free_consumer_name.clone()} {dispatch} />
                         <Log log={view.log.clone()} columns={self.log_columns} {dispatch} />
@@ -141,13 +154,17 @@ impl Component for App {
                         </div>
                     </div>
                     <aside>
+                        { self.inspector.tabs(dispatch) }
                         <Forms
                             choices={view.choices.clone()}
                             tab={self.tab}
                             selected_node={self.selected_node.clone()}
-                            problem={view.problem.clone()}
                             {dispatch}
                         />
+                        { self.inspector.view(&self.playground, &view.choices, dispatch) }
+                        if let Some(problem) = &view.problem {
+                            <p class="problem" role="alert">{ problem }</p>
+                        }
                         <Terminal feed={view.feed.clone()} {dispatch} />
                     </aside>
                 </main>
@@ -158,6 +175,9 @@ impl Component for App {
     fn rendered(&mut self, context: &Context<App>, is_first: bool) {
         if is_first {
             api::install(self.playground.clone(), context.link().callback(Message::Script));
+        }
+        let is_open = self.inspector.is_open();
+        if self.measured_beside.replace(is_open) != Some(is_open) {
             context.link().send_message(Message::Resized);
         }
         let playground = self.playground.borrow();
@@ -184,8 +204,16 @@ impl App {
             Action::Step => playground.step(),
             Action::SetSpeed(speed) => playground.set_speed(speed),
             Action::Focus(partition) => playground.focus_on(&partition),
-            Action::ShowTab(tab) => self.tab = tab,
-            Action::SelectNode(node) => (self.selected_node, self.tab) = (node, Tab::Faults),
+            Action::ShowTab(tab) => {
+                self.tab = tab;
+                self.inspector.show(ACT);
+            }
+            Action::SelectNode(node) => {
+                (self.selected_node, self.tab) = (node, Tab::Faults);
+                self.inspector.show(ACT);
+            }
+            Action::ShowPanel(name) => self.inspector.show(name),
+            Action::ChooseBroker(broker) => self.inspector.choose_broker(broker),
         }
         playground.tick(0, &|| true);
     }

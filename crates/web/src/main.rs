@@ -6,6 +6,7 @@ mod app;
 mod cluster;
 mod forms;
 mod header;
+mod inspector;
 mod log_view;
 mod overlay;
 mod terminal;

@@ -38,6 +38,7 @@ pub struct View {
 pub struct Choices {
     pub topics: Vec<Name>,
     pub focused_topic: Name,
+    pub brokers: Vec<NodeRef>,
     pub nodes: Vec<NodeRef>,
     pub has_link_faults: bool,
     pub free_consumer_name: String,
@@ -121,8 +122,9 @@ impl Playground {
                 .find(|name| world.find(name).is_none())
                 .unwrap_or_default()
         };
-        let mut nodes: Vec<NodeRef> =
+        let brokers: Vec<NodeRef> =
             world.machines().filter(|machine| machine.is_broker()).map(NodeRef::from).collect();
+        let mut nodes = brokers.clone();
         nodes.extend(
             world
                 .machines()
@@ -137,6 +139,7 @@ impl Playground {
                 .as_ref()
                 .map(|focus| focus.topic.clone())
                 .unwrap_or_default(),
+            brokers,
             nodes,
             has_link_faults: cluster.wires.iter().any(|wire| wire.state != WireState::Open)
                 || world.machines().any(|machine| world.is_isolated(machine.id)),

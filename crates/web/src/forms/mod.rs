@@ -27,12 +27,11 @@ pub(crate) struct Props {
     pub(crate) choices: Rc<Choices>,
     pub(crate) tab: Tab,
     pub(crate) selected_node: String,
-    pub(crate) problem: Option<String>,
     pub(crate) dispatch: Dispatch,
 }
 
 #[component]
-pub(crate) fn Forms(Props { choices, tab, selected_node, problem, dispatch }: &Props) -> Html {
+pub(crate) fn Forms(Props { choices, tab, selected_node, dispatch }: &Props) -> Html {
     let panels = [
         (Tab::Send, "Send", send(choices, dispatch)),
         (Tab::Topic, "Topic", topic(dispatch)),
@@ -52,11 +51,8 @@ pub(crate) fn Forms(Props { choices, tab, selected_node, problem, dispatch }: &P
         .map(|(each, _, panel)| html! { <div hidden={each != *tab}>{ panel }</div> });
     html! {
         <section class="forms" aria-label="Actions">
-            <div class="tabs" role="group" aria-label="Kind of action">{ tabs }</div>
+            <div class="segments" role="group" aria-label="Kind of action">{ tabs }</div>
             { panels.collect::<Html>() }
-            if let Some(problem) = problem {
-                <p class="problem" role="alert">{ problem }</p>
-            }
         </section>
     }
 }

@@ -1,0 +1,142 @@
+//! The side panel's tabs, and the frame around the panels that look inside the cluster.
+
+use std::cell::RefCell;
+use std::ops::Deref;
+use std::rc::Rc;
+
+use gloo::timers::callback::Timeout;
+use tideline_playground::Playground;
+use tideline_playground::view::Choices;
+use yew::prelude::*;
+
+use crate::app::{Action, Dispatch};
+use crate::widgets::{status_tag, text, toggle};
+
+/// Nobody reads faster, and a panel costs more to draw than the stage does.
+const REVISION_MS: u32 = 200;
+
+/// The one playground. It compares by pointer, so only `revision` redraws a panel.
+#[derive(Clone)]
+pub(crate) struct Shared(pub(crate) Rc<RefCell<Playground>>);
+
+impl PartialEq for Shared {
+    fn eq(&self, other: &Shared) -> bool {
+        Rc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Deref for Shared {
+    type Target = RefCell<Playground>;
+
+    fn deref(&self) -> &RefCell<Playground> {
+        &self.0
+    }
+}
+
+#[derive(Properties, PartialEq, Clone)]
+pub(crate) struct PanelProps {
+    pub(crate) playground: Shared,
+    /// The chosen broker's machine.
+    pub(crate) broker: String,
+    /// Changes when the world may have changed, and only while the panel is in sight.
+    pub(crate) revision: u64,
+    pub(crate) dispatch: Dispatch,
+}
+
+struct Panel {
+    name: &'static str,
+    is_about_a_broker: bool,
+    mount: fn(PanelProps) -> Html,
+}
+
+/// The tab of the forms and the terminal, which is no inspector.
+pub(crate) const ACT: &str = "Act";
+
+const PANELS: &[Panel] = &[];
+
+pub(crate) struct Inspector {
+    tab: &'static str,
+    broker: String,
+    /// A panel stays in the page once opened, so that what was typed into it is kept.
+    revisions: [Option<u64>; PANELS.len()],
+    is_stale: bool,
+    rest: Option<Timeout>,
+}
+
+impl Default for Inspector {
+    fn default() -> Inspector {
+        let revisions = [None; PANELS.len()];
+        Inspector { tab: ACT, broker: String::new(), revisions, is_stale: false, rest: None }
+    }
+}
+
+impl Inspector {
+    pub(crate) fn is_open(&self) -> bool {
+        self.tab != ACT
+    }
+
+    pub(crate) fn show(&mut self, tab: &'static str) {
+        (self.tab, self.rest) = (tab, None);
+    }
+
+    pub(crate) fn choose_broker(&mut self, broker: String) {
+        self.broker = broker;
+    }
+
+    /// The world may have changed. `rested` must lead to [`Inspector::end_rest`].
+    pub(crate) fn revise(&mut self, rested: impl FnOnce() + 'static) {
+        let Some(open) = PANELS.iter().position(|panel| panel.name == self.tab) else { return };
+        self.is_stale = self.rest.is_some();
+        if !self.is_stale {
+            *self.revisions[open].get_or_insert(0) += 1;
+            self.rest = Some(Timeout::new(REVISION_MS, rested));
+        }
+    }
+
+    /// Says whether a revision is owed.
+    pub(crate) fn end_rest(&mut self) -> bool {
+        self.rest = None;
+        self.is_stale
+    }
+
+    pub(crate) fn tabs(&self, dispatch: &Dispatch) -> Html {
+        let names = [ACT].into_iter().chain(PANELS.iter().map(|panel| panel.name));
+        let tab =
+            |name| toggle(Html::from(name), name == self.tab, Action::ShowPanel(name), dispatch);
+        html! { <nav class="tabs" aria-label="Side panel">{ names.map(tab).collect::<Html>() }</nav> }
+    }
+
+    pub(crate) fn view(&self, playground: &Shared, choices: &Choices, dispatch: &Dispatch) -> Html {
+        let brokers = &choices.brokers;
+        let chosen = brokers.iter().find(|node| *node.name == self.broker).or(brokers.first());
+        let broker = chosen.map_or("", |node| &node.name);
+        let picks = brokers.iter().map(|node| {
+            let action = Action::ChooseBroker(node.name.to_string());
+            toggle(text("", &node.name), *node.name == *broker, action, dispatch)
+        });
+        let has_picker =
+            PANELS.iter().any(|panel| panel.name == self.tab && panel.is_about_a_broker);
+        let panels = PANELS.iter().zip(self.revisions).map(|(panel, revision)| {
+            let props = |revision| PanelProps {
+                playground: playground.clone(),
+                broker: broker.to_owned(),
+                revision,
+                dispatch: dispatch.clone(),
+            };
+            html! {
+                <section class="panel" aria-label={format!("{} panel", panel.name)} hidden={panel.name != self.tab}>
+                    { revision.map(props).map(panel.mount) }
+                </section>
+            }
+        });
+        html! {
+            <div class="inspector" hidden={!self.is_open()}>
+                <div class="picker" hidden={!has_picker}>
+                    <div class="segments" role="group" aria-label="Broker">{ picks.collect::<Html>() }</div>
+                    { chosen.and_then(|node| status_tag(node.status)) }
+                </div>
+                { panels.collect::<Html>() }
+            </div>
+        }
+    }
+}

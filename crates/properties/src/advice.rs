@@ -5,18 +5,18 @@ use std::fmt;
 use tideline_base::{did_you_mean, join};
 use tideline_protocol::Dialect;
 
-use crate::keys::{broker_key, broker_keys};
+use crate::keys::{broker_key, broker_keys, is_open_ended_key};
 use crate::syntax::{Entry, split, unescape};
 
-/// Families of real keys whose names the user or a plug-in completes.
-const OPEN_PREFIXES: [&str; 4] =
-    ["listener.name.", "config.providers", "rsm.config.", "rlmm.config."];
+const MOST_WARNINGS: usize = 50;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Advice {
     /// Counted from 1.
     pub line: usize,
     pub text: String,
+    /// False for the list of real keys that are not modelled, which is nobody's mistake.
+    pub is_warning: bool,
 }
 
 impl fmt::Display for Advice {
@@ -35,7 +35,12 @@ pub(crate) fn advise(
     let mut first_unmodelled = None;
     let mut names = None;
     for (index, (entry, (key, value))) in entries.iter().zip(pairs).enumerate() {
-        let mut say = |text| advice.push(Advice { line: entry.line, text });
+        let is_enough = advice.len() >= MOST_WARNINGS;
+        let mut say = |text| advice.push(Advice { line: entry.line, text, is_warning: true });
+        if is_enough {
+            say("Too many lines are wrong to go on. Is this a server.properties?".into());
+            break;
+        }
         if let Some(text) = unreadable(entry, key, value) {
             say(text);
             continue;
@@ -44,8 +49,7 @@ pub(crate) fn advise(
         if let Some(text) = swallowed_line(entry, dialect) {
             say(text);
         }
-        let has_prefix = |prefix: &&str| key.starts_with(prefix);
-        if known.is_none() && !(dialect == Dialect::V3_9 && OPEN_PREFIXES.iter().any(has_prefix)) {
+        if known.is_none() && !is_open_ended_key(key, dialect) {
             let all_names = || broker_keys(dialect).map(|key| key.name).collect::<Vec<_>>();
             say(unknown_key(key, names.get_or_insert_with(all_names), dialect));
             continue;
@@ -63,7 +67,7 @@ pub(crate) fn advise(
     }
     if let Some(line) = first_unmodelled {
         let text = format!("Accepted, but not modelled by Tideline: {}.", join(unmodelled, ", "));
-        advice.push(Advice { line, text });
+        advice.push(Advice { line, text, is_warning: false });
     }
     advice
 }

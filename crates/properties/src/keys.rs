@@ -54,6 +54,13 @@ pub fn broker_keys(dialect: Dialect) -> impl Iterator<Item = BrokerKey> {
     rows(KEYS).filter_map(move |(name, facts)| read_row(name, facts, dialect))
 }
 
+/// Whether the name is in a family of real keys that the user or a plug-in completes, such as
+/// `listener.name.internal.ssl.keystore.location`.
+pub fn is_open_ended_key(name: &str, dialect: Dialect) -> bool {
+    let families = ["listener.name.", "config.providers", "rsm.config.", "rlmm.config."];
+    dialect == Dialect::V3_9 && families.iter().any(|family| name.starts_with(family))
+}
+
 fn rows(table: &'static str) -> impl Iterator<Item = (&'static str, &'static str)> {
     table.lines().filter_map(|row| row.split_once('|'))
 }

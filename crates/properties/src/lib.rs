@@ -7,4 +7,4 @@ mod syntax;
 
 pub use advice::Advice;
 pub use file::Properties;
-pub use keys::{BrokerKey, Kind, UpdateMode, broker_key, broker_keys};
+pub use keys::{BrokerKey, Kind, UpdateMode, broker_key, broker_keys, is_open_ended_key};

@@ -3,10 +3,12 @@
 use tideline_base::{Dice, Input, Name, Time};
 use tideline_protocol::{
     BrokerId, Exchange, LeaderAndIsr, Message, NetworkClient, Profile, Response, TopicPartition,
+    znodes,
 };
 use tideline_storage::Disk;
 use tideline_zookeeper::{Client, ClientTimer, Notice, Packet};
 
+use crate::config::dynamic::{self, DynamicConfig};
 use crate::context::{Call, Context, Shared};
 use crate::controller::ControllerElection;
 use crate::coordinator::Coordinator;
@@ -14,7 +16,7 @@ use crate::lifecycle::{Lifecycle, Phase};
 use crate::producer_ids::ProducerIds;
 use crate::replicas::ReplicaManager;
 use crate::timer::{Peer, Timer};
-use crate::topics::TopicCreator;
+use crate::topics::TopicAdmin;
 use crate::{BrokerEffects, BrokerEvent, BrokerTimer, Fatal, Group, Replica, ServerProperties};
 
 #[derive(Clone, Debug)]
@@ -29,8 +31,9 @@ pub(crate) struct Parts {
     pub(crate) election: ControllerElection,
     pub(crate) replicas: ReplicaManager,
     pub(crate) coordinator: Coordinator,
-    pub(crate) topics: TopicCreator,
+    pub(crate) topics: TopicAdmin,
     pub(crate) producer_ids: ProducerIds,
+    pub(crate) dynamic_config: DynamicConfig,
     /// The highest that any request has carried.
     pub(crate) controller_epoch: i32,
 }
@@ -129,6 +132,13 @@ impl Broker {
         self.parts.coordinator.groups()
     }
 
+    /// What it runs with, strongest first: its own dynamic settings, the cluster's, and its file as
+    /// it was at the start.
+    pub fn settings(&self) -> [&[(String, String)]; 3] {
+        let dynamic = &self.parts.dynamic_config;
+        [&dynamic.own, &dynamic.cluster_wide, &self.shared.config.file]
+    }
+
     pub fn known_brokers(&self) -> usize {
         self.shared.metadata.brokers.len()
     }
@@ -144,7 +154,7 @@ impl Broker {
 
     /// The leader that this broker would name to a client.
     pub fn known_leader(&self, partition: &TopicPartition) -> Option<BrokerId> {
-        self.shared.metadata.partition(partition)?.leader
+        self.shared.metadata.partition(partition)?.leadership.leader
     }
 }
 
@@ -199,6 +209,9 @@ impl Parts {
             // Its replicas keep their roles, which is how a leader becomes a zombie.
             Notice::SessionExpired => self.election.session_expired(cx),
             Notice::SessionClosed => {}
+            Notice::Watch(change) if &*change.path == znodes::CONFIG_CHANGES => {
+                dynamic::watch_notifications(cx)
+            }
             Notice::Watch(change) => self.election.watch_fired(&change.path, cx),
             Notice::Done(call, outcomes) => match call {
                 Call::Lifecycle(call) => self.lifecycle_call_done(call, &outcomes, cx),
@@ -206,6 +219,7 @@ impl Parts {
                 Call::Controller(call) => self.election.controller_call_done(call, &outcomes, cx),
                 Call::Replicas(call) => self.replicas.call_done(call, &outcomes, cx),
                 Call::Topics(call) => self.topics.call_done(call, &outcomes, cx),
+                Call::Config(call) => self.config_call_done(call, &outcomes, cx),
                 Call::Unheeded => {}
             },
         }
@@ -219,7 +233,7 @@ impl Parts {
                 }
                 Peer::Controlled(broker) => {
                     if let Some(controller) = &mut self.election.controller {
-                        controller.channel_answered(broker, result.is_ok(), cx);
+                        controller.channel_answered(broker, result.ok(), cx);
                     }
                 }
                 Peer::AlterPartition => {
@@ -259,8 +273,10 @@ impl Parts {
             Timer::RecoveryPointCheckpoint => {
                 self.replicas.checkpoint_recovery_points_periodically(cx)
             }
+            Timer::Retention => self.replicas.apply_retention(cx),
+            Timer::Cleaner => self.replicas.clean_logs(cx),
             Timer::FileDeletion(path) => cx.disk.remove(&path),
-            Timer::TopicCreation(connection) => self.topics.time_out(connection, cx),
+            Timer::TopicChange(connection) => self.topics.time_out(connection, cx),
             Timer::Rebalance { group } => self.coordinator.rebalance_timed_out(&group, cx),
             Timer::MemberSession { group, member } => {
                 self.coordinator.session_ended(&group, &member, cx)

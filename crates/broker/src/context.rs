@@ -8,7 +8,7 @@ use tideline_protocol::{BrokerId, NetworkClient, Profile, Request, Response};
 use tideline_storage::Disk;
 use tideline_zookeeper::{Client, Op};
 
-use crate::config::BrokerConfig;
+use crate::config::{BrokerConfig, dynamic};
 use crate::metadata::MetadataCache;
 use crate::socket_server::SocketServer;
 use crate::timer::{Peer, Timer};
@@ -44,6 +44,7 @@ pub(crate) enum Call {
     Controller(controller::Call),
     Replicas(replicas::Call),
     Topics(topics::Call),
+    Config(dynamic::Call),
     Unheeded,
 }
 

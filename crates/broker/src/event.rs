@@ -44,6 +44,56 @@ pub enum BrokerEvent {
         partition: TopicPartition,
         broker: BrokerId,
         state: LeaderAndIsr,
+        is_registered: bool,
+    },
+
+    TopicDeletionBegan {
+        topic: Name,
+        waiting_for: Vec<BrokerId>,
+    },
+    /// `delete.topic.enable` is off.
+    TopicDeletionIgnored {
+        topic: Name,
+    },
+    TopicDeleted {
+        topic: Name,
+    },
+    ReassignmentBegan {
+        partition: TopicPartition,
+        from: Vec<BrokerId>,
+        to: Vec<BrokerId>,
+    },
+    ReassignmentCompleted {
+        partition: TopicPartition,
+        replicas: Vec<BrokerId>,
+    },
+    /// `entity` is a path below `/config`, such as `topics/orders`.
+    ConfigChanged {
+        entity: Name,
+        overrides: Vec<(String, String)>,
+    },
+
+    SegmentRolled {
+        partition: TopicPartition,
+        base: Offset,
+    },
+    SegmentsExpired {
+        partition: TopicPartition,
+        offsets: Range<Offset>,
+        by_size: bool,
+    },
+    LogCleaned {
+        partition: TopicPartition,
+        below: Offset,
+        removed: u64,
+    },
+    /// The leader no longer has what this follower needs next, so it starts again at `start`.
+    LogRestarted {
+        partition: TopicPartition,
+        start: Offset,
+    },
+    ReplicaDeleted {
+        partition: TopicPartition,
     },
 
     BecameLeader {
@@ -136,6 +186,7 @@ pub enum Election {
     Unclean,
     Preferred,
     ControlledShutdown,
+    Reassignment,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,22 +1,64 @@
 //! `meta.properties`, which ties a log directory to one broker id and one cluster.
 
-use tideline_base::Name;
+use tideline_base::{Name, join};
+use tideline_properties::Properties;
 use tideline_protocol::{BrokerId, Dialect};
 
 use crate::Fatal;
-use crate::config::parse_properties;
 use crate::context::Context;
-
-fn path(cx: &Context) -> String {
-    format!("{}/meta.properties", cx.config.log_dir)
-}
+use crate::replicas::stored_partitions;
 
 /// The configured id, else the stored one. `None` means that one must be generated.
 pub(crate) fn resolve(cx: &Context, cluster_id: &Name) -> Result<Option<BrokerId>, Fatal> {
-    let path = path(cx);
-    let file = parse_properties(&cx.disk.read(&path).unwrap_or_default());
-    let stored =
-        |key: &str| file.iter().find(|(name, _)| name == key).map(|(_, value)| value.as_str());
+    check_directories(cx)?;
+    let check = |id, dir| check_against(&format!("{dir}/meta.properties"), id, cluster_id, cx);
+    cx.config.log_dirs.iter().try_fold(cx.config.broker_id, check)
+}
+
+fn check_directories(cx: &Context) -> Result<(), Fatal> {
+    let dirs = &cx.config.log_dirs;
+    let exception = cx
+        .profile
+        .dialect
+        .pick("kafka.common.KafkaException", "org.apache.kafka.common.KafkaException");
+    for (index, dir) in dirs.iter().enumerate() {
+        if dirs[..index].contains(dir) {
+            let log = format!("{exception}: Duplicate log directory found: {}", join(dirs, ", "));
+            return Err(Fatal { log, hint: format!("log.dirs names {dir} twice.") });
+        }
+        let held = stored_partitions(cx.disk, dir);
+        for other in &dirs[..index] {
+            if let Some(twin) =
+                stored_partitions(cx.disk, other).into_iter().find(|twin| held.contains(twin))
+            {
+                let class =
+                    cx.profile.dialect.pick("IllegalArgumentException", "IllegalStateException");
+                let log = format!(
+                    "java.lang.{class}: Duplicate log directories found: {other}/{twin}, {dir}/{twin}!"
+                );
+                return Err(Fatal {
+                    log,
+                    hint: format!(
+                        "Two log directories hold {twin}. Take one of them out of log.dirs."
+                    ),
+                });
+            }
+        }
+    }
+    Ok(())
+}
+
+/// `known` is the configured id, or one that an earlier directory holds.
+fn check_against(
+    path: &str,
+    known: Option<BrokerId>,
+    cluster_id: &Name,
+    cx: &Context,
+) -> Result<Option<BrokerId>, Fatal> {
+    let file = Properties::parse(&cx.disk.read(path).unwrap_or_default());
+    let stored = |key: &str| {
+        file.pairs().iter().find(|(name, _)| name == key).map(|(_, value)| value.as_str())
+    };
     if let Some(stored) = stored("cluster.id")
         && cx.profile.checks_cluster_id
         && stored != &**cluster_id
@@ -29,7 +71,7 @@ pub(crate) fn resolve(cx: &Context, cluster_id: &Name) -> Result<Option<BrokerId
         });
     }
     let stored = stored("broker.id").and_then(|id| id.parse().ok()).map(BrokerId);
-    match (cx.config.broker_id, stored) {
+    match (known, stored) {
         (Some(configured), Some(stored)) if configured != stored => Err(Fatal {
             log: match cx.profile.dialect {
                 Dialect::V0_10 => format!(
@@ -49,16 +91,17 @@ pub(crate) fn resolve(cx: &Context, cluster_id: &Name) -> Result<Option<BrokerId
 }
 
 pub(crate) fn store(cx: &mut Context, cluster_id: &Name) {
-    let path = path(cx);
-    if cx.disk.exists(&path) {
-        return;
-    }
     let id = cx.id;
     let entries = match cx.profile.checks_cluster_id {
         true => format!("cluster.id={cluster_id}\nversion=0\nbroker.id={id}"),
         false => format!("version=0\nbroker.id={id}"),
     };
-    cx.disk.write(&path, format!("#\n#{}\n{entries}\n", java_date(cx.now().0)).as_bytes());
+    let text = format!("#\n#{}\n{entries}\n", java_date(cx.now().0));
+    for path in cx.shared.config.log_dirs.iter().map(|dir| format!("{dir}/meta.properties")) {
+        if !cx.disk.exists(&path) {
+            cx.disk.write(&path, text.as_bytes());
+        }
+    }
 }
 
 /// The world begins on Friday 14 July 2017 at 02:40, and lasts less than seven weeks.

@@ -7,6 +7,7 @@ use tideline_protocol::{
 use tideline_zookeeper::{CreateMode, Op, Outcome, Reply, SessionId};
 
 use crate::broker::Parts;
+use crate::config::dynamic;
 use crate::context::{self, Context};
 use crate::timer::{Peer, Timer};
 use crate::{BrokerEvent, Fatal, identity};
@@ -75,6 +76,16 @@ impl Parts {
     fn prepare(&mut self, cx: &mut Context) {
         self.lifecycle.phase = Phase::Preparing;
         cx.fx.cancel(Timer::ZooKeeperConnectTimeout);
+        let chroot = cx.config.chroot.clone();
+        let ancestors =
+            chroot.match_indices('/').skip(1).map(|(end, _)| &chroot[..end]).chain([&*chroot]);
+        if !chroot.is_empty() {
+            cx.call(
+                context::Call::Unheeded,
+                ancestors.map(|path| Op::create(path, None, CreateMode::Persistent)).collect(),
+            );
+            cx.zookeeper.set_chroot(chroot);
+        }
         let paths = znodes::base_paths(cx.profile.dialect).chain([znodes::CLUSTER]);
         let mut ops: Vec<Op> =
             paths.map(|path| Op::create(path, None, CreateMode::Persistent)).collect();
@@ -170,6 +181,8 @@ impl Parts {
     }
 
     fn registered(&mut self, cx: &mut Context) {
+        dynamic::read_broker_configs(cx);
+        dynamic::watch_notifications(cx);
         if cx.profile.registers_before_controller_election {
             self.election.stand(cx);
         }
@@ -251,7 +264,7 @@ fn id_taken(owner: Option<SessionId>, cx: &Context) -> Fatal {
             ),
         },
         hint: format!(
-            "Another ZooKeeper session holds {path}. After a crash the old session lives on for about {}: `until not registered {host}`, then `start {host}` again. Otherwise two brokers share an id.",
+            "An earlier ZooKeeper session still holds {path}; after a crash it lives on for about {}. Start {host} again once it has expired (`until not registered {host}`). If it never does, another broker has this id.",
             cx.config.zookeeper_session_timeout,
             host = cx.host,
         ),

@@ -9,7 +9,7 @@ use tideline_protocol::{
 pub(crate) struct MetadataCache {
     pub(crate) controller: Option<BrokerId>,
     pub(crate) brokers: Vec<BrokerInfo>,
-    topics: Map<Name, Vec<LeaderAndIsr>>,
+    topics: Map<Name, Vec<PartitionState>>,
 }
 
 impl MetadataCache {
@@ -18,14 +18,16 @@ impl MetadataCache {
         controller: BrokerId,
         live_brokers: &[BrokerInfo],
         partitions: &[(TopicPartition, PartitionState)],
+        deleted_topics: &[Name],
     ) {
+        self.topics.retain(|topic, _| !deleted_topics.contains(topic));
         self.controller = Some(controller);
         self.brokers = live_brokers.to_vec();
         for (partition, state) in partitions {
             let states = self.topics.entry(partition.topic.clone()).or_default();
             let index = partition.partition as usize;
-            states.resize_with(states.len().max(index + 1), LeaderAndIsr::default);
-            states[index] = state.leadership.clone();
+            states.resize_with(states.len().max(index + 1), PartitionState::default);
+            states[index] = state.clone();
         }
     }
 
@@ -45,18 +47,32 @@ impl MetadataCache {
         self.topics.keys()
     }
 
-    pub(crate) fn topic(&self, topic: &str) -> Option<&[LeaderAndIsr]> {
+    pub(crate) fn topic(&self, topic: &str) -> Option<&[PartitionState]> {
         self.topics.get(topic).map(Vec::as_slice)
     }
 
-    pub(crate) fn partition(&self, partition: &TopicPartition) -> Option<&LeaderAndIsr> {
+    pub(crate) fn partition(&self, partition: &TopicPartition) -> Option<&PartitionState> {
         self.topic(&partition.topic)?.get(partition.partition as usize)
+    }
+
+    /// Every topic as a client sees it, with its replicas.
+    pub(crate) fn describe_all(&self, dialect: Dialect) -> Vec<(Name, Vec<PartitionState>)> {
+        let described = |(topic, states): (&Name, &Vec<PartitionState>)| {
+            let visible = states.iter().zip(self.describe(topic, dialect).unwrap_or_default());
+            (
+                topic.clone(),
+                visible
+                    .map(|(state, leadership)| PartitionState { leadership, ..state.clone() })
+                    .collect(),
+            )
+        };
+        self.topics.iter().map(described).collect()
     }
 
     /// As a client sees it: a leader that is not alive counts as none. 0.10 also leaves dead
     /// brokers out of the ISR, and gives no ISR without a leader.
     pub(crate) fn describe(&self, topic: &str, dialect: Dialect) -> Option<Vec<LeaderAndIsr>> {
-        let visible = |state: &LeaderAndIsr| {
+        let visible = |PartitionState { leadership: state, .. }: &PartitionState| {
             let leader = state.leader.filter(|leader| self.is_alive(*leader));
             let is_listed =
                 |id: &BrokerId| dialect.pick(leader.is_some() && self.is_alive(*id), true);

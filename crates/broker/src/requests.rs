@@ -4,12 +4,14 @@ use std::rc::Rc;
 
 use tideline_base::{Connection, Name};
 use tideline_protocol::{
-    Control, ErrorCode, MetadataResponse, OFFSETS_TOPIC, Request, Response, TopicPartition,
-    coordinator_partition,
+    AdminRequest, AdminResponse, Control, ErrorCode, MetadataResponse, OFFSETS_TOPIC, Request,
+    Response, TopicPartition, coordinator_partition,
 };
 
 use crate::broker::Parts;
+use crate::config::dynamic;
 use crate::context::Context;
+use crate::topics::Growth;
 
 impl Parts {
     /// A request that is not answered here is parked, and its part answers it later.
@@ -29,6 +31,7 @@ impl Parts {
             Request::Metadata { topics, allow_auto_create } => {
                 self.metadata(topics, *allow_auto_create, cx)
             }
+            Request::Admin(admin) => return self.serve_admin(connection, &request, admin, cx),
             Request::InitProducerId => return self.producer_ids.request(connection, cx),
             Request::FindCoordinator { group } => self.find_coordinator(group, cx),
 
@@ -55,6 +58,45 @@ impl Parts {
         cx.respond(connection, response);
     }
 
+    fn serve_admin(
+        &mut self,
+        connection: Connection,
+        request: &Rc<Request>,
+        admin: &AdminRequest,
+        cx: &mut Context,
+    ) {
+        match (admin, &mut self.election.controller) {
+            (AdminRequest::Metadata, _) => {
+                let (brokers, controller) = (cx.metadata.brokers.clone(), cx.metadata.controller);
+                let topics = cx.metadata.describe_all(cx.profile.dialect);
+                cx.respond(
+                    connection,
+                    Response::Admin(AdminResponse::Metadata { brokers, controller, topics }),
+                );
+            }
+            (AdminRequest::DescribeConfigs(resource), _) => {
+                dynamic::serve(connection, resource, None, cx)
+            }
+            (AdminRequest::IncrementalAlterConfigs(resource, changes), _) => {
+                dynamic::serve(connection, resource, Some(changes), cx)
+            }
+            (_, None) => cx.respond(connection, Response::Error(ErrorCode::NotController)),
+            (AdminRequest::DeleteTopics { topic, timeout }, _) => {
+                self.topics.delete(connection, topic, *timeout, cx)
+            }
+            (AdminRequest::CreatePartitions { topic, count, assignment, timeout }, _) => {
+                let growth = Growth {
+                    connection,
+                    topic: topic.clone(),
+                    count: *count as usize,
+                    assignment: assignment.clone(),
+                };
+                self.topics.grow(growth, *timeout, cx);
+            }
+            (_, Some(controller)) => controller.enqueue_request(connection, request.clone()),
+        }
+    }
+
     fn check_control(&mut self, control: &Control, cx: &Context) -> Result<(), ErrorCode> {
         if control.broker_epoch < cx.broker_epoch {
             return Err(ErrorCode::StaleBrokerEpoch);
@@ -74,9 +116,16 @@ impl Parts {
                 }
                 return self.replicas.take_roles(connection, partitions, cx);
             }
-            Request::UpdateMetadata { control, partitions, live_brokers } => {
-                cx.metadata.update(control.controller, live_brokers, partitions);
+            Request::UpdateMetadata { control, partitions, live_brokers, deleted_topics } => {
+                cx.metadata.update(control.controller, live_brokers, partitions, deleted_topics);
+                self.coordinator.forget_topics(deleted_topics, cx);
                 self.topics.metadata_changed(cx);
+            }
+            Request::StopReplica { partitions, delete: true, .. } => {
+                self.replicas.delete(partitions, cx);
+                for partition in partitions {
+                    self.coordinator.leadership_changed(partition, &self.replicas, cx);
+                }
             }
             Request::StopReplica { partitions, .. } => self.replicas.stop_fetching(partitions),
             _ => {}
@@ -111,7 +160,7 @@ impl Parts {
         };
         let partition =
             TopicPartition::new(&topic, coordinator_partition(group, partitions.len() as u32));
-        let leader = cx.metadata.partition(&partition).and_then(|state| state.leader);
+        let leader = cx.metadata.partition(&partition).and_then(|state| state.leadership.leader);
         match leader.and_then(|leader| cx.metadata.broker(leader)) {
             Some(broker) => Response::FindCoordinator(broker.clone()),
             None => Response::Error(ErrorCode::CoordinatorNotAvailable),

@@ -21,7 +21,9 @@ pub(crate) enum Timer {
     RecoveryPointCheckpoint,
     FileDeletion(Name),
     LeaderRebalance,
-    TopicCreation(Connection),
+    TopicChange(Connection),
+    Retention,
+    Cleaner,
     Rebalance {
         group: Name,
     },

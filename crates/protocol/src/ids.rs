@@ -73,7 +73,7 @@ pub struct LeaderAndIsr {
 }
 
 /// What the controller tells brokers about a partition.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct PartitionState {
     pub leadership: LeaderAndIsr,
     pub replicas: Vec<BrokerId>,

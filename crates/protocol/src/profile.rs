@@ -77,6 +77,9 @@ pub struct Profile {
     pub caps_offsets_replication: bool,
     /// A consumer goes on reading while it looks for its coordinator.
     pub fetches_without_coordinator: bool,
+    /// Allowing unclean election sets one off at once, for a partition that is offline.
+    pub elects_when_unclean_is_enabled: bool,
+    pub has_dynamic_broker_configs: bool,
     pub defaults: Defaults,
 }
 
@@ -87,6 +90,7 @@ pub struct Defaults {
     pub zookeeper_session_timeout: Millis,
     pub replica_lag_time_max: Millis,
     pub unclean_leader_election: bool,
+    pub delete_topic_enable: bool,
     pub group_max_session_timeout: Millis,
     /// Absent where the setting does not exist.
     pub group_initial_rebalance_delay: Option<Millis>,
@@ -123,10 +127,13 @@ impl Profile {
         rejects_heartbeat_before_sync: true,
         caps_offsets_replication: true,
         fetches_without_coordinator: false,
+        elects_when_unclean_is_enabled: false,
+        has_dynamic_broker_configs: false,
         defaults: Defaults {
             zookeeper_session_timeout: Millis::seconds(6),
             replica_lag_time_max: Millis::seconds(10),
             unclean_leader_election: true,
+            delete_topic_enable: false,
             group_max_session_timeout: Millis::seconds(300),
             group_initial_rebalance_delay: None,
             acks: Acks::Leader,
@@ -162,10 +169,13 @@ impl Profile {
         rejects_heartbeat_before_sync: false,
         caps_offsets_replication: false,
         fetches_without_coordinator: true,
+        elects_when_unclean_is_enabled: true,
+        has_dynamic_broker_configs: true,
         defaults: Defaults {
             zookeeper_session_timeout: Millis::seconds(18),
             replica_lag_time_max: Millis::seconds(30),
             unclean_leader_election: false,
+            delete_topic_enable: true,
             group_max_session_timeout: Millis::seconds(1800),
             group_initial_rebalance_delay: Some(Millis::seconds(3)),
             acks: Acks::All,

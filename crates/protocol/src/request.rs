@@ -40,10 +40,13 @@ pub enum Request {
         control: Control,
         partitions: Vec<(TopicPartition, PartitionState)>,
         live_brokers: Vec<BrokerInfo>,
+        /// Kafka marks their partitions with leader −2.
+        deleted_topics: Vec<Name>,
     },
     StopReplica {
         control: Control,
         partitions: Vec<TopicPartition>,
+        delete: bool,
     },
     ControlledShutdown {
         broker: BrokerId,
@@ -129,7 +132,7 @@ pub enum OffsetSpec {
     Timestamp(i64),
 }
 
-/// With an `assignment`, the two counts are ignored.
+/// With an `assignment`, the two counts are ignored. A count of 0 means the broker's default.
 #[derive(Clone, Debug)]
 pub struct NewTopic {
     pub name: Name,

@@ -33,7 +33,7 @@ impl<'a> Settings<'a> {
 
     pub fn integer(&mut self, key: &'static str, least: i64) -> Option<i64> {
         // Kafka's times and counts of messages are often longs; everything else is an int.
-        let is_long = key.ends_with(".ms") || key.ends_with(".messages");
+        let is_long = [".ms", ".messages", "retention.bytes"].iter().any(|end| key.ends_with(end));
         let number = self.text(key)?.parse::<i64>().ok();
         match number.filter(|number| is_long || i32::try_from(*number).is_ok()) {
             Some(number) if number >= least => return Some(number),
@@ -55,6 +55,25 @@ impl<'a> Settings<'a> {
 
     pub fn delay(&mut self, key: &'static str, default: Millis) -> Millis {
         Millis(self.count(key, 0, default.0))
+    }
+
+    /// A fraction from 0 to 1, in thousandths.
+    pub fn permille(&mut self, key: &'static str) -> Option<u64> {
+        let text = self.text(key)?;
+        let (whole, fraction) = text.split_once('.').unwrap_or((text, ""));
+        let is_decimal = !matches!(text, "" | ".")
+            && whole.chars().chain(fraction.chars()).all(|digit| digit.is_ascii_digit());
+        match format!("{whole}{fraction:0<3.3}").parse().ok().filter(|_| is_decimal) {
+            Some(permille) if permille <= 1000 => return Some(permille),
+            Some(_) => self.reject(key, "Value must be no more than 1"),
+            None => self.reject(key, "Not a number of type DOUBLE"),
+        }
+        None
+    }
+
+    /// Every key that has been asked for.
+    pub fn known_keys(&self) -> &[&'static str] {
+        &self.known
     }
 
     pub fn flag(&mut self, key: &'static str) -> Option<bool> {

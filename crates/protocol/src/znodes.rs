@@ -157,8 +157,9 @@ pub fn encode_topic(topic: &TopicAssignment) -> String {
 
 pub fn decode_topic(data: &str) -> Option<TopicAssignment> {
     let json = parse(data)?;
-    let partitions = json["partitions"].as_object()?;
+    let partitions = json["partitions"].as_object().filter(|partitions| !partitions.is_empty())?;
     let replicas = (0..partitions.len()).map(|index| brokers(partitions.get(&index.to_string())?));
+    let replicas = replicas.map(|ids| ids.filter(|ids| !ids.is_empty()));
     let topic_id = json["topic_id"].as_str().map(Name::from);
     let moves = |key: &str| {
         let entries = json[key].as_object().into_iter().flatten();

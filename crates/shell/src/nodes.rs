@@ -2,8 +2,8 @@
 
 use tideline_base::{Name, did_you_mean, join};
 use tideline_broker::ServerProperties;
-use tideline_protocol::{BrokerId, Profile, RecordFormat, Truncation};
-use tideline_script::{ClusterSpec, NodeAction, Setting};
+use tideline_protocol::{BrokerId, Profile, RecordFormat, TopicPartition, Truncation};
+use tideline_script::{ClusterSpec, NodeAction, PartitionName, Setting};
 use tideline_sim::{Machine, NodeId, NodeState, World};
 
 use crate::activity::Activity;
@@ -40,7 +40,7 @@ impl Session {
                     properties.set("broker.rack", rack);
                 }
                 apply(properties, &spec.settings);
-                properties.check(&profile)
+                properties.check(&profile).map(|()| properties.advice(&profile))
             });
             self.entry().hints = hints.map_err(|error| error.0)?;
             brokers.push(node);
@@ -63,9 +63,9 @@ impl Session {
         let (node, profile) = (self.world.add_broker(name), *self.world.profile());
         let hints = self.world.edit_properties(node, |properties| {
             apply(properties, settings);
-            properties.check(&profile)
+            properties.advice(&profile)
         });
-        self.entry().hints = hints.unwrap_or_default();
+        self.entry().hints = hints;
         Ok(Some(Activity::starting(vec![node], false, self.world.now())))
     }
 
@@ -75,20 +75,65 @@ impl Session {
         key: &str,
         value: Option<&str>,
     ) -> Result<(), Refusal> {
-        let (node, profile) = (self.broker_named(name)?.id, *self.world.profile());
-        let (was_there, checked) = self.world.edit_properties(node, |properties| {
-            let was_there = properties.unset(key);
-            value.into_iter().for_each(|value| properties.set(key, value));
-            (was_there, properties.check(&profile))
+        let mut was_missing = false;
+        self.edit_properties(name, &mut |properties| match value {
+            Some(value) => properties.set(key, value),
+            None => was_missing = !properties.unset(key),
+        })?;
+        if was_missing {
+            self.entry().hints = vec![format!("`{key}` was not set on {name}.")];
+        }
+        Ok(())
+    }
+
+    pub(crate) fn replace_properties(&mut self, name: &Name, text: &str) -> Result<(), Refusal> {
+        self.edit_properties(name, &mut |properties| {
+            *properties = ServerProperties::parse(text.as_bytes())
+        })
+    }
+
+    /// A file that no broker could start with is saved all the same, as an editor would save it.
+    fn edit_properties(
+        &mut self,
+        name: &Name,
+        edit: &mut dyn FnMut(&mut ServerProperties),
+    ) -> Result<(), Refusal> {
+        let machine = self.broker_named(name)?;
+        let (node, is_running, profile) =
+            (machine.id, machine.state() != NodeState::Down, *self.world.profile());
+        let (mut hints, checked) = self.world.edit_properties(node, |properties| {
+            edit(properties);
+            (properties.advice(&profile), properties.check(&profile))
         });
-        let is_running = self.broker_named(name)?.state() != NodeState::Down;
-        let entry = self.entry();
-        entry.hints = checked
-            .unwrap_or_else(|error| vec![format!("{name} cannot start with this file: {error}")]);
-        if value.is_none() && !was_there {
-            entry.hint(format!("`{key}` was not set on {name}."));
-        } else if is_running {
-            entry.hint(format!("{name} reads server.properties at its next start."));
+        hints.extend(
+            checked.err().map(|error| format!("{name} cannot start with this file: {error}")),
+        );
+        hints.extend(
+            is_running.then(|| format!("{name} reads server.properties at its next start.")),
+        );
+        self.entry().hints = hints;
+        Ok(())
+    }
+
+    pub(crate) fn corrupt(
+        &mut self,
+        name: &Name,
+        partition: &PartitionName,
+    ) -> Result<(), Refusal> {
+        let (machine, partition) =
+            (self.broker_named(name)?, TopicPartition::new(&partition.topic, partition.partition));
+        let (node, is_down) = (machine.id, machine.state() == NodeState::Down);
+        machine
+            .replica(&partition)
+            .ok_or_else(|| format!("{name} has no replica of {partition}."))?;
+        match is_down.then(|| self.world.corrupt(node, &partition)) {
+            Some(Some(file)) => self.entry().print(&format!("Flipped a byte in {file}.")),
+            Some(None) => {
+                self.entry().fail(&format!("{name} has no record of {partition} to damage."))
+            }
+            None => self
+                .entry()
+                .fail(&format!("{name} is running. Stop or kill it before damaging its files.")),
         }
         Ok(())
     }
@@ -134,10 +179,24 @@ impl Session {
     }
 
     fn wipe(&mut self, name: &Name) -> Result<(), Refusal> {
+        let servers = self.world.nodes_named("zk");
+        if self.nodes(name)? == servers {
+            match servers
+                .iter()
+                .filter_map(|node| self.world.machine(*node))
+                .all(|server| server.state() == NodeState::Down)
+            {
+                true => self.world.wipe_zookeeper(),
+                false => {
+                    self.entry().fail("ZooKeeper is running. `stop zk` before emptying its data.")
+                }
+            }
+            return Ok(());
+        }
         let machine = self.broker_named(name)?;
         let (node, is_down) = (machine.id, machine.state() == NodeState::Down);
-        match ServerProperties::load(machine.disk()).log_dir(self.world.profile()) {
-            Ok(dir) if is_down => self.world.wipe(node, &dir),
+        match ServerProperties::load(machine.disk()).log_dirs(self.world.profile()) {
+            Ok(dirs) if is_down => self.world.wipe(node, &dirs),
             Ok(_) => self
                 .entry()
                 .fail(&format!("{name} is running. Stop it before emptying its log directory.")),

@@ -34,6 +34,7 @@ pub enum Fault {
     Resumed,
     Synced,
     Wiped,
+    Corrupted { file: Name },
     Cut { from: Name },
     Isolated,
     Slowed { to: Name, delay: Millis },

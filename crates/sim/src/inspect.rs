@@ -8,7 +8,7 @@ use tideline_protocol::{
     BrokerId, LeaderEpoch, Message, Offset, Profile, Record, TopicPartition, znodes,
 };
 use tideline_storage::Disk;
-use tideline_zookeeper::Ensemble;
+use tideline_zookeeper::{Ensemble, Znode};
 
 use crate::network::{Frame, Payload, Side};
 use crate::schedule::Due;
@@ -120,8 +120,12 @@ impl World {
     }
 
     /// The znode below which Kafka's own are; empty without a chroot.
-    pub fn chroot(&self) -> &Name {
-        &self.partitions.1
+    pub fn chroot(&self) -> &str {
+        self.partitions.chroot.as_deref().unwrap_or_default()
+    }
+
+    fn kafka_znode(&self, path: &str) -> Option<&Znode> {
+        self.ensemble.tree().get(&format!("{}{path}", self.chroot()))
     }
 
     pub fn is_electing_zookeeper_leader(&self) -> bool {
@@ -130,16 +134,16 @@ impl World {
 
     /// As ZooKeeper has it.
     pub fn controller(&self) -> Option<BrokerId> {
-        znodes::decode_controller(self.ensemble.tree().get(znodes::CONTROLLER)?.data.as_deref()?)
+        znodes::decode_controller(self.kafka_znode(znodes::CONTROLLER)?.data.as_deref()?)
     }
 
     pub fn is_registered(&self, id: BrokerId) -> bool {
-        self.ensemble.tree().get(&znodes::broker_path(id)).is_some()
+        self.kafka_znode(&znodes::broker_path(id)).is_some()
     }
 
     /// As ZooKeeper has them.
     pub fn partitions(&self) -> &Map<TopicPartition, PartitionInfo> {
-        &self.partitions.0
+        &self.partitions.partitions
     }
 
     pub fn replica(

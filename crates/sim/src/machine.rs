@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use tideline_base::{Map, Name};
-use tideline_broker::{Broker, BrokerEffects, Replica};
+use tideline_broker::{Broker, BrokerEffects, Fatal, Replica};
 use tideline_client::{Client, ClientEffects, Consumer, Program};
 use tideline_protocol::{BROKER_PORT, BrokerId, TopicPartition};
 use tideline_storage::Disk;
@@ -54,6 +54,7 @@ pub struct Machine {
     pub(crate) process: Option<Process>,
     pub(crate) is_paused: bool,
     pub(crate) launches: u32,
+    pub(crate) last_fatal: Option<Fatal>,
     pub(crate) timer_booking: Option<Slot>,
     /// While no broker has the logs open: what one would recover from them.
     pub(crate) recoverable: Rc<(Map<TopicPartition, Replica>, Disk)>,
@@ -71,6 +72,7 @@ impl Machine {
             process: None,
             is_paused: false,
             launches: 0,
+            last_fatal: None,
             timer_booking: None,
             recoverable: Rc::default(),
         }
@@ -86,6 +88,11 @@ impl Machine {
 
     pub fn has_power(&self) -> bool {
         self.has_power
+    }
+
+    /// Why its broker exited, until one starts again.
+    pub fn last_fatal(&self) -> Option<&Fatal> {
+        self.last_fatal.as_ref()
     }
 
     pub fn is_broker(&self) -> bool {

@@ -86,8 +86,12 @@ impl std::ops::IndexMut<Side> for Ends {
 }
 
 impl World {
-    /// An unknown host behaves like the caller's own machine with nothing listening.
+    /// An unknown host behaves like the caller's own machine with nothing listening. The ZooKeeper
+    /// on `localhost`, which every sample file names, is `zk0`.
     pub(crate) fn connect(&mut self, from: NodeId, connection: Connection, host: &str, port: u16) {
+        let is_local_zookeeper =
+            port == tideline_zookeeper::PORT && matches!(host, "localhost" | "127.0.0.1");
+        let host = if is_local_zookeeper { "zk0" } else { host };
         let (to, port) = self.find(host).map_or((from, 0), |machine| (machine.id, port));
         let end = |node, socket| End { node, socket, incoming: VecDeque::new(), booking: None };
         self.connections

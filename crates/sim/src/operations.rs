@@ -3,7 +3,8 @@
 use tideline_base::{Address, Effects, Millis, Name, join};
 use tideline_broker::{Broker, BrokerEvent, ServerProperties};
 use tideline_client::{Client, Program, Workload};
-use tideline_protocol::BROKER_PORT;
+use tideline_protocol::{BROKER_PORT, TopicPartition};
+use tideline_storage::Log;
 
 use crate::machine::Process;
 use crate::{EventKind, Fault, Link, Machine, NodeId, NodeKind, NodeState, World};
@@ -31,6 +32,12 @@ impl World {
         let mut properties = ServerProperties::load(disk);
         let result = edit(&mut properties);
         properties.save(disk);
+        // Other log directories hold other logs.
+        if self.machines[&node].state() == NodeState::Down
+            && properties.check(&self.profile).is_ok()
+        {
+            self.reread_disk(node);
+        }
         result
     }
 
@@ -163,11 +170,29 @@ impl World {
         self.machines[&node].disk.sync();
     }
 
-    pub fn wipe(&mut self, node: NodeId, log_dir: &str) {
+    pub fn wipe(&mut self, node: NodeId, log_dirs: &[String]) {
         assert_eq!(self.machines[&node].state(), NodeState::Down);
         self.emit(node, EventKind::Fault(Fault::Wiped));
-        self.machines[&node].disk.remove(log_dir);
+        log_dirs.iter().for_each(|dir| self.machines[&node].disk.remove(dir));
         self.reread_disk(node);
+    }
+
+    /// Every server must be down.
+    pub fn wipe_zookeeper(&mut self) {
+        self.ensemble.wipe();
+        self.partitions = Default::default();
+        self.record("zk".into(), None, EventKind::Fault(Fault::Wiped));
+    }
+
+    /// Damages the last record of a broker that is down. Gives the file, if there is a record.
+    pub fn corrupt(&mut self, node: NodeId, partition: &TopicPartition) -> Option<Name> {
+        let machine = &mut self.machines[&node];
+        let dir = machine.recoverable.0.get(partition)?.log().dir();
+        let file = Log::inspect(&machine.disk, dir, self.profile.record_format)?
+            .corrupt_tail(&mut machine.disk)?;
+        self.emit(node, EventKind::Fault(Fault::Corrupted { file: file.clone() }));
+        self.reread_disk(node);
+        Some(file)
     }
 
     /// Each end is a machine's name, or `zk` for every ZooKeeper server.

@@ -2,7 +2,7 @@
 
 use tideline_base::{Map, Name};
 use tideline_protocol::{BrokerId, LeaderAndIsr, LeaderEpoch, TopicPartition, znodes};
-use tideline_zookeeper::Tree;
+use tideline_zookeeper::{Change, ChangeKind, Tree};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -19,33 +19,46 @@ impl PartitionInfo {
 }
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct PartitionDirectory(
-    pub(crate) Map<TopicPartition, PartitionInfo>,
-    pub(crate) Name,
-);
+pub(crate) struct PartitionDirectory {
+    pub(crate) partitions: Map<TopicPartition, PartitionInfo>,
+    /// Of the first cluster to appear in the tree. Others, under other chroots, are not followed.
+    pub(crate) chroot: Option<Name>,
+}
+
+fn no_state() -> LeaderAndIsr {
+    LeaderAndIsr { leader_epoch: LeaderEpoch(-1), ..LeaderAndIsr::default() }
+}
 
 impl PartitionDirectory {
-    pub(crate) fn znode_changed(&mut self, path: &str, tree: &Tree) -> Option<()> {
-        let names: Vec<&str> = path.strip_prefix(znodes::TOPICS)?.split('/').collect();
-        let znode = tree.get(path)?;
-        let data = znode.data.as_deref()?;
-        match names[..] {
-            ["", topic] => {
+    /// Gives the name of a topic that has just come into being.
+    pub(crate) fn znode_changed(&mut self, change: &Change, tree: &Tree) -> Option<Name> {
+        let (chroot, below) = change.path.split_once(znodes::TOPICS)?;
+        if **self.chroot.get_or_insert_with(|| chroot.into()) != *chroot {
+            return None;
+        }
+        let znode = tree.get(&change.path);
+        let data = znode.and_then(|znode| znode.data.as_deref()).unwrap_or_default();
+        match below.split('/').collect::<Vec<_>>()[..] {
+            ["", topic] if znode.is_none() => {
+                self.partitions.retain(|name, _| &*name.topic != topic)
+            }
+            ["", topic] if change.kind != ChangeKind::ChildrenChanged => {
                 let topic = Name::from(topic);
                 for (index, ar) in (0..).zip(znodes::decode_topic(data)?.replicas) {
-                    let state =
-                        LeaderAndIsr { leader_epoch: LeaderEpoch(-1), ..LeaderAndIsr::default() };
-                    let new = PartitionInfo { ar: Vec::new(), state };
-                    self.0.entry(TopicPartition::new(&topic, index)).or_insert(new).ar = ar;
+                    let new = PartitionInfo { ar: Vec::new(), state: no_state() };
+                    self.partitions.entry(TopicPartition::new(&topic, index)).or_insert(new).ar =
+                        ar;
                 }
+                return (change.kind == ChangeKind::Created).then_some(topic);
             }
             ["", topic, "partitions", index, "state"] => {
                 let partition =
                     TopicPartition { topic: topic.into(), partition: index.parse().ok()? };
-                self.0.get_mut(&partition)?.state = znodes::decode_state(data, znode.stat.version)?;
+                let state = znode.and_then(|znode| znodes::decode_state(data, znode.stat.version));
+                self.partitions.get_mut(&partition)?.state = state.unwrap_or_else(no_state);
             }
             _ => {}
         }
-        Some(())
+        None
     }
 }

@@ -216,8 +216,11 @@ impl World {
                 Action::Send(connection, message) => self.send(connection, Side::Server, message),
                 Action::Close(connection) => self.close(connection, Side::Server),
                 Action::Emit(kind) => {
-                    if let EventKind::ZooKeeper(EnsembleEvent::Changed(change)) = &kind {
-                        self.partitions.znode_changed(&change.path, self.ensemble.tree());
+                    if let EventKind::ZooKeeper(EnsembleEvent::Changed(change)) = &kind
+                        && let Some(topic) =
+                            self.partitions.znode_changed(change, self.ensemble.tree())
+                    {
+                        self.auditor.begin_topic(&topic);
                     }
                     self.record("zk".into(), None, kind);
                 }
@@ -228,8 +231,14 @@ impl World {
 
     pub(crate) fn emit(&mut self, node: NodeId, kind: EventKind) {
         let machine = &mut self.machines[&node];
-        if let EventKind::Broker(BrokerEvent::Started { id }) = kind {
-            machine.broker_id = Some(id);
+        match &kind {
+            EventKind::Broker(BrokerEvent::Started { id }) => {
+                (machine.broker_id, machine.last_fatal) = (Some(*id), None)
+            }
+            EventKind::Broker(BrokerEvent::Fatal(fatal)) => {
+                machine.last_fatal = Some(fatal.clone())
+            }
+            _ => {}
         }
         let (name, broker) = (machine.name.clone(), machine.broker_id);
         self.record(name, broker, kind);

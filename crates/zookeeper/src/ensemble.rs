@@ -79,6 +79,11 @@ impl Ensemble {
         })
     }
 
+    /// Empties every server's data directory. None may be running.
+    pub fn wipe(&mut self) {
+        (self.tree, self.sessions) = Default::default();
+    }
+
     pub fn has_quorum(&self) -> bool {
         self.leader.is_some()
     }

@@ -1,25 +1,34 @@
 //! A broker's settings, with Kafka's built-in defaults.
 
+pub(crate) mod dynamic;
 mod properties;
 mod topic;
 
-pub(crate) use properties::parse_properties;
 pub use properties::{CONFIG_PATH, ServerProperties};
 use tideline_base::{Address, Millis, Name};
 use tideline_protocol::{BrokerId, ConfigError, Dialect, Profile, Settings};
 pub use topic::check_topic_config;
-pub(crate) use topic::{TopicConfig, check_topic_keys};
+pub(crate) use topic::{TopicConfig, check_topic_keys, overrides_in};
+
+pub(crate) type Pairs = Vec<(String, String)>;
 
 #[derive(Clone, Debug)]
 pub(crate) struct BrokerConfig {
+    /// What all of this was read from.
+    pub(crate) file: Pairs,
     pub(crate) broker_id: Option<BrokerId>,
     pub(crate) reserved_broker_max_id: i32,
     pub(crate) rack: Option<Name>,
-    pub(crate) log_dir: String,
+    pub(crate) log_dirs: Vec<String>,
+    pub(crate) chroot: Name,
     pub(crate) zookeeper_connect: Vec<Address>,
     pub(crate) zookeeper_session_timeout: Millis,
     pub(crate) zookeeper_connection_timeout: Millis,
     pub(crate) auto_create_topics: bool,
+    pub(crate) delete_topic_enable: bool,
+    pub(crate) retention_check_interval: Millis,
+    pub(crate) cleaner_enable: bool,
+    pub(crate) cleaner_backoff: Millis,
     pub(crate) num_partitions: u32,
     pub(crate) default_replication_factor: u32,
     pub(crate) topic_defaults: TopicConfig,
@@ -47,30 +56,44 @@ pub(crate) struct BrokerConfig {
 }
 
 impl BrokerConfig {
-    /// Also gives a hint for each key that has no effect.
     pub(crate) fn read(
         pairs: &[(String, String)],
         profile: &Profile,
-    ) -> Result<(BrokerConfig, Vec<String>), ConfigError> {
+    ) -> Result<BrokerConfig, ConfigError> {
+        let mut file = Settings::new(pairs);
+        let config =
+            BrokerConfig { file: pairs.to_vec(), ..BrokerConfig::read_from(&mut file, profile) };
+        file.finish().map(|_| config)
+    }
+
+    fn read_from(file: &mut Settings, profile: &Profile) -> BrokerConfig {
         let defaults = &profile.defaults;
         let seconds = Millis::seconds;
-        let mut file = Settings::new(pairs);
+        let (zookeeper_connect, chroot) = zookeeper_connect(file);
         let session_timeout =
             file.period("zookeeper.session.timeout.ms", defaults.zookeeper_session_timeout);
         let reserved_broker_max_id = file.count("reserved.broker.max.id", 0, 1000) as i32;
         let config = BrokerConfig {
-            broker_id: broker_id(&mut file, reserved_broker_max_id, profile.dialect),
+            broker_id: broker_id(file, reserved_broker_max_id, profile.dialect),
             reserved_broker_max_id,
             rack: file.text("broker.rack").map(Name::from),
-            log_dir: log_dir(&mut file),
-            zookeeper_connect: zookeeper_connect(&mut file),
+            file: Vec::new(),
+            log_dirs: log_dirs(file),
+            zookeeper_connect,
+            chroot,
+            delete_topic_enable: file
+                .flag("delete.topic.enable")
+                .unwrap_or(defaults.delete_topic_enable),
+            retention_check_interval: file.period("log.retention.check.interval.ms", seconds(300)),
+            cleaner_enable: file.flag("log.cleaner.enable").unwrap_or(true),
+            cleaner_backoff: file.period("log.cleaner.backoff.ms", seconds(15)),
             zookeeper_session_timeout: session_timeout,
             zookeeper_connection_timeout: file
                 .period("zookeeper.connection.timeout.ms", session_timeout),
             auto_create_topics: file.flag("auto.create.topics.enable").unwrap_or(true),
             num_partitions: file.count("num.partitions", 1, 1) as u32,
             default_replication_factor: file.count("default.replication.factor", 1, 1) as u32,
-            topic_defaults: TopicConfig::broker_defaults(&mut file, profile),
+            topic_defaults: TopicConfig::broker_defaults(file, profile),
             replica_lag_time_max: file
                 .period("replica.lag.time.max.ms", defaults.replica_lag_time_max),
             replica_fetch_wait_max: file.delay("replica.fetch.wait.max.ms", Millis(500)),
@@ -117,7 +140,7 @@ impl BrokerConfig {
         if config.replica_fetch_wait_max > config.replica_lag_time_max {
             file.fail("requirement failed: replica.fetch.wait.max.ms should always be less than or equal to replica.lag.time.max.ms to prevent frequent changes in ISR".into());
         }
-        Ok((config, file.finish()?))
+        config
     }
 }
 
@@ -133,32 +156,71 @@ fn broker_id(file: &mut Settings, reserved_max: i32, dialect: Dialect) -> Option
     (id >= 0).then_some(BrokerId(id))
 }
 
-fn log_dir(file: &mut Settings) -> String {
+/// Both keys take a list. A relative path is relative to `/`, where the broker is started.
+fn log_dirs(file: &mut Settings) -> Vec<String> {
     let (singular, plural) = (file.text("log.dir"), file.text("log.dirs"));
-    let dir = plural.or(singular).unwrap_or("/tmp/kafka-logs").trim_end_matches('/');
-    let is_plain = |name: &str| !matches!(name, "" | "." | "..") && !name.contains([',', '\\']);
-    if !dir.strip_prefix('/').is_some_and(|names| names.split('/').all(is_plain)) {
-        let key = if plural.is_some() { "log.dirs" } else { "log.dir" };
-        file.reject(key, "Tideline models one log directory, given as an absolute path");
+    let list = plural.or(singular).unwrap_or("/tmp/kafka-logs").split(',').map(str::trim);
+    let absolute = |dir: &str| -> String {
+        let mut names = Vec::new();
+        for name in dir.split(['/', '\\']).filter(|name| !matches!(*name, "" | ".")) {
+            if name == ".." { _ = names.pop() } else { names.push(name) }
+        }
+        names.iter().flat_map(|name| ["/", name]).collect()
+    };
+    let dirs: Vec<String> = list.filter(|dir| !dir.is_empty()).map(absolute).collect();
+    let key = if plural.is_some() { "log.dirs" } else { "log.dir" };
+    if dirs.is_empty() {
+        file.fail("requirement failed: At least one log directory must be defined via log.dirs or log.dir.".into());
+    } else if dirs.iter().any(|dir| dir.is_empty() || CONFIG_PATH.starts_with(&format!("{dir}/"))) {
+        file.reject(key, "A log directory cannot be the one that holds server.properties");
     }
-    dir.to_owned()
+    dirs
 }
 
-fn zookeeper_connect(file: &mut Settings) -> Vec<Address> {
+/// Everything from the first `/` is the chroot.
+fn zookeeper_connect(file: &mut Settings) -> (Vec<Address>, Name) {
     const KEY: &str = "zookeeper.connect";
-    let Some(list) = file.text(KEY) else {
+    let Some(text) = file.text(KEY) else {
         file.fail(format!("Missing required configuration \"{KEY}\" which has no default value."));
-        return Vec::new();
+        return Default::default();
     };
+    let (list, chroot) = text.split_at(text.find('/').unwrap_or(text.len()));
+    let chroot = if chroot == "/" { "" } else { chroot };
     let address = |entry: &str| match entry.trim().split_once(':') {
         Some((host, port)) => Some(Address { host: host.into(), port: port.parse().ok()? }),
         None => Some(Address { host: entry.trim().into(), port: tideline_zookeeper::PORT }),
     };
     let servers: Option<Vec<Address>> = list.split(',').map(address).collect();
-    if list.contains('/') {
-        file.reject(KEY, "Tideline does not model a chroot");
-    } else if servers.is_none() {
+    if servers.is_none() {
         file.reject(KEY, "Expected a list of host:port");
+    } else if chroot
+        .split('/')
+        .skip(1)
+        .any(|name| matches!(name, "" | "." | "..") || name.contains(char::is_control))
+    {
+        file.reject(KEY, "The chroot is not a valid znode path");
     }
-    servers.unwrap_or_default()
+    (servers.unwrap_or_default(), chroot.into())
+}
+
+#[cfg(test)]
+mod tests {
+    use tideline_properties::broker_keys;
+
+    use super::*;
+
+    #[test]
+    fn the_catalogue_marks_exactly_the_keys_that_a_broker_reads() {
+        for profile in [Profile::V0_10, Profile::V3_9] {
+            let mut file = Settings::new(&[]);
+            BrokerConfig::read_from(&mut file, &profile);
+            let mut read = file.known_keys().to_vec();
+            read.sort_unstable();
+            read.dedup();
+            let marked = broker_keys(profile.dialect).filter(|key| key.is_modelled);
+            let mut marked: Vec<String> = marked.map(|key| key.name.to_string()).collect();
+            marked.sort_unstable();
+            assert_eq!(read, marked, "in {}", profile.name);
+        }
+    }
 }

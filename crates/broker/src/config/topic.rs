@@ -49,6 +49,25 @@ const KEYS: [&str; 32] = [
     "remote.storage.enable",
 ];
 
+/// Each modelled topic setting, and the broker setting that is its default.
+pub(super) const BROKER_NAMES: [(&str, &str); 15] = [
+    ("cleanup.policy", "log.cleanup.policy"),
+    ("delete.retention.ms", "log.cleaner.delete.retention.ms"),
+    ("file.delete.delay.ms", "log.segment.delete.delay.ms"),
+    ("flush.messages", "log.flush.interval.messages"),
+    ("index.interval.bytes", "log.index.interval.bytes"),
+    ("max.message.bytes", "message.max.bytes"),
+    ("min.cleanable.dirty.ratio", "log.cleaner.min.cleanable.ratio"),
+    ("min.compaction.lag.ms", "log.cleaner.min.compaction.lag.ms"),
+    ("min.insync.replicas", "min.insync.replicas"),
+    ("retention.bytes", "log.retention.bytes"),
+    ("retention.ms", "log.retention.ms"),
+    ("segment.bytes", "log.segment.bytes"),
+    ("segment.index.bytes", "log.index.size.max.bytes"),
+    ("segment.ms", "log.roll.ms"),
+    ("unclean.leader.election.enable", "unclean.leader.election.enable"),
+];
+
 impl TopicConfig {
     fn built_in(profile: &Profile) -> TopicConfig {
         TopicConfig {
@@ -61,45 +80,77 @@ impl TopicConfig {
 
     pub(super) fn broker_defaults(file: &mut Settings, profile: &Profile) -> TopicConfig {
         let mut config = TopicConfig::built_in(profile);
+        let hour = Millis::seconds(3600);
         if let Some(hours) = file.integer("log.roll.hours", 1) {
-            config.log.segment_ms = Millis::seconds(3600) * hours.unsigned_abs();
+            config.log.segment_ms = hour * hours.unsigned_abs();
         }
-        config.read(file, |_, broker_key| broker_key);
+        // The finer unit wins, and milliseconds are read last of all.
+        for (key, unit) in [("log.retention.hours", hour), ("log.retention.minutes", hour / 60)] {
+            if let Some(count) = file.integer(key, i64::MIN) {
+                config.log.retention_ms = u64::try_from(count).ok().map(|count| unit * count);
+            }
+        }
+        config.read(file, |key| {
+            BROKER_NAMES
+                .iter()
+                .find(|(topic_key, _)| *topic_key == key)
+                .map_or(key, |(_, name)| name)
+        });
         config
     }
 
-    /// These defaults under the overrides in a topic's config znode.
-    pub(crate) fn overridden_by(&self, znode: &Outcome) -> TopicConfig {
-        let data = znode.as_ref().ok().and_then(|reply| reply.data());
-        let overrides = data.and_then(znodes::decode_topic_config).unwrap_or_default();
+    pub(crate) fn overridden_by(&self, overrides: &[(String, String)]) -> TopicConfig {
         let mut config = self.clone();
-        config.read(&mut Settings::new(&overrides), |topic_key, _| topic_key);
+        if !overrides.is_empty() {
+            config.read(&mut Settings::new(overrides), |key| key);
+        }
         config
     }
 
-    /// `key` chooses between a setting's name on a topic and its name on a broker.
-    fn read(&mut self, file: &mut Settings, key: fn(&'static str, &'static str) -> &'static str) {
-        let mut count = |topic_key, broker_key, least, value: &mut u64| {
-            *value = file.count(key(topic_key, broker_key), least, *value);
-        };
+    /// `name` turns a topic's key into the one that the file uses.
+    fn read(&mut self, file: &mut Settings, name: fn(&'static str) -> &'static str) {
         let log = &mut self.log;
-        count("segment.bytes", "log.segment.bytes", 14, &mut log.segment_bytes);
-        count("segment.ms", "log.roll.ms", 1, &mut log.segment_ms.0);
-        count("segment.index.bytes", "log.index.size.max.bytes", 12, &mut log.segment_index_bytes);
-        count("index.interval.bytes", "log.index.interval.bytes", 0, &mut log.index_interval_bytes);
-        count("max.message.bytes", "message.max.bytes", 0, &mut log.max_message_bytes);
-        count("flush.messages", "log.flush.interval.messages", 1, &mut log.flush_messages);
-        count(
-            "file.delete.delay.ms",
-            "log.segment.delete.delay.ms",
-            0,
-            &mut self.file_delete_delay.0,
-        );
-        count("min.insync.replicas", "min.insync.replicas", 1, &mut self.min_insync_replicas);
+        for (key, least, value) in [
+            ("segment.bytes", 14, &mut log.segment_bytes),
+            ("segment.ms", 1, &mut log.segment_ms.0),
+            ("segment.index.bytes", 12, &mut log.segment_index_bytes),
+            ("index.interval.bytes", 0, &mut log.index_interval_bytes),
+            ("max.message.bytes", 0, &mut log.max_message_bytes),
+            ("flush.messages", 1, &mut log.flush_messages),
+            ("delete.retention.ms", 0, &mut log.delete_retention_ms.0),
+            ("min.compaction.lag.ms", 0, &mut log.min_compaction_lag_ms.0),
+            ("file.delete.delay.ms", 0, &mut self.file_delete_delay.0),
+            ("min.insync.replicas", 1, &mut self.min_insync_replicas),
+        ] {
+            *value = file.count(name(key), least, *value);
+        }
+        // A negative limit is no limit.
+        let mut limit =
+            |key| file.integer(name(key), i64::MIN).map(|limit| u64::try_from(limit).ok());
+        log.retention_ms =
+            limit("retention.ms").map_or(log.retention_ms, |limit| limit.map(Millis));
+        log.retention_bytes = limit("retention.bytes").unwrap_or(log.retention_bytes);
+        if let Some(permille) = file.permille(name("min.cleanable.dirty.ratio")) {
+            log.min_cleanable_dirty_permille = permille;
+        }
+        if let Some(list) = file.text(name("cleanup.policy")) {
+            let policies = || list.split(',').map(str::trim);
+            [log.deletes, log.compacts] =
+                ["delete", "compact"].map(|wanted| policies().any(|policy| policy == wanted));
+            if policies().any(|policy| !matches!(policy, "delete" | "compact")) {
+                file.reject(name("cleanup.policy"), "String must be one of: compact, delete");
+            }
+        }
         if let Some(enabled) = file.flag("unclean.leader.election.enable") {
             self.unclean_leader_election = enabled;
         }
     }
+}
+
+/// What a config znode holds. One that is missing or unreadable holds nothing.
+pub(crate) fn overrides_in(znode: &Outcome) -> Vec<(String, String)> {
+    let data = znode.as_ref().ok().and_then(|reply| reply.data());
+    data.and_then(znodes::decode_topic_config).unwrap_or_default()
 }
 
 pub(crate) fn check_topic_keys(
@@ -125,6 +176,6 @@ pub fn check_topic_config(
 ) -> Result<Vec<String>, ConfigError> {
     check_topic_keys(overrides, profile.dialect)?;
     let mut file = Settings::new(overrides);
-    TopicConfig::built_in(profile).read(&mut file, |topic_key, _| topic_key);
+    TopicConfig::built_in(profile).read(&mut file, |key| key);
     file.finish()
 }

@@ -48,9 +48,15 @@ impl Controller {
             self.brokers.values().map(|broker| broker.info.clone()).collect();
         for broker in self.brokers.keys_where(|broker, _| to(*broker)) {
             let (partitions, live_brokers) = (partitions.clone(), live_brokers.clone());
+            let deleted_topics = self.topics.keys_where(|name, _| self.is_being_deleted(name));
             self.enqueue(
                 broker,
-                |control| Request::UpdateMetadata { control, partitions, live_brokers },
+                |control| Request::UpdateMetadata {
+                    control,
+                    partitions,
+                    live_brokers,
+                    deleted_topics,
+                },
                 cx,
             );
         }
@@ -58,7 +64,8 @@ impl Controller {
 
     fn states_of(&self, partitions: &[TopicPartition]) -> Vec<(TopicPartition, PartitionState)> {
         let state_of = |name: &TopicPartition| {
-            let partition = self.partitions.get(name)?;
+            let partition =
+                self.partitions.get(name).filter(|_| !self.is_being_deleted(&name.topic))?;
             let state = PartitionState {
                 leadership: partition.state.clone()?,
                 replicas: partition.replicas.clone(),
@@ -91,9 +98,22 @@ impl Controller {
         }
     }
 
-    pub(crate) fn channel_answered(&mut self, id: BrokerId, was_delivered: bool, cx: &mut Context) {
-        match self.brokers.get_mut(&id) {
-            Some(broker) if was_delivered => drop(broker.outbox.pop_front()),
+    pub(crate) fn channel_answered(
+        &mut self,
+        id: BrokerId,
+        response: Option<Response>,
+        cx: &mut Context,
+    ) {
+        match (self.brokers.get_mut(&id), response) {
+            (Some(broker), Some(response)) => {
+                if let (
+                    Some(Request::StopReplica { partitions, delete: true, .. }),
+                    Response::Done,
+                ) = (broker.outbox.pop_front().as_deref(), response)
+                {
+                    self.replicas_deleted(id, partitions);
+                }
+            }
             _ => cx.back_off(Peer::Controlled(id)),
         }
         self.send_next(id, cx);
@@ -115,8 +135,10 @@ impl Controller {
             }
         }
         for task in self.tasks {
-            if let Task::Request(connection, _) | Task::FinishControlledShutdown(connection, _) =
-                task
+            if let Task::Request(connection, _)
+            | Task::FinishControlledShutdown(connection, _)
+            | Task::FinishElections(connection, ..)
+            | Task::Answer(connection, _) = task
             {
                 waiting.push(connection);
             }

@@ -6,8 +6,10 @@ use tideline_base::{MapExt, Millis, Name};
 use tideline_protocol::{BrokerId, Dialect, TopicPartition, znodes};
 use tideline_zookeeper::{CreateMode, Op, Outcome};
 
+use super::reassignment::Move;
 use super::{Controller, LiveBroker, Partition, Step, Task, Topic, Transition, data, read_state};
 use crate::BrokerEvent;
+use crate::config::overrides_in;
 use crate::context::{self, Context};
 use crate::timer::{Peer, Timer};
 
@@ -78,7 +80,14 @@ impl Controller {
             self.brokers.insert(id, broker);
         }
         self.announce_everything(&ids, cx);
-        self.continue_with(vec![Task::ElectMissingLeaders]);
+        let is_moving_there = |_: &TopicPartition, partition: &Partition| {
+            partition.moving.is_some() && ids.iter().any(|id| partition.replicas.contains(id))
+        };
+        let moves = Task::CheckMoves {
+            partitions: self.partitions.keys_where(is_moving_there),
+            are_new: true,
+        };
+        self.continue_with(vec![Task::ElectMissingLeaders, moves, Task::ResumeDeletions]);
     }
 
     pub(super) fn brokers_down(&mut self, dead: &[BrokerId], cx: &mut Context) {
@@ -126,7 +135,7 @@ impl Controller {
         dead.retain(|_| cx.profile.failover_drops_dead_replicas);
         let mut tasks: Vec<Task> =
             dead.into_iter().map(|broker| self.drop_from_isrs(broker)).collect();
-        tasks.push(Task::ElectMissingLeaders);
+        tasks.extend([Task::ElectMissingLeaders, self.check_all_moves(true)]);
         self.continue_with(tasks);
         if cx.config.auto_leader_rebalance {
             cx.after(FIRST_LEADER_REBALANCE, Timer::LeaderRebalance);
@@ -144,6 +153,9 @@ impl Controller {
     }
 
     pub(super) fn rebalance_leaders(&mut self, cx: &mut Context) {
+        if self.partitions.values().any(|partition| partition.moving.is_some()) {
+            return;
+        }
         let mut misplaced = Vec::new();
         for broker in self.brokers.keys() {
             let prefers = |partition: &Partition| partition.replicas.first() == Some(broker);
@@ -160,28 +172,62 @@ impl Controller {
         self.begin_transition(Transition::ElectPreferred, misplaced, cx);
     }
 
+    /// A topic whose znode is deleted by hand is forgotten, and its logs stay where they are.
     pub(super) fn read_new_topics(&mut self, names: &[Name], cx: &mut Context) {
-        let new: Vec<Name> =
-            names.iter().filter(|name| !self.topics.contains_key(*name)).cloned().collect();
-        let reads = |name: &Name| {
-            [Op::get(znodes::topic_path(name)), Op::get(znodes::topic_config_path(name))]
-        };
-        let ops = new.iter().flat_map(reads).collect();
-        self.call(Step::Topics(new), ops, cx);
+        for gone in self.topics.keys_where(|name, _| !names.contains(name)) {
+            self.forget_topic(&gone);
+        }
+        self.read_topics(
+            names.iter().filter(|name| !self.topics.contains_key(*name)).cloned().collect(),
+            cx,
+        );
     }
 
+    pub(super) fn read_topics(&mut self, names: Vec<Name>, cx: &mut Context) {
+        let reads = |name: &Name| {
+            [
+                Op::GetData { path: znodes::topic_path(name).into(), watch: true },
+                Op::get(znodes::topic_config_path(name)),
+            ]
+        };
+        let ops = names.iter().flat_map(reads).collect();
+        self.call(Step::Topics(names), ops, cx);
+    }
+
+    /// Of a known topic's znode only new partitions count: editing an AR there moves nothing.
     pub(super) fn add_topics(&mut self, names: Vec<Name>, outcomes: &[Outcome], cx: &mut Context) {
         for (name, znodes) in names.into_iter().zip(outcomes.chunks(2)) {
-            let Some(assignment) = data(&znodes[0]).and_then(znodes::decode_topic) else {
+            let assignment = data(&znodes[0]).and_then(znodes::decode_topic);
+            let Some(assignment) = assignment.filter(|_| !self.is_being_deleted(&name)) else {
                 continue;
             };
             for (index, replicas) in (0..).zip(assignment.replicas) {
-                let partition = Partition { replicas, state: None, needs_leader: true };
-                self.partitions.insert(TopicPartition::new(&name, index), partition);
+                let listed = |moves: &[(i32, Vec<BrokerId>)]| {
+                    moves
+                        .iter()
+                        .find(|(moving, _)| *moving == index)
+                        .map(|(_, ids)| ids.clone())
+                        .unwrap_or_default()
+                };
+                let moving = Move {
+                    adding: listed(&assignment.adding),
+                    removing: listed(&assignment.removing),
+                };
+                let moving = Some(moving)
+                    .filter(|moving| !moving.adding.is_empty() || !moving.removing.is_empty());
+                self.partitions.try_insert(
+                    TopicPartition::new(&name, index),
+                    Partition { replicas, state: None, needs_leader: true, moving },
+                );
             }
-            let unclean_leader_election =
-                cx.config.topic_defaults.overridden_by(&znodes[1]).unclean_leader_election;
-            self.topics.insert(name, Topic { id: assignment.topic_id, unclean_leader_election });
+            self.topics.try_insert(
+                name,
+                Topic {
+                    id: assignment.topic_id,
+                    overrides: overrides_in(&znodes[1]),
+                    deletion: None,
+                },
+            );
         }
         match self.has_taken_over {
             true => {

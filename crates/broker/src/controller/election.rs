@@ -31,7 +31,11 @@ impl ControllerElection {
         self.must_look_again = self.in_progress;
         if !self.in_progress {
             let watch = Op::Exists { path: znodes::CONTROLLER.into(), watch: true };
-            self.call(ElectionCall::Look, vec![watch, Op::get(znodes::CONTROLLER_EPOCH)], cx);
+            self.call(
+                ElectionCall::Look,
+                vec![watch, Op::get(znodes::CONTROLLER_EPOCH), Op::get(znodes::CONTROLLER)],
+                cx,
+            );
         }
     }
 
@@ -79,10 +83,16 @@ impl ControllerElection {
         match call {
             ElectionCall::Look => {
                 let epoch = data(&outcomes[1]).and_then(|text| text.parse().ok()).unwrap_or(0);
+                let named = data(&outcomes[2]).and_then(znodes::decode_controller);
                 let version = stat(1).map(|stat| stat.version);
                 match stat(0) {
                     None => self.claim(epoch, version, cx),
-                    Some(stat) if stat.ephemeral_owner != cx.zookeeper.session() => self.resign(cx),
+                    Some(stat)
+                        if stat.ephemeral_owner != cx.zookeeper.session()
+                            || named != Some(cx.id) =>
+                    {
+                        self.resign(cx)
+                    }
                     Some(_) if self.controller.is_some() => {}
                     Some(_) if cx.profile.fences_controller_writes => self.win(epoch, version, cx),
                     Some(_) => self.call(

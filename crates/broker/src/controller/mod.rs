@@ -2,9 +2,12 @@
 //! when the answer comes. It shares nothing with the replicas on its own broker: they hear from
 //! it by request, like everybody else.
 
+mod admin;
 mod channels;
 mod cluster;
+mod deletion;
 mod election;
+mod reassignment;
 mod requests;
 mod rules;
 mod transitions;
@@ -13,10 +16,13 @@ use std::collections::VecDeque;
 use std::rc::Rc;
 
 pub(crate) use election::{ControllerElection, ElectionCall};
-use tideline_base::{Connection, Map, Name};
-use tideline_protocol::{BrokerId, BrokerInfo, LeaderAndIsr, Request, TopicPartition, znodes};
+use tideline_base::{Connection, Map, MapExt, Name};
+use tideline_protocol::{
+    BrokerId, BrokerInfo, LeaderAndIsr, PerPartition, Request, Response, TopicPartition, znodes,
+};
 use tideline_zookeeper::{Op, Outcome, Reply};
 
+use crate::config::Pairs;
 use crate::context::{self, Context};
 use rules::Transition;
 pub(crate) use transitions::written_state;
@@ -49,7 +55,8 @@ struct LiveBroker {
 #[derive(Clone, Debug)]
 struct Topic {
     id: Option<Name>,
-    unclean_leader_election: bool,
+    overrides: Pairs,
+    deletion: Option<deletion::Deletion>,
 }
 
 #[derive(Clone, Debug)]
@@ -58,13 +65,27 @@ struct Partition {
     /// Absent until its state znode exists. A leader's own ISR changes reach this cache late.
     state: Option<LeaderAndIsr>,
     needs_leader: bool,
+    moving: Option<reassignment::Move>,
 }
 
 #[derive(Clone, Debug)]
 enum Task {
     ListBrokers,
     ListTopics,
+    ReadTopic(Name),
     ListIsrChanges,
+    ListDeletions,
+    ResumeDeletions,
+    DeleteReplicas(BrokerId, Vec<TopicPartition>),
+    FinishDeletion(Name),
+    ReadPlan,
+    WriteAssignment(Name),
+    CheckMoves { partitions: Vec<TopicPartition>, are_new: bool },
+    FinishMove(TopicPartition),
+    ReadElectionZnode,
+    DeleteElectionZnode,
+    FinishElections(Connection, bool, PerPartition<()>),
+    Answer(Connection, Response),
     TakeOver,
     BrokersUp(Vec<(BrokerId, LiveBroker)>),
     BrokersDown(Vec<BrokerId>),
@@ -81,6 +102,11 @@ pub(crate) struct Call(Step);
 
 #[derive(Clone, Debug)]
 enum Step {
+    Written,
+    DeletionMarkers,
+    Plan,
+    MovingStates(Vec<TopicPartition>, bool),
+    ElectionZnode,
     BrokerIds,
     Registrations(Vec<BrokerId>),
     TopicNames,
@@ -90,7 +116,7 @@ enum Step {
     CachedStates(Vec<TopicPartition>),
     StatesToChange(Transition, Vec<TopicPartition>),
     ChangesWritten(Transition, Vec<transitions::Change>),
-    ProposalsWritten(Connection, tideline_protocol::PerPartition<LeaderAndIsr>),
+    ProposalsWritten(Connection, PerPartition<LeaderAndIsr>),
     ProducerIdBlock(Connection, BrokerId),
     ProducerIdBlockWritten(Connection, std::ops::Range<i64>),
 }
@@ -118,8 +144,16 @@ impl Controller {
             brokers: Map::new(),
             topics: Map::new(),
             partitions: Map::new(),
-            tasks: [Task::ListBrokers, Task::ListTopics, Task::TakeOver, Task::ListIsrChanges]
-                .into(),
+            tasks: [
+                Task::ListBrokers,
+                Task::ListTopics,
+                Task::TakeOver,
+                Task::ListIsrChanges,
+                Task::ReadPlan,
+                Task::ReadElectionZnode,
+                Task::ListDeletions,
+            ]
+            .into(),
             awaits_zookeeper: false,
         }
     }
@@ -133,7 +167,18 @@ impl Controller {
             znodes::BROKER_IDS => Some(Task::ListBrokers),
             znodes::TOPICS => Some(Task::ListTopics),
             znodes::ISR_CHANGES => Some(Task::ListIsrChanges),
-            _ => None,
+            znodes::DELETE_TOPICS => Some(Task::ListDeletions),
+            znodes::REASSIGNMENT => Some(Task::ReadPlan),
+            znodes::PREFERRED_ELECTION => Some(Task::ReadElectionZnode),
+            _ if path.ends_with("/state") => Some(Task::CheckMoves {
+                partitions: self.partitions.keys_where(|name, partition| {
+                    partition.moving.is_some() && znodes::state_path(name) == path
+                }),
+                are_new: false,
+            }),
+            _ => path
+                .strip_prefix(znodes::TOPICS)
+                .map(|topic| Task::ReadTopic(topic.trim_start_matches('/').into())),
         });
     }
 
@@ -146,12 +191,37 @@ impl Controller {
         while !self.awaits_zookeeper && !self.deposed {
             let Some(task) = self.tasks.pop_front() else { return };
             let watch = |path: &str| vec![Op::GetChildren { path: path.into(), watch: true }];
+            let watch_data =
+                |path: &str| vec![Op::Exists { path: path.into(), watch: true }, Op::get(path)];
             match task {
                 Task::ListBrokers => self.call(Step::BrokerIds, watch(znodes::BROKER_IDS), cx),
                 Task::ListTopics => self.call(Step::TopicNames, watch(znodes::TOPICS), cx),
                 Task::ListIsrChanges => {
                     self.call(Step::IsrChangeNames, watch(znodes::ISR_CHANGES), cx)
                 }
+                Task::ReadTopic(topic) => self.read_topics(vec![topic], cx),
+                Task::ListDeletions => {
+                    self.call(Step::DeletionMarkers, watch(znodes::DELETE_TOPICS), cx)
+                }
+                Task::ResumeDeletions => self.resume_deletions(cx),
+                Task::DeleteReplicas(broker, partitions) => {
+                    self.delete_replicas(broker, partitions, cx)
+                }
+                Task::FinishDeletion(topic) => self.finish_deletion(topic, cx),
+                Task::ReadPlan => self.call(Step::Plan, watch_data(znodes::REASSIGNMENT), cx),
+                Task::WriteAssignment(topic) => self.write_assignment(&topic, cx),
+                Task::CheckMoves { partitions, are_new } => {
+                    self.check_moves(partitions, are_new, cx)
+                }
+                Task::FinishMove(partition) => self.finish_move(partition, cx),
+                Task::ReadElectionZnode => {
+                    self.call(Step::ElectionZnode, watch_data(znodes::PREFERRED_ELECTION), cx)
+                }
+                Task::DeleteElectionZnode => self.delete_election_znode(cx),
+                Task::FinishElections(connection, unclean, answers) => {
+                    self.finish_elections(connection, unclean, answers, cx)
+                }
+                Task::Answer(connection, response) => cx.respond(connection, response),
                 Task::TakeOver => self.take_over(cx),
                 Task::BrokersUp(brokers) => self.brokers_up(brokers, cx),
                 Task::BrokersDown(brokers) => self.brokers_down(&brokers, cx),
@@ -181,6 +251,13 @@ impl Controller {
         self.deposed |=
             outcomes.iter().any(|outcome| matches!(outcome, Ok(Reply::RolledBack(0, _))));
         match step {
+            Step::Written => {}
+            Step::DeletionMarkers => self.queue_deletions(children(&outcomes[0]), cx),
+            Step::Plan => self.follow_plan(&outcomes[1], cx),
+            Step::MovingStates(partitions, are_new) => {
+                self.advance_moves(partitions, are_new, outcomes)
+            }
+            Step::ElectionZnode => self.follow_election_znode(&outcomes[1]),
             Step::BrokerIds => self.read_registrations(children(&outcomes[0]), cx),
             Step::Registrations(ids) => self.compare_brokers(&ids, outcomes, cx),
             Step::TopicNames => self.read_new_topics(children(&outcomes[0]), cx),

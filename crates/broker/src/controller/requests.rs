@@ -28,6 +28,7 @@ impl Controller {
             Request::AlterPartition { broker, broker_epoch, proposals } => self
                 .check_sender(*broker, *broker_epoch, ErrorCode::StaleBrokerEpoch)
                 .map(|()| self.write_proposals(connection, proposals, cx)),
+            Request::Admin(request) => return self.serve_admin(connection, request, cx),
             Request::AllocateProducerIds { broker } => {
                 let read = vec![Op::get(znodes::PRODUCER_ID_BLOCK)];
                 return self.call(Step::ProducerIdBlock(connection, *broker), read, cx);
@@ -51,8 +52,9 @@ impl Controller {
 
     /// Partitions with no other replica are left out: there is nowhere to move them.
     fn replicated_on(&self, broker: BrokerId, as_leader: bool) -> Vec<TopicPartition> {
-        self.partitions.keys_where(|_, partition| {
+        self.partitions.keys_where(|name, partition| {
             partition.replicas.len() > 1
+                && !self.is_being_deleted(&name.topic)
                 && partition.replicas.contains(&broker)
                 && (partition.leader() == Some(broker)) == as_leader
         })
@@ -68,7 +70,7 @@ impl Controller {
         let followed = self.replicated_on(broker, false);
         self.enqueue(
             broker,
-            |control| Request::StopReplica { control, partitions: followed.clone() },
+            |control| Request::StopReplica { control, partitions: followed.clone(), delete: false },
             cx,
         );
         self.continue_with(vec![
@@ -168,6 +170,7 @@ impl Controller {
         cx.respond(connection, Response::AlterPartition(answers));
         if !changed.is_empty() {
             self.send_metadata(&changed, |_| true, cx);
+            self.continue_with(vec![Task::CheckMoves { partitions: changed, are_new: false }]);
         }
     }
 

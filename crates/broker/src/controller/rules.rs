@@ -12,6 +12,11 @@ pub(super) enum Transition {
     ElectPreferred,
     /// Away from a broker that is shutting down.
     MoveLeader,
+    /// As `ElectOffline`, whatever the topic's setting says.
+    ElectUnclean,
+    /// The AR has shrunk to a reassignment's target, and the leader may be outside it.
+    ElectInTarget,
+    RaiseEpoch,
     DropFromIsr(BrokerId),
 }
 
@@ -49,9 +54,9 @@ pub(super) fn decide(
     };
     let first_in_sync = live_replicas.iter().copied().find(|id| state.isr.contains(id));
     match transition {
-        Transition::ElectOffline => match first_in_sync {
+        Transition::ElectOffline | Transition::ElectUnclean => match first_in_sync {
             Some(leader) => elect(leader, live(&state.isr), Election::Clean),
-            None if facts.unclean_election => {
+            None if facts.unclean_election || transition == Transition::ElectUnclean => {
                 let leader = *live_replicas.first()?;
                 elect(leader, vec![leader], Election::Unclean)
             }
@@ -61,6 +66,14 @@ pub(super) fn decide(
             let preferred = first_in_sync
                 .filter(|id| facts.replicas.first() == Some(id) && state.leader != Some(*id))?;
             elect(preferred, state.isr.clone(), Election::Preferred)
+        }
+        Transition::ElectInTarget
+            if state.leader.is_none_or(|leader| !live_replicas.contains(&leader)) =>
+        {
+            elect(first_in_sync?, state.isr.clone(), Election::Reassignment)
+        }
+        Transition::ElectInTarget | Transition::RaiseEpoch => {
+            Some(Decision { leader: state.leader, isr: state.isr.clone(), election: None })
         }
         Transition::MoveLeader => {
             elect(first_in_sync?, live(&state.isr), Election::ControlledShutdown)

@@ -36,9 +36,12 @@ impl Controller {
     pub(super) fn begin_transition(
         &mut self,
         transition: Transition,
-        partitions: Vec<TopicPartition>,
+        mut partitions: Vec<TopicPartition>,
         cx: &mut Context,
     ) {
+        partitions.retain(|name| {
+            matches!(transition, Transition::DropFromIsr(_)) || !self.is_being_deleted(&name.topic)
+        });
         if !partitions.is_empty() {
             let ops =
                 partitions.iter().map(|partition| Op::get(znodes::state_path(partition))).collect();
@@ -56,7 +59,9 @@ impl Controller {
         let (mut changes, mut ops) = (Vec::new(), Vec::new());
         for (partition, outcome) in partitions.into_iter().zip(outcomes) {
             let current = read_state(outcome);
-            if current.as_ref().is_some_and(|state| state.controller_epoch > self.epoch) {
+            // A state that cannot be read, or that a newer controller wrote, is left alone.
+            if current.as_ref().map_or(outcome.is_ok(), |state| state.controller_epoch > self.epoch)
+            {
                 continue;
             }
             let Some((state, election)) =
@@ -97,7 +102,7 @@ impl Controller {
         let facts = Facts {
             replicas: &self.partitions.get(partition)?.replicas,
             can_lead: &|broker| self.can_lead(broker),
-            unclean_election: self.topics.get(&partition.topic)?.unclean_leader_election,
+            unclean_election: self.allows_unclean_election(&partition.topic, cx),
             never_empties_isr: cx.profile.never_empties_isr,
         };
         let decision = rules::decide(transition, current, &facts)?;
@@ -127,7 +132,10 @@ impl Controller {
                 written_state(&state, &outcomes[write_index..]),
                 self.partitions.get_mut(&partition),
             ) else {
-                conflicted.push(partition);
+                // Only losing a race is worth another try; a znode deleted by hand will not come back.
+                if read_state(&outcomes[write_index + 1]).is_some() {
+                    conflicted.push(partition);
+                }
                 continue;
             };
             cached.needs_leader =
@@ -139,7 +147,8 @@ impl Controller {
                     cx.emit(BrokerEvent::LeaderElected { partition, state, election })
                 }
                 (None, Transition::DropFromIsr(broker)) => {
-                    cx.emit(BrokerEvent::DroppedFromIsr { partition, broker, state })
+                    let is_registered = self.brokers.contains_key(&broker);
+                    cx.emit(BrokerEvent::DroppedFromIsr { partition, broker, state, is_registered })
                 }
                 (None, _) => {}
             }

@@ -33,6 +33,7 @@ pub(crate) struct Write {
 enum Purpose {
     Offsets(Connection, Vec<(TopicPartition, Committed)>),
     Generation(i32),
+    Tombstones,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -69,10 +70,10 @@ impl Coordinator {
         replicas: &ReplicaManager,
         cx: &mut Context,
     ) {
-        let Some(replica) = replicas.get(partition).filter(|_| partition.is_internal()) else {
+        if !partition.is_internal() {
             return;
-        };
-        if !replica.is_leader() {
+        }
+        let Some(replica) = replicas.get(partition).filter(|replica| replica.is_leader()) else {
             self.led_partitions.retain(|led| *led != partition.partition);
             for name in
                 self.groups.keys_where(|name, _| partition_for(name, cx) == partition.partition)
@@ -80,7 +81,7 @@ impl Coordinator {
                 self.groups.remove(&name).into_iter().for_each(|group| group.abandon(cx));
             }
             return;
-        }
+        };
         self.led_partitions.push(partition.partition);
         for (name, mut group) in groups_in(replica, cx.disk) {
             group.members.iter_mut().for_each(|member| member.keep_alive(&name, cx));
@@ -155,6 +156,23 @@ impl Coordinator {
         Ok(())
     }
 
+    /// Offsets in a deleted topic would mislead whoever reads a new one of that name.
+    pub(crate) fn forget_topics(&mut self, topics: &[Name], cx: &Context) {
+        for name in self.groups.keys_where(|_, _| !topics.is_empty()) {
+            let offsets = &mut self.groups[&name].offsets;
+            let stale = offsets.keys_where(|partition, _| topics.contains(&partition.topic));
+            offsets.retain(|partition, _| !stale.contains(partition));
+            if !stale.is_empty() {
+                self.write(
+                    &name,
+                    Purpose::Tombstones,
+                    records::encode_tombstones(&name, &stale, &cx.profile, cx.now()),
+                    cx,
+                );
+            }
+        }
+    }
+
     fn store_generation(&mut self, name: &Name, cx: &mut Context) {
         let Some(group) = self.groups.get_mut(name) else { return };
         if std::mem::take(&mut group.needs_storing) {
@@ -194,7 +212,7 @@ impl Coordinator {
             (Purpose::Generation(generation), Some(group)) => {
                 group.generation_stored(generation, error, cx)
             }
-            (Purpose::Generation(_), None) => {}
+            (Purpose::Generation(_), None) | (Purpose::Tombstones, _) => {}
         }
     }
 

@@ -22,11 +22,7 @@ pub(super) fn encode_offsets(
 ) -> Records {
     let version = profile.dialect.pick(OLD_VALUE, NEW_VALUE);
     let encode = |(partition, committed): &(TopicPartition, Committed)| {
-        let (mut key, mut value) = (Vec::new(), Vec::new());
-        key.put_i16(OFFSET_KEY);
-        put_string(&mut key, Some(group));
-        put_string(&mut key, Some(&partition.topic));
-        key.put_i32(partition.partition);
+        let (key, mut value) = (offset_key(group, partition), Vec::new());
         value.put_i16(version);
         value.put_i64(committed.offset.0);
         if version == NEW_VALUE {
@@ -40,6 +36,30 @@ pub(super) fn encode_offsets(
         record(key, value, now)
     };
     Records::encode(profile.record_format, &offsets.iter().map(encode).collect::<Vec<_>>(), None)
+}
+
+pub(super) fn encode_tombstones(
+    group: &str,
+    partitions: &[TopicPartition],
+    profile: &Profile,
+    now: Time,
+) -> Records {
+    let tombstone =
+        |partition| Record { value: None, ..record(offset_key(group, partition), Vec::new(), now) };
+    Records::encode(
+        profile.record_format,
+        &partitions.iter().map(tombstone).collect::<Vec<_>>(),
+        None,
+    )
+}
+
+fn offset_key(group: &str, partition: &TopicPartition) -> Vec<u8> {
+    let mut key = Vec::new();
+    key.put_i16(OFFSET_KEY);
+    put_string(&mut key, Some(group));
+    put_string(&mut key, Some(&partition.topic));
+    key.put_i32(partition.partition);
+    key
 }
 
 pub(super) fn encode_group(group: &Group, profile: &Profile, now: Time) -> Records {
@@ -120,25 +140,31 @@ fn put_string(bytes: &mut Vec<u8>, text: Option<&str>) {
 pub(super) fn replay(records: &[(Record, Option<LeaderEpoch>)]) -> Map<Name, Group> {
     let mut groups = Map::new();
     for (record, _) in records {
-        if let (Some(key), Some(value)) = (&record.key, &record.value) {
-            apply(&mut groups, &mut Reader(key), &mut Reader(value));
+        if let Some(key) = &record.key {
+            apply(
+                &mut groups,
+                &mut Reader(key),
+                &mut Reader(record.value.as_deref().unwrap_or_default()),
+            );
         }
     }
     groups
 }
 
 fn apply(groups: &mut Map<Name, Group>, key: &mut Reader, value: &mut Reader) -> Option<()> {
-    let (kind, name, version) = (key.i16()?, key.string()?, value.i16()?);
+    let (kind, name, version) = (key.i16()?, key.string()?, value.i16());
     let group = groups.entry(name.clone()).or_insert_with(|| Group::new(&name));
     if kind == OFFSET_KEY {
         let partition = TopicPartition { topic: key.string()?, partition: key.i32()? };
+        // A tombstone has no value to read, so this is all that it does.
+        group.offsets.remove(&partition);
         let offset = Offset(value.i64()?);
-        let epoch = if version == NEW_VALUE { value.i32()? } else { -1 };
+        let epoch = if version? == NEW_VALUE { value.i32()? } else { -1 };
         let leader_epoch = (epoch >= 0).then_some(LeaderEpoch(epoch));
         group.offsets.insert(partition, Committed { offset, leader_epoch });
         return Some(());
     }
-    let (_protocol_type, generation) = (value.string()?, value.i32()?);
+    let (version, _protocol_type, generation) = (version?, value.string()?, value.i32()?);
     let (_protocol, _leader) = (value.string()?, value.string()?);
     if version == NEW_VALUE {
         value.i64()?;

@@ -157,6 +157,12 @@ impl ReplicaManager {
                     .is_some_and(|leadership| replica.high_watermark < leadership.epoch_start);
             match spec {
                 OffsetSpec::Earliest => Ok(replica.log.start_offset()),
+                OffsetSpec::Timestamp(timestamp) => {
+                    let found = replica.log.offset_for_timestamp(cx.disk, timestamp);
+                    Ok(found
+                        .filter(|offset| *offset < replica.readable_below(reader))
+                        .unwrap_or(Offset(-1)))
+                }
                 _ if reader.is_none() && hw_is_stale => Err(ErrorCode::OffsetNotAvailable),
                 _ => Ok(replica.readable_below(reader)),
             }

@@ -193,13 +193,9 @@ impl Replica {
                 }
                 Err(_) => return self.back_off(cx),
             };
-            cx.emit(BrokerEvent::Appended {
-                partition,
-                offsets: appended.offsets,
-                copied_from: Some(leader),
-            });
+            self.report_append(&appended, Some(leader), cx);
         }
-        let to = fetched.high_watermark.min(self.leo());
+        let to = fetched.high_watermark.min(self.leo()).max(self.log.start_offset());
         if std::mem::replace(&mut self.high_watermark, to) != to {
             cx.emit(BrokerEvent::HighWatermarkLearned {
                 partition: self.partition.clone(),
@@ -224,6 +220,11 @@ impl Replica {
                 self.log.restart_at(cx.disk, offset);
                 self.schedule_file_deletions(cx);
                 self.high_watermark = offset;
+                self.schedule_file_deletions(cx);
+                cx.emit(BrokerEvent::LogRestarted {
+                    partition: self.partition.clone(),
+                    start: offset,
+                });
             }
             _ => {}
         }

@@ -9,6 +9,7 @@ use tideline_protocol::{
 use tideline_storage::{Disk, Log, Startup, read_checkpoint, write_checkpoint};
 use tideline_zookeeper::Op;
 
+use super::cleanup::DELETED_DIRECTORY_SUFFIX;
 use super::replica::Role;
 use super::{Call, Replica, ReplicaManager};
 use crate::config::TopicConfig;
@@ -22,7 +23,8 @@ const LOG_START_OFFSETS: &str = "log-start-offset-checkpoint";
 const CLEANER_OFFSETS: &str = "cleaner-offset-checkpoint";
 const CLEAN_SHUTDOWN_MARKER: &str = ".kafka_cleanshutdown";
 const LOCK: &str = ".lock";
-const FIRST_RECOVERY_POINT_CHECKPOINT: Millis = Millis::seconds(30);
+/// The log manager's periodic jobs first run this long after a start.
+const FIRST_HOUSEKEEPING: Millis = Millis::seconds(30);
 
 /// What a broker would find if it started on this disk now, and the disk after that recovery.
 pub fn replicas_on_disk(disk: &Disk, profile: &Profile) -> (Map<TopicPartition, Replica>, Disk) {
@@ -31,14 +33,16 @@ pub fn replicas_on_disk(disk: &Disk, profile: &Profile) -> (Map<TopicPartition, 
         return (Map::new(), disk);
     };
     let replicas =
-        open_logs(&mut disk, &config.log_dir, &|_| config.topic_defaults.clone(), &mut |_| {});
+        open_logs(&mut disk, &config.log_dirs, &|_| config.topic_defaults.clone(), &mut |_| {});
     (replicas, disk)
 }
 
 /// The HW that this replica would restart with, before it is capped at the LEO.
 pub fn checkpointed_high_watermark(disk: &Disk, replica: &Replica) -> Offset {
-    let (dir, _) = replica.log.dir().rsplit_once('/').unwrap_or_default();
-    offsets_in(disk, dir, HIGH_WATERMARKS).get(&replica.partition).copied().unwrap_or_default()
+    offsets_in(disk, replica.log_dir(), HIGH_WATERMARKS)
+        .get(&replica.partition)
+        .copied()
+        .unwrap_or_default()
 }
 
 /// An unreadable checkpoint counts as empty, which is always safe to recover from.
@@ -50,41 +54,42 @@ fn offsets_in(disk: &Disk, dir: &str, file: &str) -> Map<TopicPartition, Offset>
     Map::from_pairs(entries.into_iter().map(entry))
 }
 
-fn stored_partitions(disk: &Disk, dir: &str) -> Vec<TopicPartition> {
+pub(crate) fn stored_partitions(disk: &Disk, dir: &str) -> Vec<TopicPartition> {
     disk.subdirectories(dir).iter().filter_map(|name| TopicPartition::parse(name)).collect()
 }
 
 /// Recovery drops only corrupt tails. It does not cut back to the HW; becoming a follower may.
 fn open_logs(
     disk: &mut Disk,
-    dir: &str,
+    dirs: &[String],
     config_of: &dyn Fn(&Name) -> TopicConfig,
     report: &mut dyn FnMut(BrokerEvent),
 ) -> Map<TopicPartition, Replica> {
-    let was_clean = disk.exists(&format!("{dir}/{CLEAN_SHUTDOWN_MARKER}"));
-    let recovery_points = offsets_in(disk, dir, RECOVERY_POINTS);
-    let high_watermarks = offsets_in(disk, dir, HIGH_WATERMARKS);
     let mut replicas = Map::new();
-    for partition in stored_partitions(disk, dir) {
-        let stored = |offsets: &Map<TopicPartition, Offset>| {
-            offsets.get(&partition).copied().unwrap_or_default()
-        };
-        let startup = match was_clean {
-            true => Startup::Clean,
-            false => Startup::Unclean { recovery_point: stored(&recovery_points) },
-        };
-        let config = config_of(&partition.topic);
-        let (log, recovery) =
-            Log::open(disk, &format!("{dir}/{partition}"), config.log.clone(), startup);
-        let (bytes, leo) = (recovery.discarded_bytes, log.end_offset());
-        if bytes > 0 {
-            report(BrokerEvent::TornTailDiscarded { partition: partition.clone(), bytes, leo });
+    for dir in dirs {
+        let was_clean = disk.exists(&format!("{dir}/{CLEAN_SHUTDOWN_MARKER}"));
+        let checkpoints = [RECOVERY_POINTS, HIGH_WATERMARKS, CLEANER_OFFSETS]
+            .map(|file| offsets_in(disk, dir, file));
+        for partition in stored_partitions(disk, dir) {
+            let [recovery_point, hw, cleaned_below] =
+                checkpoints.each_ref().map(|offsets| offsets.get(&partition).copied());
+            let startup = match was_clean {
+                true => Startup::Clean,
+                false => Startup::Unclean { recovery_point: recovery_point.unwrap_or_default() },
+            };
+            let config = config_of(&partition.topic);
+            let (log, recovery) =
+                Log::open(disk, &format!("{dir}/{partition}"), config.log.clone(), startup);
+            let (bytes, leo) = (recovery.discarded_bytes, log.end_offset());
+            if bytes > 0 {
+                report(BrokerEvent::TornTailDiscarded { partition: partition.clone(), bytes, leo });
+            }
+            let high_watermark = hw.unwrap_or_default().min(leo).max(log.start_offset());
+            replicas.insert(
+                partition.clone(),
+                Replica { high_watermark, cleaned_below, ..Replica::new(partition, log, config) },
+            );
         }
-        let high_watermark = stored(&high_watermarks).min(leo);
-        replicas.insert(
-            partition.clone(),
-            Replica { high_watermark, ..Replica::new(partition, log, config) },
-        );
     }
     replicas
 }
@@ -99,23 +104,26 @@ impl Replica {
             unheeded_high_watermark: None,
             leader_epoch: None,
             role: Role::Unassigned,
+            cleaned_below: None,
         }
+    }
+
+    fn log_dir(&self) -> &str {
+        self.log.dir().rsplit_once('/').unwrap_or_default().0
     }
 }
 
-fn path(file: &str, cx: &Context) -> String {
-    format!("{}/{file}", cx.config.log_dir)
+/// The path of this file in each log directory.
+fn paths(file: &str, cx: &Context) -> Vec<String> {
+    cx.config.log_dirs.iter().map(|dir| format!("{dir}/{file}")).collect()
 }
 
 impl ReplicaManager {
     pub(crate) fn fetch_configs_of_stored_topics(&mut self, cx: &mut Context) {
-        let partitions = stored_partitions(cx.disk, &cx.config.log_dir);
-        if !partitions.is_empty() {
-            self.fetch_configs(
-                partitions.into_iter().map(|partition| partition.topic).collect(),
-                None,
-                cx,
-            );
+        let partitions = cx.config.log_dirs.iter().flat_map(|dir| stored_partitions(cx.disk, dir));
+        let topics: Vec<Name> = partitions.map(|partition| partition.topic).collect();
+        if !topics.is_empty() {
+            self.fetch_configs(topics, None, cx);
         }
     }
 
@@ -130,8 +138,8 @@ impl ReplicaManager {
         cx.call(context::Call::Replicas(Call::TopicConfigs(topics, waiting)), ops);
     }
 
-    fn config_of(&self, topic: &Name, defaults: &TopicConfig) -> TopicConfig {
-        self.topic_configs.get(topic).unwrap_or(defaults).clone()
+    pub(super) fn config_of(&self, topic: &Name, defaults: &TopicConfig) -> TopicConfig {
+        defaults.overridden_by(self.topic_overrides.get(topic).map_or(&[], Vec::as_slice))
     }
 
     pub(crate) fn load(&mut self, cx: &mut Context) {
@@ -139,68 +147,111 @@ impl ReplicaManager {
         for file in
             [LOCK, HIGH_WATERMARKS, RECOVERY_POINTS, CLEANER_OFFSETS].into_iter().chain(later_files)
         {
-            let path = path(file, cx);
-            if !cx.disk.exists(&path) {
-                cx.disk.write(&path, &[]);
+            for path in paths(file, cx) {
+                if !cx.disk.exists(&path) {
+                    cx.disk.write(&path, &[]);
+                }
             }
         }
         let config = &cx.shared.config;
         let config_of = |topic: &Name| self.config_of(topic, &config.topic_defaults);
         self.replicas =
-            open_logs(cx.disk, &config.log_dir, &config_of, &mut |event| cx.fx.emit(event));
-        cx.disk.remove(&path(CLEAN_SHUTDOWN_MARKER, cx));
+            open_logs(cx.disk, &config.log_dirs, &config_of, &mut |event| cx.fx.emit(event));
+        for dir in &config.log_dirs {
+            cx.disk.remove(&format!("{dir}/{CLEAN_SHUTDOWN_MARKER}"));
+            for name in cx
+                .disk
+                .subdirectories(dir)
+                .iter()
+                .filter(|name| name.ends_with(DELETED_DIRECTORY_SUFFIX))
+            {
+                cx.fx
+                    .after(FIRST_HOUSEKEEPING, Timer::FileDeletion(format!("{dir}/{name}").into()));
+            }
+        }
         self.logs_open = true;
-        cx.after(FIRST_RECOVERY_POINT_CHECKPOINT, Timer::RecoveryPointCheckpoint);
+        cx.after(FIRST_HOUSEKEEPING, Timer::RecoveryPointCheckpoint);
+        cx.after(FIRST_HOUSEKEEPING, Timer::Retention);
+        if cx.config.cleaner_enable {
+            self.clean_logs(cx);
+        }
         self.start_isr_timers(cx);
     }
 
+    /// A new log goes to the directory that holds the fewest, however large they are.
     pub(super) fn get_or_create(
         &mut self,
         partition: &TopicPartition,
         state: &PartitionState,
         cx: &mut Context,
     ) -> &mut Replica {
-        let config = self.config_of(&partition.topic, &cx.config.topic_defaults);
-        self.replicas.entry(partition.clone()).or_insert_with(|| {
-            let dir = path(&partition.to_string(), cx);
+        if !self.replicas.contains_key(partition) {
+            let logs_in = |dir: &&String| {
+                self.replicas.values().filter(|replica| replica.log_dir() == *dir).count()
+            };
+            let emptiest = cx
+                .config
+                .log_dirs
+                .iter()
+                .min_by_key(logs_in)
+                .expect("a broker has a log directory");
+            let (dir, config) = (
+                format!("{emptiest}/{partition}"),
+                self.config_of(&partition.topic, &cx.config.topic_defaults),
+            );
             let (log, _) = Log::open(cx.disk, &dir, config.log.clone(), Startup::Clean);
             if let Some(id) = &state.topic_id {
                 let text = format!("version: 0\ntopic_id: {id}");
                 cx.disk.write(&format!("{dir}/partition.metadata"), text.as_bytes());
             }
-            Replica::new(partition.clone(), log, config)
-        })
+            self.replicas.insert(partition.clone(), Replica::new(partition.clone(), log, config));
+        }
+        &mut self.replicas[partition]
     }
 
     pub(crate) fn checkpoint_high_watermarks(&self, cx: &mut Context) {
         cx.after(cx.config.high_watermark_checkpoint_interval, Timer::HighWatermarkCheckpoint);
-        self.checkpoint(HIGH_WATERMARKS, Replica::high_watermark, cx);
+        self.checkpoint(HIGH_WATERMARKS, |replica| Some(replica.high_watermark), false, cx);
     }
 
     pub(crate) fn checkpoint_recovery_points_periodically(&self, cx: &mut Context) {
         cx.after(cx.config.recovery_point_checkpoint_interval, Timer::RecoveryPointCheckpoint);
         self.checkpoint_recovery_points(cx);
-        if cx.profile.dialect == Dialect::V3_9 {
-            // It lists only logs that start inside a segment, and none does.
-            write_checkpoint(cx.disk, &path(LOG_START_OFFSETS, cx), &[]);
-        }
+        // It lists only logs that start inside a segment, and none does.
+        self.checkpoint(LOG_START_OFFSETS, |_| None, cx.profile.dialect == Dialect::V3_9, cx);
     }
 
     pub(super) fn checkpoint_recovery_points(&self, cx: &mut Context) {
-        self.checkpoint(RECOVERY_POINTS, |replica| replica.log.recovery_point(), cx);
-        if self.replicas.is_empty() && cx.profile.dialect == Dialect::V3_9 {
-            write_checkpoint(cx.disk, &path(RECOVERY_POINTS, cx), &[]);
-        }
+        let even_if_empty = cx.profile.dialect == Dialect::V3_9;
+        self.checkpoint(
+            RECOVERY_POINTS,
+            |replica| Some(replica.log.recovery_point()),
+            even_if_empty,
+            cx,
+        );
     }
 
-    fn checkpoint(&self, file: &str, offset_of: fn(&Replica) -> Offset, cx: &mut Context) {
-        let entries: Vec<(&str, i32, Offset)> = self
-            .replicas
-            .iter()
-            .map(|(name, replica)| (&*name.topic, name.partition, offset_of(replica)))
-            .collect();
-        if !entries.is_empty() {
-            write_checkpoint(cx.disk, &path(file, cx), &entries);
+    pub(super) fn checkpoint_cleaner(&self, cx: &mut Context) {
+        self.checkpoint(CLEANER_OFFSETS, |replica| replica.cleaned_below, false, cx);
+    }
+
+    fn checkpoint(
+        &self,
+        file: &str,
+        offset_of: fn(&Replica) -> Option<Offset>,
+        even_if_empty: bool,
+        cx: &mut Context,
+    ) {
+        for dir in &cx.shared.config.log_dirs {
+            let here = self.replicas.iter().filter(|(_, replica)| replica.log_dir() == dir);
+            let entries: Vec<(&str, i32, Offset)> = here
+                .filter_map(|(name, replica)| {
+                    Some((&*name.topic, name.partition, offset_of(replica)?))
+                })
+                .collect();
+            if even_if_empty || !entries.is_empty() {
+                write_checkpoint(cx.disk, &format!("{dir}/{file}"), &entries);
+            }
         }
     }
 
@@ -212,9 +263,11 @@ impl ReplicaManager {
         self.replicas.values_mut().for_each(|replica| replica.log.close(cx.disk));
         self.checkpoint_recovery_points_periodically(cx);
         let marker = cx.profile.dialect.pick("", r#"{"version":0,"brokerEpoch":-1}"#);
-        cx.disk.write(&path(CLEAN_SHUTDOWN_MARKER, cx), marker.as_bytes());
+        paths(CLEAN_SHUTDOWN_MARKER, cx)
+            .iter()
+            .for_each(|path| cx.disk.write(path, marker.as_bytes()));
         if cx.profile.dialect == Dialect::V3_9 {
-            cx.disk.remove(&path(LOCK, cx));
+            paths(LOCK, cx).iter().for_each(|path| cx.disk.remove(path));
         }
     }
 }

@@ -1,5 +1,6 @@
 //! The replicas on this broker: who leads, who follows, and the requests that wait on them.
 
+mod cleanup;
 mod fetch;
 mod fetcher;
 mod isr;
@@ -13,13 +14,14 @@ mod truncation;
 
 use std::rc::Rc;
 
+pub(crate) use log_dir::stored_partitions;
 pub use log_dir::{checkpointed_high_watermark, replicas_on_disk};
 pub use replica::Replica;
 use tideline_base::{Address, Connection, Map, Name};
 use tideline_protocol::{BrokerId, ErrorCode, IsrProposal, Request, TopicPartition};
 use tideline_zookeeper::Outcome;
 
-use crate::config::TopicConfig;
+use crate::config::{Pairs, overrides_in};
 use crate::context::{Context, Shared};
 use crate::coordinator::Write;
 
@@ -33,7 +35,7 @@ pub(crate) enum Call {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct ReplicaManager {
     replicas: Map<TopicPartition, Replica>,
-    topic_configs: Map<Name, TopicConfig>,
+    topic_overrides: Map<Name, Pairs>,
     logs_open: bool,
     /// The leaders that this broker copies from.
     fetchers: Map<BrokerId, Address>,
@@ -87,7 +89,7 @@ impl ReplicaManager {
         match call {
             Call::TopicConfigs(topics, waiting) => {
                 for (topic, znode) in topics.into_iter().zip(outcomes) {
-                    self.topic_configs.insert(topic, cx.config.topic_defaults.overridden_by(znode));
+                    self.topic_overrides.insert(topic, overrides_in(znode));
                 }
                 if let Some((connection, request)) = waiting {
                     cx.server.serve_again(connection, request);

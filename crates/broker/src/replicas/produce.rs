@@ -3,11 +3,13 @@
 use std::ops::Range;
 
 use tideline_base::{Connection, Millis, Time};
-use tideline_protocol::{Acks, ErrorCode, Offset, PerPartition, Records, Response, TopicPartition};
+use tideline_protocol::{
+    Acks, Dialect, ErrorCode, Offset, PerPartition, Records, Response, TopicPartition,
+};
 use tideline_storage::AppendError;
 
 use super::ReplicaManager;
-use crate::BrokerEvent;
+
 use crate::context::Context;
 use crate::coordinator::Write;
 use crate::timer::Timer;
@@ -92,10 +94,12 @@ impl ReplicaManager {
         }
         let replica = self.replicas.get_mut(partition).ok_or(ErrorCode::UnknownTopicOrPartition)?;
         let epoch = replica.leader_epoch.unwrap_or_default();
-        let appended = replica.log.append_as_leader(cx.disk, records, epoch).map_err(error_code)?;
+        let appended = replica
+            .log
+            .append_as_leader(cx.disk, records, epoch)
+            .map_err(|error| error_code(error, cx.profile.dialect))?;
         if !appended.duplicate {
-            let (partition, offsets) = (partition.clone(), appended.offsets.clone());
-            cx.emit(BrokerEvent::Appended { partition, offsets, copied_from: None });
+            replica.report_append(&appended, None, cx);
             replica.raise_high_watermark(cx);
             self.stirred = true;
         }
@@ -164,8 +168,11 @@ impl Append {
     }
 }
 
-fn error_code(error: AppendError) -> ErrorCode {
+fn error_code(error: AppendError, dialect: Dialect) -> ErrorCode {
     match error {
+        AppendError::MissingKey => {
+            dialect.pick(ErrorCode::CorruptMessage, ErrorCode::InvalidRecord)
+        }
         AppendError::RecordTooLarge => ErrorCode::MessageTooLarge,
         AppendError::BatchLargerThanSegment => ErrorCode::RecordListTooLarge,
         AppendError::OutOfOrderSequence => ErrorCode::OutOfOrderSequenceNumber,

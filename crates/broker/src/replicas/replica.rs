@@ -2,10 +2,12 @@
 
 use tideline_base::Time;
 use tideline_protocol::{BrokerId, LeaderEpoch, Offset, TopicPartition};
-use tideline_storage::Log;
+use tideline_storage::{Appended, Log};
 
 use super::leader::Leadership;
+use crate::BrokerEvent;
 use crate::config::TopicConfig;
+use crate::context::Context;
 
 #[derive(Clone, Debug)]
 pub struct Replica {
@@ -19,6 +21,8 @@ pub struct Replica {
     /// Absent until the controller has given it a role.
     pub(super) leader_epoch: Option<LeaderEpoch>,
     pub(super) role: Role,
+    /// The cleaner's checkpoint.
+    pub(super) cleaned_below: Option<Offset>,
 }
 
 #[derive(Clone, Debug)]
@@ -53,6 +57,22 @@ impl Replica {
     /// Whether it believes so. A zombie leader does too.
     pub fn is_leader(&self) -> bool {
         matches!(self.role, Role::Leader(_))
+    }
+
+    pub(super) fn report_append(
+        &self,
+        appended: &Appended,
+        copied_from: Option<BrokerId>,
+        cx: &mut Context,
+    ) {
+        let (partition, offsets) = (self.partition.clone(), appended.offsets.clone());
+        if appended.rolled {
+            cx.emit(BrokerEvent::SegmentRolled {
+                partition: partition.clone(),
+                base: offsets.start,
+            });
+        }
+        cx.emit(BrokerEvent::Appended { partition, offsets, copied_from });
     }
 
     pub(super) fn has_role(&self) -> bool {

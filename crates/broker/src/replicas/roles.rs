@@ -22,7 +22,7 @@ impl ReplicaManager {
         cx: &mut Context,
     ) -> bool {
         let mut topics: Vec<Name> = partitions.iter().map(|(name, _)| name.topic.clone()).collect();
-        topics.retain(|topic| !self.topic_configs.contains_key(topic));
+        topics.retain(|topic| !self.topic_overrides.contains_key(topic));
         let must_wait = !topics.is_empty();
         if must_wait {
             self.fetch_configs(topics, Some((connection, request.clone())), cx);
@@ -40,6 +40,10 @@ impl ReplicaManager {
         let mut changed = Vec::new();
         let mut truncated = false;
         for (partition, state) in partitions {
+            // A replica that a reassignment has left behind is only ever told to stop.
+            if !state.replicas.contains(&cx.id) {
+                continue;
+            }
             let replica = self.get_or_create(partition, state, cx);
             if Some(state.leadership.leader_epoch) <= replica.leader_epoch {
                 continue;

@@ -79,7 +79,8 @@ impl Replica {
         self.log.truncate_to(cx.disk, target.min(old_leo));
         self.schedule_file_deletions(cx);
         let leo = self.leo();
-        self.high_watermark = self.high_watermark.min(leo);
+        self.high_watermark = self.high_watermark.min(leo).max(self.log.start_offset());
+        self.cleaned_below = self.cleaned_below.map(|offset| offset.min(leo));
         if leo < old_leo {
             sample.retain(|(record, _)| record.offset >= leo);
             let partition = self.partition.clone();

@@ -1,5 +1,4 @@
-//! Creating topics, on request or on first use. Writing the znodes is all it takes: the
-//! controller sees them and elects the leaders.
+//! Creating topics, on request or on first use.
 
 use tideline_base::{Connection, Millis, Name};
 use tideline_protocol::placement::{self, PlacementError};
@@ -7,21 +6,14 @@ use tideline_protocol::znodes::{self, TopicAssignment};
 use tideline_protocol::{ErrorCode, NewTopic, OFFSETS_TOPIC, Response, base64_id};
 use tideline_zookeeper::{CreateMode, Op, Outcome};
 
+use super::{Awaited, Call, Refusal, TopicAdmin, answer};
 use crate::config::check_topic_keys;
 use crate::context::{self, Context};
 use crate::timer::Timer;
 use crate::{BrokerEvent, check_topic_config};
 
-type Refusal = (ErrorCode, String);
-
 /// A world holds at most this many, so a larger topic is refused before it is laid out.
-const MOST_PARTITIONS: u32 = 5000;
-
-#[derive(Clone, Debug)]
-pub(crate) enum Call {
-    ListTopics(Creation),
-    Write(Creation),
-}
+pub(super) const MOST_PARTITIONS: u32 = 5000;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Creation {
@@ -29,14 +21,7 @@ pub(crate) struct Creation {
     requester: Option<Connection>,
 }
 
-#[derive(Clone, Debug, Default)]
-pub(crate) struct TopicCreator {
-    /// Requests that are answered once every partition has a leader.
-    awaiting_leaders: Vec<(Connection, Name, usize)>,
-    auto_creating: Vec<Name>,
-}
-
-impl TopicCreator {
+impl TopicAdmin {
     pub(crate) fn create_for(
         &mut self,
         connection: Connection,
@@ -45,7 +30,7 @@ impl TopicCreator {
         cx: &mut Context,
     ) {
         match begin(topic, Some(connection), cx) {
-            Ok(()) => cx.after(timeout, Timer::TopicCreation(connection)),
+            Ok(()) => cx.after(timeout, Timer::TopicChange(connection)),
             Err((code, message)) => cx.respond(connection, Response::TopicRefused(code, message)),
         }
     }
@@ -57,8 +42,8 @@ impl TopicCreator {
         }
         let mut topic = NewTopic {
             name: name.clone(),
-            partitions: cx.config.num_partitions,
-            replication_factor: cx.config.default_replication_factor,
+            partitions: 0,
+            replication_factor: 0,
             assignment: Vec::new(),
             config: Vec::new(),
         };
@@ -85,58 +70,48 @@ impl TopicCreator {
         }
     }
 
-    pub(crate) fn call_done(&mut self, call: Call, outcomes: &[Outcome], cx: &mut Context) {
-        let (creation, result) = match call {
-            Call::ListTopics(creation) => {
-                let existing = outcomes[0].as_ref().map_or(&[][..], |reply| reply.children());
-                match check_unique(&creation.topic.name, existing) {
-                    Ok(()) => return write(creation, cx),
-                    Err(refusal) => (creation, Err(refusal)),
-                }
-            }
-            Call::Write(creation) => {
-                let name = &creation.topic.name;
-                let result = match outcomes.last() {
-                    Some(Ok(_)) => Ok(()),
-                    _ => check_unique(name, std::slice::from_ref(name)),
-                };
-                (creation, result)
-            }
+    pub(super) fn write_if_unique(
+        &mut self,
+        creation: Creation,
+        topics: &Outcome,
+        cx: &mut Context,
+    ) {
+        let existing = topics.as_ref().map_or(&[][..], |reply| reply.children());
+        match check_unique(&creation.topic.name, existing) {
+            Ok(()) => write(creation, cx),
+            refusal => self.finish(creation, refusal, cx),
+        }
+    }
+
+    pub(super) fn written(&mut self, creation: Creation, outcomes: &[Outcome], cx: &mut Context) {
+        let name = &creation.topic.name;
+        let result = match outcomes.last() {
+            Some(Ok(_)) => Ok(()),
+            _ => check_unique(name, std::slice::from_ref(name)),
         };
-        let Creation { topic, requester } = creation;
+        self.finish(creation, result, cx);
+    }
+
+    fn finish(
+        &mut self,
+        Creation { topic, requester }: Creation,
+        result: Result<(), Refusal>,
+        cx: &mut Context,
+    ) {
         self.auto_creating.retain(|name| *name != topic.name);
         if result.is_ok() {
             cx.emit(BrokerEvent::TopicCreated { topic: topic.name.clone() });
         }
-        let still_waiting =
-            |connection: &Connection| cx.fx.deadline(Timer::TopicCreation(*connection)).is_some();
-        let Some(connection) = requester.filter(still_waiting) else { return };
+        let Some(connection) = requester else { return };
         match result {
-            Ok(()) => self.awaiting_leaders.push((connection, topic.name, topic.assignment.len())),
+            Ok(()) => self.awaited.push(Awaited {
+                connection,
+                topic: topic.name,
+                led_partitions: Some(topic.assignment.len()),
+            }),
             Err((code, message)) => answer(connection, Response::TopicRefused(code, message), cx),
         }
     }
-
-    pub(crate) fn metadata_changed(&mut self, cx: &mut Context) {
-        self.awaiting_leaders.retain(|(connection, topic, count)| {
-            let states = cx.metadata.topic(topic).unwrap_or_default();
-            let is_ready = states.iter().filter(|state| state.leader.is_some()).count() == *count;
-            if is_ready {
-                answer(*connection, Response::Done, cx);
-            }
-            !is_ready
-        });
-    }
-
-    pub(crate) fn time_out(&mut self, connection: Connection, cx: &mut Context) {
-        self.awaiting_leaders.retain(|(waiting, ..)| *waiting != connection);
-        cx.respond(connection, Response::Error(ErrorCode::RequestTimedOut));
-    }
-}
-
-fn answer(connection: Connection, response: Response, cx: &mut Context) {
-    cx.fx.cancel(Timer::TopicCreation(connection));
-    cx.respond(connection, response);
 }
 
 fn begin(
@@ -153,6 +128,14 @@ fn begin(
     let bad_value = dialect.pick(ErrorCode::UnknownServerError, ErrorCode::InvalidConfig);
     check_topic_config(&topic.config, &cx.profile).map_err(|error| (bad_value, error.0))?;
     if topic.assignment.is_empty() {
+        for (count, default) in [
+            (&mut topic.partitions, cx.config.num_partitions),
+            (&mut topic.replication_factor, cx.config.default_replication_factor),
+        ] {
+            if *count == 0 {
+                *count = default;
+            }
+        }
         if topic.partitions > MOST_PARTITIONS {
             return Err((
                 ErrorCode::InvalidPartitions,

@@ -28,7 +28,7 @@ pub(super) fn sentence(node: &str, event: &BrokerEvent, world: &World) -> Option
         }
         BrokerEvent::BecameController { epoch } => {
             format!(
-                "{node} was first to create /controller, so it is the controller, in epoch {epoch}."
+                "{node} was first to create /controller, so it is the controller, in controller epoch {epoch}."
             )
         }
         BrokerEvent::ResignedAsController => {
@@ -42,6 +42,9 @@ pub(super) fn sentence(node: &str, event: &BrokerEvent, world: &World) -> Option
                 Election::NewPartition => "it is the first live replica in the AR",
                 Election::Unclean => {
                     "no ISR member is alive, so this election is unclean and may lose committed records"
+                }
+                Election::Reassignment => {
+                    "the old leader is leaving, and it is the first of the new replicas in the ISR"
                 }
                 Election::Preferred => "it is the preferred replica, and back in the ISR",
                 Election::ControlledShutdown => {
@@ -57,21 +60,28 @@ pub(super) fn sentence(node: &str, event: &BrokerEvent, world: &World) -> Option
         BrokerEvent::NoLeaderAvailable { partition, .. } => format!(
             "{partition} is offline: controller {node} finds no live replica that may lead it."
         ),
-        BrokerEvent::DroppedFromIsr { partition, broker, state } if state.isr.contains(broker) => {
+        BrokerEvent::DroppedFromIsr { partition, broker, state, .. }
+            if state.isr.contains(broker) =>
+        {
             format!(
                 "{partition} has no leader; {} stays in its ISR as the last replica known to have everything.",
                 name(broker)
             )
         }
-        BrokerEvent::DroppedFromIsr { partition, broker, .. } => {
+        BrokerEvent::DroppedFromIsr { partition, broker, is_registered, .. } => {
             format!(
-                "Controller {node} takes {} out of the ISR of {partition}, because it is gone or going.",
-                name(broker)
+                "Controller {node} takes {} out of the ISR of {partition}, because {}.",
+                name(broker),
+                if *is_registered {
+                    "its replica is being shut down"
+                } else {
+                    "its registration is gone"
+                }
             )
         }
         BrokerEvent::BecameLeader { partition, epoch, leo, .. } => {
             format!(
-                "{node} now leads {partition} in epoch {epoch}. A leader never truncates, so its log, which ends at {leo}, is the truth."
+                "{node} now leads {partition} in leader epoch {epoch}. A leader never truncates, so its log, which ends at {leo}, is the truth."
             )
         }
         BrokerEvent::BecameFollower { partition, leader, .. } => {
@@ -139,6 +149,50 @@ pub(super) fn sentence(node: &str, event: &BrokerEvent, world: &World) -> Option
                 ),
             }
         }
+        BrokerEvent::TopicDeletionBegan { topic, waiting_for } if waiting_for.is_empty() => {
+            format!("Controller {node} tells every replica of {topic} to delete itself.")
+        }
+        BrokerEvent::TopicDeletionBegan { topic, waiting_for } => format!(
+            "Controller {node} starts deleting {topic}, but cannot finish until {} is back to confirm.",
+            names(waiting_for)
+        ),
+        BrokerEvent::TopicDeletionIgnored { topic } => format!(
+            "Controller {node} removes the deletion marker and keeps {topic}, because delete.topic.enable is off."
+        ),
+        BrokerEvent::TopicDeleted { topic } => format!(
+            "Every replica of {topic} has confirmed, so controller {node} deletes its znodes."
+        ),
+        BrokerEvent::ReplicaDeleted { partition } => {
+            format!("{node} renames its directory of {partition}, to remove it a little later.")
+        }
+        BrokerEvent::ReassignmentBegan { partition, from, to } => format!(
+            "Controller {node} starts moving {partition} from {} to {}: the AR holds both until the new replicas are in the ISR.",
+            names(from),
+            names(to)
+        ),
+        BrokerEvent::ReassignmentCompleted { partition, replicas } => {
+            format!("{partition} has moved: its AR is now {}.", names(replicas))
+        }
+        BrokerEvent::ConfigChanged { entity, .. } => {
+            format!("{node} reads /config/{entity} and applies it, with no restart.")
+        }
+        BrokerEvent::SegmentRolled { partition, base } => format!(
+            "{node} closes the active segment of {partition}, and starts a new one at offset {base}."
+        ),
+        BrokerEvent::SegmentsExpired { partition, offsets: range, by_size } => {
+            let why = if *by_size {
+                "the log has retention.bytes without that segment"
+            } else {
+                "even the segment's newest record is older than retention.ms"
+            };
+            format!("{node} deletes {} of {partition}: {why}.", offsets(range))
+        }
+        BrokerEvent::LogCleaned { partition, below, removed } => format!(
+            "{node} compacts {partition} below offset {below}, keeping each key's latest record and removing {removed}."
+        ),
+        BrokerEvent::LogRestarted { partition, start } => format!(
+            "{node}'s leader has deleted what it needs next of {partition}, so it starts its log again at offset {start}."
+        ),
         BrokerEvent::RebalanceBegan { group, cause } => {
             let why = match cause {
                 RebalanceCause::Joined(member) => format!("{member} asks to join"),

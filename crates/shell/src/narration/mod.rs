@@ -43,6 +43,7 @@ pub fn subject(event: &Event) -> Option<Subject<'_>> {
             Broker::Appended { partition, .. }
             | Broker::HighWatermarkRaised { partition, .. }
             | Broker::HighWatermarkLearned { partition, .. }
+            | Broker::SegmentRolled { partition, .. }
             | Broker::IsrChangeRefused { partition } => (Routine, Some(partition)),
             Broker::BecameLeader { partition, leo, .. }
             | Broker::BecameFollower { partition, leo, .. } => {
@@ -51,7 +52,13 @@ pub fn subject(event: &Event) -> Option<Subject<'_>> {
             Broker::LeaderElected { partition, election: Election::NewPartition, .. } => {
                 (Notable, Some(partition))
             }
-            Broker::LeaderElected { partition, .. }
+            Broker::SegmentsExpired { partition, .. }
+            | Broker::LogCleaned { partition, .. }
+            | Broker::ReplicaDeleted { partition } => (Notable, Some(partition)),
+            Broker::ReassignmentBegan { partition, .. }
+            | Broker::ReassignmentCompleted { partition, .. }
+            | Broker::LogRestarted { partition, .. }
+            | Broker::LeaderElected { partition, .. }
             | Broker::NoLeaderAvailable { partition, .. }
             | Broker::DroppedFromIsr { partition, .. }
             | Broker::IsrShrunk { partition, .. }
@@ -59,11 +66,15 @@ pub fn subject(event: &Event) -> Option<Subject<'_>> {
             | Broker::ReplicaFailed { partition, .. }
             | Broker::Truncated { partition, .. }
             | Broker::TornTailDiscarded { partition, .. } => (Key, Some(partition)),
-            Broker::Fatal(_) | Broker::BecameController { .. } | Broker::ResignedAsController => {
-                (Key, None)
-            }
+            Broker::TopicDeletionBegan { .. }
+            | Broker::TopicDeletionIgnored { .. }
+            | Broker::Fatal(_)
+            | Broker::BecameController { .. }
+            | Broker::ResignedAsController => (Key, None),
             Broker::Started { .. }
             | Broker::TopicCreated { .. }
+            | Broker::TopicDeleted { .. }
+            | Broker::ConfigChanged { .. }
             | Broker::RebalanceBegan { .. }
             | Broker::GroupStable { .. }
             | Broker::GroupLoaded { .. } => (Notable, None),
@@ -99,7 +110,7 @@ pub fn sentence(event: &Event, world: &World) -> Option<String> {
         EventKind::Fault(fault) => Some(fault_sentence(node, fault, world)),
         EventKind::Exited { .. } => Some(format!("{node} has shut down cleanly.")),
         EventKind::ZooKeeper(EnsembleEvent::SessionExpired { host, timeout }) => Some(format!(
-            "ZooKeeper has not heard from {host} for {timeout}, so it expires the session and deletes {host}'s ephemeral znodes."
+            "ZooKeeper has not heard from {host} for {timeout}, so on its next tick it expires the session and deletes {host}'s ephemeral znodes."
         )),
         EventKind::ZooKeeper(EnsembleEvent::QuorumLost) => Some(
             "ZooKeeper has lost its quorum: leaders keep serving, but nobody can be elected."
@@ -133,6 +144,8 @@ fn fault_sentence(node: &str, fault: &Fault, world: &World) -> String {
         }
         Fault::Resumed => format!("{node} thaws, and carries on with what it believed before."),
         Fault::Synced => format!("{node} flushes its page cache to disk."),
+        Fault::Wiped if node == "zk" => "ZooKeeper's data is emptied.".into(),
+        Fault::Corrupted { file } => format!("A byte of {file} on {node} is flipped."),
         Fault::Wiped => format!("{node}'s log directory is emptied."),
         Fault::Cut { from } => {
             format!("The link between {node} and {from} is cut; neither is told.")
@@ -173,10 +186,10 @@ pub fn describe_cause(cause: Cause) -> &'static str {
             "with acks=1 the leader answered before its successor had a copy"
         }
         Cause::HighWatermarkTruncation => {
-            "a replica truncated to its own HW instead of comparing logs with its leader"
+            "a replica went by its own HW instead of comparing logs with its leader"
         }
         Cause::UncleanElection => "a replica from outside the ISR was elected",
-        Cause::DiskLoss => "a disk lost what had not been flushed, or was wiped",
+        Cause::DiskLoss => "a disk lost what had not been flushed, or was wiped or damaged",
         Cause::ProducerRetry => "the producer sent it again after a lost answer",
         _ => "of a bug in Tideline",
     }

@@ -36,17 +36,20 @@ struct History {
     leaders: Map<LeaderEpoch, Name>,
     highest_hw: Offset,
     had_unclean_election: bool,
+    /// Retention or compaction may have taken any record below this.
+    tidied_below: Offset,
 }
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Auditor {
     histories: Map<TopicPartition, History>,
     truncations: Vec<Truncation>,
-    /// Power cuts and wipes.
+    /// Power cuts, wipes and corruption.
     disk_losses: Vec<(Time, BrokerId)>,
     records_taken: Map<Name, u64>,
     received: Map<Name, Vec<Record>>,
     violations: Vec<String>,
+    acknowledged: usize,
 }
 
 impl Auditor {
@@ -55,11 +58,16 @@ impl Auditor {
         match &event.kind {
             EventKind::Broker(happened) => self.observe_broker(event, happened, broker),
             EventKind::Client(happened) => self.observe_client(event, happened),
-            EventKind::Fault(Fault::PoweredOff | Fault::Wiped) => {
+            EventKind::Fault(Fault::PoweredOff | Fault::Wiped | Fault::Corrupted { .. }) => {
                 self.disk_losses.extend(broker.map(|broker| (event.at, broker)))
             }
             _ => {}
         }
+    }
+
+    /// A topic owes nothing to an earlier one of the same name.
+    pub(crate) fn begin_topic(&mut self, topic: &Name) {
+        self.histories.retain(|name, _| name.topic != *topic);
     }
 
     fn history(&mut self, partition: &TopicPartition) -> &mut History {
@@ -84,6 +92,17 @@ impl Auditor {
                 let history = self.history(partition);
                 history.highest_hw = history.highest_hw.max(*to);
             }
+            BrokerEvent::SegmentsExpired {
+                partition, offsets: Range { end: below, .. }, ..
+            }
+            | BrokerEvent::LogCleaned { partition, below, .. } => {
+                let history = self.history(partition);
+                history.tidied_below = history.tidied_below.max(*below);
+            }
+            BrokerEvent::TopicDeletionBegan { topic, .. } => {
+                let doomed = self.histories.iter_mut().filter(|(name, _)| name.topic == *topic);
+                doomed.for_each(|(_, history)| history.tidied_below = Offset(i64::MAX));
+            }
             BrokerEvent::Truncated { partition, removed, cause, .. } => {
                 let (partition, removed) = (partition.clone(), removed.clone());
                 let truncation =
@@ -106,6 +125,7 @@ impl Auditor {
             ClientEvent::Delivered { partition, records, acks, .. } if *acks != Acks::None => {
                 let acknowledge =
                     |record: &Record| Acknowledgement { record: record.clone(), acks: *acks };
+                self.acknowledged += records.len();
                 self.history(partition).acknowledged.extend(records.iter().map(acknowledge));
             }
             ClientEvent::Received { partition, records } => {
@@ -147,7 +167,7 @@ impl World {
 
     /// Successes with acks=1 or acks=all. With acks=0 nobody acknowledges anything.
     pub fn acknowledged(&self) -> usize {
-        self.auditor.histories.values().map(|history| history.acknowledged.len()).sum()
+        self.auditor.acknowledged
     }
 }
 

@@ -13,6 +13,7 @@ use crate::{PartitionInfo, ReplicaOnDisk, World};
 #[non_exhaustive]
 pub struct Report {
     /// Acknowledged records that the leader lacks; with no leader, that every replica lacks.
+    /// Retention, compaction and deleting the topic lose nothing.
     pub lost: Vec<Finding>,
     /// Extra copies in the leader's log.
     pub duplicated: Vec<Finding>,
@@ -45,7 +46,7 @@ pub enum Cause {
     AcknowledgedBeforeReplication,
     HighWatermarkTruncation,
     UncleanElection,
-    /// A power cut or a wipe.
+    /// A power cut, a wipe or a corrupt file.
     DiskLoss,
     ProducerRetry,
     /// Nothing that Kafka permits explains it, so it is a violation too.
@@ -135,7 +136,9 @@ impl PartitionAudit<'_> {
             cause,
         };
         let mut held = tally(stored.iter().map(identity));
-        let missing = self.history.acknowledged.iter().filter(|ack| !take(&mut held, &ack.record));
+        let missing = self.history.acknowledged.iter().filter(|ack| {
+            !take(&mut held, &ack.record) && ack.record.offset >= self.history.tidied_below
+        });
         report.lost.extend(missing.map(|ack| finding(&ack.record, self.why_lost(ack))));
         if leader.is_some() {
             let mut sent = tally(self.history.sent.iter().map(identity));
@@ -182,18 +185,18 @@ impl PartitionAudit<'_> {
     fn find_diverged(&self, report: &mut Report) {
         let in_sync = self.replicas.iter().filter(|(id, _)| self.info.state.isr.contains(id));
         let committed = |(id, replica): &(BrokerId, ReplicaOnDisk)| {
-            (*id, replica.start(), replica.records(replica.start()..replica.hw()))
+            (*id, replica.records(replica.start()..replica.hw()))
         };
         let logs: Vec<_> = in_sync.map(committed).collect();
-        let end = logs
-            .iter()
-            .map(|(_, start, records)| start.0 + records.len() as i64)
-            .max()
-            .unwrap_or(0);
-        for offset in (0..end).map(Offset) {
+        let offsets =
+            || logs.iter().flat_map(|(_, records)| records).map(|(record, _)| record.offset.0);
+        for offset in (offsets().min().unwrap_or(0)..=offsets().max().unwrap_or(-1)).map(Offset) {
+            // Compaction leaves gaps, and each replica has its own.
             let held = || {
-                logs.iter().filter_map(|(id, start, records)| {
-                    Some((*id, &records.get(usize::try_from(offset - *start).ok()?)?.0))
+                logs.iter().filter_map(|(id, records)| {
+                    let index =
+                        records.binary_search_by_key(&offset, |(record, _)| record.offset).ok()?;
+                    Some((*id, &records[index].0))
                 })
             };
             if held().zip(held().skip(1)).any(|((_, one), (_, next))| one != next) {

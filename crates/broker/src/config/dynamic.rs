@@ -1,0 +1,256 @@
+//! Settings that change while a broker runs. They live under `/config`, and a numbered
+//! notification tells every broker which entity to read again.
+
+use tideline_base::{Connection, Map, Name, join};
+use tideline_properties::{UpdateMode, broker_key};
+use tideline_protocol::{
+    AdminResponse, ConfigEntry, ConfigResource, ConfigSource, ErrorCode, Response, znodes,
+};
+use tideline_zookeeper::{CreateMode, Op, Outcome, Reply};
+
+use super::topic::{BROKER_NAMES, check_topic_config, overrides_in};
+use super::{BrokerConfig, Pairs};
+use crate::BrokerEvent;
+use crate::broker::Parts;
+use crate::context::{self, Context};
+
+const DEFAULT_BROKER: &str = "brokers/<default>";
+
+type Changes = Vec<(String, Option<String>)>;
+
+#[derive(Clone, Debug)]
+pub(crate) enum Call {
+    ListNotifications,
+    Notifications,
+    Entities(Vec<Name>),
+    Describe(Connection, ConfigResource),
+    Alter(Connection, ConfigResource, Changes),
+    Altered(Connection),
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct DynamicConfig {
+    last_notification: Name,
+    pub(crate) cluster_wide: Pairs,
+    pub(crate) own: Pairs,
+}
+
+fn entity(resource: &ConfigResource) -> String {
+    match resource {
+        ConfigResource::Topic(topic) => format!("topics/{topic}"),
+        ConfigResource::Broker(Some(id)) => format!("brokers/{id}"),
+        _ => DEFAULT_BROKER.to_owned(),
+    }
+}
+
+fn path(entity: &str) -> String {
+    format!("/config/{entity}")
+}
+
+fn call(call: Call, ops: Vec<Op>, cx: &mut Context) {
+    if !ops.is_empty() {
+        cx.call(context::Call::Config(call), ops);
+    }
+}
+
+fn read_entities(entities: Vec<Name>, cx: &mut Context) {
+    let ops = entities.iter().map(|entity| Op::get(path(entity))).collect();
+    call(Call::Entities(entities), ops, cx);
+}
+
+pub(crate) fn watch_notifications(cx: &mut Context) {
+    call(
+        Call::ListNotifications,
+        vec![Op::GetChildren { path: znodes::CONFIG_CHANGES.into(), watch: true }],
+        cx,
+    );
+}
+
+pub(crate) fn read_broker_configs(cx: &mut Context) {
+    if cx.profile.has_dynamic_broker_configs {
+        read_entities(vec![DEFAULT_BROKER.into(), format!("brokers/{}", cx.id).into()], cx);
+    }
+}
+
+/// Describes the resource, or with `changes` alters it.
+pub(crate) fn serve(
+    connection: Connection,
+    resource: &ConfigResource,
+    changes: Option<&Changes>,
+    cx: &mut Context,
+) {
+    if matches!(resource, ConfigResource::Topic(topic) if cx.metadata.topic(topic).is_none()) {
+        return cx.respond(connection, Response::Error(ErrorCode::UnknownTopicOrPartition));
+    }
+    let next = match changes {
+        Some(changes) => Call::Alter(connection, resource.clone(), changes.clone()),
+        None => Call::Describe(connection, resource.clone()),
+    };
+    call(next, vec![Op::get(path(&entity(resource)))], cx);
+}
+
+impl Parts {
+    pub(crate) fn config_call_done(&mut self, done: Call, outcomes: &[Outcome], cx: &mut Context) {
+        match done {
+            Call::ListNotifications => {
+                let names = outcomes[0].as_ref().map_or(&[][..], Reply::children);
+                let unseen =
+                    names.iter().filter(|name| **name > self.dynamic_config.last_notification);
+                call(
+                    Call::Notifications,
+                    unseen
+                        .map(|name| Op::get(format!("{}/{name}", znodes::CONFIG_CHANGES)))
+                        .collect(),
+                    cx,
+                );
+                self.dynamic_config.last_notification = names.last().cloned().unwrap_or_default();
+            }
+            Call::Notifications => {
+                let texts = outcomes.iter().filter_map(|outcome| outcome.as_ref().ok()?.data());
+                read_entities(texts.filter_map(znodes::decode_config_change).collect(), cx);
+            }
+            Call::Entities(entities) => {
+                for (entity, znode) in
+                    entities.into_iter().zip(outcomes).filter(|(_, znode)| znode.is_ok())
+                {
+                    self.apply(entity, overrides_in(znode), cx);
+                }
+            }
+            Call::Describe(connection, resource) => {
+                let entries =
+                    self.dynamic_config.describe(&resource, &overrides_in(&outcomes[0]), cx);
+                cx.respond(connection, Response::Admin(AdminResponse::DescribeConfigs(entries)));
+            }
+            Call::Alter(connection, resource, changes) => {
+                match alter(&resource, &changes, &outcomes[0], cx) {
+                    Ok(ops) => call(Call::Altered(connection), ops, cx),
+                    Err((code, message)) => {
+                        cx.respond(connection, Response::TopicRefused(code, message))
+                    }
+                }
+            }
+            Call::Altered(connection) => cx.respond(connection, Response::Done),
+        }
+    }
+
+    fn apply(&mut self, entity: Name, overrides: Pairs, cx: &mut Context) {
+        let topic = entity.strip_prefix("topics/").map(Name::from);
+        if topic.is_none() {
+            let dynamic = &mut self.dynamic_config;
+            let layer = match &*entity {
+                _ if !cx.profile.has_dynamic_broker_configs => return,
+                DEFAULT_BROKER => &mut dynamic.cluster_wide,
+                own if own == format!("brokers/{}", cx.id) => &mut dynamic.own,
+                _ => return,
+            };
+            *layer = overrides.clone();
+            // Of what Tideline models, only the defaults for topics can change on a running broker.
+            let layers = [&cx.config.file[..], &dynamic.cluster_wide, &dynamic.own].concat();
+            if let Ok(config) = BrokerConfig::read(&layers, &cx.profile) {
+                cx.config.topic_defaults = config.topic_defaults;
+            }
+        }
+        let change = topic.as_ref().map(|topic| (topic, &overrides[..]));
+        self.replicas.reconfigure(change, cx);
+        if let Some(controller) = &mut self.election.controller {
+            controller.config_changed(change, cx);
+        }
+        cx.emit(BrokerEvent::ConfigChanged { entity, overrides });
+    }
+}
+
+impl DynamicConfig {
+    fn describe(
+        &self,
+        resource: &ConfigResource,
+        stored: &Pairs,
+        cx: &Context,
+    ) -> Vec<ConfigEntry> {
+        use ConfigSource::*;
+        let (own, cluster_wide, file) = (
+            (DynamicBroker, &self.own),
+            (DynamicDefaultBroker, &self.cluster_wide),
+            (StaticBroker, &cx.config.file),
+        );
+        let layers = match resource {
+            ConfigResource::Topic(_) => vec![(DynamicTopic, stored), own, cluster_wide, file],
+            ConfigResource::Broker(Some(_)) => vec![(DynamicBroker, stored), cluster_wide, file],
+            _ => vec![(DynamicDefaultBroker, stored)],
+        };
+        let mut entries: Map<&str, Vec<_>> = Map::new();
+        for (source, pairs) in layers {
+            for (name, value) in pairs.iter().rev() {
+                let key = match resource {
+                    ConfigResource::Topic(_) if source != DynamicTopic => BROKER_NAMES
+                        .iter()
+                        .find(|(_, broker_name)| broker_name == name)
+                        .map(|(key, _)| *key),
+                    _ => Some(name.as_str()),
+                };
+                key.into_iter().for_each(|key| {
+                    entries.entry(key).or_default().push((source, name.clone(), value.clone()))
+                });
+            }
+        }
+        entries
+            .into_iter()
+            .map(|(key, synonyms)| ConfigEntry { key: key.to_owned(), synonyms })
+            .collect()
+    }
+}
+
+fn alter(
+    resource: &ConfigResource,
+    changes: &Changes,
+    znode: &Outcome,
+    cx: &Context,
+) -> Result<Vec<Op>, (ErrorCode, String)> {
+    let mut overrides = overrides_in(znode);
+    for (key, value) in changes {
+        overrides.retain(|(other, _)| other != key);
+        overrides.extend(value.clone().map(|value| (key.clone(), value)));
+    }
+    let with_mode = |mode| {
+        let has_mode = |key: &&String| {
+            broker_key(key, cx.profile.dialect).is_some_and(|known| known.update_mode == mode)
+        };
+        Some(join(overrides.iter().map(|(key, _)| key).filter(has_mode), ", "))
+            .filter(|keys| !keys.is_empty())
+    };
+    let invalid = |message| Err((ErrorCode::InvalidRequest, message));
+    match (resource, with_mode(UpdateMode::ReadOnly), with_mode(UpdateMode::PerBroker)) {
+        (ConfigResource::Topic(_), ..) => drop(
+            check_topic_config(&overrides, &cx.profile)
+                .map_err(|error| (ErrorCode::InvalidConfig, error.0))?,
+        ),
+        (_, Some(keys), _) => {
+            return invalid(format!("Cannot update these configs dynamically: Set({keys})"));
+        }
+        (ConfigResource::Broker(None), _, Some(keys)) => {
+            return invalid(format!(
+                "Cannot update these configs at default cluster level, broker id must be specified: Set({keys})"
+            ));
+        }
+        _ => {
+            if let Err(error) =
+                BrokerConfig::read(&[&cx.config.file[..], &overrides].concat(), &cx.profile)
+            {
+                return invalid(error.0);
+            }
+        }
+    }
+    let (entity, data) = (entity(resource), znodes::encode_topic_config(&overrides));
+    let write = match znode {
+        Ok(_) => Op::set(path(&entity), data, None),
+        Err(_) => Op::create(path(&entity), Some(data), CreateMode::Persistent),
+    };
+    let notification = format!("{}/config_change_", znodes::CONFIG_CHANGES);
+    Ok(vec![
+        write,
+        Op::create(
+            notification,
+            Some(znodes::encode_config_change(&entity)),
+            CreateMode::PersistentSequential,
+        ),
+    ])
+}

@@ -1,0 +1,159 @@
+//! Deleting topics. Every replica must confirm, so a dead broker or a reassignment holds it up.
+
+use tideline_base::{MapExt, Name};
+use tideline_protocol::{BrokerId, Request, TopicPartition, znodes};
+use tideline_zookeeper::Op;
+
+use super::{Controller, Partition, Step, Task, Transition};
+use crate::BrokerEvent;
+use crate::context::Context;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Deletion {
+    Queued,
+    Started { unconfirmed: Vec<BrokerId> },
+}
+
+fn delete(path: String) -> Op {
+    Op::Delete { path: path.into(), version: None }
+}
+
+fn marker(topic: &str) -> String {
+    format!("{}/{topic}", znodes::DELETE_TOPICS)
+}
+
+impl Controller {
+    pub(super) fn is_being_deleted(&self, topic: &Name) -> bool {
+        self.topics
+            .get(topic)
+            .is_some_and(|topic| matches!(topic.deletion, Some(Deletion::Started { .. })))
+    }
+
+    pub(super) fn partitions_of(
+        &self,
+        topic: &Name,
+        wanted: impl Fn(&Partition) -> bool,
+    ) -> Vec<TopicPartition> {
+        self.partitions.keys_where(|name, partition| name.topic == *topic && wanted(partition))
+    }
+
+    /// With deletion switched off, the marker is all that gets deleted.
+    pub(super) fn queue_deletions(&mut self, marked: &[Name], cx: &mut Context) {
+        let mut ignored = Vec::new();
+        for name in marked {
+            match self.topics.get_mut(name) {
+                Some(topic) if cx.config.delete_topic_enable => {
+                    _ = topic.deletion.get_or_insert(Deletion::Queued)
+                }
+                topic => {
+                    if topic.is_some() {
+                        cx.emit(BrokerEvent::TopicDeletionIgnored { topic: name.clone() });
+                    }
+                    ignored.push(delete(marker(name)));
+                }
+            }
+        }
+        self.continue_with(vec![Task::ResumeDeletions]);
+        self.call(Step::Written, ignored, cx);
+    }
+
+    pub(super) fn resume_deletions(&mut self, cx: &mut Context) {
+        let mut tasks = Vec::new();
+        for name in self.topics.keys_where(|_, topic| topic.deletion.is_some()) {
+            if !self.partitions_of(&name, |partition| partition.moving.is_some()).is_empty() {
+                continue;
+            }
+            if !self.is_being_deleted(&name) {
+                self.start_deletion(&name, cx);
+            }
+            let Some(Deletion::Started { unconfirmed }) = &self.topics[&name].deletion else {
+                continue;
+            };
+            for broker in
+                unconfirmed.iter().copied().filter(|broker| self.brokers.contains_key(broker))
+            {
+                let held =
+                    self.partitions_of(&name, |partition| partition.replicas.contains(&broker));
+                tasks.extend(retire(broker, held));
+            }
+        }
+        self.continue_with(tasks);
+    }
+
+    fn start_deletion(&mut self, name: &Name, cx: &mut Context) {
+        let mut unconfirmed = Vec::new();
+        for partition in self.partitions_of(name, |_| true) {
+            for broker in &self.partitions[&partition].replicas {
+                if !unconfirmed.contains(broker) {
+                    unconfirmed.push(*broker);
+                }
+            }
+        }
+        let waiting_for = unconfirmed
+            .iter()
+            .copied()
+            .filter(|broker| !self.brokers.contains_key(broker))
+            .collect();
+        self.topics[name].deletion = Some(Deletion::Started { unconfirmed });
+        cx.emit(BrokerEvent::TopicDeletionBegan { topic: name.clone(), waiting_for });
+        self.send_metadata(&[], |_| true, cx);
+    }
+
+    pub(super) fn delete_replicas(
+        &mut self,
+        broker: BrokerId,
+        partitions: Vec<TopicPartition>,
+        cx: &mut Context,
+    ) {
+        self.enqueue(
+            broker,
+            |control| Request::StopReplica { control, partitions, delete: true },
+            cx,
+        );
+    }
+
+    pub(super) fn replicas_deleted(&mut self, broker: BrokerId, partitions: &[TopicPartition]) {
+        for partition in partitions {
+            let deletion =
+                self.topics.get_mut(&partition.topic).and_then(|topic| topic.deletion.as_mut());
+            if let Some(Deletion::Started { unconfirmed }) = deletion
+                && unconfirmed.contains(&broker)
+            {
+                unconfirmed.retain(|other| *other != broker);
+                if unconfirmed.is_empty() {
+                    self.tasks.push_back(Task::FinishDeletion(partition.topic.clone()));
+                }
+            }
+        }
+    }
+
+    pub(super) fn finish_deletion(&mut self, topic: Name, cx: &mut Context) {
+        let own_paths =
+            |partition| [znodes::state_path(partition), znodes::partition_path(partition)];
+        let partitions = self.partitions_of(&topic, |_| true);
+        let rest = [znodes::partitions_path, znodes::topic_path, znodes::topic_config_path, marker]
+            .map(|path| path(&topic));
+        let ops = partitions
+            .iter()
+            .flat_map(own_paths)
+            .chain(rest)
+            .map(|path| self.fenced(delete(path), cx))
+            .collect();
+        self.forget_topic(&topic);
+        cx.emit(BrokerEvent::TopicDeleted { topic });
+        self.call(Step::Written, ops, cx);
+    }
+
+    pub(super) fn forget_topic(&mut self, topic: &Name) {
+        self.topics.remove(topic);
+        self.partitions.retain(|name, _| name.topic != *topic);
+    }
+}
+
+/// A replica leaves the ISR before its files go.
+pub(super) fn retire(broker: BrokerId, partitions: Vec<TopicPartition>) -> [Task; 2] {
+    [
+        Task::Transition(Transition::DropFromIsr(broker), partitions.clone()),
+        Task::DeleteReplicas(broker, partitions),
+    ]
+}

@@ -1,0 +1,100 @@
+//! Getting rid of data: retention, compaction and deleted replicas. Each replica does its own.
+
+use tideline_base::{MapExt, Name};
+use tideline_protocol::{Offset, TopicPartition, hyphenated_id};
+
+use super::{Replica, ReplicaManager};
+use crate::BrokerEvent;
+use crate::context::Context;
+use crate::timer::Timer;
+
+pub(super) const DELETED_DIRECTORY_SUFFIX: &str = "-delete";
+
+impl ReplicaManager {
+    pub(crate) fn apply_retention(&mut self, cx: &mut Context) {
+        cx.after(cx.config.retention_check_interval, Timer::Retention);
+        for replica in self.replicas.values_mut() {
+            let expired = replica.log.apply_retention(cx.disk, cx.now(), replica.high_watermark);
+            if !expired.is_empty() {
+                replica.high_watermark = replica.high_watermark.max(replica.log.start_offset());
+                replica.schedule_file_deletions(cx);
+                self.stirred = true;
+            }
+            for segments in expired {
+                let (partition, offsets, by_size) =
+                    (replica.partition.clone(), segments.offsets, segments.by_size);
+                cx.emit(BrokerEvent::SegmentsExpired { partition, offsets, by_size });
+            }
+        }
+    }
+
+    /// Kafka's cleaner takes the dirtiest log first and sleeps when none is left. Cleaning takes no
+    /// time here, so the order does not show.
+    pub(crate) fn clean_logs(&mut self, cx: &mut Context) {
+        cx.after(cx.config.cleaner_backoff, Timer::Cleaner);
+        let mut has_cleaned = false;
+        for replica in self.replicas.values_mut() {
+            let (first_dirty, now, hw) = (replica.first_dirty(), cx.now(), replica.high_watermark);
+            if replica.log.dirty_permille(cx.disk, first_dirty, now, hw).is_some() {
+                let cleaned = replica.log.clean(cx.disk, first_dirty, now, hw);
+                replica.cleaned_below = Some(cleaned.first_dirty);
+                replica.schedule_file_deletions(cx);
+                let partition = replica.partition.clone();
+                cx.emit(BrokerEvent::LogCleaned {
+                    partition,
+                    below: cleaned.first_dirty,
+                    removed: cleaned.removed,
+                });
+                has_cleaned = true;
+            }
+        }
+        if has_cleaned {
+            self.checkpoint_cleaner(cx);
+        }
+    }
+
+    /// The directory is renamed at once, so that the name is free, and removed later.
+    pub(crate) fn delete(&mut self, partitions: &[TopicPartition], cx: &mut Context) {
+        for partition in partitions {
+            let Some(replica) = self.replicas.remove(partition) else { continue };
+            let (dir, id) = (replica.log.dir(), hyphenated_id(&mut cx.dice).replace('-', ""));
+            let doomed = Name::from(format!("{dir}.{id}{DELETED_DIRECTORY_SUFFIX}"));
+            cx.disk.rename_directory(dir, &doomed);
+            cx.after(replica.config.file_delete_delay, Timer::FileDeletion(doomed));
+            if !self.replicas.keys().any(|other| other.topic == partition.topic) {
+                self.topic_overrides.remove(&partition.topic);
+            }
+            cx.emit(BrokerEvent::ReplicaDeleted { partition: partition.clone() });
+        }
+        self.stirred = true;
+        self.restart_fetchers(cx);
+    }
+
+    /// Without a topic, it is the broker's defaults that have changed.
+    pub(crate) fn reconfigure(
+        &mut self,
+        change: Option<(&Name, &[(String, String)])>,
+        cx: &mut Context,
+    ) {
+        if let Some((topic, overrides)) = change
+            && let Some(known) = self.topic_overrides.get_mut(topic)
+        {
+            *known = overrides.to_vec();
+        }
+        for name in
+            self.replicas.keys_where(|name, _| change.is_none_or(|(topic, _)| name.topic == *topic))
+        {
+            let config = self.config_of(&name.topic, &cx.config.topic_defaults);
+            let replica = &mut self.replicas[&name];
+            replica.log.set_config(config.log.clone());
+            replica.config = config;
+        }
+    }
+}
+
+impl Replica {
+    fn first_dirty(&self) -> Offset {
+        let start = self.log.start_offset();
+        self.cleaned_below.filter(|offset| (start..=self.leo()).contains(offset)).unwrap_or(start)
+    }
+}

@@ -139,6 +139,10 @@ impl Broker {
         [&dynamic.own, &dynamic.cluster_wide, &self.shared.config.file]
     }
 
+    pub fn deletes_topics(&self) -> bool {
+        self.shared.config.delete_topic_enable
+    }
+
     pub fn known_brokers(&self) -> usize {
         self.shared.metadata.brokers.len()
     }

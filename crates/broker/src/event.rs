@@ -134,6 +134,10 @@ pub enum BrokerEvent {
         added: Vec<BrokerId>,
         isr: Vec<BrokerId>,
     },
+    /// The leader holds the partition's lock while it waits for ZooKeeper to come back.
+    IsrWriteBlocked {
+        partition: TopicPartition,
+    },
     IsrChangeRefused {
         partition: TopicPartition,
     },

@@ -85,6 +85,10 @@ impl<Tag> Client<Tag> {
         self.session
     }
 
+    pub fn is_connected(&self) -> bool {
+        self.accepted
+    }
+
     pub fn owns(&self, connection: Connection) -> bool {
         self.connection == Some(connection)
     }

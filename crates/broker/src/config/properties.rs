@@ -48,6 +48,7 @@ impl ServerProperties {
     }
 
     pub(crate) fn config(&self, profile: &Profile) -> Result<BrokerConfig, ConfigError> {
+        self.0.check_types(profile.dialect)?;
         BrokerConfig::read(self.0.pairs(), profile)
     }
 }

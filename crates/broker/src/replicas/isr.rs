@@ -71,6 +71,9 @@ impl ReplicaManager {
                 let (path, state) = (znodes::state_path(&partition), &proposal.1);
                 let write =
                     Op::set(path.as_str(), znodes::encode_state(state), Some(state.zk_version));
+                if !cx.zookeeper.is_connected() {
+                    cx.emit(BrokerEvent::IsrWriteBlocked { partition: partition.clone() });
+                }
                 self.locked.push(partition);
                 cx.call(
                     context::Call::Replicas(Call::WriteIsr(proposal)),

@@ -126,6 +126,9 @@ pub(super) fn sentence(node: &str, event: &BrokerEvent, world: &World) -> Option
                 names(added)
             )
         }
+        BrokerEvent::IsrWriteBlocked { partition } => format!(
+            "Leader {node} must change the ISR of {partition} but cannot reach ZooKeeper. It waits with the partition locked, so writes to it wait too."
+        ),
         BrokerEvent::IsrChangeRefused { partition } => {
             format!("{node} cannot change the ISR of {partition}: what it knows is out of date.")
         }

@@ -1,5 +1,5 @@
-use tideline_client::{ClientEvent, PositionCause};
-use tideline_protocol::Acks;
+use tideline_client::{ClientEvent, PositionCause, SendError};
+use tideline_protocol::{Acks, ErrorCode};
 use tideline_sim::World;
 
 use super::quoted;
@@ -36,6 +36,14 @@ pub(super) fn sentence(node: &str, event: &ClientEvent, world: &World) -> Option
         ClientEvent::Retrying { partition, error } => {
             format!("{node} got {} for {partition}, and will try again.", error.name(dialect))
         }
+        ClientEvent::SendFailed {
+            records,
+            error: SendError::Broker(ErrorCode::NetworkException),
+            ..
+        } => format!(
+            "{node} gives up on {}: the connection broke or timed out before an answer came.",
+            quoted(records)
+        ),
         ClientEvent::SendFailed { records, error, .. } => {
             format!(
                 "{node} gives up on {}: {}",

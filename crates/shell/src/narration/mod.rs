@@ -61,6 +61,7 @@ pub fn subject(event: &Event) -> Option<Subject<'_>> {
             | Broker::LeaderElected { partition, .. }
             | Broker::NoLeaderAvailable { partition, .. }
             | Broker::DroppedFromIsr { partition, .. }
+            | Broker::IsrWriteBlocked { partition }
             | Broker::IsrShrunk { partition, .. }
             | Broker::IsrExpanded { partition, .. }
             | Broker::ReplicaFailed { partition, .. }
@@ -113,7 +114,7 @@ pub fn sentence(event: &Event, world: &World) -> Option<String> {
             "ZooKeeper has not heard from {host} for {timeout}, so on its next tick it expires the session and deletes {host}'s ephemeral znodes."
         )),
         EventKind::ZooKeeper(EnsembleEvent::QuorumLost) => Some(
-            "ZooKeeper has lost its quorum: leaders keep serving, but nobody can be elected."
+            "ZooKeeper has lost its quorum: leaders carry on, but nobody can be elected and no ISR can change."
                 .into(),
         ),
         EventKind::ZooKeeper(EnsembleEvent::QuorumFormed { leader }) => {

@@ -2,6 +2,7 @@
 
 mod audit;
 mod determinism;
+mod log_dirs;
 mod narration;
 mod output;
 mod refusals;

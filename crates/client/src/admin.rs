@@ -8,8 +8,8 @@ use crate::timer::Timer;
 use crate::{ClientEffects, ClientEvent};
 
 /// A tool takes a moment to start, in which news of a broker that just started gets around.
-const START_UP: Millis = Millis(20);
-const PATIENCE: Millis = Millis::seconds(60);
+pub(crate) const START_UP: Millis = Millis(20);
+pub(crate) const PATIENCE: Millis = Millis::seconds(60);
 
 #[derive(Clone, Debug)]
 pub(crate) struct Admin {

@@ -173,6 +173,10 @@ impl Cluster {
                 .insert(topic.clone(), Some(described.as_ref().map_or(0, Vec::len)));
             if Some(topic) == self.topic {
                 self.topic_error = described.map(|partitions| self.learn(partitions)).err();
+                if self.topic_error.is_some() {
+                    // It has been deleted, and one of the same name starts its epochs afresh.
+                    self.partitions.clear();
+                }
             }
         }
         self.is_stale = self.partition_counts.values().any(|count| count.unwrap_or(0) == 0);

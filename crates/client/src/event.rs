@@ -1,6 +1,8 @@
 use tideline_base::Name;
 use tideline_protocol::{Acks, BrokerId, ErrorCode, Offset, Record, TopicPartition};
 
+use crate::ToolEvent;
+
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum ClientEvent {
@@ -37,6 +39,7 @@ pub enum ClientEvent {
         cause: PositionCause,
     },
 
+    Tool(ToolEvent),
     TopicReady(Name),
     /// The controller's answer to CreateTopics. [`ClientEvent::Failed`] follows.
     TopicRefused {

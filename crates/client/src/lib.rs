@@ -6,6 +6,7 @@ mod consumer;
 mod event;
 mod producer;
 mod timer;
+mod tool;
 
 use tideline_base::{Address, Dice, Input, Name};
 use tideline_protocol::{Exchange, Message, NewTopic, Profile, Request};
@@ -18,6 +19,7 @@ use producer::Producer;
 pub use producer::{ProducerConfig, Workload};
 pub use timer::ClientTimer;
 use timer::Timer;
+pub use tool::{ConfigCheck, Hosts, Tool, ToolEvent};
 
 pub type ClientEffects = tideline_base::Effects<Message, ClientTimer, ClientEvent>;
 
@@ -28,6 +30,7 @@ pub enum Program {
     Produce { topic: Name, config: ProducerConfig, workload: Workload },
     Consume { topic: Name, config: ConsumerConfig },
     CreateTopic(NewTopic),
+    Tool(Box<Tool>),
 }
 
 #[derive(Clone, Debug)]
@@ -41,13 +44,14 @@ enum Role {
     Producer(Producer),
     Consumer(Consumer),
     Admin(Admin),
+    Tool(Box<tool::Process>),
 }
 
 impl Client {
     pub fn launch(
         host: Name,
         program: Program,
-        bootstrap: Vec<Address>,
+        mut bootstrap: Vec<Address>,
         profile: Profile,
         dice: Dice,
         fx: &mut ClientEffects,
@@ -63,6 +67,11 @@ impl Client {
                 Role::Consumer(Consumer::new(host, topic, config, own_dice, fx)),
             ),
             Program::CreateTopic(topic) => (None, Role::Admin(Admin::new(topic, fx))),
+            Program::Tool(tool) => {
+                // It calls only the servers that its own flags name.
+                bootstrap.clear();
+                (None, Role::Tool(Box::new(tool::Process::new(host, *tool, own_dice, fx))))
+            }
         };
         let mut client = Client { cluster: Cluster::new(profile, bootstrap, topic, dice), role };
         client.poll(fx);
@@ -70,6 +79,11 @@ impl Client {
     }
 
     pub fn handle(&mut self, input: Input<Message, ClientTimer>, fx: &mut ClientEffects) {
+        let input = match &mut self.role {
+            Role::Tool(tool) => tool.intercept(input, &mut self.cluster, fx),
+            _ => Some(input),
+        };
+        let Some(input) = input else { return self.poll(fx) };
         let peer = match &input {
             Input::Timer(ClientTimer(Timer::RequestTimeout(peer))) => Some(*peer),
             // Every other timer is a deadline that the next poll finds gone.
@@ -94,7 +108,15 @@ impl Client {
         match &mut self.role {
             Role::Producer(producer) => producer.close(),
             Role::Consumer(consumer) => consumer.close(fx),
-            Role::Admin(_) => fx.exit(1),
+            Role::Admin(_) | Role::Tool(_) => fx.exit(1),
+        }
+        self.poll(fx);
+    }
+
+    /// A line on standard input, which only an open `zkCli.sh` reads.
+    pub fn type_line(&mut self, line: &str, fx: &mut ClientEffects) {
+        if let Role::Tool(tool) = &mut self.role {
+            tool.type_line(line, &mut self.cluster, fx);
         }
         self.poll(fx);
     }
@@ -113,6 +135,7 @@ impl Client {
             (_, Role::Producer(producer)) => producer.answered(exchange, cluster, fx),
             (_, Role::Consumer(consumer)) => consumer.answered(exchange, cluster, fx),
             (_, Role::Admin(admin)) => admin.answered(exchange.result, cluster, fx),
+            (_, Role::Tool(tool)) => tool.answered(exchange.result, cluster, fx),
         }
     }
 
@@ -121,6 +144,7 @@ impl Client {
             Role::Producer(producer) => producer.poll(&mut self.cluster, fx),
             Role::Consumer(consumer) => consumer.poll(&mut self.cluster, fx),
             Role::Admin(admin) => admin.poll(&mut self.cluster, fx),
+            Role::Tool(tool) => tool.poll(&mut self.cluster, fx),
         }
         self.cluster.poll(fx);
     }

@@ -21,6 +21,7 @@ pub(crate) enum Timer {
     CoordinatorBackoff,
     FetchBackoff(Peer),
     GiveUp,
+    ZooKeeper(tideline_zookeeper::ClientTimer),
 }
 
 impl Timer {
@@ -38,5 +39,11 @@ impl From<Timer> for ClientTimer {
 impl From<RequestTimeout<Peer>> for ClientTimer {
     fn from(RequestTimeout(peer): RequestTimeout<Peer>) -> ClientTimer {
         ClientTimer(Timer::RequestTimeout(peer))
+    }
+}
+
+impl From<tideline_zookeeper::ClientTimer> for ClientTimer {
+    fn from(timer: tideline_zookeeper::ClientTimer) -> ClientTimer {
+        ClientTimer(Timer::ZooKeeper(timer))
     }
 }

@@ -93,8 +93,8 @@ static USAGES: &[Usage] = &[
         parse: |arguments| Ok(Command::Node(NodeAction::Sync, arguments.node()?)),
     },
     Usage {
-        synopsis: "wipe BROKER",
-        summary: "Empty the log directory of a broker that is down.",
+        synopsis: "wipe NODE",
+        summary: "Empty the log directories of a broker that is down. `wipe zk` empties ZooKeeper, once all its servers are down.",
         parse: |arguments| Ok(Command::Node(NodeAction::Wipe, arguments.node()?)),
     },
     Usage {

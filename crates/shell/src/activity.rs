@@ -28,6 +28,8 @@ pub(crate) enum Activity {
         deadline: Time,
     },
     Producing(NodeId),
+    /// One of Kafka's tools, or one line of an open `zkCli.sh`.
+    Tool(NodeId),
     CreatingTopic(NodeId, Name),
     /// With a topic: until every broker knows its leaders. Without: until they know each other.
     Settling {
@@ -69,7 +71,9 @@ impl Activity {
     pub(crate) fn deadline(&self) -> Time {
         match self {
             // Their own timeouts end them.
-            Activity::Producing(_) | Activity::CreatingTopic(..) => Time(u64::MAX),
+            Activity::Producing(_) | Activity::Tool(_) | Activity::CreatingTopic(..) => {
+                Time(u64::MAX)
+            }
             Activity::Starting { deadline, .. }
             | Activity::Stopping { deadline, .. }
             | Activity::Settling { deadline, .. }
@@ -162,7 +166,7 @@ impl Session {
             Some(Activity::Stopping { nodes, .. }) => {
                 nodes.iter().all(|node| is_down(world, *node))
             }
-            Some(Activity::Producing(tool)) => is_down(world, *tool),
+            Some(Activity::Producing(tool) | Activity::Tool(tool)) => is_down(world, *tool),
             Some(Activity::CreatingTopic(tool, topic)) => {
                 if is_down(world, *tool) {
                     let created = self.entries.last().is_some_and(|entry| entry.ok);

@@ -3,6 +3,7 @@
 use tideline_base::{Name, did_you_mean};
 use tideline_broker::check_topic_config;
 use tideline_client::{ConsumerConfig, ProducerConfig, Program, Workload};
+use tideline_protocol::placement::check_name;
 use tideline_protocol::{BrokerId, ConfigError, NewTopic};
 use tideline_script::{ConsumerSpec, ProduceSpec, ProducerSpec, TopicSpec};
 use tideline_sim::{NodeId, NodeState};
@@ -31,11 +32,15 @@ impl Session {
         limits::check_new_replicas(&self.world, counted.max(listed))?;
         self.entry().hints =
             check_topic_config(&topic.config, self.world.profile()).unwrap_or_default();
-        for id in topic.assignment.iter().flatten() {
-            if self.world.broker(*id).is_none() {
-                self.entry().hint(format!(
-                    "No broker has the id {id}. Kafka accepts that, and the replica stays offline."
-                ));
+        for replicas in &topic.assignment {
+            let unknown: Vec<_> =
+                replicas.iter().filter(|id| self.world.broker(**id).is_none()).collect();
+            let outcome = match unknown.len() == replicas.len() {
+                true => "A partition that has no other replica cannot get a leader.",
+                false => "Kafka accepts that, and the replica stays offline.",
+            };
+            for id in unknown {
+                self.entry().hint(format!("No broker has the id {id}. {outcome}"));
             }
         }
         let tool = self.start_tool("topic", Program::CreateTopic(topic), None)?;
@@ -52,6 +57,7 @@ impl Session {
         let workload = Workload::Values {
             values: spec.values.into(),
             key: spec.key,
+            null_marker: spec.null_marker,
             partition: spec.partition,
         };
         let tool = self.start_tool(
@@ -64,6 +70,7 @@ impl Session {
 
     pub(crate) fn producer(&mut self, spec: ProducerSpec) -> Result<(), Refusal> {
         limits::check_rate(spec.rate_per_1000s)?;
+        check_name(&spec.topic, self.world.profile().dialect)?;
         let config = self.keep_hints(ProducerConfig::read(&spec.settings, self.world.profile()))?;
         self.check_target(&spec.topic, None)?;
         let workload =
@@ -72,6 +79,7 @@ impl Session {
     }
 
     pub(crate) fn consumer(&mut self, spec: ConsumerSpec) -> Result<(), Refusal> {
+        check_name(&spec.topic, self.world.profile().dialect)?;
         let config = self.keep_hints(ConsumerConfig::read(
             &spec.settings,
             spec.partition,
@@ -103,7 +111,7 @@ impl Session {
     }
 
     /// `#` keeps a tool's name apart from any that a user can choose.
-    fn start_tool(
+    pub(crate) fn start_tool(
         &mut self,
         command: &str,
         program: Program,

@@ -3,6 +3,7 @@
 mod activity;
 mod clients;
 mod conditions;
+mod kafka_tools;
 mod limits;
 mod narration;
 mod nodes;

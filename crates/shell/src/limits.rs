@@ -24,10 +24,16 @@ pub(crate) fn check_brokers(count: u64) -> Result<(), Refusal> {
     at_most(MOST_BROKERS, "brokers", count)
 }
 
+fn replicas(world: &World) -> u64 {
+    world.partitions().values().map(|partition| partition.ar.len() as u64).sum()
+}
+
+pub(crate) fn spare_replicas(world: &World) -> u64 {
+    MOST_REPLICAS.saturating_sub(replicas(world))
+}
+
 pub(crate) fn check_new_replicas(world: &World, count: u64) -> Result<(), Refusal> {
-    let existing: u64 =
-        world.partitions().values().map(|partition| partition.ar.len() as u64).sum();
-    at_most(MOST_REPLICAS, "replicas", existing + count)
+    at_most(MOST_REPLICAS, "replicas", replicas(world) + count)
 }
 
 pub(crate) fn check_new_client(world: &World) -> Result<(), Refusal> {

@@ -4,7 +4,7 @@ use std::fmt;
 
 use tideline_base::{Map, Name, Time, join};
 use tideline_protocol::Profile;
-use tideline_script::{ClusterSpec, Command, Line, Usage, lines, usages};
+use tideline_script::{ClusterSpec, Command, Line, TOOLS, Usage, lines, usages};
 use tideline_sim::{Event, World};
 
 use crate::activity::Activity;
@@ -86,6 +86,8 @@ pub struct Session {
     /// The entry that each running tool prints to.
     pub(crate) tools: Map<Name, usize>,
     pub(crate) tools_started: u32,
+    /// What `echo` has written since the last `cluster`.
+    pub(crate) files: Map<String, Name>,
     /// Those of worlds that a later `cluster` replaced.
     pub(crate) earlier_violations: Vec<String>,
     line: Option<usize>,
@@ -105,6 +107,7 @@ impl Default for Session {
             activity: None,
             tools: Map::new(),
             tools_started: 0,
+            files: Map::new(),
             earlier_violations: Vec::new(),
             line: None,
             command_began: Time::default(),
@@ -170,14 +173,21 @@ impl Session {
     pub fn begin(&mut self, line: &Line) -> Result<(), Stop> {
         assert!(self.activity.is_none(), "one command at a time");
         let refused = |cause| Stop { kind: StopKind::Refused, line: Some(line.number), cause };
-        let command = line.parse().map_err(|error| refused(error.to_string()))?;
-        if !matches!(command, Command::Cluster(_)) {
+        let command = match self.is_zk_cli_open() && line.is_for_zk_cli() {
+            true => None,
+            false => Some(line.parse().map_err(|error| refused(error.to_string()))?),
+        };
+        if !matches!(command, Some(Command::Cluster(_))) {
             self.ensure_cluster();
         }
         self.write_down_idle_time();
         self.entries.push(Entry { line: line.text.clone(), ok: true, ..Entry::default() });
         self.line = Some(line.number);
-        match self.execute(command) {
+        let started = match command {
+            Some(command) => self.execute(command),
+            None => self.type_into_zk_cli(&line.text),
+        };
+        match started {
             Ok(activity) => self.activity = activity,
             Err(cause) => {
                 self.entries.pop();
@@ -249,7 +259,7 @@ impl Session {
         }
     }
 
-    fn check_limit(&mut self, check: Result<(), Refusal>) {
+    pub(crate) fn check_limit(&mut self, check: Result<(), Refusal>) {
         if let Err(cause) = check {
             if self.activity.take().is_some() {
                 self.entry().fail(&cause);
@@ -272,7 +282,8 @@ impl Session {
     }
 
     /// Cuts the running command short, and rewrites its entry as what actually happened. Says
-    /// whether the session is free now: `start`, `stop`, `topic` and `cluster` cannot be cut short.
+    /// whether the session is free now: `start`, `stop`, `topic`, `cluster` and Kafka's tools
+    /// cannot be cut short.
     pub fn interrupt(&mut self) -> bool {
         match &self.activity {
             None => return true,
@@ -312,7 +323,7 @@ impl Session {
     fn execute(&mut self, command: Command) -> Result<Option<Activity>, Refusal> {
         let now = self.world.now();
         match command {
-            Command::Cluster(spec) => return self.cluster(&spec),
+            Command::Cluster(spec) => return self.cluster(&spec).inspect(|_| self.files.clear()),
             Command::AddBroker { name, settings } => return self.add_broker(name, &settings),
             Command::Node(action, name) => return self.act_on(action, &name),
             Command::Topic(spec) => return self.topic(spec),
@@ -323,6 +334,11 @@ impl Session {
                 self.configure(&node, &key, Some(&value))?
             }
             Command::Unset { node, key } => self.configure(&node, &key, None)?,
+            Command::Tool { program, arguments } => return self.run_tool(program, arguments),
+            Command::WriteFile { name, text } => self.write_file(name, text),
+            Command::ReadFile(name) => self.read_file(&name),
+            Command::Configure { node, text } => self.replace_properties(&node, &text)?,
+            Command::Corrupt { node, partition } => self.corrupt(&node, &partition)?,
             Command::Cut(one, other) => {
                 self.check_link(&one, &other).map(|()| self.world.cut(&one, &other))?
             }
@@ -363,6 +379,9 @@ impl Session {
                     None => usage.synopsis.to_owned(),
                 };
                 self.entry().print(&join(wanted.map(describe), "\n"));
+                for (name, summary) in TOOLS.iter().filter(|_| about.is_none()) {
+                    self.entry().print(&format!("{name} …  {summary}"));
+                }
             }
             _ => return Err("This command cannot run on the simulator.".into()),
         }

@@ -29,6 +29,9 @@ fn advice(error: &SendError) -> Option<&'static str> {
         SendError::Broker(ErrorCode::InvalidTopicException) => {
             "A topic's name holds only ASCII letters, digits, `.`, `_` and `-`, and internal topics take no records from producers."
         }
+        SendError::Broker(ErrorCode::InvalidRecord | ErrorCode::CorruptMessage) => {
+            "A compacted topic keeps the last record of each key, so it refuses a record that has none. Add `--key`."
+        }
         SendError::NoMetadata(_) => {
             "No broker could tell the producer about this topic or partition."
         }
@@ -41,6 +44,9 @@ fn advice(error: &SendError) -> Option<&'static str> {
 
 impl Session {
     pub(crate) fn print_for_tools(&mut self, event: &Event) {
+        if let EventKind::Client(ClientEvent::Tool(said)) = &event.kind {
+            return self.print_for_kafka_tool(said);
+        }
         let Some(entry) = self.tools.get(&event.node).map(|index| &mut self.entries[*index]) else {
             // A standing client's own command is long over, so the current one tells of its end.
             if let EventKind::Client(ClientEvent::Failed(message)) = &event.kind {
@@ -89,6 +95,9 @@ impl Session {
             }
             EventKind::Client(ClientEvent::Failed(message)) => {
                 entry.fail(&format!("Error while executing topic command : {message}"));
+                if !self.world.zookeeper().has_quorum() {
+                    entry.hint("ZooKeeper has no quorum, and without one no topic can be created. Start or reconnect more than half of its servers.".into());
+                }
             }
             EventKind::Exited { .. } => drop(self.tools.remove(&event.node)),
             _ => {}

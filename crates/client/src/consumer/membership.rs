@@ -113,9 +113,9 @@ impl Consumer {
     ) -> Option<Request> {
         let offsets = self.offsets_to_commit();
         let group = self.group.as_mut()?;
-        let has_grown =
-            |(topic, count): (&Name, &usize)| cluster.partition_count(topic) > Some(*count);
-        if matches!(group.stage, Stage::Stable) && group.shared_out.iter().any(has_grown) {
+        let has_changed =
+            |(topic, count): (&Name, &usize)| cluster.partition_count(topic) != Some(*count);
+        if matches!(group.stage, Stage::Stable) && group.shared_out.iter().any(has_changed) {
             group.rejoin();
         }
         let member = group.member.clone();

@@ -1,0 +1,328 @@
+//! `kafka-configs.sh`, and topic settings for `kafka-topics.sh`.
+
+use std::rc::Rc;
+
+use tideline_base::{Map, Name, join};
+use tideline_protocol::{
+    AdminRequest, AdminResponse, BrokerId, ConfigEntry, ConfigResource, ConfigSource, ErrorCode,
+    Request, Response, znodes,
+};
+use tideline_zookeeper::CreateMode::PersistentSequential;
+
+use super::options::{Flags, Options, settings};
+use super::run::{
+    Halt, Run, Step, Target, exception, exit, expect_done, message_of, report, say, throw,
+};
+
+const FLAGS: Flags = Flags {
+    summary: "Add/Remove entity config for a topic or a broker",
+    shared: "describe alter entity-type=… entity-name=… entity-default add-config= delete-config=… force",
+    old: "",
+    new: "topic= broker= broker-defaults zookeeper= !all !add-config-file !bootstrap-controller !broker-logger !client !client-defaults !user !user-defaults !ip !ip-defaults !zk-tls-config-file",
+};
+
+type Settings = Vec<(String, String)>;
+
+#[derive(Clone, Copy)]
+struct Entity<'a> {
+    is_topic: bool,
+    /// Empty for the default, and absent for all of them.
+    name: Option<&'a str>,
+}
+
+pub(super) fn main(run: &mut Run) -> Step {
+    let Some(options) = run.options(&FLAGS)? else { return Ok(()) };
+    let Some(action) = options.only_one("describe alter") else {
+        exit!("Command must include exactly one action: --describe, --alter");
+    };
+    options.refuse_conflicts(&[("describe", "add-config delete-config")])?;
+    let entity = entity(run, &options)?;
+    run.connect(&options)?;
+    let result = match action {
+        "alter" => alter(run, &options, entity),
+        _ => describe(run, entity),
+    };
+    let words = run.tool.arguments.join(" ");
+    let new = format!("Error while executing config command with args '{words}'\n");
+    report(run.dialect.pick("Error while executing config command ", &new), result)
+}
+
+fn entity<'a>(run: &mut Run, options: &Options<'a>) -> Step<Entity<'a>> {
+    let name = options.value("entity-name").or(options.value("entity-default"));
+    let mut named: Vec<_> =
+        options.values("entity-type").into_iter().map(|kind| (kind, name)).collect();
+    for (flag, kind) in [("topic", "topics"), ("broker", "brokers"), ("broker-defaults", "brokers")]
+    {
+        if options.has(flag) && (name.is_some() || options.has("entity-type")) {
+            exit!(
+                "--entity-{{type,name,default}} should not be used in conjunction with specific entity flags"
+            );
+        }
+        named.extend(options.value(flag).map(|name| (kind, Some(name))));
+    }
+    let Some(&(kind, name)) = named.first() else {
+        exit!(
+            "{}",
+            run.dialect.pick(
+                "Missing required argument \"[entity-type]\"",
+                "At least one entity type must be specified"
+            )
+        );
+    };
+    let writes_znodes = options.has("zookeeper");
+    match kind {
+        "topics" if writes_znodes && run.dialect.pick(false, true) => {
+            run.suggest_other_server("zookeeper");
+            exit!("Invalid entity type topics, the entity type must be one of users, brokers with a --zookeeper argument");
+        }
+        "brokers" if writes_znodes => {
+            return Err(Halt::Lacking("settings for brokers through `--zookeeper`".into()));
+        }
+        "topics" | "brokers" => {}
+        "clients" | "users" | "ips" | "broker-loggers" | "client-metrics" => {
+            return Err(Halt::Lacking(format!("the entity type `{kind}`")));
+        }
+        _ => exit!("{}", run.dialect.pick(
+            format!("Invalid entity-type {kind}, --entity-type must be one of List(topics, clients, users, brokers)"),
+            format!("Invalid entity type {kind}, the entity type must be one of topics, clients, users, brokers, ips, client-metrics, broker-loggers with a --bootstrap-server or --bootstrap-controller argument"),
+        )),
+    }
+    if named.len() > 1 {
+        exit!("Only 'users' and 'clients' entity types may be specified together");
+    }
+    if options.values("entity-name").len() + usize::from(options.has("entity-default")) > 1 {
+        exit!("An entity name must be specified for every entity type");
+    }
+    let is_topic = kind == "topics";
+    Ok(Entity { is_topic, name: name.filter(|name| !(is_topic && name.is_empty())) })
+}
+
+fn resource(entity: Entity, name: &str) -> Step<ConfigResource> {
+    Ok(match name.parse() {
+        _ if entity.is_topic => ConfigResource::Topic(name.into()),
+        _ if name.is_empty() => ConfigResource::Broker(None),
+        Ok(id) => ConfigResource::Broker(Some(BrokerId(id))),
+        Err(_) => exit!(
+            "The entity name for brokers must be a valid integer broker id, but it is: {name}"
+        ),
+    })
+}
+
+fn target(resource: &ConfigResource) -> Target {
+    match resource {
+        ConfigResource::Broker(Some(id)) => Target::Broker(*id),
+        _ => Target::AnyBroker,
+    }
+}
+
+/// `a=1,b=[x,y]`
+fn additions(text: &str) -> Step<Map<String, String>> {
+    let mut is_in_list = false;
+    let ends_pair = |character| {
+        is_in_list = character == '[' || (is_in_list && character != ']');
+        character == ',' && !is_in_list
+    };
+    let pairs: Vec<String> =
+        text.split(ends_pair).map(|pair| pair.replace(['[', ']'], "")).collect();
+    settings(&pairs.iter().map(String::as_str).collect::<Vec<_>>(), "entity")
+}
+
+fn alter(run: &mut Run, options: &Options, entity: Entity) -> Step {
+    let Some(name) = entity.name else {
+        exit!(
+            "{}",
+            match entity.is_topic {
+                true => run.dialect.pick(
+                    "--entity-name must be specified with --alter of Buffer(topics)",
+                    "an entity name must be specified with --alter of topics"
+                ),
+                false =>
+                    "an entity-name or default entity must be specified with --alter of users, clients, brokers or ips",
+            }
+        );
+    };
+    let added = options.value("add-config").map(additions).transpose()?.unwrap_or_default();
+    let deleted = options.values("delete-config");
+    let deleted: Vec<&str> =
+        deleted.iter().flat_map(|keys| keys.split(',')).map(str::trim).collect();
+    if added.is_empty() && deleted.is_empty() {
+        let flags = run.dialect.pick("--add-config", "--add-config, --add-config-file,");
+        exit!("At least one of {flags} or --delete-config must be specified with --alter");
+    }
+    if run.servers.is_zookeeper {
+        rewrite(run, &name.into(), added, &deleted, true)?;
+        say!(run, "Completed Updating config for entity: topic '{name}'.");
+        return Ok(());
+    }
+    let (resource, added) = (resource(entity, name)?, added.into_tuple_vec());
+    let current = from_broker(run, std::slice::from_ref(&resource))?.remove(0);
+    let is_set =
+        |key: &str| current.iter().any(|entry| entry.key == key && is_own(entry, &resource));
+    let unset = join(deleted.iter().filter(|key| !is_set(key)), ",");
+    if !unset.is_empty() {
+        run.hint(NOT_SET);
+        exit!("Invalid config(s): {unset}");
+    }
+    if entity.is_topic {
+        // The broker is the judge; this is for the hints.
+        drop(check_for_topic(run, &added));
+    }
+    let changes = added.into_iter().map(|(key, value)| (key, Some(value)));
+    let changes = changes.chain(deleted.iter().map(|key| (key.to_string(), None))).collect();
+    let request = AdminRequest::IncrementalAlterConfigs(resource.clone(), changes);
+    let response = run.admin("incrementalAlterConfigs", target(&resource), request)?;
+    if message_of(response).contains("dynamically") {
+        run.hint("A broker reads that key only when it starts. Edit its server.properties with `set BROKER KEY=VALUE`, then `stop` and `start` it.");
+    }
+    expect_done(response).map_err(|_| failure(response))?;
+    match name {
+        "" => say!(run, "Completed updating default config for brokers in the cluster."),
+        _ => say!(run, "Completed updating config for {} {name}.", entity.kind()),
+    }
+    Ok(())
+}
+
+const NOT_SET: &str =
+    "Only a key that is set on this very entity can be deleted. --describe lists them.";
+
+fn failure(response: &Response) -> Halt {
+    let error = match response {
+        Response::TopicRefused(error, _) | Response::Error(error) => *error,
+        _ => ErrorCode::UnknownServerError,
+    };
+    let cause = exception(error, &message_of(response));
+    Halt::Exception(format!("java.util.concurrent.ExecutionException: {cause}"))
+}
+
+impl Entity<'_> {
+    fn kind(self) -> &'static str {
+        if self.is_topic { "topic" } else { "broker" }
+    }
+}
+
+fn describe(run: &mut Run, entity: Entity) -> Step {
+    let names = match entity.name {
+        Some(name) => vec![name.into()],
+        None if entity.is_topic => run.topic_names()?,
+        None => {
+            let ids = run.brokers()?.into_iter().map(|broker| broker.id.to_string().into());
+            ids.chain([Name::default()]).collect()
+        }
+    };
+    if run.servers.is_zookeeper {
+        for (name, config) in names.iter().zip(from_znodes(run, &names)?) {
+            say!(run, "Configs for topic '{name}' are {}", listed(&config));
+        }
+        return Ok(());
+    }
+    let resources = names.iter().map(|name| resource(entity, name)).collect::<Step<Vec<_>>>()?;
+    let mut described = Vec::new();
+    for batch in resources.chunks(if entity.is_topic { usize::MAX } else { 1 }) {
+        described.extend(from_broker(run, batch)?);
+    }
+    for ((name, resource), entries) in names.iter().zip(&resources).zip(described) {
+        match &**name {
+            "" => say!(run, "Default configs for brokers in the cluster are:"),
+            _ => say!(run, "Dynamic configs for {} {name} are:", entity.kind()),
+        }
+        for entry in entries.into_iter().filter(|entry| is_own(entry, resource)) {
+            let show = |(source, key, value): &(ConfigSource, String, String)| {
+                format!("{}_CONFIG:{key}={value}", source_name(*source))
+            };
+            let synonyms = join(entry.synonyms.iter().map(show), ", ");
+            let (key, value) = (&entry.key, &entry.synonyms[0].2);
+            say!(run, "  {key}={value} sensitive=false synonyms={{{synonyms}}}");
+        }
+    }
+    Ok(())
+}
+
+fn source_name(source: ConfigSource) -> &'static str {
+    match source {
+        ConfigSource::DynamicTopic => "DYNAMIC_TOPIC",
+        ConfigSource::DynamicBroker => "DYNAMIC_BROKER",
+        ConfigSource::DynamicDefaultBroker => "DYNAMIC_DEFAULT_BROKER",
+        ConfigSource::StaticBroker => "STATIC_BROKER",
+        _ => "DEFAULT",
+    }
+}
+
+/// Whether the value in force was set on the resource itself.
+fn is_own(entry: &ConfigEntry, resource: &ConfigResource) -> bool {
+    let own = match resource {
+        ConfigResource::Broker(Some(_)) => ConfigSource::DynamicBroker,
+        ConfigResource::Broker(None) => ConfigSource::DynamicDefaultBroker,
+        _ => ConfigSource::DynamicTopic,
+    };
+    entry.synonyms.first().is_some_and(|(source, ..)| *source == own)
+}
+
+/// All of `resources` are asked of the broker that can describe the first.
+pub(super) fn from_broker<'a>(
+    run: &mut Run<'a>,
+    resources: &[ConfigResource],
+) -> Step<Vec<Vec<&'a ConfigEntry>>> {
+    let request = |resource: &ConfigResource| {
+        Rc::new(Request::Admin(AdminRequest::DescribeConfigs(resource.clone())))
+    };
+    let target = resources.first().map_or(Target::AnyBroker, target);
+    let responses =
+        run.kafka("describeConfigs", target, resources.iter().map(request).collect())?;
+    let mut described = Vec::new();
+    for (resource, response) in resources.iter().zip(responses) {
+        let Response::Admin(AdminResponse::DescribeConfigs(entries)) = response else {
+            if let ConfigResource::Topic(name) = resource {
+                run.hint_no_topic(name)?;
+            }
+            return Err(failure(response));
+        };
+        described.push(entries.iter().collect());
+    }
+    Ok(described)
+}
+
+pub(super) fn from_znodes(run: &mut Run, topics: &[Name]) -> Step<Vec<Settings>> {
+    let data = run.read(&mut topics.iter().map(|topic| znodes::topic_config_path(topic)))?;
+    Ok(data.into_iter().map(|data| znodes::decode_topic_config(data).unwrap_or_default()).collect())
+}
+
+pub(super) fn listed(config: &Settings) -> String {
+    join(config.iter().map(|(key, value)| format!("{key}={value}")), ",")
+}
+
+pub(super) fn check_for_topic(run: &mut Run, config: &Settings) -> Step {
+    let hints = (run.tool.check_topic_config)(config, &run.profile).map_err(|error| error.0)?;
+    hints.into_iter().for_each(|hint| run.hint(hint));
+    Ok(())
+}
+
+/// Changes a topic's config znode, and leaves the notice that makes brokers read it.
+pub(super) fn rewrite(
+    run: &mut Run,
+    topic: &Name,
+    mut added: Map<String, String>,
+    deleted: &[&str],
+    is_strict: bool,
+) -> Step {
+    let current = from_znodes(run, std::slice::from_ref(topic))?.remove(0);
+    for (key, value) in current {
+        added.entry(key).or_insert(value);
+    }
+    let unset = join(deleted.iter().filter(|key| added.remove(**key).is_none()), ",");
+    if !unset.is_empty() {
+        run.hint(NOT_SET);
+        if is_strict {
+            throw!("Invalid config(s): {unset}");
+        }
+    }
+    if !run.topic_names()?.contains(topic) {
+        run.hint_no_topic(topic)?;
+        throw!("Topic \"{topic}\" does not exist.");
+    }
+    let config = added.into_tuple_vec();
+    check_for_topic(run, &config)?;
+    run.write(&znodes::topic_config_path(topic), znodes::encode_topic_config(&config))?;
+    let notice = znodes::encode_config_change(&format!("topics/{topic}"));
+    let path = format!("{}/config_change_", znodes::CONFIG_CHANGES);
+    run.create(&path, notice, PersistentSequential).map(drop)
+}

@@ -1,0 +1,98 @@
+//! Kafka's command-line tools. Each is a plain function over a [`Run`], which explains how such a
+//! function can wait.
+
+mod catalog;
+mod configs;
+mod describe;
+mod election;
+mod options;
+mod pattern;
+mod process;
+mod reassign;
+mod run;
+mod servers;
+mod topics;
+mod zk_cli;
+mod zk_text;
+
+use tideline_base::{Dice, Map, Name};
+use tideline_protocol::{ConfigError, Profile};
+
+pub(crate) use process::Process;
+use run::{Halt, Run, Step};
+
+/// Kafka's error for a bad topic setting, or else hints.
+pub type ConfigCheck = fn(&[(String, String)], &Profile) -> Result<Vec<String>, ConfigError>;
+
+/// One command line, and the machine that it is typed on.
+#[derive(Clone, Debug)]
+pub struct Tool {
+    pub program: &'static str,
+    pub arguments: Vec<String>,
+    pub files: Map<String, Name>,
+    pub hosts: Hosts,
+    /// 0.10's tools link the broker's own validation.
+    pub check_topic_config: ConfigCheck,
+    /// How many replicas it may add before the run is too large.
+    pub spare_replicas: u64,
+}
+
+/// The machine's name service.
+#[derive(Clone, Debug)]
+pub struct Hosts {
+    pub known: Vec<Name>,
+    /// What any other name stands for.
+    pub zookeeper: Name,
+    pub broker: Name,
+    /// The one that the brokers use, for hints alone.
+    pub chroot: Name,
+}
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum ToolEvent {
+    Printed(String),
+    Hint(String),
+    /// A request for deletion is in ZooKeeper, whether or not anybody will act on it.
+    MarkedForDeletion,
+    /// It has stopped short of adding this many replicas.
+    OverLimit(u64),
+    /// The command is over, or in an open `zkCli.sh` the line.
+    Finished {
+        ok: bool,
+    },
+}
+
+impl Tool {
+    /// Whether it is a `zkCli.sh` that takes lines until `quit`.
+    pub fn is_interactive(&self) -> bool {
+        zk_cli::is_interactive(self.program, &self.arguments)
+    }
+
+    /// Refuses what the real tool can do and this one cannot, in its arguments or in a `line`
+    /// typed into it. Nothing is sent.
+    pub fn check(&self, line: Option<&str>, profile: Profile) -> Result<(), String> {
+        match Run::new(self, profile, Dice::new(0), &[]).main(line) {
+            Err(Halt::Lacking(what)) => {
+                Err(format!("The real {} has {what}, but Tideline's does not.", self.program))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Run<'_> {
+    fn main(&mut self, line: Option<&str>) -> Step {
+        if let Some(line) = line {
+            return zk_cli::line(self, line);
+        }
+        match self.tool.program {
+            "kafka-topics.sh" => topics::main(self),
+            "kafka-configs.sh" => configs::main(self),
+            "kafka-reassign-partitions.sh" => reassign::main(self),
+            "kafka-preferred-replica-election.sh" => election::through_zookeeper(self),
+            "kafka-leader-election.sh" => election::through_controller(self),
+            _ => zk_cli::main(self),
+        }
+    }
+}

@@ -1,0 +1,196 @@
+//! A tool's flags, read as Kafka's option parser reads them and refused in its words.
+
+use tideline_base::{Map, did_you_mean, join};
+use tideline_protocol::Dialect;
+
+use super::run::{Halt, Run, Step, exit, say};
+
+/// Lists of names, where `name=` takes a value, `name=…` repeats and `!name` is one that the real
+/// tool has and this one lacks.
+pub(super) struct Flags {
+    pub(super) summary: &'static str,
+    pub(super) shared: &'static str,
+    pub(super) old: &'static str,
+    pub(super) new: &'static str,
+}
+
+pub(super) struct Options<'a> {
+    dialect: Dialect,
+    given: Vec<(&'static str, &'a str)>,
+}
+
+fn name_of(flag: &'static str) -> &'static str {
+    flag.trim_matches(['!', '=', '…'])
+}
+
+impl Flags {
+    fn of(&self, dialect: Dialect) -> Vec<&'static str> {
+        let common = dialect.pick("zookeeper=", "bootstrap-server=");
+        let rare = dialect.pick("", "!command-config !version");
+        let lists = [common, self.shared, dialect.pick(self.old, self.new), "help", rare];
+        lists.iter().flat_map(|list| list.split_whitespace()).collect()
+    }
+}
+
+fn usage(known: &[&'static str]) -> String {
+    let show = |flag: &&str| format!("--{}", flag.replace('=', " VALUE"));
+    join(known.iter().filter(|flag| !flag.starts_with('!')).map(show), ", ")
+}
+
+impl<'a> Run<'a> {
+    /// `None` when it has printed its help.
+    pub(super) fn options(&mut self, flags: &Flags) -> Step<Option<Options<'a>>> {
+        let known = flags.of(self.dialect);
+        let mut options = Options { dialect: self.dialect, given: Vec::new() };
+        let mut words = self.tool.arguments.iter();
+        while let Some(word) = words.next() {
+            let Some(bare) = word.strip_prefix("--").or(word.strip_prefix('-')) else {
+                self.hint(match word.starts_with(['–', '—']) {
+                    true => format!("`{word}` begins with a typographic dash, so the tool ignores it. Type two hyphens."),
+                    false => format!("`{word}` belongs to no option, so the tool ignores it."),
+                });
+                continue;
+            };
+            let (typed, attached) =
+                bare.split_once('=').map_or((bare, None), |(name, value)| (name, Some(value)));
+            let Some(flag) = self.find_flag(typed, &known) else {
+                self.explain_unknown(typed, flags, &known);
+                let prefix =
+                    "Exception in thread \"main\" joptsimple.UnrecognizedOptionException: ";
+                exit!("{}{typed} is not a recognized option", self.dialect.pick(prefix, ""));
+            };
+            let name = name_of(flag);
+            if flag.starts_with('!') {
+                return Err(Halt::Lacking(format!("`--{name}`")));
+            }
+            if flag.ends_with('=') && options.has(name) {
+                exit!("Found multiple arguments for option {name}, but you asked for only one");
+            }
+            let value = match flag.contains('=') {
+                true => attached.or_else(|| words.next().map(String::as_str)),
+                false => Some(""),
+            };
+            let Some(value) = value else { exit!("Option {name} requires an argument") };
+            options.given.push((name, value));
+        }
+        if options.has("help") {
+            say!(self, "{}\nOptions: {}", flags.summary, usage(&known));
+            return Ok(None);
+        }
+        if self.tool.arguments.is_empty() {
+            exit!("{}\nOptions: {}", flags.summary, usage(&known));
+        }
+        Ok(Some(options))
+    }
+
+    /// 0.10 also takes any beginning that fits only one flag.
+    fn find_flag(&self, typed: &str, known: &[&'static str]) -> Option<&'static str> {
+        let mut begun = known.iter().filter(|flag| name_of(flag).starts_with(typed));
+        let abbreviated = begun.next().filter(|_| begun.next().is_none());
+        let exact = known.iter().find(|flag| name_of(flag) == typed);
+        exact.or(self.dialect.pick(abbreviated, None)).copied()
+    }
+
+    fn explain_unknown(&mut self, typed: &str, flags: &Flags, known: &[&'static str]) {
+        let (other, version) = self.dialect.pick((Dialect::V3_9, "3.9"), (Dialect::V0_10, "0.10"));
+        if matches!(typed, "zookeeper" | "bootstrap-server") {
+            self.suggest_other_server(typed);
+        } else if flags.of(other).into_iter().any(|flag| name_of(flag) == typed) {
+            self.hint(format!(
+                "`--{typed}` belongs to Kafka {version}. The options here are {}.",
+                usage(known)
+            ));
+        } else {
+            let nearest = did_you_mean(typed, known.iter().map(|flag| name_of(flag)));
+            self.hint(format!(
+                "The options are {}.{}",
+                usage(known),
+                nearest.replace(" `", " `--")
+            ));
+        }
+    }
+
+    /// The same command, with this profile's way to name a server in place of `--wrong`.
+    pub(super) fn suggest_other_server(&mut self, wrong: &str) {
+        let mut command = format!("{} {}", self.tool.program, self.server_flag());
+        let mut words = self.tool.arguments.iter();
+        while let Some(word) = words.next() {
+            match word.trim_start_matches('-').strip_prefix(wrong) {
+                Some("") if word.starts_with('-') => drop(words.next()),
+                Some(rest) if rest.starts_with('=') => {}
+                _ if word.contains(|c| " *?|[(\\\"".contains(c)) => {
+                    command += &format!(" '{word}'")
+                }
+                _ => command += &format!(" {word}"),
+            }
+        }
+        let why = self.dialect.pick(
+            "In Kafka 0.10 this tool writes to ZooKeeper itself",
+            "In Kafka 3.9 this tool asks a broker, not ZooKeeper",
+        );
+        self.hint(format!("{why}. Use: {command}"));
+    }
+}
+
+impl<'a> Options<'a> {
+    pub(super) fn has(&self, name: &str) -> bool {
+        self.value(name).is_some()
+    }
+
+    pub(super) fn value(&self, name: &str) -> Option<&'a str> {
+        self.given.iter().find(|(flag, _)| *flag == name).map(|(_, value)| *value)
+    }
+
+    pub(super) fn values(&self, name: &str) -> Vec<&'a str> {
+        self.given.iter().filter(|(flag, _)| *flag == name).map(|(_, value)| *value).collect()
+    }
+
+    pub(super) fn required(&self, name: &str) -> Step<&'a str> {
+        match self.value(name) {
+            Some(value) => Ok(value),
+            None => exit!("Missing required argument \"[{name}]\""),
+        }
+    }
+
+    pub(super) fn number(&self, name: &str) -> Step<Option<i32>> {
+        let Some(text) = self.value(name) else { return Ok(None) };
+        match text.parse() {
+            Ok(number) => Ok(Some(number)),
+            Err(_) => Err(format!("Cannot parse argument '{text}' of option {name}").into()),
+        }
+    }
+
+    /// The one of `names` that was given, if only one was.
+    pub(super) fn only_one(&self, names: &'static str) -> Option<&'static str> {
+        let mut given = names.split(' ').filter(|name| self.has(name));
+        given.next().filter(|_| given.next().is_none())
+    }
+
+    /// Each rule is a flag, then those that it cannot be used with.
+    pub(super) fn refuse_conflicts(&self, rules: &[(&str, &str)]) -> Step {
+        for (flag, others) in rules.iter().filter(|(flag, _)| self.has(flag)) {
+            if let Some(other) = others.split(' ').find(|other| self.has(other)) {
+                let gap = self.dialect.pick("", " ");
+                exit!("Option \"[{flag}]\" can't be used with option{gap}\"[{other}]\"");
+            }
+        }
+        Ok(())
+    }
+}
+
+/// `key=value` pairs, of which the last for a key wins. `owner` is for the error.
+pub(super) fn settings(pairs: &[&str], owner: &str) -> Step<Map<String, String>> {
+    let mut settings = Map::new();
+    for pair in pairs {
+        match pair.split_once('=').filter(|(_, value)| !value.contains('=')) {
+            Some((key, value)) => settings.insert(key.trim().to_owned(), value.trim().to_owned()),
+            None => return Err(format!("requirement failed: Invalid {owner} config: all configs to be added must be in the format \"key=val\".").into()),
+        };
+    }
+    Ok(settings)
+}
+
+/// The first item that comes twice.
+pub(super) fn duplicate<T: PartialEq>(items: &[T]) -> Option<&T> {
+    items.iter().enumerate().find(|(at, item)| items[..*at].contains(item)).map(|(_, item)| item)
+}

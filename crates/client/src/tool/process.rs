@@ -1,0 +1,222 @@
+//! A tool's process: makes the calls that its [`Run`] halts at, and runs it again with the answers.
+
+use tideline_base::{Dice, Input, Millis, Name};
+use tideline_protocol::{ErrorCode, Failure, Message, Response};
+use tideline_zookeeper::{Client as ZooKeeper, Notice};
+
+use super::run::{Answer, Call, Halt, Run, Target};
+use super::servers::Servers;
+use super::{Tool, ToolEvent, zk_text};
+use crate::admin::{PATIENCE, START_UP};
+use crate::cluster::Cluster;
+use crate::timer::Timer;
+use crate::{ClientEffects, ClientEvent, ClientTimer};
+
+/// The moment before the prompt is back, in which a healthy cluster acts on what was asked.
+const WIND_DOWN: Millis = Millis(100);
+
+#[derive(Clone, Debug)]
+enum Phase {
+    Starting,
+    /// For a Kafka call, `responses` is absent until its requests have been sent.
+    Calling {
+        call: Call,
+        responses: Option<Vec<Response>>,
+    },
+    WindingDown {
+        ok: bool,
+        exits: bool,
+    },
+    AtPrompt,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Process {
+    host: Name,
+    tool: Tool,
+    dice: Dice,
+    /// The line that an open `zkCli.sh` is working on.
+    line: Option<String>,
+    answers: Vec<Answer>,
+    events_emitted: usize,
+    phase: Phase,
+    servers: Option<Servers>,
+    zookeeper: Option<ZooKeeper<()>>,
+}
+
+fn emit(event: ToolEvent, fx: &mut ClientEffects) {
+    fx.emit(ClientEvent::Tool(event));
+}
+
+impl Process {
+    pub(crate) fn new(host: Name, tool: Tool, dice: Dice, fx: &mut ClientEffects) -> Process {
+        fx.after(START_UP, Timer::GiveUp);
+        Process {
+            host,
+            tool,
+            dice,
+            line: None,
+            answers: Vec::new(),
+            events_emitted: 0,
+            phase: Phase::Starting,
+            servers: None,
+            zookeeper: None,
+        }
+    }
+
+    pub(crate) fn type_line(&mut self, line: &str, cluster: &mut Cluster, fx: &mut ClientEffects) {
+        (self.line, self.answers, self.events_emitted) = (Some(line.to_owned()), Vec::new(), 0);
+        self.run(cluster, fx);
+    }
+
+    /// Takes every input, if it is a tool that talks to ZooKeeper; else gives it back.
+    pub(crate) fn intercept(
+        &mut self,
+        input: Input<Message, ClientTimer>,
+        cluster: &mut Cluster,
+        fx: &mut ClientEffects,
+    ) -> Option<Input<Message, ClientTimer>> {
+        let Some(zookeeper) = &mut self.zookeeper else { return Some(input) };
+        let input = match input {
+            Input::Connected(connection) => Input::Connected(connection),
+            Input::Closed(connection) => Input::Closed(connection),
+            Input::Message(connection, Message::ZooKeeper(packet)) => {
+                Input::Message(connection, packet)
+            }
+            Input::Timer(ClientTimer(Timer::ZooKeeper(timer))) => Input::Timer(timer),
+            _ => return None,
+        };
+        match zookeeper.handle(input, fx)? {
+            Notice::Done((), outcomes) => self.take(Answer::ZooKeeper(outcomes), cluster, fx),
+            Notice::Watch(change) => emit(ToolEvent::Printed(zk_text::watched(&change)), fx),
+            Notice::SessionExpired if self.tool.is_interactive() => {
+                emit(ToolEvent::Printed(zk_text::state_change("Expired")), fx);
+                let hint = "The session of zkCli.sh has expired, and its watches and ephemeral nodes with it. It is opening a new one.";
+                emit(ToolEvent::Hint(hint.into()), fx);
+            }
+            _ => {}
+        }
+        None
+    }
+
+    pub(crate) fn answered(
+        &mut self,
+        result: Result<Response, Failure>,
+        cluster: &mut Cluster,
+        fx: &mut ClientEffects,
+    ) {
+        let Phase::Calling { call: Call::Kafka(_, requests), responses } = &mut self.phase else {
+            return;
+        };
+        let Some(so_far) = responses else { return };
+        so_far.push(result.unwrap_or(Response::Error(ErrorCode::NetworkException)));
+        if so_far.len() < requests.len() {
+            return;
+        }
+        let is_misdirected = |response: &Response| {
+            use ErrorCode::{NetworkException, NotController};
+            matches!(
+                response,
+                Response::Error(NetworkException | NotController)
+                    | Response::TopicRefused(NotController, _)
+            )
+        };
+        match responses.take().filter(|all| !all.iter().any(is_misdirected)) {
+            Some(all) => self.take(Answer::Kafka(all), cluster, fx),
+            None => cluster.controller = None,
+        }
+    }
+
+    pub(crate) fn poll(&mut self, cluster: &mut Cluster, fx: &mut ClientEffects) {
+        if !Timer::GiveUp.is_running(fx) {
+            match self.phase {
+                Phase::Starting => self.run(cluster, fx),
+                Phase::Calling { .. } => {
+                    self.zookeeper.iter_mut().for_each(|client| drop(client.abandon(|()| true)));
+                    self.take(Answer::TimedOut, cluster, fx);
+                }
+                Phase::WindingDown { ok, exits } => {
+                    self.phase = Phase::AtPrompt;
+                    emit(ToolEvent::Finished { ok }, fx);
+                    if exits {
+                        fx.exit((!ok).into());
+                    }
+                }
+                Phase::AtPrompt => {}
+            }
+        }
+        if let Phase::Calling { call: Call::Kafka(target, requests), responses: unsent @ None } =
+            &mut self.phase
+        {
+            let broker = match *target {
+                Target::AnyBroker => cluster.least_loaded(fx).filter(|id| id.0 >= 0),
+                Target::Controller => cluster.controller,
+                Target::Broker(id) => Some(id),
+            };
+            match broker.filter(|broker| cluster.can_send(*broker, usize::MAX, fx)) {
+                Some(broker) => {
+                    for request in requests {
+                        cluster.send(broker, request.clone(), PATIENCE * 2 / 3, fx);
+                    }
+                    *unsent = Some(Vec::new());
+                }
+                None => cluster.mark_stale(),
+            }
+        }
+    }
+
+    fn take(&mut self, answer: Answer, cluster: &mut Cluster, fx: &mut ClientEffects) {
+        self.answers.push(answer);
+        self.run(cluster, fx);
+    }
+
+    fn run(&mut self, cluster: &mut Cluster, fx: &mut ClientEffects) {
+        let mut run = Run::new(&self.tool, cluster.profile, self.dice.clone(), &self.answers);
+        let result = run.main(self.line.as_deref());
+        let Run { events, servers, abandons_session, quits, .. } = run;
+        for event in events.into_iter().skip(self.events_emitted) {
+            self.events_emitted += 1;
+            emit(event, fx);
+        }
+        let ok = result.is_ok();
+        match result {
+            Err(Halt::Waiting(call)) => return self.call(call, servers, cluster, fx),
+            Err(Halt::Exception(text) | Halt::Exit(text) | Halt::Lacking(text)) => {
+                emit(ToolEvent::Printed(text), fx)
+            }
+            Err(Halt::OverLimit(replicas)) => emit(ToolEvent::OverLimit(replicas), fx),
+            Ok(()) => {}
+        }
+        let exits = quits || !self.tool.is_interactive() || self.zookeeper.is_none();
+        if let Some(zookeeper) = self.zookeeper.as_mut().filter(|_| exits && !abandons_session) {
+            zookeeper.close(fx);
+        }
+        self.phase = Phase::WindingDown { ok, exits };
+        fx.after(WIND_DOWN, Timer::GiveUp);
+    }
+
+    fn call(&mut self, call: Call, named: Servers, cluster: &mut Cluster, fx: &mut ClientEffects) {
+        let is_first = self.servers.is_none();
+        let servers = self.servers.get_or_insert(named);
+        fx.after(servers.patience, Timer::GiveUp);
+        match &call {
+            Call::ZooKeeper(ops) => {
+                let zookeeper = self.zookeeper.get_or_insert_with(|| {
+                    let (addresses, dice) = (servers.addresses.clone(), self.dice.stream("zk"));
+                    let mut client =
+                        ZooKeeper::new(self.host.clone(), addresses, servers.session_timeout, dice);
+                    client.set_chroot(servers.chroot.clone());
+                    client.connect(fx);
+                    client
+                });
+                zookeeper.call((), ops.clone(), fx);
+            }
+            Call::Kafka(..) if is_first => {
+                let (addresses, dice) = (servers.addresses.clone(), self.dice.stream("kafka"));
+                *cluster = Cluster::new(cluster.profile, addresses, None, dice);
+            }
+            Call::Kafka(..) => {}
+        }
+        self.phase = Phase::Calling { call, responses: None };
+    }
+}

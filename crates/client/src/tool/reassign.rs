@@ -1,0 +1,352 @@
+//! `kafka-reassign-partitions.sh`
+
+use serde_json::Value;
+use tideline_base::{Map, Name, join};
+use tideline_protocol::znodes::{self, ReassignmentPlan};
+use tideline_protocol::{AdminRequest, AdminResponse, BrokerId, ErrorCode, TopicPartition};
+use tideline_zookeeper::CreateMode::Persistent;
+
+use super::catalog::broker_ids;
+use super::options::{Flags, Options, duplicate};
+use super::run::{Halt, Run, Step, Target, default_message, exception, exit, report, say, throw};
+
+const FLAGS: Flags = Flags {
+    summary: "This command moves topic partitions between replicas.",
+    shared: "generate execute verify topics-to-move-json-file= broker-list= reassignment-json-file= disable-rack-aware !throttle",
+    old: "",
+    new: "list cancel additional preserve-throttles !replica-alter-log-dirs-throttle !timeout !bootstrap-controller",
+};
+
+const PLAN_FILE: &str = "reassignment-json-file";
+const TOPICS_FILE: &str = "topics-to-move-json-file";
+const FOR_GENERATE: &str = "topics-to-move-json-file broker-list disable-rack-aware";
+
+type Replicas = Map<TopicPartition, Vec<BrokerId>>;
+
+pub(super) fn main(run: &mut Run) -> Step {
+    let Some(options) = run.options(&FLAGS)? else { return Ok(()) };
+    let Some(action) = options.only_one("generate execute verify cancel list") else {
+        let rest = run.dialect.pick(" or --verify", ", --verify, --cancel, --list");
+        exit!("Command must include exactly one action: --generate, --execute{rest}");
+    };
+    run.connect(&options)?;
+    options.refuse_conflicts(&[
+        ("generate", "reassignment-json-file additional preserve-throttles"),
+        ("execute", FOR_GENERATE),
+        ("verify", FOR_GENERATE),
+        ("cancel", FOR_GENERATE),
+        ("list", FOR_GENERATE),
+        ("list", "reassignment-json-file preserve-throttles"),
+        ("additional", "verify cancel list"),
+    ])?;
+    let result = match action {
+        "generate" => generate(run, &options),
+        "list" => list(run),
+        _ => read_plan(run, &options).and_then(|plan| match action {
+            "execute" => execute(run, &options, &plan),
+            "verify" => verify(run, &options, &plan),
+            _ => cancel(run, &options, &plan),
+        }),
+    };
+    report(run.dialect.pick("Partitions reassignment failed due to ", "Error: "), result)
+}
+
+/// `[t,0]` or `t-0`
+pub(super) fn label(run: &Run, name: &TopicPartition) -> String {
+    run.dialect.pick(format!("[{},{}]", name.topic, name.partition), name.to_string())
+}
+
+fn plural(count: usize) -> &'static str {
+    if count == 1 { "" } else { "s" }
+}
+
+/// Says what is wrong with a file, since Kafka does not.
+pub(super) fn hint_at_format(run: &mut Run, text: &str, example: &str) {
+    let flaw = match serde_json::from_str::<Value>(text) {
+        Ok(_) => "The file is JSON, but not of the right shape".into(),
+        Err(error) => format!("The file is not JSON: {error}"),
+    };
+    run.hint(format!("{flaw}. Write it in single quotes, like this: echo '{example}' > FILE"));
+}
+
+fn topics_of(plan: &ReassignmentPlan) -> Vec<Name> {
+    let mut topics = Map::new();
+    for (name, _) in plan {
+        topics.insert(name.topic.clone(), ());
+    }
+    topics.keys().cloned().collect()
+}
+
+fn as_json(run: &Run, replicas: &Replicas) -> String {
+    let entry = |(name, ids): (&TopicPartition, &Vec<BrokerId>)| {
+        let dirs = format!(r#","log_dirs":[{}]"#, join(ids.iter().map(|_| r#""any""#), ","));
+        let (TopicPartition { topic, partition }, ids) = (name, join(ids, ","));
+        let dirs = run.dialect.pick("", &dirs);
+        format!(r#"{{"topic":"{topic}","partition":{partition},"replicas":[{ids}]{dirs}}}"#)
+    };
+    format!(r#"{{"version":1,"partitions":[{}]}}"#, join(replicas.iter().map(entry), ","))
+}
+
+/// 0.10 passes over a topic that does not exist.
+fn current_replicas(run: &mut Run, topics: &[Name]) -> Step<Replicas> {
+    let current = run.replicas(topics)?;
+    let is_missing = |topic: &&Name| !current.contains_key(&TopicPartition::new(topic, 0));
+    if let Some(topic) = topics.iter().find(is_missing) {
+        run.hint_no_topic(topic)?;
+        if !run.servers.is_zookeeper {
+            let message = format!("Topic {topic} not found.");
+            return Err(exception(ErrorCode::UnknownTopicOrPartition, &message).into());
+        }
+    }
+    Ok(current)
+}
+
+fn generate(run: &mut Run, options: &Options) -> Step {
+    let (file, ids) = (options.required(TOPICS_FILE)?, options.required("broker-list")?);
+    let (text, ids) = (run.file(file)?, broker_ids(ids, ',')?);
+    if let Some(id) = duplicate(&ids) {
+        throw!("Broker list contains duplicate entries: {id}");
+    }
+    let named = |json: Value| -> Option<Vec<Name>> {
+        json["topics"]
+            .as_array()?
+            .iter()
+            .map(|entry| Some(entry["topic"].as_str()?.into()))
+            .collect()
+    };
+    let Some(topics) = serde_json::from_str(text).ok().and_then(named) else {
+        hint_at_format(run, text, r#"{"version":1,"topics":[{"topic":"orders"}]}"#);
+        throw!("The input string is not a valid JSON");
+    };
+    if let Some(topic) = duplicate(&topics) {
+        throw!("List of topics to reassign contains duplicate entries: {topic}");
+    }
+    let current = current_replicas(run, &topics)?;
+    let mut brokers = run.candidates(options.has("disable-rack-aware"))?;
+    brokers.retain(|broker| ids.contains(&broker.id));
+    for id in ids.iter().filter(|id| brokers.iter().all(|broker| broker.id != **id)) {
+        run.hint(format!("No live broker has the id {id}, so the plan leaves it out."));
+    }
+    let mut proposed = Replicas::new();
+    for topic in &topics {
+        let Some(first) = current.get(&TopicPartition::new(topic, 0)) else { continue };
+        let count = current.keys().filter(|name| name.topic == *topic).count();
+        for (index, replicas) in
+            (0..).zip(run.place(&brokers, 0..count, first.len().max(1), None)?)
+        {
+            proposed.insert(TopicPartition::new(topic, index), replicas);
+        }
+    }
+    let (current, proposed) = (as_json(run, &current), as_json(run, &proposed));
+    say!(
+        run,
+        "Current partition replica assignment\n{current}\n\nProposed partition reassignment configuration\n{proposed}"
+    );
+    let server = run.server_flag();
+    run.hint(format!("Nothing has moved yet. Save the proposal with echo 'PROPOSAL' > plan.json, then run: kafka-reassign-partitions.sh {server} --execute --{PLAN_FILE} plan.json"));
+    Ok(())
+}
+
+fn read_plan(run: &mut Run, options: &Options) -> Step<ReassignmentPlan> {
+    let text = run.file(options.required(PLAN_FILE)?)?;
+    let Some(plan) = znodes::decode_reassignment(text).filter(|plan| !plan.is_empty()) else {
+        let example =
+            r#"{"version":1,"partitions":[{"topic":"orders","partition":0,"replicas":[1,2]}]}"#;
+        hint_at_format(run, text, example);
+        throw!(
+            "Partition reassignment {}",
+            run.dialect.pick("data file is empty", "list cannot be empty")
+        );
+    };
+    let json: Value = serde_json::from_str(text).unwrap_or_default();
+    let entries = json["partitions"].as_array().into_iter().flatten();
+    let mut dirs = entries.filter_map(|entry| entry["log_dirs"].as_array()).flatten();
+    if !run.servers.is_zookeeper && dirs.any(|dir| dir.as_str() != Some("any")) {
+        return Err(Halt::Lacking("moves to chosen `log_dirs`".into()));
+    }
+    Ok(plan)
+}
+
+fn check_plan(run: &Run, plan: &ReassignmentPlan) -> Step<Replicas> {
+    let mut targets = Replicas::new();
+    for (name, replicas) in plan {
+        let label = label(run, name);
+        if replicas.is_empty() {
+            throw!("Partition replica list cannot be empty");
+        } else if targets.insert(name.clone(), replicas.clone()).is_some() {
+            throw!("Partition reassignment contains duplicate topic partitions: {label}");
+        } else if let Some(id) = duplicate(replicas) {
+            throw!(
+                "Partition replica lists may not contain duplicate entries: {label} contains multiple entries for {id}"
+            );
+        }
+    }
+    Ok(targets)
+}
+
+fn execute(run: &mut Run, options: &Options, plan: &ReassignmentPlan) -> Step {
+    let targets = check_plan(run, plan)?;
+    let is_direct = run.servers.is_zookeeper;
+    if !is_direct && !options.has("additional") && !run.reassignments()?.is_empty() {
+        exit!(
+            "Cannot execute because there is an existing partition assignment.  Use --additional to override this and create a new partition assignment in addition to the existing one. The --additional flag can also be used to change the throttle by resubmitting the current reassignment."
+        );
+    }
+    let brokers = run.brokers()?;
+    let mut named = targets.values().flatten();
+    if let Some(id) = named.find(|id| brokers.iter().all(|broker| broker.id != **id)) {
+        if !is_direct {
+            throw!("Unknown broker id {id}");
+        }
+        run.hint(format!("No live broker has the id {id}. The reassignment cannot finish until one has, and no other can start."));
+    }
+    let mut current = current_replicas(run, &topics_of(plan))?;
+    let missing = targets.keys().filter(|name| !current.contains_key(*name));
+    let missing = join(missing.map(|name| label(run, name)), ", ");
+    if !missing.is_empty() && is_direct {
+        throw!("The proposed assignment contains non-existent partitions: ListBuffer({missing})");
+    } else if !missing.is_empty() {
+        let message = format!("Unable to find partition: {missing}");
+        return Err(exception(ErrorCode::UnknownTopicOrPartition, &message).into());
+    }
+    let new_in = |(name, ids): &(TopicPartition, Vec<BrokerId>)| {
+        ids.iter().filter(|id| !current[name].contains(id)).count() as u64
+    };
+    run.make_room_for(plan.iter().map(new_in).sum())?;
+    if is_direct && run.op(tideline_zookeeper::Op::get(znodes::REASSIGNMENT))?.is_ok() {
+        exit!("There is an existing assignment running.");
+    }
+    current.retain(|name, _| is_direct || targets.contains_key(name));
+    let current = as_json(run, &current);
+    say!(
+        run,
+        "Current partition replica assignment\n\n{current}\n\nSave this to use as the --{PLAN_FILE} option during rollback"
+    );
+    if is_direct {
+        if !run.create(znodes::REASSIGNMENT, znodes::encode_reassignment(plan), Persistent)? {
+            exit!("There is an existing assignment running.");
+        }
+        say!(run, "Successfully started reassignment of partitions.");
+        return Ok(());
+    }
+    let changes = targets.iter().map(|(name, ids)| (name.clone(), Some(ids.clone())));
+    alter(run, changes.collect(), "Error reassigning partition(s):")?;
+    let names = join(targets.keys(), ",");
+    say!(run, "Successfully started partition reassignment{} for {names}", plural(plan.len()));
+    Ok(())
+}
+
+fn alter(
+    run: &mut Run,
+    changes: Vec<(TopicPartition, Option<Vec<BrokerId>>)>,
+    heading: &str,
+) -> Step {
+    let request = AdminRequest::AlterPartitionReassignments(changes);
+    let mut errors = String::new();
+    if let AdminResponse::Partitions(results) =
+        run.ask("alterPartitionReassignments", Target::Controller, request)?
+    {
+        for (name, error) in results.iter().filter_map(|(name, result)| Some((name, result.err()?)))
+        {
+            errors += &format!("\n{name}: {}", default_message(error));
+        }
+    }
+    if errors.is_empty() { Ok(()) } else { Err(Halt::Exit(format!("{heading}{errors}"))) }
+}
+
+fn verify(run: &mut Run, options: &Options, plan: &ReassignmentPlan) -> Step {
+    let is_direct = run.servers.is_zookeeper;
+    let moving: Vec<TopicPartition> = if is_direct {
+        let data = run.read(&mut [znodes::REASSIGNMENT.to_owned()].into_iter())?[0];
+        znodes::decode_partition_list(data).unwrap_or_default()
+    } else {
+        run.reassignments()?.iter().map(|(name, _)| name.clone()).collect()
+    };
+    let current = run.replicas(&topics_of(plan))?;
+    say!(run, "Status of partition reassignment:{}", run.dialect.pick(" ", ""));
+    for (name, target) in check_plan(run, plan)?.iter() {
+        let (label, actual) = (label(run, name), current.get(name).cloned().unwrap_or_default());
+        let (is, should_be) = (join(&actual, ","), join(target, ","));
+        if moving.contains(name) {
+            let stop = run.dialect.pick("", ".");
+            say!(run, "Reassignment of partition {label} is still in progress{stop}");
+        } else if actual == *target {
+            let done = run.dialect.pick("completed successfully", "is completed.");
+            say!(run, "Reassignment of partition {label} {done}");
+        } else if is_direct {
+            say!(
+                run,
+                "ERROR: Assigned replicas ({is}) don't match the list of replicas for reassignment ({should_be}) for partition {label}\nReassignment of partition {label} failed"
+            );
+        } else {
+            say!(
+                run,
+                "There is no active reassignment of partition {label}, but replica set is {is} rather than {should_be}."
+            );
+        }
+    }
+    if !is_direct {
+        let is_over = moving.is_empty();
+        let notice = if is_over { throttle_notice(run, options, plan)? } else { String::new() };
+        run.print(format!("\n{notice}").trim_end().to_owned());
+    }
+    Ok(())
+}
+
+/// The real tool says this whether or not there were throttles, and here there never are.
+fn throttle_notice(run: &mut Run, options: &Options, plan: &ReassignmentPlan) -> Step<String> {
+    if options.has("preserve-throttles") {
+        return Ok(String::new());
+    }
+    let mut ids = Map::new();
+    let alive = run.brokers()?.into_iter().map(|broker| broker.id);
+    for id in alive.chain(plan.iter().flat_map(|(_, ids)| ids.iter().copied())) {
+        ids.insert(id, ());
+    }
+    let topics = topics_of(plan);
+    Ok(format!(
+        "Clearing broker-level throttles on broker{} {}\nClearing topic-level throttles on topic{} {}",
+        plural(ids.len()),
+        join(ids.keys(), ","),
+        plural(topics.len()),
+        join(&topics, ",")
+    ))
+}
+
+fn list(run: &mut Run) -> Step {
+    let moves = run.reassignments()?;
+    match moves {
+        [] => say!(run, "No partition reassignments found."),
+        _ => say!(run, "Current partition reassignments:"),
+    }
+    for (name, moving) in moves {
+        let mut row = format!("{name}:");
+        let lists = [
+            ("replicas", &moving.replicas),
+            ("adding", &moving.adding),
+            ("removing", &moving.removing),
+        ];
+        for (title, ids) in lists.into_iter().filter(|(_, ids)| !ids.is_empty()) {
+            row += &format!(" {title}: {}.", join(ids, ","));
+        }
+        run.print(row);
+    }
+    Ok(())
+}
+
+fn cancel(run: &mut Run, options: &Options, plan: &ReassignmentPlan) -> Step {
+    let moving = run.reassignments()?.iter().map(|(name, _)| name);
+    let chosen: Vec<_> =
+        moving.filter(|name| plan.iter().any(|(other, _)| other == *name)).collect();
+    if chosen.is_empty() {
+        say!(run, "None of the specified partition reassignments are active.");
+    } else {
+        let s = plural(chosen.len());
+        let changes = chosen.iter().map(|name| ((*name).clone(), None)).collect();
+        alter(run, changes, &format!("Error cancelling partition reassignment{s} for:"))?;
+        say!(run, "Successfully cancelled partition reassignment{s} for: {}", join(chosen, ","));
+    }
+    let notice = throttle_notice(run, options, plan)?;
+    say!(run, "None of the specified partition moves are active.{notice}");
+    Ok(())
+}

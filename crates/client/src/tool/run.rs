@@ -1,0 +1,278 @@
+//! How straight-line code waits in a world that must stay cloneable. A tool runs from the top
+//! each time an answer comes in. Calls that it has made before get their recorded answers, and the
+//! first new one halts it. So a tool must make the same calls whenever it gets the same answers.
+
+use std::rc::Rc;
+
+use tideline_base::{Dice, Name};
+use tideline_protocol::{
+    AdminRequest, AdminResponse, BrokerId, Dialect, ErrorCode, Profile, Request, Response,
+};
+use tideline_zookeeper::{CreateMode, Error, Op, Outcome};
+
+use super::servers::Servers;
+use super::{Tool, ToolEvent};
+
+pub(super) type Step<T = ()> = Result<T, Halt>;
+
+pub(super) enum Halt {
+    Waiting(Call),
+    /// The message of an exception, which each tool reports in its own way.
+    Exception(String),
+    /// The tool's last words, as it prints them.
+    Exit(String),
+    /// Something real that Tideline does not have.
+    Lacking(String),
+    OverLimit(u64),
+}
+
+impl From<String> for Halt {
+    fn from(message: String) -> Halt {
+        Halt::Exception(message)
+    }
+}
+
+macro_rules! throw {
+    ($($message:tt)*) => { return Err($crate::tool::Halt::Exception(format!($($message)*))) };
+}
+macro_rules! exit {
+    ($($message:tt)*) => { return Err($crate::tool::Halt::Exit(format!($($message)*))) };
+}
+macro_rules! say {
+    ($run:expr, $($message:tt)*) => { $run.print(format!($($message)*)) };
+}
+pub(super) use {exit, say, throw};
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Target {
+    AnyBroker,
+    Controller,
+    Broker(BrokerId),
+}
+
+/// One round trip: the ops or requests are pipelined.
+#[derive(Clone, Debug)]
+pub(super) enum Call {
+    ZooKeeper(Vec<Op>),
+    Kafka(Target, Vec<Rc<Request>>),
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Answer {
+    ZooKeeper(Vec<Outcome>),
+    Kafka(Vec<Response>),
+    TimedOut,
+}
+
+pub(super) struct Run<'a> {
+    pub(super) tool: &'a Tool,
+    pub(super) profile: Profile,
+    pub(super) dialect: Dialect,
+    pub(super) dice: Dice,
+    pub(super) servers: Servers,
+    pub(super) events: Vec<ToolEvent>,
+    /// The session is left to expire instead of being closed.
+    pub(super) abandons_session: bool,
+    pub(super) quits: bool,
+    answers: std::slice::Iter<'a, Answer>,
+}
+
+impl<'a> Run<'a> {
+    pub(super) fn new(tool: &'a Tool, profile: Profile, dice: Dice, answers: &'a [Answer]) -> Self {
+        Run {
+            tool,
+            profile,
+            dialect: profile.dialect,
+            dice,
+            servers: Servers::default(),
+            events: Vec::new(),
+            abandons_session: false,
+            quits: false,
+            answers: answers.iter(),
+        }
+    }
+
+    pub(super) fn print(&mut self, text: String) {
+        self.events.push(ToolEvent::Printed(text));
+    }
+
+    /// Prints the last words of a command that has succeeded.
+    pub(super) fn conclude(&mut self, text: String) -> Step {
+        self.print(text);
+        Ok(())
+    }
+
+    pub(super) fn hint(&mut self, text: impl Into<String>) {
+        self.events.push(ToolEvent::Hint(text.into()));
+    }
+
+    pub(super) fn make_room_for(&self, replicas: u64) -> Step {
+        if replicas > self.tool.spare_replicas { Err(Halt::OverLimit(replicas)) } else { Ok(()) }
+    }
+
+    pub(super) fn file(&mut self, name: &str) -> Step<&'a str> {
+        if let Some(text) = self.tool.files.get(name.trim_start_matches("./")) {
+            return Ok(text);
+        }
+        self.hint(format!("There is no file `{name}`. Write it with: echo 'TEXT' > {name}"));
+        let old = format!("{name} (No such file or directory)");
+        Err(self.dialect.pick(old, format!("Unable to read file {name}")).into())
+    }
+
+    /// `None` if no server answered in time.
+    pub(super) fn try_zookeeper(&mut self, ops: Vec<Op>) -> Step<Option<&'a [Outcome]>> {
+        if ops.is_empty() {
+            return Ok(Some(&[]));
+        }
+        match self.answers.next() {
+            None => Err(Halt::Waiting(Call::ZooKeeper(ops))),
+            Some(Answer::ZooKeeper(outcomes)) => Ok(Some(outcomes)),
+            Some(_) => {
+                self.hint("No ZooKeeper server answered. One must be up and within reach at the address given, on port 2181, and more than half of the ensemble must be with it.");
+                Ok(None)
+            }
+        }
+    }
+
+    pub(super) fn zookeeper(&mut self, ops: Vec<Op>) -> Step<&'a [Outcome]> {
+        match self.try_zookeeper(ops)? {
+            Some(outcomes) => Ok(outcomes),
+            None => exit!(
+                "Exception in thread \"main\" org.I0Itec.zkclient.exception.ZkTimeoutException: Unable to connect to zookeeper server '{}' with timeout of 30000 ms",
+                self.servers.text
+            ),
+        }
+    }
+
+    pub(super) fn op(&mut self, op: Op) -> Step<&'a Outcome> {
+        Ok(&self.zookeeper(vec![op])?[0])
+    }
+
+    /// Empty if the znode is missing.
+    pub(super) fn children(&mut self, path: &str) -> Step<&'a [Name]> {
+        let outcome = self.op(Op::GetChildren { path: path.into(), watch: false })?;
+        Ok(outcome.as_ref().map_or(&[], |reply| reply.children()))
+    }
+
+    /// The data of each znode; empty if it is missing.
+    pub(super) fn read(&mut self, paths: &mut dyn Iterator<Item = String>) -> Step<Vec<&'a str>> {
+        let outcomes = self.zookeeper(paths.map(Op::get).collect())?;
+        let data = |outcome: &'a Outcome| outcome.as_ref().ok()?.data();
+        Ok(outcomes.iter().map(|outcome| data(outcome).unwrap_or_default()).collect())
+    }
+
+    /// Makes missing parents too. Says whether the znode is new.
+    pub(super) fn create(&mut self, path: &str, data: String, mode: CreateMode) -> Step<bool> {
+        let create = Op::create(path, Some(data), mode);
+        let mut outcome = self.op(create.clone())?;
+        if *outcome == Err(Error::NoNode) {
+            let parent = |(end, _)| Op::create(&path[..end], None, CreateMode::Persistent);
+            self.zookeeper(path.match_indices('/').skip(1).map(parent).collect())?;
+            outcome = self.op(create)?;
+        }
+        match outcome {
+            Ok(_) => Ok(true),
+            Err(Error::NodeExists) => Ok(false),
+            Err(error) => throw!("KeeperErrorCode = {error:?} for {path}"),
+        }
+    }
+
+    pub(super) fn write(&mut self, path: &str, data: String) -> Step {
+        if self.op(Op::set(path, data.clone(), None))?.is_err() {
+            self.create(path, data, CreateMode::Persistent)?;
+        }
+        Ok(())
+    }
+
+    /// `call` is the admin client's name for it, which a time-out mentions.
+    pub(super) fn kafka(
+        &mut self,
+        call: &str,
+        target: Target,
+        requests: Vec<Rc<Request>>,
+    ) -> Step<&'a [Response]> {
+        if requests.is_empty() {
+            return Ok(&[]);
+        }
+        match self.answers.next() {
+            None => Err(Halt::Waiting(Call::Kafka(target, requests))),
+            Some(Answer::Kafka(responses)) => Ok(responses),
+            Some(_) => {
+                self.hint(match target {
+                    Target::AnyBroker => "No broker answered. One must be up and within reach at the address given, on port 9092.".into(),
+                    Target::Controller => "This needs a broker at the address given, and then the controller, which needs ZooKeeper. One of them did not answer.".into(),
+                    Target::Broker(id) => format!("Only broker {id} itself can answer this, and it did not."),
+                });
+                throw!("Timed out waiting for a node assignment. Call: {call}")
+            }
+        }
+    }
+
+    pub(super) fn admin(
+        &mut self,
+        call: &str,
+        target: Target,
+        request: AdminRequest,
+    ) -> Step<&'a Response> {
+        Ok(&self.kafka(call, target, vec![Rc::new(Request::Admin(request))])?[0])
+    }
+
+    pub(super) fn ask(
+        &mut self,
+        call: &str,
+        target: Target,
+        request: AdminRequest,
+    ) -> Step<&'a AdminResponse> {
+        match self.admin(call, target, request)? {
+            Response::Admin(response) => Ok(response),
+            refusal => Err(message_of(refusal).into()),
+        }
+    }
+}
+
+pub(super) fn expect_done(response: &Response) -> Step {
+    match response {
+        Response::Done => Ok(()),
+        refusal => Err(message_of(refusal).into()),
+    }
+}
+
+pub(super) fn message_of(refusal: &Response) -> String {
+    match refusal {
+        Response::TopicRefused(_, message) => message.clone(),
+        Response::Error(error) => default_message(*error).into(),
+        _ => default_message(ErrorCode::UnknownServerError).into(),
+    }
+}
+
+pub(super) fn default_message(error: ErrorCode) -> &'static str {
+    match error {
+        ErrorCode::RequestTimedOut => "The request timed out.",
+        ErrorCode::UnknownTopicOrPartition => "This server does not host this topic-partition.",
+        ErrorCode::TopicDeletionDisabled => "Topic deletion is disabled.",
+        ErrorCode::InvalidReplicaAssignment => "Replica assignment is invalid.",
+        ErrorCode::ReassignmentInProgress => "A partition reassignment is in progress.",
+        ErrorCode::NoReassignmentInProgress => "No partition reassignment is in progress.",
+        _ => "The server experienced an unexpected error when processing the request.",
+    }
+}
+
+/// As Java prints the exception for an error code.
+pub(super) fn exception(error: ErrorCode, message: &str) -> String {
+    let name = match error {
+        ErrorCode::InvalidConfig => "InvalidConfiguration".into(),
+        ErrorCode::InvalidTopicException => "InvalidTopic".into(),
+        ErrorCode::RequestTimedOut => "Timeout".into(),
+        ErrorCode::UnknownServerError => "UnknownServer".into(),
+        _ => format!("{error:?}"),
+    };
+    format!("org.apache.kafka.common.errors.{name}Exception: {message}")
+}
+
+/// Prints an exception that nothing caught after `prefix`.
+pub(super) fn report(prefix: &str, result: Step) -> Step {
+    match result {
+        Err(Halt::Exception(message)) => exit!("{prefix}{message}"),
+        other => other,
+    }
+}

@@ -1,0 +1,122 @@
+//! How ZooKeeper's own client reads lines and prints things.
+
+use tideline_zookeeper::{Change, ChangeKind, Error, Stat};
+
+use super::run::{Step, exit};
+
+/// Quotes count only at the start of a word, so JSON needs none around it.
+pub(super) fn words(line: &str) -> Vec<&str> {
+    let (mut words, mut rest) = (Vec::new(), line.trim());
+    while let Some(first) = rest.chars().next() {
+        let (word, after) = match first {
+            '"' | '\'' => rest[1..].split_once(first).unwrap_or((&rest[1..], "")),
+            _ => rest.split_once(' ').unwrap_or((rest, "")),
+        };
+        words.push(word);
+        rest = after.trim_start();
+    }
+    words
+}
+
+pub(super) fn check_path(path: &str) -> Step {
+    let Some(names) = path.strip_prefix('/') else { exit!("Path must start with / character") };
+    if names.ends_with('/') {
+        exit!("Path must not end with / character");
+    }
+    let mut at = 1;
+    for name in names.split('/').filter(|_| !names.is_empty()) {
+        let (flaw, at_fault) = match name {
+            "" => ("empty node name specified", at),
+            "." | ".." => ("relative paths not allowed", at + name.len() - 1),
+            _ => {
+                at += name.len() + 1;
+                continue;
+            }
+        };
+        exit!("Invalid path string \"{path}\" caused by {flaw} @{at_fault}");
+    }
+    Ok(())
+}
+
+pub(super) fn error(error: Error, path: &str) -> String {
+    let problem = match error {
+        Error::NoNode => "Node does not exist",
+        Error::NodeExists => "Node already exists",
+        Error::NotEmpty => "Node not empty",
+        Error::NoChildrenForEphemerals => "Ephemerals cannot have children",
+        Error::BadVersion => "version No is not valid ",
+        _ => "Arguments are not valid ",
+    };
+    format!("{problem}: {path}")
+}
+
+fn watcher(state: &str, kind: &str, path: &str) -> String {
+    format!("\nWATCHER::\n\nWatchedEvent state:{state} type:{kind} path:{path}")
+}
+
+pub(super) fn state_change(state: &str) -> String {
+    watcher(state, "None", "null")
+}
+
+pub(super) fn watched(change: &Change) -> String {
+    let kind = match change.kind {
+        ChangeKind::Created => "NodeCreated",
+        ChangeKind::Deleted => "NodeDeleted",
+        ChangeKind::DataChanged => "NodeDataChanged",
+        ChangeKind::ChildrenChanged => "NodeChildrenChanged",
+    };
+    watcher("SyncConnected", kind, &change.path)
+}
+
+pub(super) fn stat(stat: &Stat) -> String {
+    format!(
+        "cZxid = {:#x}\nctime = {}\nmZxid = {:#x}\nmtime = {}\npZxid = {:#x}\ncversion = {}\ndataVersion = {}\naclVersion = {}\nephemeralOwner = {:#x}\ndataLength = {}\nnumChildren = {}",
+        stat.czxid,
+        date(stat.ctime),
+        stat.mzxid,
+        date(stat.mtime),
+        stat.pzxid,
+        stat.cversion,
+        stat.version,
+        stat.aversion,
+        stat.ephemeral_owner.map_or(0, |session| session.0),
+        stat.data_length,
+        stat.num_children
+    )
+}
+
+/// As `java.util.Date` prints itself, until 2100.
+fn date(timestamp: i64) -> String {
+    let seconds = timestamp / 1000;
+    let mut days = seconds / 86_400;
+    let weekday = &"ThuFriSatSunMonTueWed"[days as usize % 7 * 3..][..3];
+    let mut months = 0;
+    loop {
+        let february = 28 + i64::from((1970 + months / 12) % 4 == 0);
+        let length = [31, february, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31][months % 12];
+        if days < length {
+            break;
+        }
+        (days, months) = (days - length, months + 1);
+    }
+    let month = &"JanFebMarAprMayJunJulAugSepOctNovDec"[months % 12 * 3..][..3];
+    let (hour, minute, second) = (seconds / 3600 % 24, seconds / 60 % 60, seconds % 60);
+    let (day, year) = (days + 1, 1970 + months / 12);
+    format!("{weekday} {month} {day:02} {hour:02}:{minute:02}:{second:02} UTC {year}")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn dates_print_as_in_java() {
+        assert_eq!(date(0), "Thu Jan 01 00:00:00 UTC 1970");
+        assert_eq!(date(1_500_000_000_999), "Fri Jul 14 02:40:00 UTC 2017");
+    }
+
+    #[test]
+    fn quotes_inside_a_word_are_kept() {
+        assert_eq!(words(r#"set  /a {"b":1} 'c d' """#), ["set", "/a", r#"{"b":1}"#, "c d", ""]);
+    }
+}

@@ -1,3 +1,5 @@
+use std::ops::Range;
+
 use bytes::{Buf, Bytes};
 
 use crate::wire::{LOG_OVERHEAD, MAGIC_AT};
@@ -104,7 +106,20 @@ impl Batch {
         (0..header.record_count).map_while(move |_| take_record(&header, &mut body).ok())
     }
 
-    pub fn as_bytes(&self) -> &[u8] {
+    /// Like [`Batch::records`], with where each lies in the batch. A v1 message is all of it.
+    pub fn located_records(&self) -> impl Iterator<Item = (Range<usize>, Record)> + use<> {
+        let (header, mut body) = (self.header, self.body());
+        (0..header.record_count).map_while(move |_| {
+            let start = match header.format {
+                RecordFormat::MessageV1 => 0,
+                RecordFormat::BatchV2 => header.size - body.len(),
+            };
+            let record = take_record(&header, &mut body).ok()?;
+            Some((start..header.size - body.len(), record))
+        })
+    }
+
+    pub fn as_bytes(&self) -> &Bytes {
         &self.bytes
     }
 

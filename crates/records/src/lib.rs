@@ -5,6 +5,7 @@
 
 mod batch;
 mod error;
+mod fields;
 mod offset;
 mod record;
 mod records;
@@ -15,6 +16,7 @@ mod wire;
 pub use batch::{Batch, BatchHeader};
 pub use bytes::Bytes;
 pub use error::DecodeError;
+pub use fields::{Field, FieldValue};
 pub use offset::{LeaderEpoch, Offset};
 pub use record::{ProducerStamp, Record, RecordFormat};
 pub use records::Records;

@@ -40,7 +40,7 @@ impl IndexKind {
         }
     }
 
-    fn entry_size(self) -> u64 {
+    pub(crate) fn entry_size(self) -> u64 {
         (self.key_size() + size_of::<u32>()) as u64
     }
 }
@@ -51,7 +51,10 @@ impl Index {
             IndexKind::Offset => layout::OFFSET_INDEX,
             IndexKind::Time => layout::TIME_INDEX,
         };
-        let path = layout::path(dir, base, suffix);
+        Index::at(disk, layout::path(dir, base, suffix), kind)
+    }
+
+    pub(crate) fn at(disk: &Disk, path: Name, kind: IndexKind) -> Index {
         let len = disk.file(&path).map_or(0, |file| file.stored()) / kind.entry_size();
         let mut index = Index { kind, path, len, capacity: len, last: None };
         index.last = index.last_of(disk, len);
@@ -96,6 +99,12 @@ impl Index {
         self.last_of(disk, self.partition_point(disk, &|entry| entry.key <= key))
     }
 
+    /// The last position in an offset index up to `position`, or else 0.
+    pub(crate) fn position_before(&self, disk: &Disk, position: u64) -> u64 {
+        let count = self.partition_point(disk, &|entry| u64::from(entry.value) <= position);
+        self.last_of(disk, count).map_or(0, |entry| entry.value.into())
+    }
+
     pub(crate) fn append(&mut self, disk: &mut Disk, entry: Entry) {
         let mut bytes = Vec::with_capacity(MAX_ENTRY_SIZE);
         bytes.put_int(entry.key, self.kind.key_size());
@@ -131,7 +140,7 @@ impl Index {
         Some(self.entry(disk, count.checked_sub(1)?))
     }
 
-    fn entry(&self, disk: &Disk, slot: u64) -> Entry {
+    pub(crate) fn entry(&self, disk: &Disk, slot: u64) -> Entry {
         let mut buffer = [0; MAX_ENTRY_SIZE];
         if let Some(file) = disk.file(&self.path) {
             file.read_at(slot * self.kind.entry_size(), &mut buffer);
@@ -140,7 +149,7 @@ impl Index {
         Entry { key: bytes.get_int(self.kind.key_size()), value: bytes.get_u32() }
     }
 
-    fn partition_point(&self, disk: &Disk, is_before: &dyn Fn(Entry) -> bool) -> u64 {
+    pub(crate) fn partition_point(&self, disk: &Disk, is_before: &dyn Fn(Entry) -> bool) -> u64 {
         let (mut low, mut high) = (0, self.len);
         while low < high {
             let middle = low.midpoint(high);

@@ -20,11 +20,13 @@ pub(crate) fn path(dir: &str, offset: Offset, suffix: &str) -> Name {
 
 /// The offsets that the files ending in `suffix` are named after, ascending.
 pub(crate) fn offsets(disk: &Disk, dir: &str, suffix: &str) -> Vec<Offset> {
-    disk.paths_under(dir)
-        .filter_map(|(_, name)| name.strip_suffix(suffix))
-        .filter(|stem| stem.len() == DIGITS && stem.bytes().all(|byte| byte.is_ascii_digit()))
-        .filter_map(|stem| stem.parse().ok().map(Offset))
-        .collect()
+    disk.paths_under(dir).filter_map(|(_, name)| offset_in(name, suffix)).collect()
+}
+
+pub(crate) fn offset_in(name: &str, suffix: &str) -> Option<Offset> {
+    let stem = name.strip_suffix(suffix)?;
+    let is_padded = stem.len() == DIGITS && stem.bytes().all(|byte| byte.is_ascii_digit());
+    stem.parse().ok().filter(|_| is_padded).map(Offset)
 }
 
 /// Kafka renames a file first and removes it later, for the sake of reads that are under way.

@@ -318,7 +318,7 @@ impl Segment {
 }
 
 /// Walks from header to header, as far as the batches are whole.
-fn scan(file: Option<&File>, mut position: u64) -> impl Iterator<Item = Located> {
+pub(crate) fn scan(file: Option<&File>, mut position: u64) -> impl Iterator<Item = Located> {
     std::iter::from_fn(move || {
         let file = file?;
         let buffer = &mut [0; BatchHeader::MAX_SIZE];

@@ -11,6 +11,7 @@
 mod file;
 mod pages;
 
+use std::ops::Range;
 use std::sync::Arc;
 
 pub(crate) use file::File;
@@ -37,6 +38,7 @@ pub struct FileInfo {
     pub flushed: u64,
     /// The leading bytes really held. The rest, up to `size`, is a hole of zeros.
     pub stored: u64,
+    pub modified: Time,
 }
 
 impl Disk {
@@ -68,6 +70,13 @@ impl Disk {
     /// Like [`Disk::read`], without the hole at the end of a preallocated file.
     pub fn read_stored(&self, path: &str) -> Option<Vec<u8>> {
         self.file(path).map(|file| file.read(0..file.stored()))
+    }
+
+    /// As much of `bytes` as the file stores.
+    pub fn read_part(&self, path: &str, bytes: Range<u64>) -> Vec<u8> {
+        let part =
+            |file: &File| file.read(bytes.start.min(file.stored())..bytes.end.min(file.stored()));
+        self.file(path).map(part).unwrap_or_default()
     }
 
     /// Replaces the file and syncs it, atomically.
@@ -119,6 +128,7 @@ impl Disk {
             size: file.size(),
             flushed: file.flushed(),
             stored: file.stored(),
+            modified: file.modified(),
         })
     }
 

@@ -1,0 +1,162 @@
+//! A page of a `.log` file: its records decoded, and the bytes of the chosen one.
+
+use std::ops::Range;
+
+use tideline_records::{Batch, Bytes, Field, FieldValue, Record, RecordFormat};
+use tideline_storage::{Disk, FileInfo, SegmentFile};
+
+use super::{Link, Row, link, words};
+
+#[derive(Clone, Debug)]
+pub struct SegmentPage {
+    /// Damage at the file's end, on whichever page that is.
+    pub damaged_tail: Option<Link>,
+    pub entries: Vec<Entry>,
+    /// What the chosen entry is, and where it lies.
+    pub caption: String,
+    pub fields: Vec<Row>,
+}
+
+/// A batch's header, a record, or a torn tail.
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub link: Link,
+    /// A record's offset.
+    pub offset: Option<i64>,
+    pub is_chosen: bool,
+    /// A power cut would take some of it.
+    pub is_unflushed: bool,
+    pub damage: Option<&'static str>,
+}
+
+/// An entry, with what it takes to name its fields.
+struct Part {
+    position: u64,
+    bytes: Bytes,
+    label: String,
+    offset: Option<i64>,
+    is_inside_batch: bool,
+    damage: Option<&'static str>,
+}
+
+const BAD_CHECKSUM: &str = "bad checksum";
+
+pub(super) fn page(
+    disk: &Disk,
+    file: &FileInfo,
+    log: &SegmentFile,
+    bytes: Range<u64>,
+    chosen: Option<u64>,
+) -> SegmentPage {
+    let parts = parts(disk, log, bytes.clone());
+    let end = |part: &Part| part.position + part.bytes.len() as u64;
+    let holds_choice = |part: &Part| chosen.is_some_and(|byte| byte < end(part));
+    let first_record = parts.iter().position(|part| part.offset.is_some());
+    let chosen = parts.iter().position(holds_choice).or(first_record).unwrap_or(0);
+    // A part that began on an earlier page is chosen by its first byte on this one.
+    let entry = |(index, part): (usize, &Part)| Entry {
+        link: link(part.label.clone(), &file.path, Some(part.position.max(bytes.start))),
+        offset: part.offset,
+        is_chosen: index == chosen,
+        is_unflushed: end(part) > file.flushed,
+        damage: part.damage,
+    };
+    SegmentPage {
+        damaged_tail: damaged_tail(disk, file, log),
+        entries: parts.iter().enumerate().map(entry).collect(),
+        caption: parts.get(chosen).map_or(String::new(), |part| {
+            let subject = part.offset.map_or(part.label.clone(), |at| format!("Offset {at}"));
+            format!("{subject}: bytes {} to {}", part.position, end(part) - 1)
+        }),
+        fields: parts.get(chosen).map(fields).unwrap_or_default(),
+    }
+}
+
+fn damaged_tail(disk: &Disk, file: &FileInfo, log: &SegmentFile) -> Option<Link> {
+    let tail = log.excerpt(disk, file.stored - 1..file.stored);
+    let (position, trouble) = match (tail.torn, tail.batches.last()) {
+        (Some((position, _)), _) => (position, "Torn tail"),
+        (_, Some((position, batch))) if !batch.checksum_matches() => (*position, "Bad checksum"),
+        _ => return None,
+    };
+    let label = format!("{trouble} at byte {position}. Recovery would cut the file there.");
+    Some(link(label, &file.path, Some(position)))
+}
+
+fn parts(disk: &Disk, log: &SegmentFile, page: Range<u64>) -> Vec<Part> {
+    let excerpt = log.excerpt(disk, page.clone());
+    let mut parts = Vec::new();
+    for (position, batch) in &excerpt.batches {
+        let damage = (!batch.checksum_matches()).then_some(BAD_CHECKSUM);
+        let is_inside_batch = batch.header().format == RecordFormat::BatchV2;
+        let mut add = |span: Range<usize>, record: Option<&Record>, label: &dyn Fn() -> String| {
+            let start = position + span.start as u64;
+            if start < page.end && position + span.end as u64 > page.start {
+                parts.push(Part {
+                    position: start,
+                    is_inside_batch: span.start > 0,
+                    bytes: batch.as_bytes().slice(span),
+                    label: label(),
+                    offset: record.map(|record| record.offset.0),
+                    damage,
+                });
+            }
+        };
+        let mut decoded = batch.header().format.batch_overhead();
+        if is_inside_batch {
+            add(0..decoded, None, &|| batch_label(batch));
+        }
+        for (span, record) in batch.located_records() {
+            decoded = span.end;
+            add(span, Some(&record), &|| record_label(&record));
+        }
+        if decoded < batch.header().size {
+            add(decoded..batch.header().size, None, &|| "Cannot be decoded".into());
+        }
+    }
+    parts.extend(excerpt.torn.map(|(position, bytes)| Part {
+        position,
+        bytes,
+        label: "Torn tail".into(),
+        offset: None,
+        is_inside_batch: false,
+        damage: Some("incomplete"),
+    }));
+    parts
+}
+
+fn batch_label(batch: &Batch) -> String {
+    format!("Batch of {}", words::count(batch.header().record_count as u64, "record", "records"))
+}
+
+fn record_label(record: &Record) -> String {
+    let value = match &record.value {
+        None if record.key.is_some() => "(tombstone)".into(),
+        None => "(null)".into(),
+        Some(value) if value.is_empty() => "(empty)".into(),
+        Some(value) => words::printable(value),
+    };
+    match &record.key {
+        Some(key) => format!("{} → {value}", words::printable(key)),
+        None => value,
+    }
+}
+
+fn fields(part: &Part) -> Vec<Row> {
+    let dissect = if part.is_inside_batch { Field::of_record } else { Field::of_batch };
+    let row = |field: &Field| {
+        let bytes = &part.bytes[field.bytes.clone()];
+        let is_damaged =
+            matches!(field.value, FieldValue::Checksum(_)) && part.damage == Some(BAD_CHECKSUM);
+        let value = match field.value {
+            FieldValue::Number(-1) if field.name.ends_with("Length") => "-1 (null)".into(),
+            FieldValue::Number(number) => number.to_string(),
+            FieldValue::Timestamp(timestamp) => words::timestamp(timestamp),
+            FieldValue::Checksum(crc) if is_damaged => format!("{crc} (does not match)"),
+            FieldValue::Checksum(crc) => crc.to_string(),
+            FieldValue::Content | FieldValue::Opaque => words::printable(bytes),
+        };
+        Row { is_damaged, ..Row::new(bytes, field.name.into(), value) }
+    };
+    dissect(&part.bytes).iter().map(row).collect()
+}

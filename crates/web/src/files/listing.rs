@@ -1,0 +1,137 @@
+//! The disk's directories, and one partition with its lookups.
+
+use tideline_playground::files::{
+    Bar, Directory, FileRow, PartitionRow, PartitionView, Query, SegmentRow, Selection, Step,
+};
+use wasm_bindgen::UnwrapThrowExt;
+use web_sys::FormData;
+use yew::prelude::*;
+
+use super::{Message, Send, block, go, group, link_button, note, press};
+use crate::widgets::text;
+
+pub(super) fn disk(directories: &[Directory], selection: &Selection, send: &Send) -> Html {
+    let download = press("small", "Download .tar".into(), None, Some(Message::Download), send);
+    let mut parts = vec![block("files-tools", vec![legend(), download])];
+    for directory in directories {
+        let mut rows = vec![text("files-heading", &directory.path)];
+        let strips = |rows: &mut Vec<Html>, partitions: &[PartitionRow]| {
+            for partition in partitions {
+                rows.push(strip(partition, send));
+            }
+        };
+        strips(&mut rows, &directory.partitions);
+        rows.push(more(directory.more, "more partitions", send));
+        if let Some(internal) = &directory.internal {
+            let (is_open, toggle) = (Some(selection.shows_internal), Some(Message::ToggleInternal));
+            rows.push(press("files-row files-fold", text("", internal), is_open, toggle, send));
+            strips(&mut rows, &directory.internal_partitions);
+        }
+        rows.push(file_rows(&directory.files, send));
+        parts.push(group("files-list", &directory.path, rows));
+    }
+    parts.push(note(
+        "The download holds every file, without the zeros that pad a preallocated index.",
+    ));
+    block("files-body", parts)
+}
+
+pub(super) fn partition(partition: &PartitionView, send: &Send) -> Html {
+    let mut segments = vec![more(partition.earlier, "earlier segments", send)];
+    segments.push(partition.segments.iter().map(|row| segment(row, send)).collect());
+    let walk = match &partition.walk {
+        Ok(steps) => {
+            let steps: Html = steps.iter().map(|each| step(each, send)).collect();
+            html! { <ol class="files-walk" aria-label="Lookup steps">{ steps }</ol> }
+        }
+        Err(problem) => html! { <p class="files-problem" role="alert">{ problem }</p> },
+    };
+    let lookups = vec![
+        lookup("Find offset", "e.g. 12", Query::Offset, send),
+        lookup("Find time", "e.g. 00:41.200", Query::Time, send),
+    ];
+    let others =
+        vec![file_rows(&partition.files, send), more(partition.more_files, "more files", send)];
+    block(
+        "files-body",
+        vec![
+            block("files-lookups", lookups),
+            walk,
+            block("files-tools", vec![text("", &partition.extent), legend()]),
+            group("files-list", "Segments", segments),
+            group("files-list", "Other files", others),
+        ],
+    )
+}
+
+fn legend() -> Html {
+    block(
+        "files-legend",
+        vec![text("files-flushed", "flushed"), text("files-unflushed", "in the page cache only")],
+    )
+}
+
+fn more(count: usize, what: &str, send: &Send) -> Html {
+    if count == 0 {
+        return Html::default();
+    }
+    press("files-row muted", format!("{count} {what}…").into(), None, Some(Message::ShowMore), send)
+}
+
+fn file_rows(files: &[FileRow], send: &Send) -> Html {
+    let row = |file: &FileRow| {
+        let content = [text("files-name", &file.link.label), text("files-size", &file.size)];
+        press("files-row", content.into_iter().collect(), None, go(&file.link), send)
+    };
+    files.iter().map(row).collect()
+}
+
+fn strip(partition: &PartitionRow, send: &Send) -> Html {
+    let PartitionRow { link, bars, size } = partition;
+    let content = [text("files-partition", &link.label), track(bars), text("files-size", size)];
+    press("files-row", content.into_iter().collect(), None, go(link), send)
+}
+
+fn track(bars: &[Bar]) -> Html {
+    let bar = |bar: &Bar| {
+        let style = format!("--width:{};--flushed:{}", bar.width, bar.flushed);
+        html! { <span key={bar.base} class="files-bar" {style} title={bar.description.clone()} /> }
+    };
+    html! { <span class="files-track" aria-hidden="true">{ bars.iter().map(bar).collect::<Html>() }</span> }
+}
+
+fn segment(row: &SegmentRow, send: &Send) -> Html {
+    let name = format!("Segment {}", row.bar.base);
+    let mut parts = vec![text("files-base", &name)];
+    parts.push(text(
+        "muted",
+        format!("{}{}", if row.is_active { "active · " } else { "" }, row.usage),
+    ));
+    parts.push(row.files.iter().map(|link| link_button("small", link, send)).collect());
+    parts.push(track(std::slice::from_ref(&row.bar)));
+    html! { <div key={row.bar.base}>{ group("files-segment", &name, parts) }</div> }
+}
+
+fn step(step: &Step, send: &Send) -> Html {
+    let link = step.link.as_ref().map(|link| link_button("files-link", link, send));
+    html! { <li><b>{ step.title }</b>{ text("", &step.text) }{ link }</li> }
+}
+
+fn lookup(
+    name: &'static str,
+    placeholder: &'static str,
+    query: fn(String) -> Query,
+    send: &Send,
+) -> Html {
+    let onsubmit = send.reform(move |event: SubmitEvent| {
+        event.prevent_default();
+        let values = FormData::new_with_form(&event.target_unchecked_into()).unwrap_throw();
+        Message::LookUp(query(values.get("target").as_string().unwrap_or_default()))
+    });
+    html! {
+        <form aria-label={name} {onsubmit}>
+            <input type="text" name="target" aria-label={name} {placeholder} required=true autocomplete="off" />
+            <button type="submit">{ name }</button>
+        </form>
+    }
+}

@@ -1,0 +1,142 @@
+//! The Files panel: a browser for one broker's disk.
+
+mod contents;
+mod listing;
+
+use gloo::timers::callback::Timeout;
+use tideline_playground::files::{self, Body, Link, Place, Query, Selection};
+use wasm_bindgen::{JsCast, JsValue, UnwrapThrowExt};
+use web_sys::{Blob, HtmlElement, Url};
+use yew::prelude::*;
+
+use crate::inspector::PanelProps;
+use crate::widgets::text;
+
+/// Long enough for any browser to have begun the download.
+const DOWNLOAD_LIFE_MS: u32 = 60_000;
+
+#[derive(Clone)]
+pub(crate) enum Message {
+    Go(Place),
+    LookUp(Query),
+    ToggleInternal,
+    ShowMore,
+    Download,
+}
+
+type Send = Callback<Message>;
+
+pub(crate) struct Files {
+    selection: Selection,
+    send: Send,
+    trail: NodeRef,
+    /// The button that was pressed has gone with its screen, so the focus needs a new home.
+    has_moved: bool,
+}
+
+impl Component for Files {
+    type Message = Message;
+    type Properties = PanelProps;
+
+    fn create(context: &Context<Files>) -> Files {
+        let send = context.link().callback(|message| message);
+        Files { selection: Selection::default(), send, trail: NodeRef::default(), has_moved: false }
+    }
+
+    fn update(&mut self, context: &Context<Files>, message: Message) -> bool {
+        let selection = &mut self.selection;
+        match message {
+            Message::Go(place) => {
+                self.has_moved = place.path != selection.place.path;
+                if place.path.is_empty() {
+                    (selection.query, selection.extensions) = (None, 0);
+                }
+                selection.place = place;
+            }
+            Message::LookUp(query) => selection.query = Some(query),
+            Message::ToggleInternal => selection.shows_internal ^= true,
+            Message::ShowMore => selection.extensions += 1,
+            Message::Download => {
+                let PanelProps { playground, broker, .. } = context.props();
+                let tar = files::archive(playground.borrow().session().world(), broker);
+                download(&format!("{broker}.tar"), &tar).unwrap_throw();
+            }
+        }
+        true
+    }
+
+    fn view(&self, context: &Context<Files>) -> Html {
+        let (PanelProps { playground, broker, .. }, send) = (context.props(), &self.send);
+        let view = files::view(playground.borrow().session().world(), broker, &self.selection);
+        let body = match &view.body {
+            Body::Disk(directories) => listing::disk(directories, &self.selection, send),
+            Body::Partition(partition) => listing::partition(partition, send),
+            Body::File(file) => contents::file(file, send),
+            Body::Missing => note("Nothing is here on this disk."),
+        };
+        let trail = view.trail.iter().map(|link| link_button("files-link", link, send));
+        html! {
+            <div class="files">
+                <div class="files-top">
+                    <nav aria-label="Path" tabindex="-1" ref={&self.trail}>{ trail.collect::<Html>() }</nav>
+                    { text("muted", &view.summary) }
+                </div>
+                { body }
+            </div>
+        }
+    }
+
+    fn rendered(&mut self, _: &Context<Files>, _: bool) {
+        if std::mem::take(&mut self.has_moved)
+            && let Some(trail) = self.trail.cast::<HtmlElement>()
+        {
+            _ = trail.focus();
+        }
+    }
+}
+
+fn download(name: &str, bytes: &[u8]) -> Result<(), JsValue> {
+    let parts = js_sys::Array::of1(&js_sys::Uint8Array::from(bytes));
+    let url = Url::create_object_url_with_blob(&Blob::new_with_u8_array_sequence(&parts)?)?;
+    let anchor = gloo::utils::document().create_element("a")?;
+    anchor.set_attribute("href", &url)?;
+    anchor.set_attribute("download", name)?;
+    anchor.unchecked_into::<HtmlElement>().click();
+    Timeout::new(DOWNLOAD_LIFE_MS, move || _ = Url::revoke_object_url(&url)).forget();
+    Ok(())
+}
+
+/// `pressed` is for a button that is one of several, or that folds something.
+fn press(
+    class: &'static str,
+    content: Html,
+    pressed: Option<bool>,
+    message: Option<Message>,
+    send: &Send,
+) -> Html {
+    let disabled = message.is_none();
+    let onclick = message.map(|message| send.reform(move |_: MouseEvent| message.clone()));
+    let pressed = pressed.map(|pressed| if pressed { "true" } else { "false" });
+    html! { <button type="button" {class} aria-pressed={pressed} {disabled} {onclick}>{ content }</button> }
+}
+
+fn go(link: &Link) -> Option<Message> {
+    Some(Message::Go(link.to.clone()))
+}
+
+fn link_button(class: &'static str, link: &Link, send: &Send) -> Html {
+    press(class, text("", &link.label), None, go(link), send)
+}
+
+fn block(class: &'static str, children: Vec<Html>) -> Html {
+    html! { <div {class}>{ children }</div> }
+}
+
+/// A block that screen readers know by `name`.
+fn group(class: &'static str, name: &str, children: Vec<Html>) -> Html {
+    html! { <div {class} role="group" aria-label={name.to_owned()}>{ children }</div> }
+}
+
+fn note(words: &str) -> Html {
+    text("files-note", words)
+}

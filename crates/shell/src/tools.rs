@@ -36,7 +36,7 @@ fn advice(error: &SendError) -> Option<&'static str> {
             "No broker could tell the producer about this topic or partition."
         }
         SendError::Expired(_) => {
-            "No leader took the record in time: the partition has none, it is out of reach, or its ISR is below min.insync.replicas. An idempotent producer also needs an id first, which can take the controller and ZooKeeper; with `--acks 1` it needs none."
+            "No leader took the record in time: the partition has none, it is out of reach, or its ISR is below min.insync.replicas. A record that was sent may be in the log all the same. An idempotent producer also needs an id first, which can take the controller and ZooKeeper; with `--acks 1` it needs none."
         }
         _ => return None,
     })

@@ -12,6 +12,7 @@ pub struct ConsumerConfig {
     pub(super) request_timeout: Millis,
     pub(super) auto_commit_interval: Option<Millis>,
     pub(super) auto_offset_reset: Option<OffsetSpec>,
+    pub(super) check_crcs: bool,
     pub(super) fetch_min_bytes: u64,
     pub(super) fetch_max_wait: Millis,
     pub(super) max_partition_fetch_bytes: u64,
@@ -45,6 +46,7 @@ impl ConsumerConfig {
                 .unwrap_or(true)
                 .then_some(commit_interval),
             auto_offset_reset: file.choice("auto.offset.reset", &resets).unwrap_or(resets[0].1),
+            check_crcs: file.flag("check.crcs").unwrap_or(true),
             fetch_min_bytes: file.count("fetch.min.bytes", 0, 1),
             fetch_max_wait: file.delay("fetch.max.wait.ms", Millis(500)),
             max_partition_fetch_bytes: file.count("max.partition.fetch.bytes", 0, 1 << 20),

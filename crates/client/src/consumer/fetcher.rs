@@ -2,8 +2,8 @@
 
 use tideline_base::MapExt;
 use tideline_protocol::{
-    BrokerId, Committed, ErrorCode, Exchange, FetchPartition, FetchRequest, Fetched, LeaderEpoch,
-    Offset, OffsetSpec, Request, Response, TopicPartition,
+    BrokerId, Committed, Dialect, ErrorCode, Exchange, FetchPartition, FetchRequest, Fetched,
+    LeaderEpoch, Offset, OffsetSpec, Request, Response, TopicPartition,
 };
 
 use super::Consumer;
@@ -119,7 +119,8 @@ impl Consumer {
         match (&*exchange.request, exchange.result) {
             (Request::Fetch(fetch), Ok(Response::Fetch(answers))) => {
                 for (asked, (_, answer)) in fetch.partitions.iter().zip(answers) {
-                    has_failed |= self.take_records(asked, answer, fx).is_err();
+                    has_failed |=
+                        self.take_records(asked, answer, cluster.profile.dialect, fx).is_err();
                 }
             }
             (_, Ok(Response::ListOffsets(answers))) => {
@@ -145,6 +146,7 @@ impl Consumer {
         &mut self,
         asked: &FetchPartition,
         answer: Result<Fetched, ErrorCode>,
+        dialect: Dialect,
         fx: &mut ClientEffects,
     ) -> Result<(), ErrorCode> {
         // The partition may have changed hands, or position, since the fetch was sent.
@@ -159,8 +161,12 @@ impl Consumer {
             *cursor = Cursor::NeedsReset;
             return Ok(());
         }
-        let mut records = Vec::new();
+        let (mut records, mut damaged) = (Vec::new(), None);
         for batch in answer?.records.batches() {
+            if self.config.check_crcs && !batch.checksum_matches() {
+                damaged = Some(batch.base_offset());
+                break;
+            }
             records.extend(batch.records().filter(|record| record.offset >= asked.offset));
             let position =
                 Committed { offset: batch.last_offset() + 1, leader_epoch: batch.leader_epoch() };
@@ -168,6 +174,16 @@ impl Consumer {
         }
         if !records.is_empty() {
             fx.emit(ClientEvent::Received { partition: asked.partition.clone(), records });
+        }
+        // The exception ends the console consumer, whose position stays before the damage.
+        if let Some(offset) = damaged {
+            let (unit, partition) = (dialect.pick("Record", "Record batch"), &asked.partition);
+            fail(
+                format!(
+                    "{unit} for partition {partition} at offset {offset} is invalid, cause: Record is corrupt"
+                ),
+                fx,
+            );
         }
         Ok(())
     }

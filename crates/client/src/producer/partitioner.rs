@@ -32,8 +32,10 @@ impl Partitioner {
             self.turn += 1;
             return candidates[(self.turn % candidates.len() as u64) as usize];
         }
+        // A topic that was deleted may have come back smaller.
+        let sticky = self.sticky.filter(|(partition, _)| *partition < count as i32);
         let (partition, bytes) =
-            self.sticky.unwrap_or_else(|| (candidates[self.dice.index(candidates.len())], 0));
+            sticky.unwrap_or_else(|| (candidates[self.dice.index(candidates.len())], 0));
         let format = cluster.profile.record_format;
         let bytes = bytes + format.batch_overhead() + record.size_in(format, record.timestamp, 0);
         self.sticky = (bytes < batch_size).then_some((partition, bytes));

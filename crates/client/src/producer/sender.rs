@@ -18,6 +18,7 @@ const MAX_RETRY_BACKOFF: Millis = Millis::seconds(1);
 impl Producer {
     pub(super) fn send_ready_batches(&mut self, cluster: &mut Cluster, fx: &mut ClientEffects) {
         self.expire_batches(cluster, fx);
+        self.expire_batches_in_flight(fx);
         match self.producer_id {
             ProducerId::Missing if !cluster.partitions.is_empty() => {
                 self.request_producer_id(cluster, fx)
@@ -31,7 +32,10 @@ impl Producer {
         }
         let heads = self.queues.values().filter_map(|queue| queue.head());
         let moments = heads.flat_map(|batch| [batch.ready_at, batch.expires_at(&self.config)]);
-        match moments.filter(|moment| *moment > fx.now()).min() {
+        let expiries = self
+            .batches_in_flight()
+            .filter_map(|batch| Some(batch.created + self.config.delivery_timeout?));
+        match moments.chain(expiries).filter(|moment| *moment > fx.now()).min() {
             Some(moment) => fx.at(moment, Timer::Batches),
             None => fx.cancel(Timer::Batches),
         }
@@ -103,6 +107,9 @@ impl Producer {
         let (_, batches) = self.in_flight.remove(position);
         for (index, (mut batch, (partition, _))) in batches.into_iter().zip(partitions).enumerate()
         {
+            if batch.records.is_empty() {
+                continue;
+            }
             let queue = &mut self.queues[&partition.partition];
             queue.in_flight -= 1;
             let answer = match &result {
@@ -167,6 +174,36 @@ impl Producer {
         batch.attempts += 1;
         batch.ready_at = fx.now() + backoff;
         queue.put_back(batch);
+    }
+
+    fn batches_in_flight(&self) -> impl Iterator<Item = &Batch> {
+        self.in_flight.iter().flat_map(|(_, batches)| batches)
+    }
+
+    /// An expired batch stays behind, emptied, so that answers still line up with their request.
+    fn expire_batches_in_flight(&mut self, fx: &mut ClientEffects) {
+        let Some(timeout) = self.config.delivery_timeout else { return };
+        let mut expired = Vec::new();
+        for (request, batches) in &mut self.in_flight {
+            let Request::Produce { partitions, .. } = &**request else { continue };
+            for (batch, (partition, _)) in batches.iter_mut().zip(partitions) {
+                let age = fx.now().since(batch.created);
+                if age < timeout || batch.records.is_empty() {
+                    continue;
+                }
+                let queue = &mut self.queues[&partition.partition];
+                queue.in_flight -= 1;
+                queue.has_sequence_gap |= batch.sequence.is_some();
+                let (count, age) = (batch.records.len(), age.0);
+                let message = format!(
+                    "Expiring {count} record(s) for {partition}:{age} ms has passed since batch creation"
+                );
+                expired.push((std::mem::take(&mut batch.records), message));
+            }
+        }
+        for (records, message) in expired {
+            self.give_up(records, SendError::Expired(message), fx);
+        }
     }
 
     fn expire_batches(&mut self, cluster: &Cluster, fx: &mut ClientEffects) {

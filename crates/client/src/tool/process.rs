@@ -184,7 +184,10 @@ impl Process {
             Err(Halt::Exception(text) | Halt::Exit(text) | Halt::Lacking(text)) => {
                 emit(ToolEvent::Printed(text), fx)
             }
-            Err(Halt::OverLimit(replicas)) => emit(ToolEvent::OverLimit(replicas), fx),
+            Err(Halt::OverLimit(replicas)) => {
+                emit(ToolEvent::OverLimit(replicas), fx);
+                return fx.exit(1);
+            }
             Ok(()) => {}
         }
         let exits = quits || !self.tool.is_interactive() || self.zookeeper.is_none();

@@ -47,6 +47,7 @@ test("one button plays a leader failure that ends in truncation", async ({ page 
   await click(page, "Watch a leader fail");
   for (const sentence of [
     "The link between b1 and b2 is cut",
+    "The HW stays at 3, waiting for b2",
     "b3 fetches offset 4",
     "b1 is killed",
     "expires the session",
@@ -115,7 +116,7 @@ test("a cut link shrinks the ISR, and healing refills it", async ({ page }) => {
   await run(page, "cluster\ntopic t --assignment 0:1:2\nproducer p1 --topic t");
   await click(page, "Faults for b0");
   await form(page, "Change link").getByLabel("Link to").selectOption("b2");
-  await click(page, "Change link");
+  await click(page, "Cut link");
   await expect(page.locator(".fault.cut")).toContainText("cut");
   await expect(card(page, "Broker b2")).toContainText("counts as lagging in");
 
@@ -144,4 +145,16 @@ test("switching profile starts a cluster whose records carry epochs", async ({ p
   await page.getByLabel("Profile").selectOption("3.9");
   await expect(replica(page, "b0").locator(".epoch").first()).toHaveText("e0");
   expect((await state(page)).profile).toBe("3.9");
+});
+
+test("a broker is added, with a rack and a generated id", async ({ page }) => {
+  await click(page, "10×");
+  await click(page, "Broker");
+  await form(page, "Add broker").getByLabel("Id").selectOption("generated");
+  await form(page, "Add broker").getByLabel("Rack").fill("east");
+  await click(page, "Add broker");
+  await expect(card(page, "Broker b3")).toContainText("id 1001 · rack east");
+  await click(page, "Add broker");
+  await expect(card(page, "Broker b4")).toContainText("rack east");
+  await expect(page.locator(".zookeeper")).toContainText("1001");
 });

@@ -10,7 +10,7 @@ test("a bad value in a form is named, kept, and changes nothing", async ({ page 
   await partitions.fill("2.5");
   await click(page, "Create topic");
 
-  await expect(page.getByRole("alert")).toHaveText("`--partitions` needs a whole number, not `2.5`.");
+  await expect(page.getByRole("alert")).toHaveText("--partitions needs a whole number, not 2.5.");
   await expect(partitions).toHaveValue("2.5");
   expect(await state(page)).toEqual(before);
 });
@@ -19,8 +19,8 @@ test("a bad command is named and changes nothing", async ({ page }) => {
   await run(page, "wait 1s");
   const before = await state(page);
   for (const [command, cause] of [
-    ["kill b9", "There is no node `b9`."],
-    ["prodcue orders tea", "Did you mean `produce`?"],
+    ["kill b9", "There is no node b9."],
+    ["prodcue orders tea", "Did you mean produce?"],
     ["cluster --set min.insync.replicas=two", "Not a number"],
   ]) {
     await type(page, command);
@@ -38,7 +38,7 @@ test("Kafka's own refusal is shown with its advice", async ({ page }) => {
   await run(page, "kill b1");
   await click(page, "Start b1");
   await expect(page.getByRole("alert")).toContainText("already registered on the path /brokers/ids/1");
-  await expect(page.getByRole("alert")).toContainText("old session lives on");
+  await expect(page.getByRole("alert")).toContainText("An earlier ZooKeeper session still holds");
 });
 
 for (const value of ['<img src=x onerror="alert(1)">', "--acks", `it's "订单" #1 \\`]) {

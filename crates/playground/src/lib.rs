@@ -2,13 +2,19 @@
 //! no clock and no DOM: the page says how much real time has passed. Pacing never changes what
 //! happens.
 
+mod calendar;
+pub mod config;
+pub mod files;
+mod countdowns;
 mod flights;
 mod pacer;
 mod playground;
 mod scenes;
+pub mod server_log;
 mod story;
 mod traffic;
 pub mod view;
+pub mod znodes;
 
 pub use flights::Flight;
 pub use pacer::{Pace, Speed};

@@ -31,9 +31,11 @@ impl Sentence {
 pub(crate) enum Told {
     /// The session's entry at this index.
     Command(usize),
-    Refused {
+    /// A line that is no part of the run.
+    Aside {
         line: String,
-        cause: String,
+        ok: bool,
+        output: String,
     },
     Sentence(Sentence),
 }
@@ -47,7 +49,7 @@ pub(crate) struct Story {
     caption_age: RealMs,
     dwell_left: RealMs,
     /// Sentences from the same step, each waiting for its turn in the caption.
-    unread: VecDeque<Sentence>,
+    unread: VecDeque<(Sentence, RealMs)>,
 }
 
 impl Story {
@@ -61,8 +63,17 @@ impl Story {
 
     /// Playback stands still until this has been read.
     pub(crate) fn dwell_on(&mut self, sentence: Sentence) {
-        self.unread.push_back(sentence);
+        self.hold(sentence.reading_time(), sentence);
+    }
+
+    pub(crate) fn hold(&mut self, time: RealMs, sentence: Sentence) {
+        self.unread.push_back((sentence, time));
         self.advance(0);
+    }
+
+    /// The viewer has acted, so whatever comes of it may take the caption at once.
+    pub(crate) fn make_room(&mut self) {
+        self.caption_age = KEY_CAPTION_LIFE;
     }
 
     /// Takes the caption without holding playback up.
@@ -95,8 +106,8 @@ impl Story {
     /// Says whether there was an unread sentence.
     pub(crate) fn show_next(&mut self) -> bool {
         let next = self.unread.pop_front();
-        self.dwell_left = next.as_ref().map_or(0, Sentence::reading_time);
-        next.map(|next| (self.caption, self.caption_age) = (Some(next), 0)).is_some()
+        self.dwell_left = next.as_ref().map_or(0, |(_, time)| *time);
+        next.map(|(next, _)| (self.caption, self.caption_age) = (Some(next), 0)).is_some()
     }
 
     pub(crate) fn stop_dwelling(&mut self) {

@@ -7,6 +7,8 @@ use tideline_shell::quoted;
 use tideline_sim::{Packet, World};
 use tideline_zookeeper::{Op, Packet as ZooKeeperPacket};
 
+use crate::znodes::rooted;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Cargo {
@@ -101,12 +103,15 @@ pub(crate) fn classify(
             }
         }
         Message::ZooKeeper(ZooKeeperPacket::WatchFired(change))
-            if matches!(&*change.path, znodes::BROKER_IDS | znodes::CONTROLLER) =>
+            if [znodes::BROKER_IDS, znodes::CONTROLLER]
+                .iter()
+                .any(|path| *change.path == rooted(path, world)) =>
         {
             control(&format!("Watch on {}", change.path))
         }
         Message::ZooKeeper(ZooKeeperPacket::Requests(ops))
-            if focus.is_some_and(|focus| writes(ops, &znodes::state_path(focus))) =>
+            if focus
+                .is_some_and(|focus| writes(ops, &rooted(&znodes::state_path(focus), world))) =>
         {
             control("Write leader and ISR")
         }

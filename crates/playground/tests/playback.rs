@@ -74,11 +74,13 @@ fn the_leader_failure_is_told_in_order_and_slowly() {
         let mut rest = captions.iter();
         for step in [
             "is cut",
+            "The HW stays at 3, waiting for b2",
             "b3 fetches offset 4",
             "b1 is killed",
             "expires the session",
             "elects b2",
             truncation,
+            "Acknowledged, but lost: “m3” and “m4”",
             "reads “m5”",
         ] {
             let (_, shown_for) = rest

@@ -19,6 +19,7 @@ use crate::log_view::{self, Log};
 use crate::overlay::Overlay;
 use crate::terminal::Terminal;
 use crate::transport::{Narration, TransportBar};
+use crate::widgets::prose;
 
 const FRAME_BUDGET_MS: u64 = 5;
 const RUSH_BUDGET_MS: u64 = 40;
@@ -163,9 +164,9 @@ impl Component for App {
                         />
                         { self.inspector.view(&self.playground, &view.choices, dispatch) }
                         if let Some(problem) = &view.problem {
-                            <p class="problem" role="alert">{ problem }</p>
+                            <p class="problem" role="alert">{ prose(problem) }</p>
                         }
-                        <Terminal feed={view.feed.clone()} {dispatch} />
+                        <Terminal feed={view.feed.clone()} is_zk_cli_open={view.is_zk_cli_open} {dispatch} />
                     </aside>
                 </main>
             </>
@@ -195,7 +196,11 @@ impl App {
     fn act(&mut self, action: Action) {
         let mut playground = self.playground.borrow_mut();
         match action {
-            Action::Run(script) => drop(playground.submit(&script)),
+            Action::Run(script) => {
+                if playground.submit(&script) && script.starts_with("produce ") {
+                    log_view::bring_into_sight();
+                }
+            }
             // A script of the API's owns the run until it ends or is paused.
             Action::Open(_) | Action::PlayLeaderFailure if playground.is_rushing() => {}
             Action::Open(profile) => playground.open(&profile),

@@ -52,7 +52,28 @@ struct Panel {
 /// The tab of the forms and the terminal, which is no inspector.
 pub(crate) const ACT: &str = "Act";
 
-const PANELS: &[Panel] = &[];
+const PANELS: &[Panel] = &[
+    Panel {
+        name: "ZooKeeper",
+        is_about_a_broker: false,
+        mount: |props| html! { <crate::zookeeper::ZooKeeper ..props /> },
+    },
+    Panel {
+        name: "Files",
+        is_about_a_broker: true,
+        mount: |props| html! { <crate::files::Files ..props /> },
+    },
+    Panel {
+        name: "Config",
+        is_about_a_broker: true,
+        mount: |props| html! { <crate::config::Config ..props /> },
+    },
+    Panel {
+        name: "Server log",
+        is_about_a_broker: true,
+        mount: |props| html! { <crate::server_log::ServerLog ..props /> },
+    },
+];
 
 pub(crate) struct Inspector {
     tab: &'static str,

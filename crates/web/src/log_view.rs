@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use tideline_playground::view::{Cell, Column, LogRow, LogView, Status};
+use tideline_playground::view::{Cell, Column, Content, LogRow, LogView, Status};
 use web_sys::HtmlSelectElement;
 use yew::prelude::*;
 
@@ -15,6 +15,15 @@ use crate::widgets::{
 const CELL_WIDTH: i32 = 56;
 const MOST_TABS: usize = 5;
 const AXIS: &str = "axis";
+const LOG: &str = "log";
+
+/// On a small screen the forms are far below it.
+pub(crate) fn bring_into_sight() {
+    let log = gloo::utils::document().get_element_by_id(LOG);
+    if let Some(log) = log.filter(|log| log.get_bounding_client_rect().top() < 0.0) {
+        log.scroll_into_view();
+    }
+}
 
 pub(crate) fn columns_that_fit() -> usize {
     let width =
@@ -35,7 +44,7 @@ pub(crate) fn Log(Props { log, columns, dispatch }: &Props) -> Html {
         log.iter().flat_map(|log| &log.columns).map(|column| text("", offset_label(column)));
     let width = log.as_ref().map_or(0, |log| log.columns.len()).max(*columns);
     html! {
-        <section class="log" aria-label="Log view" style={format!("--columns: {width}")}>
+        <section class="log" id={LOG} aria-label="Log view" style={format!("--columns: {width}")}>
             { log.as_ref().map(|log| heading(log, dispatch)) }
             <div class="log-row axis">
                 { text("row-name", "offset") }
@@ -43,7 +52,7 @@ pub(crate) fn Log(Props { log, columns, dispatch }: &Props) -> Html {
                 <span class="row-numbers">{ term("LEO") }{ term("HW") }</span>
             </div>
             if let Some(log) = log {
-                <div class="log-rows" tabindex="0">{ log.rows.iter().map(|replica| row(replica, &log.partition)).collect::<Html>() }</div>
+                <div class="log-rows" tabindex="0">{ log.rows.iter().map(|replica| row(replica, log)).collect::<Html>() }</div>
                 { footer(log) }
             } else {
                 <p class="empty">{ "There is no topic yet. Create one, and its replicas appear here." }</p>
@@ -79,8 +88,9 @@ fn heading(log: &LogView, dispatch: &Dispatch) -> Html {
                 </select>
             }
             <div class="facts">
+                { log.pending.iter().map(|pending| text("tag pending", pending)).collect::<Html>() }
                 { fact("leader".into(), log.leader.as_deref().unwrap_or_default()) }
-                { fact(term("epoch"), &log.leader_epoch.to_string()) }
+                { fact(term("leader epoch"), &log.leader_epoch.to_string()) }
                 { fact(term("AR"), &log.ar) }
                 { fact(term("ISR"), &log.isr) }
                 { fact(term("OSR"), &log.osr) }
@@ -93,18 +103,18 @@ fn is_down(row: &LogRow) -> bool {
     matches!(row.node.status, Status::Down | Status::PoweredOff)
 }
 
-fn row(row: &LogRow, partition: &str) -> Html {
+fn row(row: &LogRow, log: &LogView) -> Html {
     let (name, role) = (&*row.node.name, role_name(row.role));
     html! {
-        <div key={format!("{partition} {name}")} class="log-row" role="group" aria-label={format!("Replica on {name}")} data-status={status_name(row.node.status)}>
+        <div key={format!("{} {name}", log.partition)} class="log-row" role="group" aria-label={format!("Replica on {name}")} data-status={status_name(row.node.status)}>
             <span class="row-name">
                 <b>{ name }</b>
                 <span class="tag role" data-role={role}>{ role }</span>
                 { status_tag(row.node.status) }
             </span>
             <div class="cells">
-                { row.cells.iter().map(|stored| cell(stored, false)).collect::<Html>() }
-                { row.ghosts.iter().map(|ghost| cell(ghost, true)).collect::<Html>() }
+                { row.cells.iter().map(|stored| cell(stored, &log.columns, false)).collect::<Html>() }
+                { row.ghosts.iter().map(|ghost| cell(ghost, &log.columns, true)).collect::<Html>() }
                 if let (Some(to), Some(first)) = (row.truncated_to, row.ghosts.first()) {
                     { truncation_note(to, first.column, row.ghosts.len()) }
                 }
@@ -124,28 +134,30 @@ fn truncation_note(to: i64, first_column: usize, ghosts: usize) -> Html {
     html! { <span class="truncation" {style}>{ icon(icons::SCISSORS) }{ format!("truncated to {to}") }</span> }
 }
 
-fn cell(cell: &Cell, is_ghost: bool) -> Html {
+fn cell(cell: &Cell, columns: &[Column], is_ghost: bool) -> Html {
     let state = match (is_ghost, cell.is_committed) {
-        (true, _) => "truncated",
-        (false, true) => "committed",
-        (false, false) => "uncommitted",
+        (true, _) => ("truncated", "truncated"),
+        (false, true) => ("committed", "below this replica's HW"),
+        (false, false) => ("uncommitted", "at or above this replica's HW"),
     };
-    let mut title = match &cell.value {
-        Some(value) => format!("Offset {}: {value}, {state}", cell.offset),
-        None => format!("From offset {}: {state}", cell.offset),
+    let (kind, shown, meaning) = match (cell.content, cell.value.as_deref()) {
+        (_, Some(value)) => (None, value, value),
+        (Content::Tombstone, _) => (Some("tombstone"), "null", "a tombstone"),
+        (Content::Expired, _) => (Some("gone"), "deleted", "deleted by retention"),
+        (Content::Compacted, _) => (Some("gone"), "gap", "removed by compaction"),
+        _ => (Some("folded"), "⋯", "folded"),
     };
+    let state = Some(state).filter(|_| kind != Some("gone"));
+    let mut title = format!("Offset {}: {meaning}", offset_label(&columns[cell.column]));
+    title.extend(state.map(|(_, state)| format!(", {state}")));
     title.extend(cell.key.as_ref().map(|key| format!(", key {key}")));
     title.extend(cell.epoch.map(|epoch| format!(", leader epoch {epoch}")));
     title.extend(cell.differs.then_some(", not what the leader holds"));
-    let class = classes!(
-        "cell",
-        state,
-        cell.differs.then_some("differs"),
-        cell.value.is_none().then_some("folded")
-    );
+    let class =
+        classes!("cell", state.map(|(class, _)| class), cell.differs.then_some("differs"), kind);
     html! {
         <span key={cell.offset} {class} {title} style={format!("grid-column: {}", cell.column + 1)}>
-            { text("value", cell.value.as_deref().unwrap_or("⋯")) }
+            { text("value", shown) }
             { cell.epoch.filter(|_| !is_ghost).map(|epoch| text("epoch", format!("e{epoch}"))) }
         </span>
     }
@@ -157,15 +169,15 @@ fn footer(log: &LogView) -> Html {
     html! {
         <div class="log-foot">
             <div class="legend">
-                { key("swatch committed", "committed") }
-                { key("swatch uncommitted", "not yet committed") }
+                { key("swatch committed", "below its HW") }
+                { key("swatch uncommitted", "not below it yet") }
                 { key("swatch line", "high watermark") }
                 { key("swatch truncated", "truncated") }
                 { key("swatch differs", "differs from leader") }
-                { log.rows.iter().any(is_down).then(|| text("", "* from its checkpoint file")) }
+                { log.rows.iter().any(is_down).then(|| text("", "* checkpointed")) }
             </div>
             <div class="ledger">
-                { text("", format!("{} acknowledged", log.acknowledged)) }
+                <span title="Records that a leader confirmed to a producer, in the whole cluster">{ format!("{} acknowledged", log.acknowledged) }</span>
                 <span class={(log.lost_count > 0).then_some("tag alarm")} title={log.lost.join("\n")}>{ format!("{} lost", log.lost_count) }</span>
             </div>
         </div>

@@ -4,14 +4,18 @@
 mod api;
 mod app;
 mod cluster;
+mod config;
+mod files;
 mod forms;
 mod header;
 mod inspector;
 mod log_view;
 mod overlay;
+mod server_log;
 mod terminal;
 mod transport;
 mod widgets;
+mod zookeeper;
 
 fn main() {
     let body = gloo::utils::body();

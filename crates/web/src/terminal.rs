@@ -7,11 +7,12 @@ use web_sys::{Element, HtmlTextAreaElement};
 use yew::prelude::*;
 
 use crate::app::{Action, Dispatch};
-use crate::widgets::text;
+use crate::widgets::{prose, text};
 
 #[derive(Properties, PartialEq)]
 pub(crate) struct Props {
     pub(crate) feed: Rc<Vec<FeedItem>>,
+    pub(crate) is_zk_cli_open: bool,
     pub(crate) dispatch: Dispatch,
 }
 
@@ -60,15 +61,19 @@ impl Component for Terminal {
     }
 
     fn view(&self, context: &Context<Terminal>) -> Html {
+        let (prompt, placeholder) = match context.props().is_zk_cli_open {
+            true => ("[zk]", "ls /, get /controller, help or quit"),
+            false => ("$", "Type a command, or help"),
+        };
         html! {
             <section class="terminal" aria-label="Terminal">
                 <div class="feed" ref={&self.list} tabindex="0">
                     <ol>{ context.props().feed.iter().map(item).collect::<Html>() }</ol>
                 </div>
                 <label class="prompt">
-                    <span aria-hidden="true">{ "$" }</span>
+                    <span aria-hidden="true">{ prompt }</span>
                     <textarea
-                        rows="1" aria-label="Command" placeholder="Type a command, or help"
+                        rows="1" aria-label="Command" {placeholder}
                         spellcheck="false" autocapitalize="off" autocomplete="off" enterkeyhint="go"
                         onkeydown={context.link().callback(|event| event)}
                     />
@@ -83,13 +88,13 @@ fn item(item: &FeedItem) -> Html {
         FeedItem::Command { id, line, ok, output, hints } => html! {
             <li key={*id} class={if *ok { "command" } else { "command failed" }}>
                 <span class="line">{ line.split_inclusive(' ').map(|word| text("word", word)).collect::<Html>() }</span>
-                { (!output.is_empty()).then(|| text("output", output)) }
-                { hints.iter().map(|hint| text("hint", hint)).collect::<Html>() }
+                { (!output.is_empty()).then(|| html! { <span class="output">{ if *ok { output.into() } else { prose(output) } }</span> }) }
+                { hints.iter().map(|hint| html! { <span class="hint">{ prose(hint) }</span> }).collect::<Html>() }
             </li>
         },
         FeedItem::Sentence { id, sentence } => html! {
             <li key={*id} class={if sentence.is_key { "sentence key" } else { "sentence" }}>
-                { text("clock", &sentence.clock) }{ text("", &sentence.text) }
+                { text("clock", &sentence.clock) }{ prose(&sentence.text) }
             </li>
         },
         _ => Html::default(),

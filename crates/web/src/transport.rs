@@ -5,7 +5,7 @@ use tideline_playground::{Pace, Speed};
 use yew::prelude::*;
 
 use crate::app::{Action, Dispatch};
-use crate::widgets::{button, icon, icons, text, toggle};
+use crate::widgets::{button, icon, icons, prose, text, toggle};
 
 const SPEEDS: [(&str, Speed); 5] = [
     ("Auto", Speed::Auto),
@@ -25,7 +25,7 @@ pub(crate) fn Narration(NarrationProps { caption }: &NarrationProps) -> Html {
     let is_key = caption.as_ref().is_some_and(|caption| caption.is_key);
     html! {
         <p class={classes!("caption", is_key.then_some("key"))} role="status" aria-live={if is_key { "polite" } else { "off" }}>
-            { caption.as_ref().map(|caption| caption.text.clone()) }
+            { caption.as_ref().map(|caption| prose(&caption.text)) }
         </p>
     }
 }
@@ -57,6 +57,7 @@ pub(crate) fn TransportBar(Props { transport, dispatch }: &Props) -> Html {
             { button("", labelled(icons::STEP, "Step"), "Step", Action::Step, dispatch) }
             <div class="segments" role="group" aria-label="Speed">{ speeds.into_iter().collect::<Html>() }</div>
             { text("running", transport.running.as_deref().unwrap_or_default()) }
+            { (transport.waiting > 0).then(|| text("tag pending", format!("{} waiting", transport.waiting))) }
             { text("pace", pace) }
             { text("clock", &transport.clock) }
         </div>

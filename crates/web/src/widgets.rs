@@ -16,6 +16,9 @@ pub(crate) mod icons {
         "M13.5 9a5.5 5.5 0 1 1-11 0 5.5 5.5 0 0 1 11 0M8 6v3l2 1.2M6.3 1.3h3.4";
     pub(crate) const PLUS: &str = "M8 3v10M3 8h10";
     pub(crate) const CROSS: &str = "M4 4l8 8M12 4l-8 8";
+    pub(crate) const CHEVRON: &str = "M6 3.5 10.5 8 6 12.5";
+    pub(crate) const EYE: &str =
+        "M1 8q7-9 14 0q-7 9-14 0M9.5 8a1.5 1.5 0 1 1-3 0 1.5 1.5 0 0 1 3 0";
     pub(crate) const TIDE: &str = "M1 6q1.75-2.6 3.5 0T8 6t3.5 0T15 6M1 11.5h14";
 }
 
@@ -30,6 +33,22 @@ pub(crate) fn text(class: &'static str, text: impl ToString) -> Html {
 
 fn span(class: &'static str, text: String) -> Html {
     html! { <span {class}>{ text }</span> }
+}
+
+/// Tideline's own words, in which backticks mark code. A “quoted value” is left as it is.
+pub(crate) fn prose(mut rest: &str) -> Html {
+    let mut parts = Vec::new();
+    while let Some(start) = rest.find(['`', '“']) {
+        let is_code = rest[start..].starts_with('`');
+        let (before, after) = rest.split_at(start);
+        let end = if is_code { after[1..].split_once('`') } else { after.split_once('”') };
+        let Some((inside, after)) = end else { break };
+        parts.push(before.into());
+        parts.push(if is_code { text("code", inside) } else { format!("{inside}”").into() });
+        rest = after;
+    }
+    parts.push(rest.into());
+    html! { <span>{ Html::from_iter::<Vec<Html>>(parts) }</span> }
 }
 
 /// A button that dispatches one action. `name` is for tooltips and screen readers.
@@ -62,13 +81,18 @@ pub(crate) fn node_button(
         "start" | "resume" => "small go",
         _ => "small",
     };
-    button(
-        class,
-        label.into(),
-        &format!("{label} {node}"),
-        Action::Run(format!("{command} {node}")),
-        dispatch,
-    )
+    let title = match command {
+        "stop" => "Shut down cleanly, as with SIGTERM",
+        "kill" => "End the process at once, as with kill -9; its unflushed writes survive",
+        "pause" => "Stand still with connections open, as in a long garbage collection",
+        "poweroff" => "Fall silent and lose whatever was not flushed to disk",
+        "isolate" => "Keep running, with every link cut",
+        "resume" => "Carry on from where it was frozen",
+        _ => "Start the process from what is on its disk",
+    };
+    let command = format!("{command} {node}");
+    let onclick = dispatch.reform(move |_: MouseEvent| Action::Run(command.clone()));
+    html! { <button type="button" {class} aria-label={format!("{label} {node}")} {title} {onclick}>{ label }</button> }
 }
 
 /// What brings a node back, if it is away.
@@ -104,7 +128,7 @@ pub(crate) fn status_name(status: Status) -> &'static str {
     match status {
         Status::Starting => "starting",
         Status::Stopping => "stopping",
-        Status::Paused => "paused",
+        Status::Paused => "frozen",
         Status::Down => "down",
         Status::PoweredOff => "no power",
         _ => "up",
@@ -132,7 +156,9 @@ pub(crate) fn term(term: &'static str) -> Html {
         "OSR" => "Out-of-sync replicas: the AR without the ISR",
         "LEO" => "Log end offset: the offset that this replica writes next",
         "HW" => "High watermark: as far as this replica knows, records below it are committed",
-        "epoch" => "Leader epoch: the controller raises it with every change that it makes",
+        "leader epoch" => {
+            "The controller raises it whenever it changes this partition's leader or ISR"
+        }
         _ => "Records below the HW that the group has not committed yet; it commits every 5 s",
     };
     html! { <abbr title={meaning}>{ term }</abbr> }

@@ -1,18 +1,22 @@
 //! The run as the viewer drives it: commands wait in a queue, and time passes frame by frame.
 
+mod commands;
+mod lessons;
 mod watch;
 
 use std::collections::VecDeque;
 
 use tideline_base::{Millis, Time};
 use tideline_protocol::TopicPartition;
-use tideline_script::{Command, Line};
+use tideline_script::Line;
 use tideline_shell::{Session, Stop, Weight};
 pub(crate) use watch::Watch;
 
 use crate::flights::Flights;
 use crate::pacer::{Attention, Pacer};
+use crate::server_log::ServerLogs;
 use crate::story::{Sentence, Story, Told};
+use crate::znodes::Changes;
 use crate::{Flight, Pace, RealMs, Speed, scenes, view};
 
 const LONGEST_QUIET_STEP: Millis = Millis::seconds(60);
@@ -36,15 +40,19 @@ pub struct Playground {
     pub(crate) pacer: Pacer,
     pub(crate) story: Story,
     pub(crate) watch: Watch,
+    pub(crate) changes: Changes,
+    pub(crate) server_logs: ServerLogs,
     pub(crate) is_scene: bool,
     /// What went wrong with the last thing that the viewer did.
     pub(crate) problem: Option<String>,
     /// Each line, and whether it is the first of its script.
-    queue: VecDeque<(Line, bool)>,
+    pub(crate) queue: VecDeque<(Line, bool)>,
     /// The entry whose outcome has yet to be looked at.
     unchecked: Option<usize>,
     stop: Option<Stop>,
     flights: Flights,
+    /// As of the start of this frame.
+    has_countdown: bool,
 }
 
 impl Default for Playground {
@@ -56,12 +64,15 @@ impl Default for Playground {
             pacer: Pacer::default(),
             story: Story::default(),
             watch: Watch::default(),
+            changes: Changes::default(),
+            server_logs: ServerLogs::default(),
             is_scene: false,
             problem: None,
             queue: VecDeque::new(),
             unchecked: None,
             stop: None,
             flights: Flights::default(),
+            has_countdown: false,
         };
         playground.open("0.10");
         playground
@@ -103,48 +114,6 @@ impl Playground {
         self.story.show(self.own_sentence(text));
     }
 
-    /// The viewer takes over: a scene or a `wait` is cut short, and these lines come next. Says
-    /// whether they were taken; a script with a line that cannot be read changes nothing.
-    pub fn submit(&mut self, script: &str) -> bool {
-        self.problem = None;
-        let lines = match Session::read(script) {
-            Ok(lines) if lines.is_empty() => return true,
-            Ok(lines) => lines,
-            Err(stop) => return self.refuse("", stop.cause),
-        };
-        if let Some((line, error)) = lines.iter().find_map(|line| Some((line, line.parse().err()?)))
-        {
-            return self.refuse(&line.text, error.to_string());
-        }
-        self.take_over();
-        if self.mode == Mode::Paused {
-            self.mode = Mode::Finishing;
-        }
-        self.enqueue(lines);
-        self.begin_commands();
-        self.problem.is_none()
-    }
-
-    fn refuse(&mut self, line: &str, cause: String) -> bool {
-        self.problem = Some(cause.clone());
-        self.story.add(Told::Refused { line: line.to_owned(), cause });
-        false
-    }
-
-    fn take_over(&mut self) {
-        if std::mem::take(&mut self.is_scene) {
-            self.queue.clear();
-        }
-        self.story.stop_dwelling();
-        if self.queue.is_empty() && self.mode != Mode::Rushing && self.session.interrupt() {
-            self.unchecked = None;
-        }
-    }
-
-    fn enqueue(&mut self, lines: Vec<Line>) {
-        self.queue.extend(lines.into_iter().enumerate().map(|(index, line)| (line, index == 0)));
-    }
-
     /// [`Playground::rush`] then runs the script.
     pub fn begin_rush(&mut self, script: &str) {
         self.take_over();
@@ -172,9 +141,9 @@ impl Playground {
                 return None;
             }
         }
-        self.mode = Mode::Paused;
         self.flights = Flights::default();
         self.end_frame(0);
+        self.mode = Mode::Paused;
         Some(self.stop.take().map_or(Ok(()), Err))
     }
 
@@ -242,6 +211,7 @@ impl Playground {
     pub fn tick(&mut self, elapsed: RealMs, is_out_of_time: &dyn Fn() -> bool) {
         if matches!(self.mode, Mode::Playing | Mode::Finishing) {
             self.story.advance(elapsed);
+            self.changes.played += elapsed;
             self.play(elapsed, is_out_of_time);
         }
         self.end_frame(elapsed);
@@ -249,7 +219,7 @@ impl Playground {
 
     fn play(&mut self, elapsed: RealMs, is_out_of_time: &dyn Fn() -> bool) {
         self.begin_commands();
-
+        self.has_countdown = view::has_countdown(self.session.world(), &self.watch);
         let target_us = self.pacer.target(elapsed, &self.attention(), self.session.world());
         for steps in 1u32.. {
             if self.story.is_dwelling() {
@@ -294,6 +264,7 @@ impl Playground {
 
     fn end_frame(&mut self, elapsed: RealMs) {
         self.tell_of_losses();
+        self.tell_of_stalled_hw();
         let world = self.session.world();
         self.pacer.catch_up(world.now());
         self.watch.choose_focus(world);
@@ -308,80 +279,11 @@ impl Playground {
         Attention {
             focus: self.watch.focus.clone(),
             follows_records: self.follows_records(),
-            is_waiting: self.is_busy() || view::has_countdown(self.session.world()),
+            is_waiting: self.is_busy() || self.has_countdown,
         }
     }
 
     fn follows_records(&self) -> bool {
         self.is_scene || self.watch.follows_own_record(self.session.world().now())
-    }
-
-    fn begin_commands(&mut self) {
-        while self.session.running().is_none() && !self.story.is_dwelling() {
-            let Some((line, is_first)) = self.queue.pop_front() else { return };
-            let is_cluster = matches!(line.parse(), Ok(Command::Cluster(_)));
-            if let Err(stop) = self.session.begin(&line) {
-                self.refuse(&line.text, stop.cause.clone());
-                self.abandon_script(stop);
-                continue;
-            }
-            if is_cluster {
-                self.enter_new_world(is_first);
-            }
-            let index = self.session.entries().len() - 1;
-            // An interrupted `wait` has given its index up.
-            self.story
-                .feed
-                .retain(|(_, told)| !matches!(told, Told::Command(old) if *old >= index));
-            self.story.add(Told::Command(index));
-            self.unchecked = Some(index);
-            self.absorb_events();
-        }
-    }
-
-    /// Nobody waits to see a cluster boot.
-    fn enter_new_world(&mut self, is_new_run: bool) {
-        if is_new_run {
-            self.session.forget_earlier_commands();
-            self.story.feed.clear();
-        }
-        while self.session.running().is_some() {
-            self.session.step(Time(u64::MAX));
-        }
-        self.session.take_events();
-        (self.watch, self.flights) = Default::default();
-        self.pacer = Pacer::with_speed(self.pacer.speed);
-        self.say("A new cluster is running.");
-    }
-
-    fn abandon_script(&mut self, stop: Stop) {
-        let rest = self.queue.iter().take_while(|(_, is_first)| !is_first).count();
-        self.queue.drain(..rest);
-        self.is_scene = false;
-        self.stop = Some(stop);
-    }
-
-    fn absorb_events(&mut self) {
-        let events = self.session.take_events();
-        if !events.is_empty() {
-            self.tell(&events);
-        }
-        if let Some(entry) = self
-            .unchecked
-            .take_if(|_| self.session.running().is_none())
-            .and_then(|index| self.session.entries().get(index))
-            && !entry.ok
-        {
-            let cause = entry.output.lines().last().unwrap_or_default();
-            self.problem = Some(format!("{cause} {}", entry.hints.join(" ")).trim().to_owned());
-        }
-        if let Some(stop) = self.session.take_stop() {
-            self.problem = Some(stop.cause.clone());
-            // With no line to blame, the run itself has reached a limit.
-            if stop.line.is_none() {
-                self.mode = Mode::Paused;
-            }
-            self.abandon_script(stop);
-        }
     }
 }

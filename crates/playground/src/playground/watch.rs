@@ -6,15 +6,17 @@ use tideline_base::{Map, Millis, Name, Time};
 use tideline_broker::BrokerEvent;
 use tideline_client::ClientEvent;
 use tideline_protocol::{LeaderEpoch, Offset, Record, TopicPartition};
-use tideline_shell::{Weight, describe_cause, is_tool, quoted, sentence, subject};
+use tideline_shell::{Weight, is_tool, sentence, subject};
 use tideline_sim::{Event, EventKind, Fault, Finding, World};
+use tideline_zookeeper::EnsembleEvent;
 
 use super::Mode;
 use crate::story::{Sentence, Told};
-use crate::{Playground, Speed};
+use crate::{Playground, RealMs, Speed};
 
 /// Long enough for a record's whole journey, unless something holds it up.
 const OWN_JOURNEY: Millis = Millis(10);
+const CLOSE_UP: RealMs = 1000;
 
 /// The tail that a replica last cut off.
 #[derive(Clone, Debug)]
@@ -31,7 +33,12 @@ pub(crate) struct Watch {
     pub(super) is_stepping: bool,
     /// The viewer chose the focus, so faults do not move it.
     is_pinned: bool,
-    needs_audit: bool,
+    pub(super) needs_audit: bool,
+    pub(super) last_loss: Option<Time>,
+    pub(super) has_told_of_stall: bool,
+    pub(super) close_ups_left: u32,
+    /// When each machine's process last began, and whether that one has met a fatal error.
+    launches: Map<Name, (Time, bool)>,
     own_record_moved: Option<Time>,
     last_truncation: Option<Time>,
 }
@@ -43,6 +50,14 @@ impl Watch {
 
     pub(super) fn follows_own_record(&self, now: Time) -> bool {
         self.own_record_moved.is_some_and(|moved| now.since(moved) <= OWN_JOURNEY)
+    }
+
+    pub(crate) fn has_restarted_since(&self, machine: &Name, moment: Time) -> bool {
+        self.launches.get(machine).is_some_and(|(launched, _)| *launched >= moment)
+    }
+
+    pub(crate) fn has_failed(&self, machine: &Name) -> bool {
+        self.launches.get(machine).is_some_and(|(_, has_failed)| *has_failed)
     }
 
     pub(super) fn choose_focus(&mut self, world: &World) {
@@ -61,6 +76,28 @@ impl Watch {
                 (self.focus, self.is_pinned) = (Some(partition.clone()), false);
                 self.own_record_moved = Some(event.at);
             }
+            EventKind::Launched if !is_tool(event) => {
+                self.launches.insert(event.node.clone(), (event.at, false));
+            }
+            EventKind::Broker(BrokerEvent::Fatal(_)) => {
+                self.launches.entry(event.node.clone()).or_insert((Time(0), true)).1 = true
+            }
+            EventKind::Fault(Fault::Cut { from }) => {
+                let ends = [&event.node, from]
+                    .map(|name| world.find(name).and_then(|machine| machine.broker_id));
+                let affected = world.partitions().iter().filter(|(name, info)| {
+                    let is_member =
+                        |end: &Option<_>| end.is_some_and(|id| info.state.isr.contains(&id));
+                    !name.is_internal()
+                        && ends.contains(&info.state.leader)
+                        && ends.iter().all(is_member)
+                });
+                if let Some((partition, _)) =
+                    affected.min_by_key(|(name, _)| Some(*name) != self.focus.as_ref())
+                {
+                    self.suggest(partition);
+                }
+            }
             EventKind::Client(ClientEvent::TopicReady(topic)) => {
                 self.focus = Some(TopicPartition::new(topic, 0))
             }
@@ -73,6 +110,14 @@ impl Watch {
                     self.last_truncation = Some(event.at);
                     self.suggest(partition);
                 }
+            }
+            EventKind::Broker(BrokerEvent::ReplicaDeleted { partition }) => {
+                self.ghosts.remove(&(partition.clone(), event.node.clone()));
+            }
+            EventKind::Broker(BrokerEvent::ReassignmentBegan { partition, .. })
+                if !partition.is_internal() =>
+            {
+                self.suggest(partition)
             }
             EventKind::Fault(
                 Fault::Killed
@@ -110,30 +155,15 @@ impl Watch {
 }
 
 impl Playground {
-    /// Once a frame at most, because an audit reads every log.
-    pub(super) fn tell_of_losses(&mut self) {
-        if !std::mem::take(&mut self.watch.needs_audit) {
-            return;
-        }
-        let world = self.session.world();
-        let before = std::mem::replace(&mut self.watch.lost, world.audit().lost);
-        let fresh = self.watch.lost.get(before.len()..).unwrap_or_default();
-        let Some(first) = fresh.first() else { return };
-        let records: Vec<Record> = fresh
-            .iter()
-            .filter(|lost| lost.cause == first.cause)
-            .map(|lost| lost.record.clone())
-            .collect();
-        let text = format!(
-            "Acknowledged, but lost: {}, because {}.",
-            quoted(&records),
-            describe_cause(first.cause)
-        );
-        self.story.add(Told::Sentence(Sentence { at: world.now(), text, weight: Weight::Key }));
-    }
     /// Takes the events of one step.
     pub(super) fn tell(&mut self, events: &[Event]) {
-        events.iter().for_each(|event| self.watch.notice(event, self.session.world()));
+        for event in events {
+            self.watch.notice(event, self.session.world());
+            self.server_logs.note(event, self.session.world());
+            if let EventKind::ZooKeeper(EnsembleEvent::Changed(change)) = &event.kind {
+                self.changes.note(change, event.at, self.mode != Mode::Rushing);
+            }
+        }
         let focus = self.watch.focus.clone();
         let in_view = |event| {
             let about = subject(event)
@@ -157,10 +187,17 @@ impl Playground {
             if is_for_feed {
                 self.story.add(Told::Sentence(sentence.clone()));
             }
-            let deserves_a_pause =
-                if self.is_scene { is_step_of_a_scene(event) } else { weight == Weight::Key };
+            let deserves_a_pause = match self.is_scene {
+                true => is_step_of_a_scene(event, !self.watch.ghosts.is_empty()),
+                false => weight == Weight::Key,
+            };
+            let is_own_journey =
+                is_paced && is_close_up && !self.is_scene && is_step_of_a_journey(event);
             if self.watch.is_stepping || (is_for_caption && is_paced && deserves_a_pause) {
                 self.story.dwell_on(sentence);
+            } else if is_for_caption && is_own_journey && self.watch.close_ups_left > 0 {
+                self.watch.close_ups_left -= 1;
+                self.story.hold(CLOSE_UP, sentence);
             } else if is_for_caption && (deserves_a_pause || !self.is_scene) {
                 self.story.show(sentence);
             }
@@ -168,14 +205,22 @@ impl Playground {
     }
 }
 
-/// The drawing shows the rest clearly enough without a sentence.
-fn is_step_of_a_scene(event: &Event) -> bool {
-    !matches!(
+fn is_step_of_a_journey(event: &Event) -> bool {
+    matches!(
         event.kind,
-        EventKind::Client(ClientEvent::Sent { .. } | ClientEvent::Positioned { .. })
-            | EventKind::Broker(
-                BrokerEvent::HighWatermarkLearned { .. } | BrokerEvent::GroupLoaded { .. }
-            )
-            | EventKind::Fault(Fault::Healed)
+        EventKind::Broker(BrokerEvent::Appended { .. } | BrokerEvent::HighWatermarkRaised { .. })
+            | EventKind::Client(ClientEvent::Delivered { .. } | ClientEvent::Received { .. })
     )
+}
+
+/// The drawing shows the rest clearly enough without a sentence.
+fn is_step_of_a_scene(event: &Event, has_truncated: bool) -> bool {
+    match event.kind {
+        EventKind::Client(ClientEvent::Received { .. }) => true,
+        EventKind::Broker(BrokerEvent::Appended { copied_from: None, .. }) => false,
+        _ if is_step_of_a_journey(event) => !has_truncated,
+        EventKind::Broker(BrokerEvent::BecameLeader { .. }) => true,
+        EventKind::Fault(Fault::Healed) => false,
+        _ => subject(event).is_some_and(|about| about.weight == Weight::Key),
+    }
 }

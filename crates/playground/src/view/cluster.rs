@@ -1,19 +1,20 @@
 //! ZooKeeper, the brokers, the producers and the wires between them.
 
-use tideline_base::{Millis, Name, Time, join};
+use tideline_base::{Name, join};
 use tideline_client::{Program, Workload};
-use tideline_protocol::{BrokerId, TopicPartition, znodes};
+use tideline_protocol::{BrokerId, znodes};
 use tideline_sim::{Link, Machine, NodeId, NodeKind, NodeState, PartitionInfo, World};
-use tideline_zookeeper::{ServerState, Session};
+use tideline_zookeeper::ServerState;
 
-use super::{GroupCard, groups, time_left};
+use super::{GroupCard, groups};
+use crate::countdowns;
 use crate::flights::drawn_name;
+use crate::playground::Watch;
+use crate::znodes::{in_order, kafka_data, rooted};
 
 const MOST_CHIPS: usize = 9;
 /// Beyond this, open connections are a thicket that says nothing, and only faults are drawn.
 const MOST_OPEN_WIRES: usize = 32;
-/// A healthy client pings every third of its session timeout.
-const PING_SLACK: Millis = Millis(500);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -22,6 +23,7 @@ pub struct ClusterView {
     pub zookeepers: Vec<(NodeRef, bool)>,
     pub has_quorum: bool,
     pub controller: Option<Name>,
+    pub chroot: Name,
     /// The children of `/brokers/ids`.
     pub registered: String,
     pub brokers: Vec<BrokerCard>,
@@ -52,6 +54,8 @@ pub enum Status {
 #[non_exhaustive]
 pub struct BrokerCard {
     pub node: NodeRef,
+    /// Its id, unless its name says it, and the rack that it registered.
+    pub identity: String,
     /// Whether it believes so. A zombie controller does too.
     pub is_controller: bool,
     pub is_zombie_controller: bool,
@@ -131,18 +135,22 @@ pub(super) fn role(broker: BrokerId, info: &PartitionInfo, believes_it_leads: bo
     }
 }
 
-fn is_expiring(session: &Session, world: &World) -> bool {
-    let is_up = world.find(&session.host).is_some_and(|machine| machine.state() == NodeState::Up);
-    let is_silent = world.now().since(session.last_heard) > session.timeout / 3 + PING_SLACK;
-    world.zookeeper().has_quorum() && (!is_up || is_silent)
+/// Whether a session, or a place in an ISR, is running out.
+pub(crate) fn has_countdown(world: &World, watch: &Watch) -> bool {
+    let mut brokers = world.machines().filter(|machine| machine.is_broker());
+    let mut consumers = groups::cards(world, watch).into_iter().flat_map(|group| group.consumers);
+    brokers.any(|machine| countdowns::of_broker(machine, world, watch).is_some())
+        || consumers.any(|card| card.countdown.is_some())
 }
 
-/// Whether a broker's session is running out.
-pub(crate) fn has_countdown(world: &World) -> bool {
-    world.zookeeper().sessions().any(|session| is_expiring(session, world))
+/// After a fatal error its process lingers a little, but it does nothing more.
+pub(super) fn broker_node(machine: &Machine, watch: &Watch) -> NodeRef {
+    let node = NodeRef::from(machine);
+    let has_failed = node.status == Status::Stopping && watch.has_failed(&node.name);
+    NodeRef { status: if has_failed { Status::Down } else { node.status }, ..node }
 }
 
-pub(super) fn view(world: &World, focus: Option<&TopicPartition>) -> ClusterView {
+pub(super) fn view(world: &World, watch: &Watch) -> ClusterView {
     let server = |machine: &Machine| match machine.kind {
         NodeKind::ZooKeeper { server } => {
             Some((machine.into(), world.zookeeper().server_state(server) == ServerState::Leading))
@@ -154,19 +162,24 @@ pub(super) fn view(world: &World, focus: Option<&TopicPartition>) -> ClusterView
         zookeepers: world.machines().filter_map(server).collect(),
         has_quorum: world.zookeeper().has_quorum(),
         controller: world.controller().map(|id| world.broker_name(id)),
-        registered: join(world.zookeeper().tree().children(znodes::BROKER_IDS), " "),
-        brokers: brokers().map(|machine| broker_card(machine, world, focus)).collect(),
+        chroot: world.chroot().into(),
+        registered: join(
+            in_order(world.zookeeper().tree().children(&rooted(znodes::BROKER_IDS, world))),
+            " ",
+        ),
+        brokers: brokers().map(|machine| broker_card(machine, world, watch)).collect(),
         producers: world.machines().filter_map(|machine| producer_card(machine, world)).collect(),
-        groups: groups::cards(world),
+        groups: groups::cards(world, watch),
         wires: wires(world),
     }
 }
 
-fn broker_card(machine: &Machine, world: &World, focus: Option<&TopicPartition>) -> BrokerCard {
+fn broker_card(machine: &Machine, world: &World, watch: &Watch) -> BrokerCard {
     let is_controller = machine.broker().is_some_and(|broker| broker.is_controller());
     let is_starting = machine.broker().is_some_and(|broker| broker.is_starting());
     let mut card = BrokerCard {
-        node: machine.into(),
+        node: broker_node(machine, watch),
+        identity: identity(machine, world).unwrap_or_default(),
         is_controller,
         is_zombie_controller: is_controller
             && !is_starting
@@ -175,11 +188,11 @@ fn broker_card(machine: &Machine, world: &World, focus: Option<&TopicPartition>)
         replicas: Vec::new(),
         more_replicas: 0,
         offsets_replicas: 0,
-        countdown: countdown(machine, world, focus),
+        countdown: countdowns::of_broker(machine, world, watch),
     };
     let Some(id) = machine.broker_id else { return card };
     for (name, info) in world.partitions().iter().filter(|(_, info)| info.ar.contains(&id)) {
-        let is_focused = Some(name) == focus;
+        let is_focused = Some(name) == watch.focus.as_ref();
         if name.is_internal() {
             card.offsets_replicas += 1;
         } else if card.replicas.len() >= MOST_CHIPS && !is_focused {
@@ -194,31 +207,12 @@ fn broker_card(machine: &Machine, world: &World, focus: Option<&TopicPartition>)
     card
 }
 
-fn countdown(machine: &Machine, world: &World, focus: Option<&TopicPartition>) -> Option<String> {
-    let own = world
-        .zookeeper()
-        .sessions()
-        .filter(|session| session.host == machine.name && is_expiring(session, world));
-    if let Some(expiry) = own.map(Session::expires_at).min() {
-        return Some(format!("session expires in {}", time_left(expiry, world.now())));
-    }
-    Some(match lag_deadline(machine, world, focus?)? {
-        deadline if deadline > world.now() => {
-            format!("counts as lagging in {}", time_left(deadline, world.now()))
-        }
-        _ => "leaves the ISR at the next check".to_owned(),
-    })
-}
-
-/// Only for a follower that something keeps from its leader; a healthy one resets it constantly.
-fn lag_deadline(follower: &Machine, world: &World, partition: &TopicPartition) -> Option<Time> {
-    let leader = world.broker(world.partitions().get(partition)?.state.leader?)?;
-    let is_hindered =
-        follower.state() != NodeState::Up || world.link(leader.id, follower.id).is_cut;
-    leader
-        .broker()
-        .filter(|_| is_hindered && leader.state() == NodeState::Up)?
-        .lag_deadline(partition, follower.broker_id?)
+fn identity(machine: &Machine, world: &World) -> Option<String> {
+    let id = machine.broker_id?;
+    let rack = kafka_data(&znodes::broker_path(id), world)
+        .and_then(|registration| znodes::decode_broker(id, registration)?.rack);
+    let id = (*machine.name != format!("b{id}")).then(|| format!("id {id}"));
+    Some(join(id.into_iter().chain(rack.map(|rack| format!("rack {rack}"))), " · "))
 }
 
 fn producer_card(machine: &Machine, world: &World) -> Option<ProducerCard> {

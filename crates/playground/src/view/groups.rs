@@ -6,7 +6,9 @@ use tideline_client::Program;
 use tideline_shell::value_text;
 use tideline_sim::{GroupInfo, Machine, NodeState, World};
 
-use super::{NodeRef, time_left};
+use super::NodeRef;
+use crate::countdowns::time_left;
+use crate::playground::Watch;
 
 const RECENT_VALUES: usize = 3;
 /// Longer than the default gap between heartbeats.
@@ -35,7 +37,7 @@ pub struct ConsumerCard {
     pub countdown: Option<String>,
 }
 
-pub(super) fn cards(world: &World) -> Vec<GroupCard> {
+pub(super) fn cards(world: &World, watch: &Watch) -> Vec<GroupCard> {
     let known = world.groups();
     let mut cards: Vec<GroupCard> = Vec::new();
     for machine in world.machines() {
@@ -43,7 +45,7 @@ pub(super) fn cards(world: &World) -> Vec<GroupCard> {
         let name =
             machine.consumer().and_then(|consumer| consumer.group()).or(config.group.as_ref());
         let info = name.and_then(|name| known.get(name));
-        let consumer = consumer_card(machine, info.map(|info| &info.group), world);
+        let consumer = consumer_card(machine, info.map(|info| &info.group), world, watch);
         match cards.iter_mut().find(|card| card.name.as_ref() == name) {
             Some(card) => card.consumers.push(consumer),
             None => cards.push(GroupCard {
@@ -79,7 +81,12 @@ fn total_lag(group: &Group, world: &World) -> Option<i64> {
     partitions.iter().map(|partition| world.lag(group, partition)).sum()
 }
 
-fn consumer_card(machine: &Machine, group: Option<&Group>, world: &World) -> ConsumerCard {
+fn consumer_card(
+    machine: &Machine,
+    group: Option<&Group>,
+    world: &World,
+    watch: &Watch,
+) -> ConsumerCard {
     let member = group
         .and_then(|group| group.members.iter().rfind(|member| member.client_id == machine.name));
     let owned: Vec<_> = match machine.consumer() {
@@ -101,7 +108,9 @@ fn consumer_card(machine: &Machine, group: Option<&Group>, world: &World) -> Con
     let is_at_risk = |member: &&Member| {
         let is_silent = world.now().since(member.last_heard) > SUSPICIOUS_SILENCE
             && group.is_some_and(|group| group.state == GroupState::Stable);
-        (machine.state() != NodeState::Up || is_silent)
+        let is_orphan = watch.has_restarted_since(&machine.name, member.last_heard);
+        member.client_id == machine.name
+            && (machine.state() != NodeState::Up || is_silent || is_orphan)
             && member.last_heard + member.session_timeout > world.now()
     };
     let received = world.received_by(&machine.name);
@@ -111,7 +120,7 @@ fn consumer_card(machine: &Machine, group: Option<&Group>, world: &World) -> Con
         reads,
         received: received.len(),
         recent: recent.iter().map(|record| value_text(record).chars().take(80).collect()).collect(),
-        countdown: member.filter(is_at_risk).map(|member| {
+        countdown: group.and_then(|group| group.members.iter().find(is_at_risk)).map(|member| {
             format!(
                 "session expires in {}",
                 time_left(member.last_heard + member.session_timeout, world.now())

@@ -3,13 +3,15 @@
 use std::ops::Range;
 
 use tideline_base::{Map, Name, join};
-use tideline_protocol::{BrokerId, LeaderEpoch, Offset, Record, TopicPartition};
+use tideline_protocol::{BrokerId, LeaderEpoch, Offset, Record, TopicPartition, znodes};
 use tideline_shell::{describe_cause, value_text};
 use tideline_sim::{Machine, ReplicaOnDisk, World};
 
-use super::cluster::role;
+use super::cluster::{broker_node, role};
 use super::{NodeRef, Role};
+use crate::countdowns;
 use crate::playground::Watch;
+use crate::znodes::kafka_data;
 
 const LONGEST_VALUE: usize = 200;
 
@@ -24,6 +26,8 @@ pub struct LogView {
     pub ar: String,
     pub isr: String,
     pub osr: String,
+    /// What is under way, or held up.
+    pub pending: Vec<String>,
     pub columns: Vec<Column>,
     pub rows: Vec<LogRow>,
     pub acknowledged: usize,
@@ -55,13 +59,27 @@ pub struct LogRow {
 pub struct Cell {
     pub column: usize,
     pub offset: i64,
-    /// Absent in a folded column.
+    pub content: Content,
+    /// Of a record that is no tombstone.
     pub value: Option<String>,
     pub key: Option<String>,
     pub epoch: Option<i32>,
     pub is_committed: bool,
     /// The leader holds another record at this offset.
     pub differs: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Content {
+    Record,
+    Tombstone,
+    /// Several offsets, or one whose record was not kept for showing.
+    Folded,
+    /// Below the start of this replica's log.
+    Expired,
+    /// A gap that the cleaner left.
+    Compacted,
 }
 
 pub(super) fn view(world: &World, watch: &Watch, width: usize) -> Option<LogView> {
@@ -74,19 +92,21 @@ pub(super) fn view(world: &World, watch: &Watch, width: usize) -> Option<LogView
         .collect();
     let ghost_of = |name: &Name| watch.ghosts.get(&(partition.clone(), name.clone()));
 
+    let start = replicas.iter().map(|(.., replica)| replica.start()).min().unwrap_or_default();
     let mut landmarks = Vec::new();
     for (_, machine, replica) in &replicas {
         landmarks.extend([replica.leo().0 - 1, replica.hw().0]);
+        landmarks.extend((replica.start() > start).then(|| replica.start().0));
         landmarks.extend(ghost_of(&machine.name).map(|ghost| ghost.removed.start.0));
     }
     let ends = replicas.iter().map(|(_, machine, replica)| {
         replica.leo().max(ghost_of(&machine.name).map_or(Offset::ZERO, |ghost| ghost.removed.end))
     });
-    let columns = columns(ends.max().unwrap_or_default().0, &landmarks, width);
+    let columns = columns(start.0..ends.max().unwrap_or_default().0, &landmarks, width);
 
     let leader = world.leader_replica(partition);
     let row = |(id, machine, replica): &(BrokerId, &Machine, ReplicaOnDisk)| {
-        let ghost = ghost_of(&machine.name);
+        let ghost = ghost_of(&machine.name).filter(|ghost| ghost.removed.end > start);
         let ghost_cell = |(index, column): (usize, &Column)| {
             let ghost = ghost.filter(|ghost| {
                 column.start < ghost.removed.end.0 && ghost.removed.start.0 < column.end
@@ -100,17 +120,23 @@ pub(super) fn view(world: &World, watch: &Watch, width: usize) -> Option<LogView
         let stored_cell = |(index, column): (usize, &Column)| {
             let stored = record_in(column, replica);
             let leaders = leader.and_then(|leader| record_in(column, &leader));
+            let cell = cell(index, column, stored.as_ref());
             Cell {
+                content: match cell.content {
+                    _ if column.end <= replica.start().0 => Content::Expired,
+                    Content::Folded if column.end == column.start + 1 => Content::Compacted,
+                    content => content,
+                },
                 is_committed: column.start < replica.hw().0,
                 differs: stored
                     .as_ref()
                     .zip(leaders)
                     .is_some_and(|(own, leaders)| own.0 != leaders.0),
-                ..cell(index, column, stored.as_ref())
+                ..cell
             }
         };
         LogRow {
-            node: (*machine).into(),
+            node: broker_node(machine, watch),
             role: role(*id, info, replica.is_leader()),
             leo: replica.leo().0,
             hw: replica.hw().0,
@@ -137,6 +163,16 @@ pub(super) fn view(world: &World, watch: &Watch, width: usize) -> Option<LogView
             describe_cause(lost.cause)
         )
     });
+    let marker = format!("{}/{}", znodes::DELETE_TOPICS, partition.topic);
+    let pending = [
+        kafka_data(&marker, world).map(|_| "marked for deletion".to_owned()),
+        reassignment_target(partition, &info.ar, world)
+            .map(|target| format!("moving to {}", names(&target))),
+        countdowns::stragglers(partition, world)
+            .map(|behind| format!("HW waits for {}", countdowns::names(&behind))),
+        countdowns::is_leader_behind(partition, info, world)
+            .then(|| "leader not told yet".to_owned()),
+    ];
     Some(LogView {
         partition: partition.to_string(),
         partitions: world.partitions().keys().filter(|name| !name.is_internal()).map(tab).collect(),
@@ -145,12 +181,31 @@ pub(super) fn view(world: &World, watch: &Watch, width: usize) -> Option<LogView
         ar: names(&info.ar),
         isr: names(&info.state.isr),
         osr: names(&info.osr()),
+        pending: pending.into_iter().flatten().collect(),
         rows: replicas.iter().map(row).collect(),
         acknowledged: world.acknowledged(),
         lost: lost.collect(),
         lost_count: watch.lost.len(),
         columns,
     })
+}
+
+/// From the plan's znode, or else from the topic's, where a reassignment by request is kept.
+fn reassignment_target(
+    partition: &TopicPartition,
+    ar: &[BrokerId],
+    world: &World,
+) -> Option<Vec<BrokerId>> {
+    let plan = kafka_data(znodes::REASSIGNMENT, world).and_then(znodes::decode_reassignment);
+    if let Some((_, target)) = plan.into_iter().flatten().find(|(moved, _)| moved == partition) {
+        return Some(target);
+    }
+    let topic = znodes::decode_topic(kafka_data(&znodes::topic_path(&partition.topic), world)?)?;
+    let [adding, removing] = [topic.adding, topic.removing].map(|moves| {
+        moves.into_iter().find(|(index, _)| *index == partition.partition).unwrap_or_default().1
+    });
+    (adding.len() + removing.len() > 0)
+        .then(|| ar.iter().copied().filter(|id| !removing.contains(id)).collect())
 }
 
 fn record_in(column: &Column, replica: &ReplicaOnDisk) -> Option<(Record, Option<LeaderEpoch>)> {
@@ -167,7 +222,13 @@ fn cell(index: usize, column: &Column, stored: Option<&(Record, Option<LeaderEpo
     Cell {
         column: index,
         offset: column.start,
-        value: stored.map(|(record, _)| clipped(&value_text(record))),
+        content: match stored {
+            Some((record, _)) if record.value.is_none() => Content::Tombstone,
+            Some(_) => Content::Record,
+            None => Content::Folded,
+        },
+        value: stored
+            .and_then(|(record, _)| record.value.as_ref().map(|_| clipped(&value_text(record)))),
         key: stored
             .and_then(|(record, _)| Some(clipped(&String::from_utf8_lossy(record.key.as_ref()?)))),
         epoch: stored.and_then(|(_, epoch)| Some(epoch.as_ref()?.0)),
@@ -177,18 +238,19 @@ fn cell(index: usize, column: &Column, stored: Option<&(Record, Option<LeaderEpo
 }
 
 /// Shows the offsets nearest to the landmarks, as many as fit, and folds the rest. The landmarks
-/// themselves are always shown, so that a dead broker's tail stays legible.
-fn columns(end: i64, landmarks: &[i64], width: usize) -> Vec<Column> {
+/// themselves are always shown, so that a dead broker's tail stays legible. What
+/// retention has deleted is one column.
+fn columns(Range { start, end }: Range<i64>, landmarks: &[i64], width: usize) -> Vec<Column> {
     let within = |reach: i64| {
         let mut shown: Map<i64, ()> = Map::new();
         for offset in
             landmarks.iter().chain([&(end - 1)]).flat_map(|mark| mark - reach..=mark + reach)
         {
-            if (0..end).contains(&offset) {
+            if (start..end).contains(&offset) {
                 shown.insert(offset, ());
             }
         }
-        let mut columns: Vec<Column> = Vec::new();
+        let mut columns: Vec<Column> = (start > 0).then_some(0..start).into_iter().collect();
         for offset in shown.keys().copied() {
             let folded_from = columns.last().map_or(0, |last| last.end);
             columns.extend((folded_from < offset).then_some(folded_from..offset));
@@ -209,13 +271,18 @@ mod tests {
 
     #[test]
     fn a_short_log_is_shown_whole() {
-        assert_eq!(columns(3, &[2, 3], 8), [0..1, 1..2, 2..3]);
-        assert_eq!(columns(0, &[-1, 0], 8), []);
+        assert_eq!(columns(0..3, &[2, 3], 8), [0..1, 1..2, 2..3]);
+        assert_eq!(columns(0..0, &[-1, 0], 8), []);
+    }
+
+    #[test]
+    fn what_retention_deleted_is_one_column() {
+        assert_eq!(columns(40..42, &[41, 42], 8), [0..40, 40..41, 41..42]);
     }
 
     #[test]
     fn a_long_log_folds_between_a_dead_replicas_tail_and_the_leaders() {
         let expected = [0..9, 9..10, 10..11, 11..12, 12..98, 98..99, 99..100];
-        assert_eq!(columns(100, &[10, 99], 8), expected);
+        assert_eq!(columns(0..100, &[10, 99], 8), expected);
     }
 }

@@ -11,8 +11,9 @@ pub use cluster::{
     BrokerCard, ClusterView, NodeRef, ProducerCard, ReplicaChip, Role, Status, Wire, WireState,
 };
 pub use groups::{ConsumerCard, GroupCard};
-pub use log::{Cell, Column, LogRow, LogView};
-use tideline_base::{Name, Time};
+pub use log::{Cell, Column, Content, LogRow, LogView};
+use tideline_base::Name;
+use tideline_protocol::BrokerId;
 use tideline_shell::Weight;
 
 use crate::playground::Mode;
@@ -30,6 +31,7 @@ pub struct View {
     pub caption: Option<Caption>,
     pub feed: Rc<Vec<FeedItem>>,
     pub problem: Option<String>,
+    pub is_zk_cli_open: bool,
 }
 
 /// What forms can choose from.
@@ -43,6 +45,8 @@ pub struct Choices {
     pub has_link_faults: bool,
     pub free_consumer_name: String,
     pub free_producer_name: String,
+    /// No machine has this id, or the name that goes with it.
+    pub free_broker_id: i32,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -54,6 +58,8 @@ pub struct Transport {
     pub clock: String,
     /// The command that is waiting for something.
     pub running: Option<String>,
+    /// How many of the viewer's commands wait behind it.
+    pub waiting: usize,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -81,17 +87,11 @@ impl From<&Sentence> for Caption {
     }
 }
 
-/// `4.2s`, rounded up so that it never reads zero early.
-fn time_left(deadline: Time, now: Time) -> String {
-    let tenths = deadline.since(now).0.div_ceil(100);
-    format!("{}.{}s", tenths / 10, tenths % 10)
-}
-
 impl Playground {
     /// `log_columns` is how many cells fit across the log view.
     pub fn view(&self, log_columns: usize) -> View {
         let world = self.session.world();
-        let cluster = cluster::view(world, self.watch.focus.as_ref());
+        let cluster = cluster::view(world, &self.watch);
         View {
             profile: world.profile().name,
             log: log::view(world, &self.watch, log_columns).map(Rc::new),
@@ -103,12 +103,14 @@ impl Playground {
                 pace: if self.is_rushing() { Pace::Skipping } else { self.pacer.pace },
                 clock: world.now().to_string(),
                 running: self.session.running().map(|entry| entry.line.clone()),
+                waiting: if self.is_scene { 0 } else { self.queue.len() },
             },
             caption: self.story.caption.as_ref().map(Caption::from),
             feed: Rc::new(
                 self.story.feed.iter().filter_map(|(id, told)| self.feed_item(*id, told)).collect(),
             ),
             problem: self.problem.clone(),
+            is_zk_cli_open: self.session.is_zk_cli_open(),
         }
     }
 
@@ -122,8 +124,7 @@ impl Playground {
                 .find(|name| world.find(name).is_none())
                 .unwrap_or_default()
         };
-        let brokers: Vec<NodeRef> =
-            world.machines().filter(|machine| machine.is_broker()).map(NodeRef::from).collect();
+        let brokers: Vec<NodeRef> = cluster.brokers.iter().map(|card| card.node.clone()).collect();
         let mut nodes = brokers.clone();
         nodes.extend(
             world
@@ -145,17 +146,22 @@ impl Playground {
                 || world.machines().any(|machine| world.is_isolated(machine.id)),
             free_consumer_name: free_name("c"),
             free_producer_name: free_name("p"),
+            free_broker_id: (0..)
+                .find(|id| {
+                    world.broker(BrokerId(*id)).is_none() && world.find(&format!("b{id}")).is_none()
+                })
+                .unwrap_or_default(),
         }
     }
 
     fn feed_item(&self, id: u64, told: &Told) -> Option<FeedItem> {
         Some(match told {
             Told::Sentence(sentence) => FeedItem::Sentence { id, sentence: sentence.into() },
-            Told::Refused { line, cause } => FeedItem::Command {
+            Told::Aside { line, ok, output } => FeedItem::Command {
                 id,
                 line: line.clone(),
-                ok: false,
-                output: cause.clone(),
+                ok: *ok,
+                output: output.trim_end().to_owned(),
                 hints: Vec::new(),
             },
             Told::Command(index) => {

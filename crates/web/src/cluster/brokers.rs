@@ -26,7 +26,8 @@ pub(super) fn Broker(Props { card, dispatch }: &Props) -> Html {
         (0, 0) if card.replicas.is_empty() => "no replicas".to_owned(),
         (0, 0) => String::new(),
         (0, offsets) => format!("+ {offsets} of __consumer_offsets"),
-        (more, offsets) => format!("+ {} more", more + offsets),
+        (more, 0) => format!("+ {more} more"),
+        (more, offsets) => format!("+ {more} more, and {offsets} of __consumer_offsets"),
     };
     html! {
         <article class="broker card" aria-label={format!("Broker {name}")} data-node={name.to_owned()} data-tier="1" data-status={status_name(status)}>
@@ -41,6 +42,7 @@ pub(super) fn Broker(Props { card, dispatch }: &Props) -> Html {
                 { card.is_isolated.then(|| text("tag alarm", "isolated")) }
                 <span class="buttons">{ buttons }</span>
             </div>
+            { (!card.identity.is_empty()).then(|| text("identity", &card.identity)) }
             <div class="replicas" style={format!("--across: {}", card.replicas.len().div_ceil(REPLICA_ROWS))}>{ card.replicas.iter().map(|chip| replica(chip, dispatch)).collect::<Html>() }</div>
             <div class="card-foot">{ countdown(&card.countdown).unwrap_or_else(|| text("muted", folded)) }</div>
         </article>
@@ -50,10 +52,11 @@ pub(super) fn Broker(Props { card, dispatch }: &Props) -> Html {
 fn replica(chip: &ReplicaChip, dispatch: &Dispatch) -> Html {
     let (partition, role) = (chip.partition.clone(), role_name(chip.role));
     let title = format!("{partition}: {role}, LEO {}", chip.leo);
+    let (topic, number) = chip.partition.split_at(chip.partition.rfind('-').unwrap_or_default());
     let onclick = dispatch.reform(move |_: MouseEvent| Action::Focus(partition.clone()));
     html! {
         <button type="button" class="replica" data-role={role} aria-pressed={chip.is_focused.to_string()} {title} {onclick}>
-            { text("partition", &chip.partition) }{ text("role", role) }{ text("leo", chip.leo) }
+            <span class="partition">{ text("topic", topic) }{ number }</span>{ text("role", role) }{ text("leo", chip.leo) }
         </button>
     }
 }

@@ -48,7 +48,7 @@ fn zookeeper(cluster: &ClusterView, dispatch: &Dispatch) -> Html {
         }
     };
     let znode = |path: &'static str, value: String| {
-        html! { <span class="znode">{ text("muted", path) }{ text("", if value.is_empty() { "none" } else { &value }) }</span> }
+        html! { <span class="znode">{ text("muted", format!("{}{path}", cluster.chroot)) }{ text("", if value.is_empty() { "none" } else { &value }) }</span> }
     };
     html! {
         <div class="zookeeper card">

@@ -4,7 +4,7 @@ use tideline_playground::view::{Choices, Status};
 use web_sys::HtmlSelectElement;
 use yew::prelude::*;
 
-use super::fields::{Values, choice, form};
+use super::fields::{Values, choice};
 use crate::app::{Action, Dispatch};
 use crate::widgets::{button, node_button, options, revive_button};
 
@@ -27,18 +27,16 @@ pub(super) fn view(choices: &Choices, selected: &str, dispatch: &Dispatch) -> Ht
         Action::SelectNode(event.target_unchecked_into::<HtmlSelectElement>().value())
     });
     let one = name.to_owned();
-    let link_command = move |values: &Values| {
-        let other = values.trimmed("Link to");
-        match values.trimmed("Change").as_str() {
-            "slow" => format!("slow {one} {other} 200ms"),
-            change => format!("{change} {one} {other}"),
-        }
-    };
+    let change_link = dispatch.reform(move |event: SubmitEvent| {
+        let other = Values::of(&event).trimmed("Link to");
+        let verb =
+            event.submitter().and_then(|button| button.get_attribute("value")).unwrap_or_default();
+        Action::Run(format!("{verb} {one} {other}{}", if verb == "slow" { " 200ms" } else { "" }))
+    });
+    let link_buttons = [("cut", "Cut link"), ("slow", "Slow link"), ("heal", "Heal link")].map(
+        |(value, label)| html! { <button type="submit" class="small" {value}>{ label }</button> },
+    );
     let others = || names().filter(|other| *other != name).chain(["zk"]);
-    let link_fields = [
-        choice("Link to", others(), others().next().unwrap_or_default()),
-        choice("Change", ["cut", "slow", "heal"].into_iter(), "cut"),
-    ];
     html! {
         <div class="faults">
             <div class="node-faults">
@@ -46,7 +44,10 @@ pub(super) fn view(choices: &Choices, selected: &str, dispatch: &Dispatch) -> Ht
                 { revive_button(node.status, name, dispatch) }
                 { commands.into_iter().map(|(label, command)| node_button(label, command, name, dispatch)).collect::<Html>() }
             </div>
-            { form(&link_fields, "Change link", link_command, dispatch) }
+            <form class="link" aria-label="Change link" onsubmit={change_link}>
+                { choice("Link to", others(), others().next().unwrap_or_default()) }
+                { Html::from_iter(link_buttons) }
+            </form>
             if choices.has_link_faults {
                 { button("go wide", "Heal every link".into(), "Heal every link", Action::Run("heal".into()), dispatch) }
             }

@@ -11,6 +11,12 @@ use crate::widgets::options;
 pub(super) struct Values(FormData);
 
 impl Values {
+    /// Also keeps the browser from loading another page.
+    pub(super) fn of(event: &SubmitEvent) -> Values {
+        event.prevent_default();
+        Values(FormData::new_with_form(&event.target_unchecked_into()).unwrap_throw())
+    }
+
     fn raw(&self, label: &str) -> String {
         self.0.get(label).as_string().unwrap_or_default()
     }
@@ -56,12 +62,8 @@ pub(super) fn form(
     command: impl Fn(&Values) -> String + 'static,
     dispatch: &Dispatch,
 ) -> Html {
-    let onsubmit = dispatch.reform(move |event: SubmitEvent| {
-        event.prevent_default();
-        Action::Run(command(&Values(
-            FormData::new_with_form(&event.target_unchecked_into()).unwrap_throw(),
-        )))
-    });
+    let onsubmit =
+        dispatch.reform(move |event: SubmitEvent| Action::Run(command(&Values::of(&event))));
     html! {
         <form aria-label={submit} {onsubmit}>
             { fields.iter().cloned().collect::<Html>() }

@@ -19,6 +19,7 @@ pub(crate) enum Tab {
     Topic,
     Consumer,
     Producer,
+    Broker,
     Faults,
 }
 
@@ -37,6 +38,7 @@ pub(crate) fn Forms(Props { choices, tab, selected_node, dispatch }: &Props) -> 
         (Tab::Topic, "Topic", topic(dispatch)),
         (Tab::Consumer, "Consumer", consumer(choices, dispatch)),
         (Tab::Producer, "Producer", producer(choices, dispatch)),
+        (Tab::Broker, "Broker", broker(choices, dispatch)),
         (Tab::Faults, "Faults", faults::view(choices, selected_node, dispatch)),
     ];
     let tabs: Html = panels
@@ -123,4 +125,22 @@ fn producer(choices: &Choices, dispatch: &Dispatch) -> Html {
         acks("all"),
     ];
     form(&fields, "Add producer", command, dispatch)
+}
+
+fn broker(choices: &Choices, dispatch: &Dispatch) -> Html {
+    let id = choices.free_broker_id;
+    let command = move |values: &Values| {
+        let mut command = format!("add-broker b{id}");
+        if values.trimmed("Id") != "generated" {
+            command += &format!(" --set broker.id={id}");
+        }
+        let rack = values.trimmed("Rack");
+        if !rack.is_empty() {
+            command += &format!(" --set broker.rack={}", quote(&rack));
+        }
+        command
+    };
+    let id = id.to_string();
+    let fields = [choice("Id", [&id, "generated"].into_iter(), &id), field("Rack", "", "if all have one")];
+    form(&fields, "Add broker", command, dispatch)
 }

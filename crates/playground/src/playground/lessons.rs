@@ -1,0 +1,103 @@
+//! Sentences that no single event gives: they come from looking at the world.
+
+use tideline_base::Millis;
+use tideline_protocol::{Record, Truncation};
+use tideline_script::TopicSpec;
+use tideline_shell::{describe_cause, quoted};
+use tideline_sim::{Cause, NodeState};
+
+use super::Mode;
+use crate::story::Told;
+use crate::{Playground, Speed, countdowns};
+
+/// A deposed leader loses every record that it takes, and only the first is worth stopping for.
+const BETWEEN_LOSSES: Millis = Millis::seconds(30);
+
+impl Playground {
+    /// In the feed, and in the caption for as long as it takes to read.
+    pub(super) fn teach(&mut self, text: &str) {
+        let sentence = self.own_sentence(text);
+        self.story.add(Told::Sentence(sentence.clone()));
+        match self.mode {
+            Mode::Rushing => {}
+            _ if self.pacer.speed == Speed::Auto => self.story.dwell_on(sentence),
+            _ => self.story.show(sentence),
+        }
+    }
+
+    /// Once a frame at most, because an audit reads every log.
+    pub(super) fn tell_of_losses(&mut self) {
+        // A scene shows the records go before it says that they are lost.
+        if (self.is_scene && self.watch.ghosts.is_empty())
+            || !std::mem::take(&mut self.watch.needs_audit)
+        {
+            return;
+        }
+        let world = self.session.world();
+        let before = std::mem::replace(&mut self.watch.lost, world.audit().lost);
+        let fresh = self.watch.lost.get(before.len()..).unwrap_or_default();
+        let Some(first) = fresh.first() else { return };
+        let records: Vec<Record> = fresh
+            .iter()
+            .filter(|lost| lost.cause == first.cause)
+            .map(|lost| lost.record.clone())
+            .collect();
+        let moral = match (first.cause, world.profile().truncation) {
+            (Cause::AcknowledgedBeforeReplication, Truncation::LeaderEpoch) => {
+                " Leader epochs keep replicas from diverging; only acks=all prevents this."
+            }
+            _ => "",
+        };
+        let text = format!(
+            "Acknowledged, but lost: {}, because {}.{moral}",
+            quoted(&records),
+            describe_cause(first.cause)
+        );
+        let now = world.now();
+        match self.watch.last_loss.replace(now) {
+            Some(last) if now.since(last) < BETWEEN_LOSSES => {
+                self.story.add(Told::Sentence(self.own_sentence(&text)))
+            }
+            _ => self.teach(&text),
+        }
+    }
+
+    /// Once for each stall behind a cut link, when every other follower has caught up.
+    pub(super) fn tell_of_stalled_hw(&mut self) -> Option<()> {
+        let (world, partition) = (self.session.world(), self.watch.focus.as_ref()?);
+        let Some(stragglers) = countdowns::stragglers(partition, world) else {
+            self.watch.has_told_of_stall = false;
+            return None;
+        };
+        let leader = world.leader_replica(partition)?;
+        let isr = &world.partitions().get(partition)?.state.isr;
+        let has_all =
+            |id: &&_| world.replica(partition, **id).is_some_and(|own| own.leo() == leader.leo());
+        let is_plain = isr.iter().filter(has_all).count() + stragglers.len() == isr.len()
+            && stragglers.iter().all(|machine| machine.state() == NodeState::Up);
+        if is_plain && !std::mem::replace(&mut self.watch.has_told_of_stall, true) {
+            self.teach(&format!(
+                "The HW stays at {}, waiting for {}: a follower stays in the ISR until it has been behind for `replica.lag.time.max.ms`.",
+                leader.hw(),
+                countdowns::names(&stragglers)
+            ));
+        }
+        None
+    }
+
+    /// Kafka creates such a topic without a word.
+    pub(super) fn warn_of_min_isr(&mut self, topic: &TopicSpec) {
+        let replicas =
+            topic.assignment.first().map_or(topic.replicas.unwrap_or(1) as usize, Vec::len);
+        let minimum = topic.config.iter().rfind(|(key, _)| key == "min.insync.replicas");
+        if let Some(minimum) = minimum
+            .and_then(|(_, value)| value.parse::<usize>().ok())
+            .filter(|minimum| *minimum > replicas)
+        {
+            self.teach(&format!(
+                "{} asks for {minimum} in-sync replicas but has only {replicas}, so every write with acks=all will be refused.",
+                topic.name
+            ));
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! Each broker's own log. Events are kept, and put into words only when somebody reads them.
+
+mod wording;
+
+use std::collections::VecDeque;
+
+use tideline_base::{Map, Name};
+use tideline_broker::BrokerEvent;
+use tideline_protocol::{BrokerId, TopicPartition};
+use tideline_sim::{Event, EventKind, Fault, World};
+
+use crate::Playground;
+use crate::calendar::date_and_time;
+
+/// For each broker, and as many again for `__consumer_offsets`, which would crowd the rest out.
+const MOST_EVENTS: usize = 1000;
+const MOST_LINES: usize = 300;
+
+#[derive(Clone, Debug)]
+struct Entry {
+    number: u64,
+    /// The broker's id at the time.
+    id: BrokerId,
+    event: Event,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct ServerLogs {
+    /// By machine, and by whether they concern `__consumer_offsets`.
+    entries: Map<(Name, bool), VecDeque<Entry>>,
+    written: u64,
+}
+
+impl ServerLogs {
+    pub(crate) fn note(&mut self, event: &Event, world: &World) {
+        let partition = match &event.kind {
+            EventKind::Broker(
+                BrokerEvent::Appended { .. }
+                | BrokerEvent::HighWatermarkRaised { .. }
+                | BrokerEvent::HighWatermarkLearned { .. }
+                | BrokerEvent::OffsetsCommitted { .. },
+            ) => return,
+            EventKind::Broker(event) => wording::partition(event),
+            EventKind::Launched
+            | EventKind::Exited { .. }
+            | EventKind::Fault(Fault::Terminated) => None,
+            _ => return,
+        };
+        let Some(machine) = world.find(&event.node).filter(|machine| machine.is_broker()) else {
+            return;
+        };
+        let key = (event.node.clone(), partition.is_some_and(TopicPartition::is_internal));
+        let entries = self.entries.entry(key).or_default();
+        if entries.len() == MOST_EVENTS {
+            entries.pop_front();
+        }
+        self.written += 1;
+        let id = machine.broker_id.unwrap_or(BrokerId(-1));
+        entries.push_back(Entry { number: self.written, id, event: event.clone() });
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Line {
+    /// Never used again in this run.
+    pub number: u64,
+    /// In brackets.
+    pub time: String,
+    pub level: String,
+    /// With its logger, and then any exception.
+    pub message: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ServerLog {
+    /// The latest that match, oldest first.
+    pub lines: Vec<Line>,
+    pub has_earlier: bool,
+}
+
+/// The lines that hold every word of `filter`, in any case.
+pub fn read(
+    playground: &Playground,
+    broker: &str,
+    filter: &str,
+    with_offsets_topic: bool,
+) -> ServerLog {
+    let dialect = playground.session.world().profile().dialect;
+    let filter = filter.to_ascii_lowercase();
+    let [mut usual, mut internal] = [false, true].map(|is_internal| {
+        let entries = playground.server_logs.entries.get(&(Name::from(broker), is_internal));
+        entries
+            .filter(|_| with_offsets_topic || !is_internal)
+            .into_iter()
+            .flatten()
+            .rev()
+            .peekable()
+    });
+    let mut log = ServerLog::default();
+    while !log.has_earlier {
+        let number = |entry: Option<&&Entry>| entry.map(|entry| entry.number);
+        let newest = if number(usual.peek()) > number(internal.peek()) {
+            usual.next()
+        } else {
+            internal.next()
+        };
+        let Some(Entry { number, id, event }) = newest else { break };
+        let time = format!("[{}]", date_and_time(event.at.timestamp()));
+        for (index, text) in (0..).zip(wording::lines(&event.kind, *id, dialect).iter().rev()) {
+            let whole = format!("{time} {text}").to_ascii_lowercase();
+            if filter.split_whitespace().all(|word| whole.contains(word)) {
+                let (level, message) = text.split_once(' ').unwrap_or_default();
+                let (time, level, message) = (time.clone(), level.to_owned(), message.to_owned());
+                log.lines.push(Line { number: number << 8 | index, time, level, message });
+            }
+        }
+        log.has_earlier = log.lines.len() > MOST_LINES;
+    }
+    log.lines.truncate(MOST_LINES);
+    log.lines.reverse();
+    log
+}

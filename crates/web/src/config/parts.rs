@@ -1,0 +1,106 @@
+//! The pieces around the text area.
+
+use tideline_playground::config::{ConfigView, Finding, Offer, Setting, Severity};
+use yew::prelude::*;
+
+use super::Message;
+use crate::widgets::{prose, text};
+
+type Sender = Callback<Message>;
+
+fn block(class: &'static str, parts: Vec<Html>) -> Html {
+    html! { <div {class}>{ Html::from_iter(parts) }</div> }
+}
+
+fn list(name: &'static str, items: Vec<Html>) -> Html {
+    let item = |item| html! { <li>{ item }</li> };
+    html! { <ul aria-label={name}>{ items.into_iter().map(item).collect::<Html>() }</ul> }
+}
+
+fn button(class: &'static str, label: &str, message: Option<Message>, send: &Sender) -> Html {
+    let disabled = message.is_none();
+    let onclick = message.map(|message| send.reform(move |_: MouseEvent| message.clone()));
+    html! { <button type="button" {class} {disabled} {onclick}>{ label }</button> }
+}
+
+fn run(offer: &Offer) -> Option<Message> {
+    Some(Message::Run(offer.script.clone()))
+}
+
+fn paragraph(sentence: &str) -> Html {
+    block("", vec![prose(sentence)])
+}
+
+fn class_of(finding: &Finding) -> &'static str {
+    match finding.severity {
+        Severity::Error => "finding error",
+        Severity::Warning => "finding warning",
+        Severity::Note => "finding",
+    }
+}
+
+pub(super) fn fatal(view: &ConfigView) -> Html {
+    let Some((log, hint)) = &view.fatal else { return Html::default() };
+    block(
+        "config-fatal",
+        vec![text("title", "Kafka stopped with this error"), text("code", log), paragraph(hint)],
+    )
+}
+
+/// An unseen copy of the text behind the text area gives it its height, numbers and marks.
+pub(super) fn lines(view: &ConfigView) -> Html {
+    let line = |(content, number)| {
+        let finding = view.findings.iter().find(|finding| finding.line == Some(number));
+        text(finding.map_or("", class_of), content)
+    };
+    view.text.split('\n').zip(1..).map(line).collect()
+}
+
+pub(super) fn actions(view: &ConfigView, send: &Sender) -> Html {
+    let if_unsaved = |message: Option<Message>| message.filter(|_| view.is_unsaved);
+    let emphasis = if view.is_unsaved { "primary" } else { "" };
+    let parts = vec![
+        button(emphasis, view.restart.label, run(&view.restart), send),
+        button("", view.save.label, if_unsaved(run(&view.save)), send),
+        button("quiet", "Discard", if_unsaved(Some(Message::Discard)), send),
+        text("config-status", &view.status),
+    ];
+    block("config-actions", parts)
+}
+
+pub(super) fn findings(view: &ConfigView, send: &Sender) -> Html {
+    let finding = |finding: &Finding| {
+        let link = finding.line.map(|line| {
+            button("small", &format!("line {line}"), Some(Message::GoToLine(line)), send)
+        });
+        block(class_of(finding), vec![link.unwrap_or_default(), paragraph(&finding.text)])
+    };
+    list("Advice", view.findings.iter().map(finding).collect())
+}
+
+pub(super) fn settings(title: &'static str, settings: &[Setting], send: &Sender) -> Html {
+    if settings.is_empty() {
+        return Html::default();
+    }
+    let rows = settings.iter().map(|row| setting(row, send)).collect();
+    block("config-settings", vec![html! { <h2>{ title }</h2> }, list(title, rows)])
+}
+
+fn setting(setting: &Setting, send: &Sender) -> Html {
+    let mut head = vec![text("code key", &setting.key)];
+    head.extend(setting.value.as_ref().map(|value| text("code value", value)));
+    head.extend(setting.tag.map(|tag| text("tag", tag)));
+    if setting.value.is_none() {
+        head.push(button("small", "Add", Some(Message::Add(setting.key.clone())), send));
+    }
+    let mut parts =
+        vec![block("head", head), text("", setting.meaning), text("facts", &setting.facts)];
+    if let Some(running) = &setting.running {
+        let mut row = vec![text("", running)];
+        row.extend(
+            setting.offers.iter().map(|offer| button("small", offer.label, run(offer), send)),
+        );
+        parts.push(block("running", row));
+    }
+    block("setting", parts)
+}

@@ -145,7 +145,11 @@ impl Parts {
             };
             described.push((topic.clone(), partitions));
         }
+        let id_of = |topic: &Name| {
+            Some((topic.clone(), cx.metadata.topic(topic)?.last()?.topic_id.clone()?))
+        };
         Response::Metadata(MetadataResponse {
+            topic_ids: topics.iter().filter_map(id_of).collect(),
             brokers: cx.metadata.brokers.clone(),
             controller: cx.metadata.controller,
             topics: described,

@@ -48,6 +48,8 @@ pub struct Fetched {
 pub struct MetadataResponse {
     pub brokers: Vec<BrokerInfo>,
     pub controller: Option<BrokerId>,
+    /// What tells a topic from an earlier one of the same name. Empty without topic ids.
+    pub topic_ids: Vec<(Name, Name)>,
     /// Partitions in order. A leader that is not alive is reported as none.
     pub topics: Vec<(Name, Result<Vec<LeaderAndIsr>, ErrorCode>)>,
 }

@@ -143,6 +143,15 @@ impl World {
         });
     }
 
+    /// Gives a line to a client's standard input.
+    pub fn type_line(&mut self, node: NodeId, line: &str) {
+        self.run(node, |process, _| {
+            if let Process::Client(process) = process {
+                process.0.type_line(line, &mut process.1)
+            }
+        });
+    }
+
     pub fn kill(&mut self, node: NodeId) {
         self.emit(node, EventKind::Fault(Fault::Killed));
         self.end_process(node, false);

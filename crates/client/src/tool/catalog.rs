@@ -9,7 +9,7 @@ use tideline_protocol::{
     TopicPartition, znodes,
 };
 
-use super::run::{Run, Step, Target};
+use super::run::{Run, Step, Target, hint};
 
 /// The AR of each partition, in order.
 pub(super) type Assignment = Vec<Vec<BrokerId>>;
@@ -26,20 +26,23 @@ impl<'a> Run<'a> {
 
     /// Those that are alive, by id.
     pub(super) fn brokers(&mut self) -> Step<Vec<BrokerInfo>> {
-        let mut by_id = Map::new();
+        let mut sorted: Vec<BrokerInfo> = Vec::new();
+        let mut add = |broker: BrokerInfo| {
+            sorted.insert(sorted.iter().filter(|other| other.id < broker.id).count(), broker)
+        };
         if self.servers.is_zookeeper {
             let names = self.children(znodes::BROKER_IDS)?;
             let ids = names.iter().filter_map(|name| name.parse().ok().map(BrokerId));
             let data = self.read(&mut ids.clone().map(znodes::broker_path))?;
             for broker in ids.zip(data).filter_map(|(id, data)| znodes::decode_broker(id, data)) {
-                by_id.insert(broker.id, broker);
+                add(broker);
             }
         } else {
             for broker in self.metadata("listNodes")?.0 {
-                by_id.insert(broker.id, broker.clone());
+                add(broker.clone());
             }
         }
-        Ok(by_id.values().cloned().collect())
+        Ok(sorted)
     }
 
     /// Sorted.
@@ -53,7 +56,7 @@ impl<'a> Run<'a> {
     pub(super) fn hint_no_topic(&mut self, name: &str) -> Step {
         let existing = self.topic_names()?;
         let nearest = did_you_mean(name, existing.iter().map(|name| &**name));
-        self.hint(format!("There is no topic `{name}`.{nearest}"));
+        hint!(self, "There is no topic `{name}`.{nearest}");
         Ok(())
     }
 
@@ -111,7 +114,7 @@ impl<'a> Run<'a> {
         placement::spread(brokers, partitions, factor, start, self.dialect).map_err(|error| {
             match error {
                 PlacementError::TooFewBrokers(message) => {
-                    self.hint(TOO_FEW_BROKERS);
+                    hint!(self, "{}", TOO_FEW_BROKERS);
                     message.into()
                 }
                 PlacementError::SomeRacksMissing(message) => message.into(),

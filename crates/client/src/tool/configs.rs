@@ -11,7 +11,8 @@ use tideline_zookeeper::CreateMode::PersistentSequential;
 
 use super::options::{Flags, Options, settings};
 use super::run::{
-    Halt, Run, Step, Target, exception, exit, expect_done, message_of, report, say, throw,
+    Halt, Run, Step, Target, exception, exit, expect_done, halt, hint, lacking, message_of, report,
+    say, throw,
 };
 
 const FLAGS: Flags = Flags {
@@ -76,11 +77,11 @@ fn entity<'a>(run: &mut Run, options: &Options<'a>) -> Step<Entity<'a>> {
             exit!("Invalid entity type topics, the entity type must be one of users, brokers with a --zookeeper argument");
         }
         "brokers" if writes_znodes => {
-            return Err(Halt::Lacking("settings for brokers through `--zookeeper`".into()));
+            lacking!("settings for brokers through `--zookeeper`");
         }
         "topics" | "brokers" => {}
         "clients" | "users" | "ips" | "broker-loggers" | "client-metrics" => {
-            return Err(Halt::Lacking(format!("the entity type `{kind}`")));
+            lacking!("the entity type `{kind}`");
         }
         _ => exit!("{}", run.dialect.pick(
             format!("Invalid entity-type {kind}, --entity-type must be one of List(topics, clients, users, brokers)"),
@@ -160,7 +161,7 @@ fn alter(run: &mut Run, options: &Options, entity: Entity) -> Step {
         |key: &str| current.iter().any(|entry| entry.key == key && is_own(entry, &resource));
     let unset = join(deleted.iter().filter(|key| !is_set(key)), ",");
     if !unset.is_empty() {
-        run.hint(NOT_SET);
+        hint!(run, "{}", NOT_SET);
         exit!("Invalid config(s): {unset}");
     }
     if entity.is_topic {
@@ -172,7 +173,10 @@ fn alter(run: &mut Run, options: &Options, entity: Entity) -> Step {
     let request = AdminRequest::IncrementalAlterConfigs(resource.clone(), changes);
     let response = run.admin("incrementalAlterConfigs", target(&resource), request)?;
     if message_of(response).contains("dynamically") {
-        run.hint("A broker reads that key only when it starts. Edit its server.properties with `set BROKER KEY=VALUE`, then `stop` and `start` it.");
+        hint!(
+            run,
+            "A broker reads that key only when it starts. Edit its server.properties with `set BROKER KEY=VALUE`, then `stop` and `start` it."
+        );
     }
     expect_done(response).map_err(|_| failure(response))?;
     match name {
@@ -185,13 +189,13 @@ fn alter(run: &mut Run, options: &Options, entity: Entity) -> Step {
 const NOT_SET: &str =
     "Only a key that is set on this very entity can be deleted. --describe lists them.";
 
-fn failure(response: &Response) -> Halt {
+fn failure(response: &Response) -> Box<Halt> {
     let error = match response {
         Response::TopicRefused(error, _) | Response::Error(error) => *error,
         _ => ErrorCode::UnknownServerError,
     };
     let cause = exception(error, &message_of(response));
-    Halt::Exception(format!("java.util.concurrent.ExecutionException: {cause}"))
+    halt!(Exception, "java.util.concurrent.ExecutionException: {cause}")
 }
 
 impl Entity<'_> {
@@ -292,7 +296,7 @@ pub(super) fn listed(config: &Settings) -> String {
 
 pub(super) fn check_for_topic(run: &mut Run, config: &Settings) -> Step {
     let hints = (run.tool.check_topic_config)(config, &run.profile).map_err(|error| error.0)?;
-    hints.into_iter().for_each(|hint| run.hint(hint));
+    hints.into_iter().for_each(|hint| hint!(run, "{}", hint));
     Ok(())
 }
 
@@ -310,7 +314,7 @@ pub(super) fn rewrite(
     }
     let unset = join(deleted.iter().filter(|key| added.remove(**key).is_none()), ",");
     if !unset.is_empty() {
-        run.hint(NOT_SET);
+        hint!(run, "{}", NOT_SET);
         if is_strict {
             throw!("Invalid config(s): {unset}");
         }

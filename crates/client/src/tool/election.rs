@@ -6,7 +6,7 @@ use tideline_zookeeper::CreateMode::Persistent;
 
 use super::options::{Flags, Options, duplicate};
 use super::reassign::{hint_at_format, label};
-use super::run::{Run, Step, Target, default_message, exception, exit, report, say, throw};
+use super::run::{Run, Step, Target, default_message, exception, exit, hint, report, say, throw};
 
 const FLAGS: Flags = Flags {
     summary: "This tool attempts to elect a new leader for a set of topic partitions.",
@@ -17,7 +17,7 @@ const FLAGS: Flags = Flags {
 
 fn missing_in_this_version(run: &mut Run, command: &str) -> Step {
     let (version, server) = (run.profile.name, run.server_flag());
-    run.hint(format!("Kafka {version} has no such tool. Use: {command} {server}"));
+    hint!(run, "Kafka {version} has no such tool. Use: {command} {server}");
     exit!("{}: command not found", run.tool.program)
 }
 
@@ -50,12 +50,15 @@ fn write_request(run: &mut Run, options: &Options) -> Step {
     let existing = run.replicas(&topics)?;
     let mut partitions = asked.unwrap_or_else(|| existing.keys().cloned().collect());
     for name in partitions.iter().filter(|name| !existing.contains_key(*name)) {
-        run.hint(format!("There is no partition {name}, so the tool leaves it out."));
+        hint!(run, "There is no partition {name}, so the tool leaves it out.");
     }
     partitions.retain(|name| existing.contains_key(name));
     let data = znodes::encode_partition_list(&partitions);
     if !run.create(znodes::PREFERRED_ELECTION, data.clone(), Persistent)? {
-        run.hint("The controller deletes /admin/preferred_replica_election when it has acted on it, and it has not yet.");
+        hint!(
+            run,
+            "The controller deletes /admin/preferred_replica_election when it has acted on it, and it has not yet."
+        );
         throw!("kafka.admin.AdminCommandFailedException: Admin command failed");
     }
     let labels = join(partitions.iter().map(|name| label(run, name)), ", ");
@@ -63,8 +66,9 @@ fn write_request(run: &mut Run, options: &Options) -> Step {
         run,
         "Created preferred replica election path with {data}\nSuccessfully started preferred replica election for partitions Set({labels})"
     );
-    run.hint(
-        "This tool only asks. A leader moves if its preferred replica is alive and in the ISR.",
+    hint!(
+        run,
+        "This tool only asks. A leader moves if its preferred replica is alive and in the ISR."
     );
     Ok(())
 }
@@ -88,7 +92,7 @@ pub(super) fn through_controller(run: &mut Run) -> Step {
     let kind = options.required("election-type")?;
     let (typed, kind) = (kind, kind.to_ascii_uppercase());
     if !matches!(&*kind, "PREFERRED" | "UNCLEAN") {
-        run.hint("The election type is `preferred` or `unclean`.");
+        hint!(run, "The election type is `preferred` or `unclean`.");
         exit!("Cannot parse argument '{typed}' of option election-type");
     }
     let partitions = match (options.value("topic"), options.number("partition")?) {
@@ -115,7 +119,7 @@ pub(super) fn through_controller(run: &mut Run) -> Step {
         say!(run, "Valid replica already elected for partitions {unneeded}");
     }
     if results.is_empty() {
-        run.hint("No partition needed an election.");
+        hint!(run, "No partition needed an election.");
     }
     let mut failures = 0;
     for (name, result) in results {
@@ -123,8 +127,9 @@ pub(super) fn through_controller(run: &mut Run) -> Step {
         let (error, message) = match *result {
             Ok(()) | Err(ErrorCode::ElectionNotNeeded) => continue,
             Err(error @ ErrorCode::PreferredLeaderNotAvailable) => {
-                run.hint(
-                    "The preferred replica, the first in the AR, must be alive and in the ISR.",
+                hint!(
+                    run,
+                    "The preferred replica, the first in the AR, must be alive and in the ISR."
                 );
                 (error, format!("{failed} PreferredReplicaPartitionLeaderElectionStrategy"))
             }

@@ -72,7 +72,7 @@ impl Tool {
     /// Refuses what the real tool can do and this one cannot, in its arguments or in a `line`
     /// typed into it. Nothing is sent.
     pub fn check(&self, line: Option<&str>, profile: Profile) -> Result<(), String> {
-        match Run::new(self, profile, Dice::new(0), &[]).main(line) {
+        match Run::new(self, profile, Dice::new(0), &[]).main(line).map_err(|halt| *halt) {
             Err(Halt::Lacking(what)) => {
                 Err(format!("The real {} has {what}, but Tideline's does not.", self.program))
             }

@@ -3,7 +3,7 @@
 use tideline_base::{Map, did_you_mean, join};
 use tideline_protocol::Dialect;
 
-use super::run::{Halt, Run, Step, exit, say};
+use super::run::{Run, Step, exit, hint, lacking, say};
 
 /// Lists of names, where `name=` takes a value, `name=…` repeats and `!name` is one that the real
 /// tool has and this one lacks.
@@ -45,10 +45,16 @@ impl<'a> Run<'a> {
         let mut words = self.tool.arguments.iter();
         while let Some(word) = words.next() {
             let Some(bare) = word.strip_prefix("--").or(word.strip_prefix('-')) else {
-                self.hint(match word.starts_with(['–', '—']) {
-                    true => format!("`{word}` begins with a typographic dash, so the tool ignores it. Type two hyphens."),
-                    false => format!("`{word}` belongs to no option, so the tool ignores it."),
-                });
+                hint!(
+                    self,
+                    "{}",
+                    match word.starts_with(['–', '—']) {
+                        true => format!(
+                            "`{word}` begins with a typographic dash, so the tool ignores it. Type two hyphens."
+                        ),
+                        false => format!("`{word}` belongs to no option, so the tool ignores it."),
+                    }
+                );
                 continue;
             };
             let (typed, attached) =
@@ -61,7 +67,7 @@ impl<'a> Run<'a> {
             };
             let name = name_of(flag);
             if flag.starts_with('!') {
-                return Err(Halt::Lacking(format!("`--{name}`")));
+                lacking!("`--{name}`");
             }
             if flag.ends_with('=') && options.has(name) {
                 exit!("Found multiple arguments for option {name}, but you asked for only one");
@@ -96,17 +102,14 @@ impl<'a> Run<'a> {
         if matches!(typed, "zookeeper" | "bootstrap-server") {
             self.suggest_other_server(typed);
         } else if flags.of(other).into_iter().any(|flag| name_of(flag) == typed) {
-            self.hint(format!(
+            hint!(
+                self,
                 "`--{typed}` belongs to Kafka {version}. The options here are {}.",
                 usage(known)
-            ));
+            );
         } else {
             let nearest = did_you_mean(typed, known.iter().map(|flag| name_of(flag)));
-            self.hint(format!(
-                "The options are {}.{}",
-                usage(known),
-                nearest.replace(" `", " `--")
-            ));
+            hint!(self, "The options are {}.{}", usage(known), nearest.replace(" `", " `--"));
         }
     }
 
@@ -128,7 +131,7 @@ impl<'a> Run<'a> {
             "In Kafka 0.10 this tool writes to ZooKeeper itself",
             "In Kafka 3.9 this tool asks a broker, not ZooKeeper",
         );
-        self.hint(format!("{why}. Use: {command}"));
+        hint!(self, "{why}. Use: {command}");
     }
 }
 

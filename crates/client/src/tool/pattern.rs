@@ -2,7 +2,7 @@
 //! alternatives and one level of groups. It tracks every position that a match can have reached,
 //! so nothing backtracks.
 
-use super::run::{Halt, Step};
+use super::run::{Step, halt};
 
 #[derive(Debug)]
 enum Atom {
@@ -112,9 +112,9 @@ impl Pattern {
         let text = text.replace(',', "|").replace(' ', "");
         let text = text.trim_matches(['"', '\'']);
         alternatives(&mut text.as_bytes(), false).map_err(|flaw| match flaw {
-            Flaw::Invalid => Halt::Exception(format!("{text} is an invalid regex.")),
+            Flaw::Invalid => halt!(Exception, "{text} is an invalid regex."),
             Flaw::Unsupported => {
-                Halt::Lacking(format!("all the regular expression syntax that `{text}` needs"))
+                halt!(Lacking, "all the regular expression syntax that `{text}` needs")
             }
         })
     }
@@ -149,6 +149,7 @@ impl Pattern {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::tool::Halt;
 
     #[test]
     fn a_pattern_must_match_the_whole_name() {
@@ -172,10 +173,16 @@ mod tests {
     #[test]
     fn what_is_wrong_is_told_from_what_is_missing() {
         for text in ["*", "(a", "a)", "[a", "a\\"] {
-            assert!(matches!(Pattern::parse(text), Err(Halt::Exception(_))), "{text}");
+            assert!(
+                matches!(Pattern::parse(text).map_err(|halt| *halt), Err(Halt::Exception(_))),
+                "{text}"
+            );
         }
         for text in ["a{2}", "((a))", "(?!a).*", "\\s"] {
-            assert!(matches!(Pattern::parse(text), Err(Halt::Lacking(_))), "{text}");
+            assert!(
+                matches!(Pattern::parse(text).map_err(|halt| *halt), Err(Halt::Lacking(_))),
+                "{text}"
+            );
         }
     }
 }

@@ -179,7 +179,7 @@ impl Process {
             emit(event, fx);
         }
         let ok = result.is_ok();
-        match result {
+        match result.map_err(|halt| *halt) {
             Err(Halt::Waiting(call)) => return self.call(call, servers, cluster, fx),
             Err(Halt::Exception(text) | Halt::Exit(text) | Halt::Lacking(text)) => {
                 emit(ToolEvent::Printed(text), fx)

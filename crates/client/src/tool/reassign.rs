@@ -8,7 +8,9 @@ use tideline_zookeeper::CreateMode::Persistent;
 
 use super::catalog::broker_ids;
 use super::options::{Flags, Options, duplicate};
-use super::run::{Halt, Run, Step, Target, default_message, exception, exit, report, say, throw};
+use super::run::{
+    Run, Step, Target, default_message, exception, exit, hint, lacking, report, say, throw,
+};
 
 const FLAGS: Flags = Flags {
     summary: "This command moves topic partitions between replicas.",
@@ -66,15 +68,17 @@ pub(super) fn hint_at_format(run: &mut Run, text: &str, example: &str) {
         Ok(_) => "The file is JSON, but not of the right shape".into(),
         Err(error) => format!("The file is not JSON: {error}"),
     };
-    run.hint(format!("{flaw}. Write it in single quotes, like this: echo '{example}' > FILE"));
+    hint!(run, "{flaw}. Write it in single quotes, like this: echo '{example}' > FILE");
 }
 
 fn topics_of(plan: &ReassignmentPlan) -> Vec<Name> {
-    let mut topics = Map::new();
+    let mut topics = Vec::new();
     for (name, _) in plan {
-        topics.insert(name.topic.clone(), ());
+        if let Err(at) = topics.binary_search(&name.topic) {
+            topics.insert(at, name.topic.clone());
+        }
     }
-    topics.keys().cloned().collect()
+    topics
 }
 
 fn as_json(run: &Run, replicas: &Replicas) -> String {
@@ -125,7 +129,7 @@ fn generate(run: &mut Run, options: &Options) -> Step {
     let mut brokers = run.candidates(options.has("disable-rack-aware"))?;
     brokers.retain(|broker| ids.contains(&broker.id));
     for id in ids.iter().filter(|id| brokers.iter().all(|broker| broker.id != **id)) {
-        run.hint(format!("No live broker has the id {id}, so the plan leaves it out."));
+        hint!(run, "No live broker has the id {id}, so the plan leaves it out.");
     }
     let mut proposed = Replicas::new();
     for topic in &topics {
@@ -143,7 +147,10 @@ fn generate(run: &mut Run, options: &Options) -> Step {
         "Current partition replica assignment\n{current}\n\nProposed partition reassignment configuration\n{proposed}"
     );
     let server = run.server_flag();
-    run.hint(format!("Nothing has moved yet. Save the proposal with echo 'PROPOSAL' > plan.json, then run: kafka-reassign-partitions.sh {server} --execute --{PLAN_FILE} plan.json"));
+    hint!(
+        run,
+        "Nothing has moved yet. Save the proposal with echo 'PROPOSAL' > plan.json, then run: kafka-reassign-partitions.sh {server} --execute --{PLAN_FILE} plan.json"
+    );
     Ok(())
 }
 
@@ -162,7 +169,7 @@ fn read_plan(run: &mut Run, options: &Options) -> Step<ReassignmentPlan> {
     let entries = json["partitions"].as_array().into_iter().flatten();
     let mut dirs = entries.filter_map(|entry| entry["log_dirs"].as_array()).flatten();
     if !run.servers.is_zookeeper && dirs.any(|dir| dir.as_str() != Some("any")) {
-        return Err(Halt::Lacking("moves to chosen `log_dirs`".into()));
+        lacking!("moves to chosen `log_dirs`");
     }
     Ok(plan)
 }
@@ -198,7 +205,10 @@ fn execute(run: &mut Run, options: &Options, plan: &ReassignmentPlan) -> Step {
         if !is_direct {
             throw!("Unknown broker id {id}");
         }
-        run.hint(format!("No live broker has the id {id}. The reassignment cannot finish until one has, and no other can start."));
+        hint!(
+            run,
+            "No live broker has the id {id}. The reassignment cannot finish until one has, and no other can start."
+        );
     }
     let mut current = current_replicas(run, &topics_of(plan))?;
     let missing = targets.keys().filter(|name| !current.contains_key(*name));
@@ -251,7 +261,7 @@ fn alter(
             errors += &format!("\n{name}: {}", default_message(error));
         }
     }
-    if errors.is_empty() { Ok(()) } else { Err(Halt::Exit(format!("{heading}{errors}"))) }
+    if errors.is_empty() { Ok(()) } else { exit!("{heading}{errors}") }
 }
 
 fn verify(run: &mut Run, options: &Options, plan: &ReassignmentPlan) -> Step {
@@ -298,16 +308,17 @@ fn throttle_notice(run: &mut Run, options: &Options, plan: &ReassignmentPlan) ->
     if options.has("preserve-throttles") {
         return Ok(String::new());
     }
-    let mut ids = Map::new();
-    let alive = run.brokers()?.into_iter().map(|broker| broker.id);
-    for id in alive.chain(plan.iter().flat_map(|(_, ids)| ids.iter().copied())) {
-        ids.insert(id, ());
+    let mut ids: Vec<_> = run.brokers()?.iter().map(|broker| broker.id).collect();
+    for id in plan.iter().flat_map(|(_, targets)| targets) {
+        if !ids.contains(id) {
+            ids.push(*id);
+        }
     }
     let topics = topics_of(plan);
     Ok(format!(
         "Clearing broker-level throttles on broker{} {}\nClearing topic-level throttles on topic{} {}",
         plural(ids.len()),
-        join(ids.keys(), ","),
+        join(&ids, ","),
         plural(topics.len()),
         join(&topics, ",")
     ))

@@ -2,6 +2,7 @@
 //! each time an answer comes in. Calls that it has made before get their recorded answers, and the
 //! first new one halts it. So a tool must make the same calls whenever it gets the same answers.
 
+use std::fmt;
 use std::rc::Rc;
 
 use tideline_base::{Dice, Name};
@@ -13,7 +14,8 @@ use tideline_zookeeper::{CreateMode, Error, Op, Outcome};
 use super::servers::Servers;
 use super::{Tool, ToolEvent};
 
-pub(super) type Step<T = ()> = Result<T, Halt>;
+/// The box keeps each `?` small, and the page's download with it.
+pub(super) type Step<T = ()> = Result<T, Box<Halt>>;
 
 pub(super) enum Halt {
     Waiting(Call),
@@ -26,22 +28,44 @@ pub(super) enum Halt {
     OverLimit(u64),
 }
 
-impl From<String> for Halt {
-    fn from(message: String) -> Halt {
-        Halt::Exception(message)
+impl Halt {
+    #[inline(never)]
+    pub(super) fn with(kind: fn(String) -> Halt, message: fmt::Arguments) -> Box<Halt> {
+        Box::new(kind(fmt::format(message)))
     }
 }
 
+impl From<String> for Box<Halt> {
+    fn from(message: String) -> Box<Halt> {
+        Box::new(Halt::Exception(message))
+    }
+}
+
+macro_rules! halt {
+    ($kind:ident, $($message:tt)*) => {
+        $crate::tool::Halt::with($crate::tool::Halt::$kind, format_args!($($message)*))
+    };
+}
 macro_rules! throw {
-    ($($message:tt)*) => { return Err($crate::tool::Halt::Exception(format!($($message)*))) };
+    ($($message:tt)*) => { return Err($crate::tool::run::halt!(Exception, $($message)*)) };
 }
 macro_rules! exit {
-    ($($message:tt)*) => { return Err($crate::tool::Halt::Exit(format!($($message)*))) };
+    ($($message:tt)*) => { return Err($crate::tool::run::halt!(Exit, $($message)*)) };
+}
+macro_rules! lacking {
+    ($($message:tt)*) => { return Err($crate::tool::run::halt!(Lacking, $($message)*)) };
 }
 macro_rules! say {
-    ($run:expr, $($message:tt)*) => { $run.print(format!($($message)*)) };
+    ($run:expr, $($message:tt)*) => {
+        $run.tell($crate::ToolEvent::Printed, format_args!($($message)*))
+    };
 }
-pub(super) use {exit, say, throw};
+macro_rules! hint {
+    ($run:expr, $($message:tt)*) => {
+        $run.tell($crate::ToolEvent::Hint, format_args!($($message)*))
+    };
+}
+pub(super) use {exit, halt, hint, lacking, say, throw};
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Target {
@@ -102,19 +126,24 @@ impl<'a> Run<'a> {
         Ok(())
     }
 
-    pub(super) fn hint(&mut self, text: impl Into<String>) {
-        self.events.push(ToolEvent::Hint(text.into()));
+    #[inline(never)]
+    pub(super) fn tell(&mut self, kind: fn(String) -> ToolEvent, text: fmt::Arguments) {
+        self.events.push(kind(fmt::format(text)));
     }
 
     pub(super) fn make_room_for(&self, replicas: u64) -> Step {
-        if replicas > self.tool.spare_replicas { Err(Halt::OverLimit(replicas)) } else { Ok(()) }
+        if replicas > self.tool.spare_replicas {
+            Err(Box::new(Halt::OverLimit(replicas)))
+        } else {
+            Ok(())
+        }
     }
 
     pub(super) fn file(&mut self, name: &str) -> Step<&'a str> {
         if let Some(text) = self.tool.files.get(name.trim_start_matches("./")) {
             return Ok(text);
         }
-        self.hint(format!("There is no file `{name}`. Write it with: echo 'TEXT' > {name}"));
+        hint!(self, "There is no file `{name}`. Write it with: echo 'TEXT' > {name}");
         let old = format!("{name} (No such file or directory)");
         Err(self.dialect.pick(old, format!("Unable to read file {name}")).into())
     }
@@ -125,10 +154,13 @@ impl<'a> Run<'a> {
             return Ok(Some(&[]));
         }
         match self.answers.next() {
-            None => Err(Halt::Waiting(Call::ZooKeeper(ops))),
+            None => Err(Box::new(Halt::Waiting(Call::ZooKeeper(ops)))),
             Some(Answer::ZooKeeper(outcomes)) => Ok(Some(outcomes)),
             Some(_) => {
-                self.hint("No ZooKeeper server answered. One must be up and within reach at the address given, on port 2181, and more than half of the ensemble must be with it.");
+                hint!(
+                    self,
+                    "No ZooKeeper server answered. One must be up and within reach at the address given, on port 2181, and more than half of the ensemble must be with it."
+                );
                 Ok(None)
             }
         }
@@ -195,10 +227,10 @@ impl<'a> Run<'a> {
             return Ok(&[]);
         }
         match self.answers.next() {
-            None => Err(Halt::Waiting(Call::Kafka(target, requests))),
+            None => Err(Box::new(Halt::Waiting(Call::Kafka(target, requests)))),
             Some(Answer::Kafka(responses)) => Ok(responses),
             Some(_) => {
-                self.hint(match target {
+                hint!(self, "{}", match target {
                     Target::AnyBroker => "No broker answered. One must be up and within reach at the address given, on port 9092.".into(),
                     Target::Controller => "This needs a broker at the address given, and then the controller, which needs ZooKeeper. One of them did not answer.".into(),
                     Target::Broker(id) => format!("Only broker {id} itself can answer this, and it did not."),
@@ -271,8 +303,8 @@ pub(super) fn exception(error: ErrorCode, message: &str) -> String {
 
 /// Prints an exception that nothing caught after `prefix`.
 pub(super) fn report(prefix: &str, result: Step) -> Step {
-    match result {
+    match result.as_ref().map_err(Box::as_ref) {
         Err(Halt::Exception(message)) => exit!("{prefix}{message}"),
-        other => other,
+        _ => result,
     }
 }

@@ -5,7 +5,7 @@ use tideline_protocol::BROKER_PORT;
 use tideline_zookeeper::PORT as ZOOKEEPER_PORT;
 
 use super::options::Options;
-use super::run::{Run, Step, exit};
+use super::run::{Run, Step, exit, hint};
 use crate::admin::PATIENCE;
 
 const ZOOKEEPER_TIMEOUT: Millis = Millis::seconds(30);
@@ -26,18 +26,21 @@ impl Run<'_> {
     pub(super) fn connect(&mut self, options: &Options) -> Step {
         let flag = self.dialect.pick("zookeeper", "bootstrap-server");
         if !options.has(flag) {
-            self.hint(format!("Add `{}`.", self.server_flag()));
+            self.hint_server_flag();
         }
         let text = options.required(flag)?;
         self.dial(text, flag == "zookeeper")?;
         let theirs = &self.tool.hosts.chroot;
         if self.servers.is_zookeeper && self.servers.chroot != *theirs {
             let flag = self.server_flag();
-            self.hint(format!(
-                "The brokers use another chroot, so they will not see this. Use `{flag}`."
-            ));
+            hint!(self, "The brokers use another chroot, so they will not see this. Use `{flag}`.");
         }
         Ok(())
+    }
+
+    pub(super) fn hint_server_flag(&mut self) {
+        let flag = self.server_flag();
+        hint!(self, "Add `{flag}`.");
     }
 
     /// The right way to name a server to this profile's tools.
@@ -66,7 +69,7 @@ impl Run<'_> {
                 None => (server, is_zookeeper.then_some(ZOOKEEPER_PORT)),
             };
             let Some(port) = port.filter(|_| !host.is_empty()) else {
-                self.hint(format!("A server is written HOST:PORT, not `{server}`."));
+                hint!(self, "A server is written HOST:PORT, not `{server}`.");
                 match is_zookeeper {
                     true => exit!("java.lang.IllegalArgumentException: Invalid address: {server}"),
                     false => exit!("Failed to create new KafkaAdminClient"),
@@ -94,10 +97,15 @@ impl Run<'_> {
             _ => wants_zookeeper,
         };
         if is_zookeeper != wants_zookeeper {
-            self.hint(match is_zookeeper {
-                true => "2181 is ZooKeeper's port, and ZooKeeper does not speak Kafka's protocol. Brokers listen on 9092.",
-                false => "9092 is a broker's port. ZooKeeper listens on 2181.",
-            });
+            hint!(
+                self,
+                "{}",
+                match is_zookeeper {
+                    true =>
+                        "2181 is ZooKeeper's port, and ZooKeeper does not speak Kafka's protocol. Brokers listen on 9092.",
+                    false => "9092 is a broker's port. ZooKeeper listens on 2181.",
+                }
+            );
         }
         if hosts.known.contains(&typed.host) {
             return typed;
@@ -106,7 +114,7 @@ impl Run<'_> {
             true => Address { host: hosts.zookeeper.clone(), port: ZOOKEEPER_PORT },
             false => Address { host: hosts.broker.clone(), port: BROKER_PORT },
         };
-        self.hint(format!("No machine is called `{}`, so {typed} stands for {meant}.", typed.host));
+        hint!(self, "No machine is called `{}`, so {typed} stands for {meant}.", typed.host);
         meant
     }
 }

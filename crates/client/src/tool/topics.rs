@@ -11,7 +11,7 @@ use tideline_zookeeper::CreateMode::Persistent;
 use super::catalog::{Assignment, TOO_FEW_BROKERS, broker_ids};
 use super::options::{Flags, Options, duplicate, settings};
 use super::pattern::Pattern;
-use super::run::{Run, Step, Target, exit, expect_done, report, say, throw};
+use super::run::{Run, Step, Target, exit, expect_done, hint, report, say, throw};
 use super::{ToolEvent, configs, describe};
 use crate::cluster::DEFAULT_REQUEST_TIMEOUT;
 
@@ -51,7 +51,7 @@ pub(super) fn main(run: &mut Run) -> Step {
         );
     };
     if !options.has("bootstrap-server") && run.dialect.pick(false, true) {
-        run.hint(format!("Add `{}`.", run.server_flag()));
+        run.hint_server_flag();
         exit!("--bootstrap-server must be specified");
     }
     run.connect(&options)?;
@@ -59,7 +59,10 @@ pub(super) fn main(run: &mut Run) -> Step {
         options.required("topic")?;
     }
     if action == "alter" && options.has("replication-factor") {
-        run.hint("To change the number of replicas, give each partition its new list with kafka-reassign-partitions.sh.");
+        hint!(
+            run,
+            "To change the number of replicas, give each partition its new list with kafka-reassign-partitions.sh."
+        );
     }
     options.refuse_conflicts(&CONFLICTS)?;
     options.refuse_conflicts(run.dialect.pick(&OLD_CONFLICTS, &[]))?;
@@ -199,7 +202,7 @@ fn create_znodes(run: &mut Run, options: &Options, topic: NewTopic) -> Step<bool
         throw!("Topic '{name}' collides with existing topics: {other}");
     }
     if let Some(id) = replicas.iter().flatten().find(|id| brokers.iter().all(|b| b.id != **id)) {
-        run.hint(format!("No live broker has the id {id}, so its replicas are offline."));
+        hint!(run, "No live broker has the id {id}, so its replicas are offline.");
     }
     run.write(&znodes::topic_config_path(&name), znodes::encode_topic_config(&config))?;
     let data = znodes::encode_topic(&znodes::TopicAssignment { replicas, ..Default::default() });
@@ -213,7 +216,9 @@ fn ask_to_create(run: &mut Run, topic: NewTopic) -> Step<bool> {
     let response = &run.kafka("createTopics", Target::Controller, vec![request])?[0];
     match response {
         Response::TopicRefused(ErrorCode::TopicAlreadyExists, _) => return Ok(false),
-        Response::TopicRefused(ErrorCode::InvalidReplicationFactor, _) => run.hint(TOO_FEW_BROKERS),
+        Response::TopicRefused(ErrorCode::InvalidReplicationFactor, _) => {
+            hint!(run, "{}", TOO_FEW_BROKERS)
+        }
         _ => {}
     }
     expect_done(response).map(|()| true)
@@ -231,14 +236,14 @@ fn alter(run: &mut Run, options: &Options) -> Step {
                     format!("--delete-config {}", options.values("delete-config").join(",")),
                 ),
             };
-            run.hint(format!("Use: kafka-configs.sh {flag} --alter --topic {topic} {change}"));
+            hint!(run, "Use: kafka-configs.sh {flag} --alter --topic {topic} {change}");
             exit!(
                 "Option combination \"[[bootstrap-server], [{used}]]\" can't be used with option \"[alter]\" (the kafka-configs CLI supports altering topic configs with a --bootstrap-server option)"
             );
         }
         options.required("partitions")?;
     } else if !reconfigures && !options.has("partitions") {
-        run.hint("Without --partitions, --config or --delete-config there is nothing to alter.");
+        hint!(run, "Without --partitions, --config or --delete-config there is nothing to alter.");
     }
     let mut added_replicas = 0;
     for topic in chosen(run, options)? {
@@ -304,10 +309,11 @@ fn grow(run: &mut Run, options: &Options, topic: Name, count: usize, added: &mut
     }
     replicas.extend(new);
     if replicas.len() != count {
-        run.hint(format!(
+        hint!(
+            run,
             "--replica-assignment outranks --partitions: the topic has {} partition(s).",
             replicas.len()
-        ));
+        );
     }
     placement::check_assignment(&replicas, run.dialect)?;
     let data = znodes::encode_topic(&znodes::TopicAssignment { replicas, ..Default::default() });

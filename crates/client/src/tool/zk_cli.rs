@@ -3,7 +3,7 @@
 use tideline_base::{Map, Millis, Name, did_you_mean, join};
 use tideline_zookeeper::{CreateMode, Op, Outcome, Reply};
 
-use super::run::{Halt, Run, Step, exit, say};
+use super::run::{Halt, Run, Step, exit, halt, hint, lacking, say};
 use super::zk_text;
 
 /// About as long as the real client takes to try its servers and report a lost connection.
@@ -66,10 +66,10 @@ pub(super) fn main(run: &mut Run) -> Step {
         Some(
             flag @ ("-r" | "-client-configuration" | "-zk-tls-config-file" | "-waitforconnection"),
         ) => {
-            return Err(Halt::Lacking(format!("`{flag}`")));
+            lacking!("`{flag}`");
         }
         Some(flag) => {
-            run.hint(format!("`{flag}` is not understood. Name a server with `-server zk0:2181`."));
+            hint!(run, "`{flag}` is not understood. Name a server with `-server zk0:2181`.");
             exit!("{}", usage());
         }
         None if program != "zkCli.sh" && launch.server.is_none() => {
@@ -89,7 +89,10 @@ pub(super) fn main(run: &mut Run) -> Step {
     if words.is_empty() {
         let editing = if program == "zkCli.sh" { "enabled" } else { "disabled" };
         say!(run, "Welcome to ZooKeeper!\nJLine support is {editing}");
-        run.hint("Lines now go to ZooKeeper's client until `quit`: try `ls /`. Tideline's own commands still work.");
+        hint!(
+            run,
+            "Lines now go to ZooKeeper's client until `quit`: try `ls /`. Tideline's own commands still work."
+        );
     }
     let command = if words.is_empty() { None } else { Some(parse(run, &words)?) };
     if run.try_zookeeper(vec![Op::Exists { path: "/".into(), watch: false }])?.is_some() {
@@ -101,7 +104,10 @@ pub(super) fn main(run: &mut Run) -> Step {
     execute(run, &command)?;
     if command.has('e') {
         run.abandons_session = true;
-        run.hint("The client has exited without closing its session, so the node lives until that expires. To keep it, run zkCli.sh with no command.");
+        hint!(
+            run,
+            "The client has exited without closing its session, so the node lives until that expires. To keep it, run zkCli.sh with no command."
+        );
     }
     Ok(())
 }
@@ -137,16 +143,20 @@ fn parse<'a>(run: &mut Run, words: &[&'a str]) -> Step<Command<'a>> {
     let Some(synopsis) = names.iter().position(|known| *known == name).map(|at| COMMANDS[at])
     else {
         if LACKING.split(' ').any(|lacking| lacking == name) {
-            return Err(Halt::Lacking(format!("`{name}`")));
+            lacking!("`{name}`");
         }
-        run.hint(match name {
-            "rmr" => "`rmr` is from ZooKeeper 3.4. Use `deleteall`.".into(),
-            "ls2" => "`ls2` is from ZooKeeper 3.4. Use `ls -s`.".into(),
-            _ => format!(
-                "ZooKeeper's client has no `{name}`.{} `quit` leaves it.",
-                did_you_mean(name, names)
-            ),
-        });
+        hint!(
+            run,
+            "{}",
+            match name {
+                "rmr" => "`rmr` is from ZooKeeper 3.4. Use `deleteall`.".into(),
+                "ls2" => "`ls2` is from ZooKeeper 3.4. Use `ls -s`.".into(),
+                _ => format!(
+                    "ZooKeeper's client has no `{name}`.{} `quit` leaves it.",
+                    did_you_mean(name, names)
+                ),
+            }
+        );
         exit!("{}\nCommand not found: Command not found {name}", usage());
     };
     let mut operands = Vec::new();
@@ -160,7 +170,7 @@ fn parse<'a>(run: &mut Run, words: &[&'a str]) -> Step<Command<'a>> {
                 command.version = Some(version).filter(|version| *version != -1);
             }
             Some("c" | "t" | "b") if matches!(name, "create" | "deleteall") => {
-                return Err(Halt::Lacking(format!("`{name} {word}`")));
+                lacking!("`{name} {word}`");
             }
             Some(letters)
                 if letters.chars().all(|flag| synopsis.contains(&format!("[-{flag}]"))) =>
@@ -168,9 +178,7 @@ fn parse<'a>(run: &mut Run, words: &[&'a str]) -> Step<Command<'a>> {
                 command.flags += letters
             }
             Some(_) => {
-                run.hint(format!(
-                    "Usage: {synopsis}. Put `--` before data that begins with a dash."
-                ));
+                hint!(run, "Usage: {synopsis}. Put `--` before data that begins with a dash.");
                 exit!(
                     "org.apache.commons.cli.UnrecognizedOptionException: Unrecognized option: {word}"
                 );
@@ -186,9 +194,7 @@ fn parse<'a>(run: &mut Run, words: &[&'a str]) -> Step<Command<'a>> {
     match (name, operands.next()) {
         (_, None) => {}
         ("create", Some(word)) => {
-            return Err(Halt::Lacking(format!(
-                "ACLs (`{word}` would be one: put data with spaces in quotes)"
-            )));
+            lacking!("ACLs (`{word}` would be one: put data with spaces in quotes)");
         }
         ("get" | "ls" | "stat", Some(_)) => {
             say!(
@@ -198,7 +204,7 @@ fn parse<'a>(run: &mut Run, words: &[&'a str]) -> Step<Command<'a>> {
             command.flags.push('w');
         }
         (_, Some(word)) => {
-            run.hint(format!("`{word}` and what follows it is ignored. Usage: {synopsis}"))
+            hint!(run, "`{word}` and what follows it is ignored. Usage: {synopsis}")
         }
     }
     // A sequence number completes the name.
@@ -207,8 +213,8 @@ fn parse<'a>(run: &mut Run, words: &[&'a str]) -> Step<Command<'a>> {
     Ok(command)
 }
 
-fn connection_loss(path: &str) -> Halt {
-    Halt::Exit(format!("KeeperErrorCode = ConnectionLoss for {path}"))
+fn connection_loss(path: &str) -> Box<Halt> {
+    halt!(Exit, "KeeperErrorCode = ConnectionLoss for {path}")
 }
 
 fn call<'a>(run: &mut Run<'a>, ops: Vec<Op>, path: &str) -> Step<&'a [Outcome]> {

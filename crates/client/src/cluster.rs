@@ -34,6 +34,7 @@ pub(crate) struct Cluster {
     pub(crate) topic_error: Option<ErrorCode>,
     brokers: Vec<BrokerInfo>,
     topic: Option<Name>,
+    topic_id: Option<Name>,
     /// Every topic that it asks about, and how many partitions it last heard each to have.
     partition_counts: Map<Name, Option<usize>>,
     is_stale: bool,
@@ -62,6 +63,7 @@ impl Cluster {
             brokers: (1..).zip(bootstrap).map(placeholder).collect(),
             partition_counts: Map::from_pairs(topic.iter().map(|topic| (topic.clone(), None))),
             topic,
+            topic_id: None,
             is_stale: true,
             is_refreshing: false,
             dice,
@@ -171,12 +173,14 @@ impl Cluster {
         for (topic, described) in metadata.topics {
             self.partition_counts
                 .insert(topic.clone(), Some(described.as_ref().map_or(0, Vec::len)));
-            if Some(topic) == self.topic {
-                self.topic_error = described.map(|partitions| self.learn(partitions)).err();
-                if self.topic_error.is_some() {
-                    // It has been deleted, and one of the same name starts its epochs afresh.
-                    self.partitions.clear();
+            if Some(&topic) == self.topic.as_ref() {
+                let id = metadata.topic_ids.iter().find(|(name, _)| *name == topic);
+                let id = id.map(|(_, id)| id.clone());
+                // A topic that was deleted and made again has a new id, and new epochs.
+                if described.is_err() || id != self.topic_id {
+                    (self.topic_id, self.partitions) = (id, Vec::new());
                 }
+                self.topic_error = described.map(|partitions| self.learn(partitions)).err();
             }
         }
         self.is_stale = self.partition_counts.values().any(|count| count.unwrap_or(0) == 0);

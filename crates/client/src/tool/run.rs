@@ -231,7 +231,7 @@ impl<'a> Run<'a> {
             Some(Answer::Kafka(responses)) => Ok(responses),
             Some(_) => {
                 hint!(self, "{}", match target {
-                    Target::AnyBroker => "No broker answered. One must be up and within reach at the address given, on port 9092.".into(),
+                    Target::AnyBroker => "No broker answered. One must be up and within reach at the address given, on port 9092. For settings it needs ZooKeeper too.".into(),
                     Target::Controller => "This needs a broker at the address given, and then the controller, which needs ZooKeeper. One of them did not answer.".into(),
                     Target::Broker(id) => format!("Only broker {id} itself can answer this, and it did not."),
                 });

@@ -69,7 +69,7 @@ test("a key is looked up and added", async ({ page }) => {
   await hours.getByRole("button", { name: "Add" }).click();
   await expect(editor(page)).toHaveValue(/\nlog.retention.hours=168\n$/);
   await page.keyboard.type("24");
-  await expect(setting(page, "In use", "log.retention.hours").locator(".value")).toHaveText("24");
+  await expect(setting(page, "In use", "log.retention.hours").locator(".config-value")).toHaveText("24");
 });
 
 test("unsaved text survives another tab, another broker and a command", async ({ page }) => {
@@ -107,6 +107,7 @@ test("a running broker takes a dynamic key and refuses a read-only one", async (
 test("a broker that fails to start says why, and starts once put right", async ({ page }) => {
   await open(page, "3.9");
   await editor(page).fill(clean.replace("id=0", "id=5"));
+  await expect(advice(page)).toContainText("belongs to broker 0");
   await press(page, "Save and restart");
   const fatal = panel(page).locator(".config-fatal");
   await expect(fatal).toContainText("meta.properties");

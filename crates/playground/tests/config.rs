@@ -51,6 +51,17 @@ fn an_error_points_at_the_line_that_counts() {
 }
 
 #[test]
+fn another_id_is_an_error_only_with_the_old_directory() {
+    let (playground, mut editor) = cluster("");
+    for (lines, errors) in
+        [("broker.id=7", 1), ("broker.id=-1", 0), ("broker.id=7\nlog.dirs=/new", 0)]
+    {
+        editor.edit(&playground, "b0", &format!("zookeeper.connect=zk0\n{lines}"));
+        assert_eq!(editor.view(&playground, "b0", "").findings.len(), errors, "{lines}");
+    }
+}
+
+#[test]
 fn a_dynamic_value_outranks_the_file_after_a_restart() {
     let (mut playground, mut editor) = cluster("");
     editor.edit(&playground, "b0", &format!("{CLEAN}min.insync.replicas=2"));

@@ -99,8 +99,10 @@ impl Editor {
         let text = draft.map_or(&saved, |draft| &draft.text).clone();
         let file = Properties::parse(text.as_bytes());
 
-        let error = ServerProperties::parse(text.as_bytes()).check(profile).err();
-        let error = error.map(|error| Finding {
+        let log_dirs = ServerProperties::parse(text.as_bytes()).log_dirs(profile);
+        let foreign_dir =
+            log_dirs.iter().flatten().find_map(|dir| foreign_dir(&file, dir, machine));
+        let error = log_dirs.err().map(|error| Finding {
             severity: Severity::Error,
             line: blamed_key(&error.0).and_then(|key| file.line_of(key)),
             text: format!("{broker} would not start: {error}"),
@@ -128,7 +130,7 @@ impl Editor {
                 .last_fatal()
                 .filter(|_| machine.state() == NodeState::Down)
                 .map(|fatal| (fatal.log.clone(), fatal.hint.clone())),
-            findings: error.into_iter().chain(advice).collect(),
+            findings: error.or(foreign_dir).into_iter().chain(advice).collect(),
             restart: restart(machine, draft.map(|_| save.as_str())),
             save: Offer { label: "Save", script: save },
             rule: rule(profile.dialect),
@@ -150,6 +152,21 @@ fn saved_text(machine: &Machine) -> String {
 fn blamed_key(error: &str) -> Option<&str> {
     let (_, rest) = error.split_once(" for configuration ")?;
     rest.split(':').next()
+}
+
+/// The usual fate of a pasted file: it brings another broker's id.
+fn foreign_dir(file: &Properties, dir: &str, machine: &Machine) -> Option<Finding> {
+    let id_in = |file: &Properties| file.get("broker.id")?.trim().parse::<u32>().ok();
+    let meta = Properties::parse(&machine.disk().read(&format!("{dir}/meta.properties"))?);
+    let (stored, id) = (id_in(&meta)?, id_in(file)?);
+    (stored != id).then(|| Finding {
+        severity: Severity::Error,
+        line: file.line_of("broker.id"),
+        text: format!(
+            "{} would not start as broker {id}: `{dir}` belongs to broker {stored}.",
+            machine.name
+        ),
+    })
 }
 
 fn saved_status(file: &Properties, machine: &Machine) -> String {

@@ -115,14 +115,17 @@ fn compare_with_running(
     });
     let running = own.or(cluster_wide).or(file).or(key.default);
     let changed = setting.value.as_deref().filter(|value| Some(*value) != running);
-    let (name, shown) = (&machine.name, running.unwrap_or("no value"));
+    let (name, shown) = (&machine.name, running.unwrap_or_default());
     if own.or(cluster_wide).is_some() {
         let scope = if own.is_some() { "this broker" } else { "every broker" };
         setting.running = Some(format!(
             "{name} runs with {shown}, set in ZooKeeper for {scope}. That outranks the file, even after a restart."
         ));
     } else if changed.is_some() {
-        setting.running = Some(format!("{name} runs with {shown}."));
+        setting.running = Some(match running {
+            Some(value) if !value.is_empty() => format!("{name} runs with {value}."),
+            _ => format!("{name} runs without it."),
+        });
     }
 
     // A read-only key is offered too: it is the broker that refuses it.

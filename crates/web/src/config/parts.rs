@@ -6,6 +6,9 @@ use yew::prelude::*;
 use super::Message;
 use crate::widgets::{prose, text};
 
+/// The rest is one element, so that a huge paste does not make a huge DOM.
+const MOST_NUMBERED_LINES: usize = 2000;
+
 type Sender = Callback<Message>;
 
 fn block(class: &'static str, parts: Vec<Html>) -> Html {
@@ -43,17 +46,22 @@ pub(super) fn fatal(view: &ConfigView) -> Html {
     let Some((log, hint)) = &view.fatal else { return Html::default() };
     block(
         "config-fatal",
-        vec![text("title", "Kafka stopped with this error"), text("code", log), paragraph(hint)],
+        vec![
+            text("config-title", "Kafka stopped with this error"),
+            text("config-log", log),
+            paragraph(hint),
+        ],
     )
 }
 
-/// An unseen copy of the text behind the text area gives it its height, numbers and marks.
+/// What is seen of the text is this copy behind the text area, which can have numbers and marks.
 pub(super) fn lines(view: &ConfigView) -> Html {
-    let line = |(content, number)| {
+    let line = |(content, number): (&str, usize)| {
         let finding = view.findings.iter().find(|finding| finding.line == Some(number));
-        text(finding.map_or("", class_of), content)
+        let is_comment = number < MOST_NUMBERED_LINES && content.starts_with('#');
+        text(finding.map_or(if is_comment { "muted" } else { "" }, class_of), content)
     };
-    view.text.split('\n').zip(1..).map(line).collect()
+    view.text.splitn(MOST_NUMBERED_LINES, '\n').zip(1..).map(line).collect()
 }
 
 pub(super) fn actions(view: &ConfigView, send: &Sender) -> Html {
@@ -87,20 +95,23 @@ pub(super) fn settings(title: &'static str, settings: &[Setting], send: &Sender)
 }
 
 fn setting(setting: &Setting, send: &Sender) -> Html {
-    let mut head = vec![text("code key", &setting.key)];
-    head.extend(setting.value.as_ref().map(|value| text("code value", value)));
+    let mut head = vec![text("config-key", &setting.key)];
+    head.extend(setting.value.as_ref().map(|value| text("config-value", value)));
     head.extend(setting.tag.map(|tag| text("tag", tag)));
     if setting.value.is_none() {
         head.push(button("small", "Add", Some(Message::Add(setting.key.clone())), send));
     }
-    let mut parts =
-        vec![block("head", head), text("", setting.meaning), text("facts", &setting.facts)];
+    let mut parts = vec![
+        block("config-head", head),
+        text("", setting.meaning),
+        text("config-facts", &setting.facts),
+    ];
     if let Some(running) = &setting.running {
         let mut row = vec![text("", running)];
         row.extend(
             setting.offers.iter().map(|offer| button("small", offer.label, run(offer), send)),
         );
-        parts.push(block("running", row));
+        parts.push(block("config-running", row));
     }
-    block("setting", parts)
+    block("config-setting", parts)
 }

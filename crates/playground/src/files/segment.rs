@@ -79,7 +79,7 @@ fn damaged_tail(disk: &Disk, file: &FileInfo, log: &SegmentFile) -> Option<Link>
         (_, Some((position, batch))) if !batch.checksum_matches() => (*position, "Bad checksum"),
         _ => return None,
     };
-    let label = format!("{trouble} at byte {position}. Recovery would cut the file there.");
+    let label = format!("{trouble} at byte {position}. Recovering this segment cuts it there.");
     Some(link(label, &file.path, Some(position)))
 }
 

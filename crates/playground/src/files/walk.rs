@@ -103,7 +103,9 @@ impl Walk<'_> {
             return self.say("No offset", format!("No record is stamped {target} or later."), None);
         };
         let base = lookup.segment;
-        let text = format!("The first segment whose largest timestamp reaches {target} is {base}.");
+        let text = format!(
+            "The first segment whose largest timestamp reaches {target} is segment {base}."
+        );
         self.say("Segment", text, None);
         let text = match lookup.time_entry {
             Some((at, offset)) => format!(

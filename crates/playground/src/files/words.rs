@@ -26,6 +26,7 @@ pub(super) fn usage(files: &[FileInfo]) -> String {
     }
     match stored - flushed {
         _ if stored == 0 => size(0),
+        _ if flushed == 0 => format!("{}, all unflushed", size(stored)),
         0 => format!("{}, all flushed", size(stored)),
         unflushed => format!("{}, {} unflushed", size(stored), size(unflushed)),
     }

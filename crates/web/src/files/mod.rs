@@ -32,6 +32,8 @@ pub(crate) struct Files {
     trail: NodeRef,
     /// The button that was pressed has gone with its screen, so the focus needs a new home.
     has_moved: bool,
+    /// A link may have chosen a record that is scrolled out of sight.
+    has_chosen: bool,
 }
 
 impl Component for Files {
@@ -40,7 +42,13 @@ impl Component for Files {
 
     fn create(context: &Context<Files>) -> Files {
         let send = context.link().callback(|message| message);
-        Files { selection: Selection::default(), send, trail: NodeRef::default(), has_moved: false }
+        Files {
+            selection: Selection::default(),
+            send,
+            trail: NodeRef::default(),
+            has_moved: false,
+            has_chosen: false,
+        }
     }
 
     fn update(&mut self, context: &Context<Files>, message: Message) -> bool {
@@ -48,6 +56,7 @@ impl Component for Files {
         match message {
             Message::Go(place) => {
                 self.has_moved = place.path != selection.place.path;
+                self.has_chosen = true;
                 if place.path.is_empty() {
                     (selection.query, selection.extensions) = (None, 0);
                 }
@@ -92,7 +101,19 @@ impl Component for Files {
         {
             _ = trail.focus();
         }
+        if std::mem::take(&mut self.has_chosen) {
+            reveal_chosen_record();
+        }
     }
+}
+
+fn reveal_chosen_record() -> Option<()> {
+    let chosen = gloo::utils::document().query_selector(".files-entries [aria-pressed=true]");
+    let chosen: HtmlElement = chosen.ok()??.unchecked_into();
+    let (list, top) = (chosen.parent_element()?, chosen.offset_top());
+    let lowest = top + chosen.offset_height() - list.client_height();
+    list.set_scroll_top(list.scroll_top().max(lowest).min(top));
+    Some(())
 }
 
 fn download(name: &str, bytes: &[u8]) -> Result<(), JsValue> {

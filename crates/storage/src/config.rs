@@ -42,6 +42,8 @@ pub(crate) struct Behaviour {
     pub(crate) spares_uncommitted_segments: bool,
     /// Retention tests size before age.
     pub(crate) expires_by_size_first: bool,
+    /// The empty segment that retention rolls has no `.index` until something needs it.
+    pub(crate) creates_index_lazily: bool,
 }
 
 const KAFKA_0_10: Behaviour = Behaviour {
@@ -53,6 +55,7 @@ const KAFKA_0_10: Behaviour = Behaviour {
     keeps_producer_state: false,
     spares_uncommitted_segments: false,
     expires_by_size_first: false,
+    creates_index_lazily: false,
 };
 
 const KAFKA_3_9: Behaviour = Behaviour {
@@ -64,6 +67,7 @@ const KAFKA_3_9: Behaviour = Behaviour {
     keeps_producer_state: true,
     spares_uncommitted_segments: true,
     expires_by_size_first: true,
+    creates_index_lazily: true,
 };
 
 impl LogConfig {

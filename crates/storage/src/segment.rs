@@ -161,6 +161,11 @@ impl Segment {
         end
     }
 
+    /// The first append, or closing the segment, creates it again.
+    pub(crate) fn postpone_offset_index(&self, disk: &mut Disk) {
+        disk.remove(self.offset_index.path());
+    }
+
     /// Ends the segment's time as the active one.
     pub(crate) fn seal(&mut self, disk: &mut Disk) {
         self.index_newest_timestamp(disk);
@@ -187,6 +192,9 @@ impl Segment {
         chunk: &Chunk,
         config: &LogConfig,
     ) {
+        if self.size == 0 && config.behaviour().creates_index_lazily {
+            self.offset_index.resize(disk, config.segment_index_bytes);
+        }
         disk.append(&self.path, records.as_bytes());
         self.account_for(disk, chunk, config);
     }

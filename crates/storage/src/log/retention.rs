@@ -68,6 +68,9 @@ impl Log {
         // An empty segment remembers the log's end, so that offsets are never used twice.
         if count > self.sealed.len() {
             self.roll(disk);
+            if self.config.behaviour().creates_index_lazily {
+                self.active.postpone_offset_index(disk);
+            }
         }
         for segment in &self.sealed[..count] {
             segment.retire(disk);

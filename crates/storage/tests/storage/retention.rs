@@ -90,3 +90,17 @@ fn epochs_and_snapshots_follow_the_log_start() {
     assert_eq!(replica.files("snapshot"), "4");
     assert_eq!(replica.files("snapshot.deleted"), "2");
 }
+
+#[test]
+fn in_v2_the_segment_that_retention_rolls_gets_its_index_when_first_needed() {
+    let [v1, mut appended] = FORMATS.map(|format| {
+        let mut replica = five_letters(format, |it| it.retention_ms = Some(Millis(100)));
+        check(&mut replica, 999, 5);
+        replica
+    });
+    assert_eq!([v1.files("index"), appended.files("index")], ["5", ""]);
+    let mut closed = appended.clone();
+    closed.log.close(&mut closed.disk);
+    appended.produce("f");
+    assert_eq!([closed, appended].map(|it| it.size(&path(5, "index"))), [0, 10 << 20]);
+}

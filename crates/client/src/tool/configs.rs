@@ -170,6 +170,20 @@ fn alter(run: &mut Run, options: &Options, entity: Entity) -> Step {
     }
     let changes = added.into_iter().map(|(key, value)| (key, Some(value)));
     let changes = changes.chain(deleted.iter().map(|key| (key.to_string(), None))).collect();
+    change(run, resource, changes)?;
+    match name {
+        "" => say!(run, "Completed updating default config for brokers in the cluster."),
+        _ => say!(run, "Completed updating config for {} {name}.", entity.kind()),
+    }
+    Ok(())
+}
+
+/// A value of `None` deletes its key.
+pub(super) fn change(
+    run: &mut Run,
+    resource: ConfigResource,
+    changes: Vec<(String, Option<String>)>,
+) -> Step {
     let request = AdminRequest::IncrementalAlterConfigs(resource.clone(), changes);
     let response = run.admin("incrementalAlterConfigs", target(&resource), request)?;
     if message_of(response).contains("dynamically") {
@@ -178,12 +192,7 @@ fn alter(run: &mut Run, options: &Options, entity: Entity) -> Step {
             "A broker reads that key only when it starts. Edit its server.properties with `set BROKER KEY=VALUE`, then `stop` and `start` it."
         );
     }
-    expect_done(response).map_err(|_| failure(response))?;
-    match name {
-        "" => say!(run, "Completed updating default config for brokers in the cluster."),
-        _ => say!(run, "Completed updating config for {} {name}.", entity.kind()),
-    }
-    Ok(())
+    expect_done(response).map_err(|_| failure(response))
 }
 
 const NOT_SET: &str =

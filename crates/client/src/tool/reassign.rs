@@ -3,10 +3,13 @@
 use serde_json::Value;
 use tideline_base::{Map, Name, join};
 use tideline_protocol::znodes::{self, ReassignmentPlan};
-use tideline_protocol::{AdminRequest, AdminResponse, BrokerId, ErrorCode, TopicPartition};
+use tideline_protocol::{
+    AdminRequest, AdminResponse, BrokerId, ConfigResource, ErrorCode, TopicPartition,
+};
 use tideline_zookeeper::CreateMode::Persistent;
 
 use super::catalog::broker_ids;
+use super::configs;
 use super::options::{Flags, Options, duplicate};
 use super::run::{
     Run, Step, Target, default_message, exception, exit, hint, lacking, report, say, throw,
@@ -297,14 +300,14 @@ fn verify(run: &mut Run, options: &Options, plan: &ReassignmentPlan) -> Step {
     }
     if !is_direct {
         let is_over = moving.is_empty();
-        let notice = if is_over { throttle_notice(run, options, plan)? } else { String::new() };
+        let notice = if is_over { clear_throttles(run, options, plan)? } else { String::new() };
         run.print(format!("\n{notice}").trim_end().to_owned());
     }
     Ok(())
 }
 
-/// The real tool says this whether or not there were throttles, and here there never are.
-fn throttle_notice(run: &mut Run, options: &Options, plan: &ReassignmentPlan) -> Step<String> {
+/// It does so whether or not there are any. Returns what to print.
+fn clear_throttles(run: &mut Run, options: &Options, plan: &ReassignmentPlan) -> Step<String> {
     if options.has("preserve-throttles") {
         return Ok(String::new());
     }
@@ -315,6 +318,12 @@ fn throttle_notice(run: &mut Run, options: &Options, plan: &ReassignmentPlan) ->
         }
     }
     let topics = topics_of(plan);
+    let of_brokers = ids.iter().map(|id| (ConfigResource::Broker(Some(*id)), "rate"));
+    let of_topics = topics.iter().map(|topic| (ConfigResource::Topic(topic.clone()), "replicas"));
+    for (resource, kind) in of_brokers.chain(of_topics) {
+        let deletion = |side| (format!("{side}.replication.throttled.{kind}"), None);
+        configs::change(run, resource, vec![deletion("leader"), deletion("follower")])?;
+    }
     Ok(format!(
         "Clearing broker-level throttles on broker{} {}\nClearing topic-level throttles on topic{} {}",
         plural(ids.len()),
@@ -357,7 +366,7 @@ fn cancel(run: &mut Run, options: &Options, plan: &ReassignmentPlan) -> Step {
         alter(run, changes, &format!("Error cancelling partition reassignment{s} for:"))?;
         say!(run, "Successfully cancelled partition reassignment{s} for: {}", join(chosen, ","));
     }
-    let notice = throttle_notice(run, options, plan)?;
+    let notice = clear_throttles(run, options, plan)?;
     say!(run, "None of the specified partition moves are active.{notice}");
     Ok(())
 }

@@ -271,8 +271,10 @@ pub(super) fn expect_done(response: &Response) -> Step {
 
 pub(super) fn message_of(refusal: &Response) -> String {
     match refusal {
-        Response::TopicRefused(_, message) => message.clone(),
-        Response::Error(error) => default_message(*error).into(),
+        Response::TopicRefused(error, message) if *error != ErrorCode::UnknownServerError => {
+            message.clone()
+        }
+        Response::TopicRefused(error, _) | Response::Error(error) => default_message(*error).into(),
         _ => default_message(ErrorCode::UnknownServerError).into(),
     }
 }

@@ -219,6 +219,14 @@ fn ask_to_create(run: &mut Run, topic: NewTopic) -> Step<bool> {
         Response::TopicRefused(ErrorCode::InvalidReplicationFactor, _) => {
             hint!(run, "{}", TOO_FEW_BROKERS)
         }
+        Response::TopicRefused(ErrorCode::UnknownServerError, _)
+            if brokers.iter().any(|broker| broker.rack.is_some()) =>
+        {
+            hint!(
+                run,
+                "Replicas can be placed only if every broker has a broker.rack, or none has. Set it on all of them, or give --replica-assignment."
+            )
+        }
         _ => {}
     }
     expect_done(response).map(|()| true)

@@ -60,6 +60,10 @@ fn list_and_cancel() {
     );
     assert_eq!(terminal.output(list), "No partition reassignments found.\n");
     assert_says(&terminal.output(&tool("verify")), "replica set is 0,1 rather than 0,2.");
+    assert!(
+        terminal.has_znode("/config/brokers/2"),
+        "clearing throttles writes each broker's settings"
+    );
 }
 
 #[test]

@@ -134,6 +134,20 @@ fn racks_can_be_ignored_in_0_10() {
 }
 
 #[test]
+fn mixed_racks_are_a_riddle_in_3_9() {
+    let mut terminal = new("--racks a,b\nadd-broker b3");
+    let hints = terminal.fails("kafka-topics.sh SERVER --create --topic t", "an unexpected error");
+    assert_says(&hints, "broker.rack");
+}
+
+#[test]
+fn describe_in_3_9_shows_what_a_topic_inherits() {
+    let mut terminal = new("--set log.segment.delete.delay.ms=1000\ntopic t");
+    let output = terminal.output("kafka-topics.sh SERVER --describe");
+    assert_says(&output, "Configs: file.delete.delay.ms=1000\n");
+}
+
+#[test]
 fn limits_hold() {
     for mut terminal in [old("\ntopic t"), new("\ntopic t")] {
         for line in [

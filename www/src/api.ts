@@ -55,6 +55,7 @@ export type Cause =
   | "unclean-election"
   | "disk-loss"
   | "producer-retry"
+  | "edited-zookeeper"
   | "unexplained";
 
 export interface Audit {

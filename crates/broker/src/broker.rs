@@ -277,6 +277,7 @@ impl Parts {
             Timer::RecoveryPointCheckpoint => {
                 self.replicas.checkpoint_recovery_points_periodically(cx)
             }
+            Timer::RetiredFetcher(leader) => cx.emit(BrokerEvent::StuckOnFormerLeader { leader }),
             Timer::Retention => self.replicas.apply_retention(cx),
             Timer::Cleaner => self.replicas.clean_logs(cx),
             Timer::FileDeletion(path) => cx.disk.remove(&path),

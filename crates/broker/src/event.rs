@@ -138,6 +138,10 @@ pub enum BrokerEvent {
     IsrWriteBlocked {
         partition: TopicPartition,
     },
+    /// Until that fetch ends, the broker takes no more requests from the controller.
+    StuckOnFormerLeader {
+        leader: BrokerId,
+    },
     IsrChangeRefused {
         partition: TopicPartition,
     },

@@ -10,12 +10,11 @@ use crate::replicas::stored_partitions;
 
 /// The configured id, else the stored one. `None` means that one must be generated.
 pub(crate) fn resolve(cx: &Context, cluster_id: &Name) -> Result<Option<BrokerId>, Fatal> {
-    check_directories(cx)?;
     let check = |id, dir| check_against(&format!("{dir}/meta.properties"), id, cluster_id, cx);
     cx.config.log_dirs.iter().try_fold(cx.config.broker_id, check)
 }
 
-fn check_directories(cx: &Context) -> Result<(), Fatal> {
+pub(crate) fn check_directories(cx: &Context) -> Result<(), Fatal> {
     let dirs = &cx.config.log_dirs;
     let exception = cx
         .profile

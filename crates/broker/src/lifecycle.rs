@@ -143,6 +143,9 @@ impl Parts {
         if cx.profile.checks_cluster_id {
             identity::store(cx, &self.lifecycle.cluster_id);
         }
+        if let Err(fatal) = identity::check_directories(cx) {
+            return self.fail_startup(fatal, cx);
+        }
         self.replicas.load(cx);
         self.lifecycle.phase = Phase::Registering;
         self.join_cluster(cx);

@@ -23,6 +23,8 @@ pub(crate) enum Timer {
     LeaderRebalance,
     TopicChange(Connection),
     Retention,
+    /// The fetch from this former leader should have returned by now.
+    RetiredFetcher(BrokerId),
     Cleaner,
     Rebalance {
         group: Name,

@@ -75,6 +75,7 @@ pub enum ConfigSource {
     DynamicBroker,
     DynamicDefaultBroker,
     StaticBroker,
+    Default,
 }
 
 /// A partition on the move: its AR holds the target first, then those that are leaving.

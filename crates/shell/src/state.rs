@@ -25,6 +25,7 @@ fn cause_name(cause: Cause) -> &'static str {
         Cause::HighWatermarkTruncation => "high-watermark-truncation",
         Cause::UncleanElection => "unclean-election",
         Cause::DiskLoss => "disk-loss",
+        Cause::EditedZooKeeper => "edited-zookeeper",
         Cause::ProducerRetry => "producer-retry",
         _ => "unexplained",
     }

@@ -7,7 +7,7 @@ use tideline_base::{Action, Connection, Dice, Effects, Input, Map, Name, Time};
 use tideline_broker::{BrokerEvent, replicas_on_disk};
 use tideline_protocol::{BrokerId, Message, Profile};
 use tideline_storage::Disk;
-use tideline_zookeeper::{Ensemble, EnsembleEvent, EnsembleTimer};
+use tideline_zookeeper::{Ensemble, EnsembleEvent, EnsembleTimer, Packet};
 
 use crate::audit::Auditor;
 use crate::links::Links;
@@ -151,6 +151,15 @@ impl World {
         };
         let input = match input {
             Input::Message(connection, Message::ZooKeeper(packet)) => {
+                let sender = self
+                    .connections
+                    .get(&connection)
+                    .and_then(|ends| self.machines.get(&ends[Side::Client].node));
+                if let (Packet::Requests(ops), false) =
+                    (&packet, sender.is_some_and(Machine::is_broker))
+                {
+                    self.auditor.observe_client_ops(ops);
+                }
                 Input::Message(connection, packet)
             }
             Input::Closed(connection) => Input::Closed(connection),
@@ -220,7 +229,7 @@ impl World {
                         && let Some(topic) =
                             self.partitions.znode_changed(change, self.ensemble.tree())
                     {
-                        self.auditor.begin_topic(&topic);
+                        self.auditor.begin_topic(&topic, self.now);
                     }
                     self.record("zk".into(), None, kind);
                 }

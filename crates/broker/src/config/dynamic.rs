@@ -8,7 +8,7 @@ use tideline_protocol::{
 };
 use tideline_zookeeper::{CreateMode, Op, Outcome, Reply};
 
-use super::topic::{BROKER_NAMES, check_topic_config, overrides_in};
+use super::topic::{BROKER_NAMES, check_topic_config, check_topic_keys, overrides_in};
 use super::{BrokerConfig, Pairs};
 use crate::BrokerEvent;
 use crate::broker::Parts;
@@ -192,10 +192,16 @@ impl DynamicConfig {
                 });
             }
         }
-        entries
-            .into_iter()
-            .map(|(key, synonyms)| ConfigEntry { key: key.to_owned(), synonyms })
-            .collect()
+        let entry = |(key, mut synonyms): (&str, Vec<_>)| {
+            let name = BROKER_NAMES
+                .iter()
+                .find(|(topic_key, _)| *topic_key == key)
+                .map_or(key, |(_, name)| name);
+            let built_in = broker_key(name, cx.profile.dialect).and_then(|known| known.default);
+            synonyms.extend(built_in.map(|value| (Default, name.to_owned(), value.to_owned())));
+            ConfigEntry { key: key.to_owned(), synonyms }
+        };
+        entries.into_iter().map(entry).collect()
     }
 }
 
@@ -219,10 +225,16 @@ fn alter(
     };
     let invalid = |message| Err((ErrorCode::InvalidRequest, message));
     match (resource, with_mode(UpdateMode::ReadOnly), with_mode(UpdateMode::PerBroker)) {
-        (ConfigResource::Topic(_), ..) => drop(
-            check_topic_config(&overrides, &cx.profile)
-                .map_err(|error| (ErrorCode::InvalidConfig, error.0))?,
-        ),
+        (ConfigResource::Topic(topic), ..) => {
+            check_topic_keys(&overrides, cx.profile.dialect)
+                .map_err(|error| (ErrorCode::InvalidConfig, error.0))?;
+            if let Err(error) = check_topic_config(&overrides, &cx.profile) {
+                let message = format!(
+                    "Invalid config value for resource ConfigResource(type=TOPIC, name='{topic}'): {error}"
+                );
+                return Err((ErrorCode::InvalidConfig, message));
+            }
+        }
         (_, Some(keys), _) => {
             return invalid(format!("Cannot update these configs dynamically: Set({keys})"));
         }

@@ -64,6 +64,7 @@ impl ReplicaManager {
             if !self.replicas.keys().any(|other| other.topic == partition.topic) {
                 self.topic_overrides.remove(&partition.topic);
             }
+            self.checkpoint_cleaner_in(replica.log_dir(), cx);
             cx.emit(BrokerEvent::ReplicaDeleted { partition: partition.clone() });
         }
         self.stirred = true;

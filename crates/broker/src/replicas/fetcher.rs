@@ -28,6 +28,7 @@ impl ReplicaManager {
             let peer = Peer::Fetcher(unneeded);
             if cx.profile.waits_for_retired_fetchers && cx.network.in_flight(peer) > 0 {
                 self.retiring_fetchers.push(unneeded);
+                cx.after(cx.config.replica_fetch_wait_max * 2, Timer::RetiredFetcher(unneeded));
             } else {
                 cx.disconnect(peer);
             }
@@ -96,6 +97,7 @@ impl ReplicaManager {
     ) {
         if self.retiring_fetchers.contains(&leader) {
             self.retiring_fetchers.retain(|retiring| *retiring != leader);
+            cx.fx.cancel(Timer::RetiredFetcher(leader));
             return cx.disconnect(Peer::Fetcher(leader));
         }
         let mut truncated = false;

@@ -108,7 +108,7 @@ impl Replica {
         }
     }
 
-    fn log_dir(&self) -> &str {
+    pub(super) fn log_dir(&self) -> &str {
         self.log.dir().rsplit_once('/').unwrap_or_default().0
     }
 }
@@ -235,6 +235,24 @@ impl ReplicaManager {
         self.checkpoint(CLEANER_OFFSETS, |replica| replica.cleaned_below, false, cx);
     }
 
+    pub(super) fn checkpoint_cleaner_in(&self, dir: &str, cx: &mut Context) {
+        write_checkpoint(
+            cx.disk,
+            &format!("{dir}/{CLEANER_OFFSETS}"),
+            &self.entries_in(dir, |replica| replica.cleaned_below),
+        );
+    }
+
+    fn entries_in(
+        &self,
+        dir: &str,
+        offset_of: fn(&Replica) -> Option<Offset>,
+    ) -> Vec<(&str, i32, Offset)> {
+        let here = self.replicas.iter().filter(|(_, replica)| replica.log_dir() == dir);
+        here.filter_map(|(name, replica)| Some((&*name.topic, name.partition, offset_of(replica)?)))
+            .collect()
+    }
+
     fn checkpoint(
         &self,
         file: &str,
@@ -243,12 +261,7 @@ impl ReplicaManager {
         cx: &mut Context,
     ) {
         for dir in &cx.shared.config.log_dirs {
-            let here = self.replicas.iter().filter(|(_, replica)| replica.log_dir() == dir);
-            let entries: Vec<(&str, i32, Offset)> = here
-                .filter_map(|(name, replica)| {
-                    Some((&*name.topic, name.partition, offset_of(replica)?))
-                })
-                .collect();
+            let entries = self.entries_in(dir, offset_of);
             if even_if_empty || !entries.is_empty() {
                 write_checkpoint(cx.disk, &format!("{dir}/{file}"), &entries);
             }

@@ -101,7 +101,7 @@ fn grown(
         let brokers = &cx.metadata.brokers;
         let draws = placement::continuation(brokers, first[0]);
         placement::spread(brokers, existing..*count, first.len(), draws, cx.profile.dialect)
-            .map_err(refusal)?
+            .map_err(|error| refusal(error, cx.profile.dialect))?
     } else {
         let unknown: Vec<_> =
             assignment.iter().flatten().filter(|id| !cx.metadata.is_alive(**id)).collect();

@@ -3,7 +3,7 @@
 use tideline_base::{Connection, Millis, Name};
 use tideline_protocol::placement::{self, PlacementError};
 use tideline_protocol::znodes::{self, TopicAssignment};
-use tideline_protocol::{ErrorCode, NewTopic, OFFSETS_TOPIC, Response, base64_id};
+use tideline_protocol::{Dialect, ErrorCode, NewTopic, OFFSETS_TOPIC, Response, base64_id};
 use tideline_zookeeper::{CreateMode, Op, Outcome};
 
 use super::{Awaited, Call, Refusal, TopicAdmin, answer};
@@ -147,8 +147,8 @@ fn begin(
         let draws = (dice.index(brokers.len()), dice.index(brokers.len()));
         let (partitions, factor) =
             (0..topic.partitions as usize, topic.replication_factor as usize);
-        topic.assignment =
-            placement::spread(brokers, partitions, factor, draws, dialect).map_err(refusal)?;
+        topic.assignment = placement::spread(brokers, partitions, factor, draws, dialect)
+            .map_err(|error| refusal(error, dialect))?;
     }
     placement::check_assignment(&topic.assignment, dialect)
         .map_err(|cause| (ErrorCode::InvalidReplicaAssignment, cause))?;
@@ -157,10 +157,19 @@ fn begin(
     Ok(())
 }
 
-pub(super) fn refusal(error: PlacementError) -> Refusal {
+pub(super) fn refusal(error: PlacementError, dialect: Dialect) -> Refusal {
     match error {
         PlacementError::TooFewBrokers(message) => (ErrorCode::InvalidReplicationFactor, message),
-        PlacementError::SomeRacksMissing(message) => (ErrorCode::UnknownServerError, message),
+        // 3.9 hides the text of an exception that it did not expect.
+        PlacementError::SomeRacksMissing(_) => (
+            ErrorCode::UnknownServerError,
+            dialect
+                .pick(
+                    "Not all brokers have rack information for replica rack aware assignment",
+                    "The server experienced an unexpected error when processing the request.",
+                )
+                .into(),
+        ),
     }
 }
 

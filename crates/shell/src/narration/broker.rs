@@ -129,6 +129,10 @@ pub(super) fn sentence(node: &str, event: &BrokerEvent, world: &World) -> Option
         BrokerEvent::IsrWriteBlocked { partition } => format!(
             "Leader {node} must change the ISR of {partition} but cannot reach ZooKeeper. It waits with the partition locked, so writes to it wait too."
         ),
+        BrokerEvent::StuckOnFormerLeader { leader } => format!(
+            "{node} is still waiting for its last fetch from {}. Until that times out it ignores the controller, and gives clients stale metadata.",
+            name(leader)
+        ),
         BrokerEvent::IsrChangeRefused { partition } => {
             format!("{node} cannot change the ISR of {partition}: what it knows is out of date.")
         }

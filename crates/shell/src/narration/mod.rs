@@ -69,6 +69,7 @@ pub fn subject(event: &Event) -> Option<Subject<'_>> {
             | Broker::TornTailDiscarded { partition, .. } => (Key, Some(partition)),
             Broker::TopicDeletionBegan { .. }
             | Broker::TopicDeletionIgnored { .. }
+            | Broker::StuckOnFormerLeader { .. }
             | Broker::Fatal(_)
             | Broker::BecameController { .. }
             | Broker::ResignedAsController => (Key, None),
@@ -191,6 +192,7 @@ pub fn describe_cause(cause: Cause) -> &'static str {
         }
         Cause::UncleanElection => "a replica from outside the ISR was elected",
         Cause::DiskLoss => "a disk lost what had not been flushed, or was wiped or damaged",
+        Cause::EditedZooKeeper => "the controller's znodes were edited by hand",
         Cause::ProducerRetry => "the producer sent it again after a lost answer",
         _ => "of a bug in Tideline",
     }

@@ -61,3 +61,19 @@ fn a_divergence_names_what_each_replica_holds() {
     let found = &state["audit"]["diverged"][0];
     assert_eq!((&found["offset"], &found["values"]), (&json!(1), &json!({"1": "m1", "2": "m2"})));
 }
+
+#[test]
+fn a_loss_after_a_state_znode_is_forged_is_no_violation() {
+    let session = run(r#"
+        topic t --assignment 1:2 --config unclean.leader.election.enable=false
+        stop b2
+        produce t tea --acks all
+        stop b1
+        zkCli.sh set /brokers/topics/t/partitions/0/state '{"controller_epoch":1,"leader":-1,"version":1,"leader_epoch":5,"isr":[2]}'
+        start b2
+        until leader t-0 = 2
+    "#);
+    let audit = &session.state()["audit"];
+    assert_eq!(audit["findings"][0]["cause"], "edited-zookeeper");
+    assert_eq!(audit["violations"].as_array().unwrap().len(), 0);
+}

@@ -9,7 +9,8 @@ pub use report::{Cause, Divergence, Finding, Report};
 use tideline_base::{Map, Name, Time};
 use tideline_broker::{BrokerEvent, Election, TruncationCause};
 use tideline_client::{ClientEvent, SendError};
-use tideline_protocol::{Acks, BrokerId, LeaderEpoch, Offset, Record, TopicPartition};
+use tideline_protocol::{Acks, BrokerId, LeaderEpoch, Offset, Record, TopicPartition, znodes};
+use tideline_zookeeper::Op;
 
 use crate::{Event, EventKind, Fault, World};
 
@@ -38,6 +39,8 @@ struct History {
     had_unclean_election: bool,
     /// Retention or compaction may have taken any record below this.
     tidied_below: Offset,
+    /// An answer for a record from before this timestamp may be about an earlier topic.
+    created: i64,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -50,6 +53,7 @@ pub(crate) struct Auditor {
     received: Map<Name, Vec<Record>>,
     violations: Vec<String>,
     acknowledged: usize,
+    was_edited_by_hand: bool,
 }
 
 impl Auditor {
@@ -66,8 +70,25 @@ impl Auditor {
     }
 
     /// A topic owes nothing to an earlier one of the same name.
-    pub(crate) fn begin_topic(&mut self, topic: &Name) {
-        self.histories.retain(|name, _| name.topic != *topic);
+    pub(crate) fn begin_topic(&mut self, topic: &Name, now: Time) {
+        for (_, history) in self.histories.iter_mut().filter(|(name, _)| name.topic == *topic) {
+            // What was sent may still be on its way, and what was read may be too.
+            let (sent, highest_hw) = (std::mem::take(&mut history.sent), history.highest_hw);
+            *history = History { sent, highest_hw, created: now.timestamp(), ..History::default() };
+        }
+    }
+
+    /// Kafka promises nothing once somebody else has rewritten the controller's own records.
+    pub(crate) fn observe_client_ops(&mut self, ops: &[Op]) {
+        self.was_edited_by_hand |= ops.iter().any(|op| match op {
+            Op::Delete { path, .. } => {
+                path.contains(znodes::TOPICS) || path.ends_with(znodes::CONTROLLER_EPOCH)
+            }
+            Op::SetData { path, .. } => {
+                path.ends_with("/state") || path.ends_with(znodes::CONTROLLER_EPOCH)
+            }
+            _ => false,
+        });
     }
 
     fn history(&mut self, partition: &TopicPartition) -> &mut History {
@@ -78,7 +99,9 @@ impl Auditor {
         match happened {
             BrokerEvent::BecameLeader { partition, epoch, .. } => {
                 let other = self.history(partition).leaders.insert(*epoch, event.node.clone());
-                if let Some(other) = other.filter(|other| *other != event.node) {
+                if let Some(other) =
+                    other.filter(|other| *other != event.node && !self.was_edited_by_hand)
+                {
                     self.violations.push(format!(
                         "{other} and {} both led {partition} in epoch {epoch}",
                         event.node
@@ -130,7 +153,10 @@ impl Auditor {
             }
             ClientEvent::Received { partition, records } => {
                 let highest_hw = self.history(partition).highest_hw;
-                if let Some(early) = records.iter().find(|record| record.offset >= highest_hw) {
+                if let Some(early) = records
+                    .iter()
+                    .find(|record| record.offset >= highest_hw && !self.was_edited_by_hand)
+                {
                     let (consumer, offset) = (&event.node, early.offset);
                     self.violations.push(format!(
                         "{consumer} read offset {offset} of {partition}, which was never committed"

@@ -49,6 +49,7 @@ pub enum Cause {
     /// A power cut, a wipe or a corrupt file.
     DiskLoss,
     ProducerRetry,
+    EditedZooKeeper,
     /// Nothing that Kafka permits explains it, so it is a violation too.
     Unexplained,
 }
@@ -137,7 +138,9 @@ impl PartitionAudit<'_> {
         };
         let mut held = tally(stored.iter().map(identity));
         let missing = self.history.acknowledged.iter().filter(|ack| {
-            !take(&mut held, &ack.record) && ack.record.offset >= self.history.tidied_below
+            !take(&mut held, &ack.record)
+                && ack.record.offset >= self.history.tidied_below
+                && ack.record.timestamp >= self.history.created
         });
         report.lost.extend(missing.map(|ack| finding(&ack.record, self.why_lost(ack))));
         if leader.is_some() {
@@ -172,6 +175,14 @@ impl PartitionAudit<'_> {
         } else if self.lost_disk(Time::default(), &|_| true) {
             // After an earlier loss, a replica that kept other records here came to lead.
             self.why_diverged()
+        } else {
+            self.last_resort()
+        }
+    }
+
+    fn last_resort(&self) -> Cause {
+        if self.world.auditor.was_edited_by_hand {
+            Cause::EditedZooKeeper
         } else {
             Cause::Unexplained
         }
@@ -219,7 +230,7 @@ impl PartitionAudit<'_> {
         } else if self.history.had_unclean_election {
             Cause::UncleanElection
         } else {
-            Cause::Unexplained
+            self.last_resort()
         }
     }
 }

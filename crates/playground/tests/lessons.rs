@@ -116,3 +116,27 @@ fn a_minimum_isr_that_cannot_be_met_is_pointed_out() {
         assert_eq!(caption(&playground).contains("will be refused"), is_warned);
     }
 }
+
+#[test]
+fn a_reassignment_and_a_deletion_say_that_they_are_under_way() {
+    let plan = r#"{"version":1,"partitions":[{"topic":"t","partition":0,"replicas":[0,2]}]}"#;
+    for (profile, server) in
+        [("0.10", "--zookeeper zk0:2181"), ("3.9", "--bootstrap-server b0:9092")]
+    {
+        let mut playground = paused_after(&format!(
+            "cluster --profile {profile} --set delete.topic.enable=true\ntopic t --assignment 0:1\ncut b0 b2\necho '{plan}' > plan\nkafka-reassign-partitions.sh {server} --reassignment-json-file plan --execute\nwait 1s"
+        ));
+        assert_eq!(playground.view(12).log.unwrap().pending, ["moving to b0 b2"]);
+
+        playground.begin_rush(&format!(
+            "heal\nwait 20s\npause b2\nkafka-topics.sh {server} --delete --topic t\nwait 1s"
+        ));
+        playground.rush(&|| false).unwrap().unwrap();
+        assert_eq!(playground.view(12).log.unwrap().pending[0], "marked for deletion");
+
+        playground.begin_rush("resume b2\nwait 2s");
+        playground.rush(&|| false).unwrap().unwrap();
+        assert_eq!(playground.view(12).log, None);
+        assert!(caption(&playground).contains("deletes its znodes"), "{}", caption(&playground));
+    }
+}

@@ -13,13 +13,12 @@ use yew::prelude::*;
 use crate::api::{self, Job};
 use crate::cluster::Cluster;
 use crate::forms::{Forms, Tab};
-use crate::header::Header;
 use crate::inspector::{ACT, Inspector, Shared};
 use crate::log_view::{self, Log};
 use crate::overlay::Overlay;
 use crate::terminal::Terminal;
-use crate::transport::{Narration, TransportBar};
 use crate::widgets::prose;
+use crate::{header, transport};
 
 const FRAME_BUDGET_MS: u64 = 5;
 const RUSH_BUDGET_MS: u64 = 40;
@@ -144,14 +143,14 @@ impl Component for App {
         let (view, dispatch) = (&self.view, &self.dispatch);
         html! {
             <>
-                <Header profile={view.profile} {dispatch} />
+                { header::view(view.profile, dispatch) }
                 <main class={self.inspector.is_open().then_some("inspecting")}>
                     <div class="stage">
                         <Cluster cluster={view.cluster.clone()} free_consumer_name={view.choices.free_consumer_name.clone()} {dispatch} />
                         <Log log={view.log.clone()} columns={self.log_columns} {dispatch} />
                         <div class="controls">
-                            <Narration caption={view.caption.clone()} />
-                            <TransportBar transport={view.transport.clone()} {dispatch} />
+                            { transport::caption(&view.caption) }
+                            { transport::bar(&view.transport, dispatch) }
                         </div>
                     </div>
                     <aside>

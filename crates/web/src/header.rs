@@ -4,18 +4,10 @@ use yew::prelude::*;
 use crate::app::{Action, Dispatch};
 use crate::widgets::{icon, icons};
 
-#[derive(Properties, PartialEq)]
-pub(crate) struct Props {
-    pub(crate) profile: &'static str,
-    pub(crate) dispatch: Dispatch,
-}
-
-#[component]
-pub(crate) fn Header(Props { profile, dispatch }: &Props) -> Html {
+pub(crate) fn view(current: &'static str, dispatch: &Dispatch) -> Html {
     let switch = dispatch.reform(|event: Event| {
         Action::Open(event.target_unchecked_into::<HtmlSelectElement>().value())
     });
-    let current = *profile;
     let start_over = dispatch.reform(move |_: MouseEvent| Action::Open(current.to_owned()));
     let option = |name: &'static str| html! { <option value={name} selected={name == current}>{ format!("Kafka {name}") }</option> };
     html! {

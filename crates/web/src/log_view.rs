@@ -55,7 +55,7 @@ pub(crate) fn Log(Props { log, columns, dispatch }: &Props) -> Html {
                 <div class="log-rows" tabindex="0">{ log.rows.iter().map(|replica| row(replica, log)).collect::<Html>() }</div>
                 { footer(log) }
             } else {
-                <p class="empty">{ "There is no topic yet. Create one, and its replicas appear here." }</p>
+                <p class="empty">{ "There is no topic. Create one, and its replicas appear here." }</p>
             }
         </section>
     }

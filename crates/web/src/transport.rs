@@ -15,13 +15,7 @@ const SPEEDS: [(&str, Speed); 5] = [
     ("100×", Speed::Percent(10_000)),
 ];
 
-#[derive(Properties, PartialEq)]
-pub(crate) struct NarrationProps {
-    pub(crate) caption: Option<Caption>,
-}
-
-#[component]
-pub(crate) fn Narration(NarrationProps { caption }: &NarrationProps) -> Html {
+pub(crate) fn caption(caption: &Option<Caption>) -> Html {
     let is_key = caption.as_ref().is_some_and(|caption| caption.is_key);
     html! {
         <p class={classes!("caption", is_key.then_some("key"))} role="status" aria-live={if is_key { "polite" } else { "off" }}>
@@ -30,14 +24,7 @@ pub(crate) fn Narration(NarrationProps { caption }: &NarrationProps) -> Html {
     }
 }
 
-#[derive(Properties, PartialEq)]
-pub(crate) struct Props {
-    pub(crate) transport: Transport,
-    pub(crate) dispatch: Dispatch,
-}
-
-#[component]
-pub(crate) fn TransportBar(Props { transport, dispatch }: &Props) -> Html {
+pub(crate) fn bar(transport: &Transport, dispatch: &Dispatch) -> Html {
     let (symbol, name) =
         if transport.is_playing { (icons::PAUSE, "Pause") } else { (icons::PLAY, "Play") };
     let pace = match transport.pace {

@@ -128,7 +128,7 @@ impl Playground {
         (self.watch, self.flights, self.changes, self.server_logs) = Default::default();
         loop {
             for event in self.session.take_events() {
-                self.server_logs.note(&event, self.session.world());
+                self.server_logs.note(event, self.session.world());
             }
             if self.session.running().is_none() {
                 break;
@@ -150,6 +150,9 @@ impl Playground {
         let events = self.session.take_events();
         if !events.is_empty() {
             self.tell(&events);
+        }
+        for event in events {
+            self.server_logs.note(event, self.session.world());
         }
         if let Some(entry) = self
             .unchecked

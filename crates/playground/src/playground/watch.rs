@@ -12,6 +12,7 @@ use tideline_zookeeper::EnsembleEvent;
 
 use super::Mode;
 use crate::story::{Sentence, Told};
+use crate::znodes::is_marked_for_deletion;
 use crate::{Playground, RealMs, Speed};
 
 /// Long enough for a record's whole journey, unless something holds it up.
@@ -158,13 +159,20 @@ impl Playground {
     /// Takes the events of one step.
     pub(super) fn tell(&mut self, events: &[Event]) {
         for event in events {
+            if let EventKind::Broker(BrokerEvent::TopicDeleted { .. }) = event.kind {
+                self.story.make_room();
+            }
             self.watch.notice(event, self.session.world());
-            self.server_logs.note(event, self.session.world());
             if let EventKind::ZooKeeper(EnsembleEvent::Changed(change)) = &event.kind {
                 self.changes.note(change, event.at, self.mode != Mode::Rushing);
             }
         }
-        let focus = self.watch.focus.clone();
+        // Deleting a topic takes its partitions offline, which is no news.
+        let focus = self
+            .watch
+            .focus
+            .clone()
+            .filter(|focus| !is_marked_for_deletion(&focus.topic, self.session.world()));
         let in_view = |event| {
             let about = subject(event)
                 .filter(|about| about.partition.is_none() || about.partition == focus.as_ref());

@@ -1,5 +1,6 @@
 //! Each broker's own log. Events are kept, and put into words only when somebody reads them.
 
+mod loggers;
 mod wording;
 
 use std::collections::VecDeque;
@@ -31,8 +32,34 @@ pub(crate) struct ServerLogs {
     written: u64,
 }
 
+fn partition_of(event: &BrokerEvent) -> Option<&TopicPartition> {
+    use BrokerEvent::*;
+    match event {
+        TornTailDiscarded { partition, .. }
+        | LeaderElected { partition, .. }
+        | NoLeaderAvailable { partition, .. }
+        | DroppedFromIsr { partition, .. }
+        | ReassignmentBegan { partition, .. }
+        | ReassignmentCompleted { partition, .. }
+        | SegmentRolled { partition, .. }
+        | SegmentsExpired { partition, .. }
+        | LogCleaned { partition, .. }
+        | LogRestarted { partition, .. }
+        | ReplicaDeleted { partition, .. }
+        | BecameLeader { partition, .. }
+        | BecameFollower { partition, .. }
+        | IsrShrunk { partition, .. }
+        | IsrExpanded { partition, .. }
+        | IsrWriteBlocked { partition, .. }
+        | IsrChangeRefused { partition, .. }
+        | ReplicaFailed { partition, .. }
+        | Truncated { partition, .. } => Some(partition),
+        _ => None,
+    }
+}
+
 impl ServerLogs {
-    pub(crate) fn note(&mut self, event: &Event, world: &World) {
+    pub(crate) fn note(&mut self, event: Event, world: &World) {
         let partition = match &event.kind {
             EventKind::Broker(
                 BrokerEvent::Appended { .. }
@@ -40,7 +67,7 @@ impl ServerLogs {
                 | BrokerEvent::HighWatermarkLearned { .. }
                 | BrokerEvent::OffsetsCommitted { .. },
             ) => return,
-            EventKind::Broker(event) => wording::partition(event),
+            EventKind::Broker(event) => partition_of(event),
             EventKind::Launched
             | EventKind::Exited { .. }
             | EventKind::Fault(Fault::Terminated) => None,
@@ -56,7 +83,7 @@ impl ServerLogs {
         }
         self.written += 1;
         let id = machine.broker_id.unwrap_or(BrokerId(-1));
-        entries.push_back(Entry { number: self.written, id, event: event.clone() });
+        entries.push_back(Entry { number: self.written, id, event });
     }
 }
 

@@ -3,77 +3,11 @@
 
 use tideline_base::join;
 use tideline_broker::{BrokerEvent, Election, RebalanceCause};
-use tideline_protocol::{BrokerId, Dialect, LeaderAndIsr, TopicPartition, znodes};
+use tideline_protocol::{BrokerId, Dialect, LeaderAndIsr, znodes};
 use tideline_sim::{EventKind, Fault};
 
-/// Each logger in 0.10 and in 3.9: what its lines begin with, and its name. `#` stands for the
-/// broker's id, and `@` for the partition.
-type Logger = [(&'static str, &'static str); 2];
-
-const LAUNCHER: Logger = [("", "kafka.server.KafkaServer"); 2];
-const SERVER: Logger = [
-    ("[Kafka Server #], ", "kafka.server.KafkaServer"),
-    ("[KafkaServer id=#] ", "kafka.server.KafkaServer"),
-];
-const ZOOKEEPER: Logger = [("", "kafka.utils.ZkUtils"), ("", "kafka.zk.KafkaZkClient")];
-const CONTROLLER: Logger = [
-    ("[Controller #]: ", "kafka.controller.KafkaController"),
-    ("[Controller id=#] ", "kafka.controller.KafkaController"),
-];
-const CONTROLLER_CHANGE: Logger =
-    [("Controller # ", "state.change.logger"), ("[Controller id=#] ", "state.change.logger")];
-const BROKER_CHANGE: Logger =
-    [("Broker # ", "state.change.logger"), ("[Broker id=#] ", "state.change.logger")];
-const DELETION: Logger = [
-    ("[Topic Deletion Manager #], ", "kafka.controller.TopicDeletionManager"),
-    ("[Topic Deletion Manager #] ", "kafka.controller.TopicDeletionManager"),
-];
-const PARTITION: Logger = [
-    ("Partition @ on broker #: ", "kafka.cluster.Partition"),
-    ("[Partition @ broker=#] ", "kafka.cluster.Partition"),
-];
-const FETCHER: Logger = [
-    ("", "kafka.server.ReplicaFetcherThread"),
-    ("[ReplicaFetcher replicaId=#] ", "kafka.server.ReplicaFetcherThread"),
-];
-const LOG: Logger = [("", "kafka.log.Log"), ("[UnifiedLog partition=@] ", "kafka.log.UnifiedLog")];
-const LOCAL_LOG: Logger =
-    [("", "kafka.log.Log"), ("[LocalLog partition=@] ", "kafka.log.LocalLog")];
-const LOADER: Logger = [("", "kafka.log.Log"), ("[LogLoader partition=@] ", "kafka.log.LogLoader")];
-const LOG_MANAGER: Logger = [("", "kafka.log.LogManager"); 2];
-const CLEANER: Logger = [("", "kafka.log.LogCleaner"); 2];
-const CONFIG: Logger =
-    [("", "kafka.server.DynamicConfigManager"), ("", "kafka.server.ZkConfigManager")];
-const COORDINATOR: Logger = [
-    ("[GroupCoordinator #]: ", "kafka.coordinator.GroupCoordinator"),
-    ("[GroupCoordinator #]: ", "kafka.coordinator.group.GroupCoordinator"),
-];
-
-pub(super) fn partition(event: &BrokerEvent) -> Option<&TopicPartition> {
-    use BrokerEvent::*;
-    match event {
-        TornTailDiscarded { partition, .. }
-        | LeaderElected { partition, .. }
-        | NoLeaderAvailable { partition, .. }
-        | DroppedFromIsr { partition, .. }
-        | ReassignmentBegan { partition, .. }
-        | ReassignmentCompleted { partition, .. }
-        | SegmentRolled { partition, .. }
-        | SegmentsExpired { partition, .. }
-        | LogCleaned { partition, .. }
-        | LogRestarted { partition, .. }
-        | ReplicaDeleted { partition, .. }
-        | BecameLeader { partition, .. }
-        | BecameFollower { partition, .. }
-        | IsrShrunk { partition, .. }
-        | IsrExpanded { partition, .. }
-        | IsrWriteBlocked { partition, .. }
-        | IsrChangeRefused { partition, .. }
-        | ReplicaFailed { partition, .. }
-        | Truncated { partition, .. } => Some(partition),
-        _ => None,
-    }
-}
+use super::loggers::*;
+use super::partition_of;
 
 struct Writer {
     id: BrokerId,
@@ -98,7 +32,7 @@ pub(super) fn lines(event: &EventKind, id: BrokerId, dialect: Dialect) -> Vec<St
         EventKind::Fault(Fault::Terminated) => writer.info(&SERVER, "shutting down"),
         EventKind::Exited { status: 0 } => writer.info(&SERVER, "shut down completed"),
         EventKind::Broker(event) => {
-            if let Some(name) = partition(event) {
+            if let Some(name) = partition_of(event) {
                 writer.log = name.to_string();
                 writer.partition =
                     dialect.pick(format!("[{},{}]", name.topic, name.partition), name.to_string());
@@ -202,10 +136,10 @@ impl Writer {
             NoticedBrokerGone { broker } => {
                 ("INFO", &CONTROLLER, format!("Broker failure callback for {broker}"))
             }
-            TopicCreated { topic } => ("INFO", &CONTROLLER, format!("New topics: [Set({topic})]")),
+            TopicCreated { topic } => ("INFO", &NEW_TOPICS, format!("New topics: [Set({topic})]")),
             LeaderElected { state, election: Election::Unclean, .. } if is_old => (
                 "WARN",
-                &CONTROLLER,
+                &SELECTOR,
                 format!(
                     "No broker in ISR is alive for {partition}. Elect leader {}. There's potential data loss.",
                     join(state.leader, "")

@@ -11,7 +11,7 @@ use super::cluster::{broker_node, role};
 use super::{NodeRef, Role};
 use crate::countdowns;
 use crate::playground::Watch;
-use crate::znodes::kafka_data;
+use crate::znodes::{is_marked_for_deletion, kafka_data};
 
 const LONGEST_VALUE: usize = 200;
 
@@ -163,9 +163,8 @@ pub(super) fn view(world: &World, watch: &Watch, width: usize) -> Option<LogView
             describe_cause(lost.cause)
         )
     });
-    let marker = format!("{}/{}", znodes::DELETE_TOPICS, partition.topic);
     let pending = [
-        kafka_data(&marker, world).map(|_| "marked for deletion".to_owned()),
+        is_marked_for_deletion(&partition.topic, world).then(|| "marked for deletion".to_owned()),
         reassignment_target(partition, &info.ar, world)
             .map(|target| format!("moving to {}", names(&target))),
         countdowns::stragglers(partition, world)

@@ -141,6 +141,7 @@ fn broker(choices: &Choices, dispatch: &Dispatch) -> Html {
         command
     };
     let id = id.to_string();
-    let fields = [choice("Id", [&id, "generated"].into_iter(), &id), field("Rack", "", "if all have one")];
+    let fields =
+        [choice("Id", [&id, "generated"].into_iter(), &id), field("Rack", "", "if all have one")];
     form(&fields, "Add broker", command, dispatch)
 }

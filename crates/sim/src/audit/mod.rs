@@ -80,15 +80,7 @@ impl Auditor {
 
     /// Kafka promises nothing once somebody else has rewritten the controller's own records.
     pub(crate) fn observe_client_ops(&mut self, ops: &[Op]) {
-        self.was_edited_by_hand |= ops.iter().any(|op| match op {
-            Op::Delete { path, .. } => {
-                path.contains(znodes::TOPICS) || path.ends_with(znodes::CONTROLLER_EPOCH)
-            }
-            Op::SetData { path, .. } => {
-                path.ends_with("/state") || path.ends_with(znodes::CONTROLLER_EPOCH)
-            }
-            _ => false,
-        });
+        self.was_edited_by_hand |= ops.iter().any(tampers);
     }
 
     fn history(&mut self, partition: &TopicPartition) -> &mut History {
@@ -173,6 +165,19 @@ impl Auditor {
 
     pub(crate) fn records_taken_by(&self, producer: &Name) -> u64 {
         self.records_taken.get(producer).copied().unwrap_or(0)
+    }
+}
+
+fn tampers(op: &Op) -> bool {
+    match op {
+        Op::Multi(ops) => ops.iter().any(tampers),
+        Op::Delete { path, .. } => {
+            path.contains(znodes::TOPICS) || path.ends_with(znodes::CONTROLLER_EPOCH)
+        }
+        Op::SetData { path, .. } => {
+            path.ends_with("/state") || path.ends_with(znodes::CONTROLLER_EPOCH)
+        }
+        _ => false,
     }
 }
 

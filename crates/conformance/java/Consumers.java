@@ -48,7 +48,7 @@ final class Consumers {
             while (true) {
                 for (ConsumerRecord<String, String> record : consumer.poll(200)) {
                     String partition = record.topic() + "-" + record.partition();
-                    Driver.say("event", "received", record.value(), partition);
+                    Driver.say("event", "received", String.valueOf(record.value()), partition);
                 }
             }
         } catch (WakeupException e) {

@@ -21,7 +21,8 @@ final class Producers {
         String key = Driver.optional(words.pop());
         String chosen = Driver.optional(words.pop());
         Integer partition = chosen == null ? null : Integer.valueOf(chosen);
-        for (String value : words) {
+        for (String word : words) {
+            String value = Driver.optional(word);
             try {
                 send(producer, new ProducerRecord<>(topic, partition, key, value)).get();
             } catch (ExecutionException | InterruptedException e) {
@@ -57,13 +58,14 @@ final class Producers {
 
     private static Future<RecordMetadata> send(
             KafkaProducer<String, String> producer, ProducerRecord<String, String> record) {
-        Driver.say("event", "sent", record.value());
+        String value = String.valueOf(record.value());
+        Driver.say("event", "sent", value);
         return producer.send(record, (stored, error) -> {
             if (error == null) {
                 String partition = stored.topic() + "-" + stored.partition();
-                Driver.say("event", "stored", record.value(), partition, stored.offset());
+                Driver.say("event", "stored", value, partition, stored.offset());
             } else {
-                Driver.say("event", "failed", record.value(), error.getClass().getSimpleName());
+                Driver.say("event", "failed", value, error.getClass().getSimpleName());
             }
         });
     }

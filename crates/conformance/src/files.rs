@@ -71,13 +71,13 @@ impl Files {
     }
 
     pub(crate) fn partitions(&self) -> BTreeSet<&str> {
-        self.segments().map(|(partition, _)| partition).collect()
+        self.segments().map(|(name, _)| name).filter(|name| !name.ends_with("-delete")).collect()
     }
 
     pub(crate) fn records(&self, partition: &str) -> Result<Vec<Record>> {
         let mut records = Vec::new();
         for (_, segment) in self.segments().filter(|(name, _)| *name == partition) {
-            records.extend(batches(&segment.bytes)?.iter().flat_map(Batch::records));
+            records.extend(split(&segment.bytes)?.iter().flat_map(Batch::records));
         }
         Ok(records)
     }
@@ -100,9 +100,23 @@ impl Files {
     }
 
     pub(crate) fn checkpointed_hw(&self, partition: &str) -> i64 {
+        self.checkpoint("/replication-offset-checkpoint", partition)
+    }
+
+    pub(crate) fn log_start(&self, partition: &str) -> i64 {
+        let folder = format!("/{partition}/");
+        let base = |path: &String| path.split_once(&folder)?.1.strip_suffix(".log")?.parse().ok();
+        self.0.keys().find_map(base).unwrap_or(0)
+    }
+
+    /// Below this offset, retention or the cleaner may have removed records on purpose.
+    pub(crate) fn first_untouched(&self, partition: &str) -> i64 {
+        self.checkpoint("/cleaner-offset-checkpoint", partition).max(self.log_start(partition))
+    }
+
+    fn checkpoint(&self, file: &str, partition: &str) -> i64 {
         let (topic, number) = partition.rsplit_once('-').unwrap_or_default();
-        self.number_after("/replication-offset-checkpoint", &format!("{topic} {number} "))
-            .unwrap_or(0)
+        self.number_after(file, &format!("{topic} {number} ")).unwrap_or(0)
     }
 
     /// A line for each file, and one for each batch of records.
@@ -112,7 +126,7 @@ impl Files {
             let name = path.strip_prefix(&format!("{LOG_DIR}/")).unwrap_or(path);
             lines.push(format!("file {name} {}", file.summary(path)?));
             if path.ends_with(".log") && !path.contains("/__consumer_offsets-") {
-                let batches = batches(&file.bytes).with_context(|| path.clone())?;
+                let batches = split(&file.bytes).with_context(|| path.clone())?;
                 lines.extend(batches.iter().map(batch_line));
             }
         }
@@ -152,11 +166,19 @@ impl File {
 
 /// Fails on a bad checksum, or on bytes that are not a whole batch.
 pub(crate) fn batches(segment: &Bytes) -> Result<Vec<Batch>> {
+    let batches = split(segment)?;
+    for batch in &batches {
+        ensure!(batch.checksum_matches(), "a bad checksum at offset {}", batch.base_offset().0);
+        batch.validate()?;
+    }
+    Ok(batches)
+}
+
+/// Keeps a batch with a bad checksum, as a broker that stopped cleanly does.
+fn split(segment: &Bytes) -> Result<Vec<Batch>> {
     let (mut rest, mut batches) = (segment.clone(), Vec::new());
     while !rest.is_empty() {
         let batch = Batch::take(&mut rest)?;
-        ensure!(batch.checksum_matches(), "a bad checksum at offset {}", batch.base_offset().0);
-        batch.validate()?;
         batches.push(batch);
     }
     Ok(batches)
@@ -165,6 +187,9 @@ pub(crate) fn batches(segment: &Bytes) -> Result<Vec<Batch>> {
 fn batch_line(batch: &Batch) -> String {
     let header = batch.header();
     let mut line = format!("batch {} bytes time={}", header.size, header.max_timestamp);
+    if !batch.checksum_matches() {
+        line += " corrupt";
+    }
     if let Some(epoch) = header.leader_epoch {
         line += &format!(" epoch={}", epoch.0);
     }

@@ -34,13 +34,19 @@ pub(crate) static VARIES: LazyLock<Vec<Mask>> = LazyLock::new(|| {
         mask(
             "Cluster and topic ids",
             "They are random.",
-            r#"("id":"|topic_id":"|topic_id: |cluster\.id=)[A-Za-z0-9_-]{22}"#,
+            r#"("id":"|topic_id":"|topic_id: |cluster\.id=|TopicId: |\. Expected |, but read )[A-Za-z0-9_-]{22}"#,
             hide,
         ),
         mask(
             "The UUID in a member id",
             "It is random.",
             r"(-)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}",
+            hide,
+        ),
+        mask(
+            "The id in the name of a deleted replica's directory",
+            "It is random.",
+            r"(-[0-9]+\.)[0-9a-f]{32}-delete",
             hide,
         ),
         mask("A member's host", "Real clients all call from loopback.", r"( host=/)[^ ]+", hide),
@@ -53,7 +59,13 @@ pub(crate) static VARIES: LazyLock<Vec<Mask>> = LazyLock::new(|| {
         mask(
             "Who took the latest block of producer ids, and which",
             "The same.",
-            r#"^(znode /latest_producer_id_block )v[0-9]+ \{"version":1,"broker":[0-9]+,"block_start":"[0-9]+","block_end":"[0-9]*999"\}"#,
+            r#"^(znode [^ ]*/latest_producer_id_block )v[0-9]+ \{"version":1,"broker":[0-9]+,"block_start":"[0-9]+","block_end":"[0-9]*999"\}"#,
+            hide,
+        ),
+        mask(
+            "Which broker a config change notification names",
+            "A tool that changes several brokers does so in no fixed order.",
+            r#"("entity_path":"brokers/)[0-9]+"#,
             hide,
         ),
         mask(
@@ -65,7 +77,7 @@ pub(crate) static VARIES: LazyLock<Vec<Mask>> = LazyLock::new(|| {
         mask(
             "Recovery point and log start checkpoints, unless the broker stopped cleanly",
             "They are first written 30 s after a start, and real brokers take seconds to start.",
-            r"^(([^ ]+) file (recovery-point|log-start)-offset-checkpoint ).*",
+            r"^(([^ ]+ file [^ ]*)(recovery-point|log-start)-offset-checkpoint ).*",
             hide_unless_stopped_cleanly,
         ),
     ]
@@ -96,7 +108,19 @@ pub(crate) static KNOWN_DIFFERENCES: LazyLock<Vec<Mask>> = LazyLock::new(|| {
             "`/zookeeper/config`",
             "ZooKeeper 3.4 lacks it, and 3.8 lists an ensemble's servers in it; Tideline's is always there and empty.",
             r"^znode /zookeeper/config .*\n",
-            |_, _| String::new(),
+            remove,
+        ),
+        mask(
+            "The suggestion after a misspelt setting",
+            "Kafka's error only names the setting; Tideline's adds the nearest real one.",
+            r"(Unknown (?:Log configuration|topic config name:) [^ \n]*[^ .\n])\.?( Did you mean .*)?$",
+            |found, _| found[1].to_owned(),
+        ),
+        mask(
+            "A tool's stack traces",
+            "Tideline prints the error alone. A tool's log lines are not recorded.",
+            r"^(> .*\n)(?:(> (?:[a-z]+\.)+[A-Za-z$]+: (.*)\n)|> \tat .*\n)(?:> (?:\tat |\t\.\.\. |\tSuppressed: |Caused by: ).*\n)*(?:> \n)?",
+            remove_stack_trace,
         ),
     ]
 });
@@ -112,8 +136,18 @@ fn hide(found: &Captures, _: &str) -> String {
     format!("{}*", &found[1])
 }
 
+fn remove(_: &Captures, _: &str) -> String {
+    String::new()
+}
+
+/// The trace's first line goes too if it only repeats the message on the line before it.
+fn remove_stack_trace(found: &Captures, _: &str) -> String {
+    let is_news = found.get(3).is_some_and(|message| !found[1].contains(message.as_str()));
+    format!("{}{}", &found[1], if is_news { &found[2] } else { "" })
+}
+
 fn hide_unless_stopped_cleanly(found: &Captures, text: &str) -> String {
-    let stopped_cleanly = text.contains(&format!("\n{} file .kafka_cleanshutdown", &found[2]));
+    let stopped_cleanly = text.contains(&format!("\n{}.kafka_cleanshutdown", &found[2]));
     if stopped_cleanly { found[0].to_owned() } else { hide(found, text) }
 }
 
@@ -158,6 +192,13 @@ mod tests {
         let topic = |partitions: &str| apply(&format!(r#"{{"partitions":{{{partitions}}}}}"#));
         assert_eq!(topic(r#""1":[2,0],"0":[0,1]"#), topic(r#""0":[0,1],"1":[2,0]"#));
         assert_ne!(topic(r#""0":[1,0]"#), topic(r#""0":[0,1]"#));
+    }
+
+    #[test]
+    fn a_stack_trace_goes_but_its_message_stays() {
+        let trace = "> java.lang.Error: boom\n> \tat Tool.main\n> Caused by: x\n> \t... 1 more\n";
+        assert_eq!(apply(&format!("> Failed: boom\n{trace}")), "> Failed: boom\n");
+        assert_eq!(apply(&format!("> Failed\n{trace}")), "> Failed\n> java.lang.Error: boom\n");
     }
 
     #[test]

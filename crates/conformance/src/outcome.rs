@@ -12,6 +12,8 @@ use crate::files::Files;
 pub(crate) struct Outcome {
     /// Commands that Kafka refused, each with its error.
     pub refusals: Vec<(String, String)>,
+    /// Each run of a tool, with what it printed.
+    pub printed: Vec<(String, String)>,
     /// Each value that a producer got an answer for: `orders-0@4`, or an exception's name.
     pub answers: Vec<(String, String)>,
     pub znodes: BTreeMap<String, Znode>,
@@ -74,6 +76,10 @@ impl Outcome {
     pub(crate) fn text(&self) -> Result<String> {
         let mut lines = Vec::new();
         lines.extend(self.refusals.iter().map(|(line, error)| format!("refused `{line}` {error}")));
+        for (line, output) in &self.printed {
+            lines.push(format!("ran `{}`", join(line.split_whitespace(), " ")));
+            lines.extend(output.lines().map(|line| format!("> {line}")));
+        }
         lines.extend(self.answers.iter().map(|(value, answer)| format!("sent {value} {answer}")));
         let Audit { acknowledged, lost, duplicated, diverged } = &self.audit;
         lines.push(format!("acknowledged {acknowledged}"));

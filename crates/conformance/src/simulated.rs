@@ -4,6 +4,7 @@ use anyhow::{Result, ensure};
 use tideline_broker::BrokerEvent;
 use tideline_client::{ClientEvent, SendError};
 use tideline_protocol::{BrokerId, ErrorCode, Record};
+use tideline_script::Command;
 use tideline_shell::Session;
 use tideline_sim::{Event, EventKind, Finding, Machine, NodeState, World};
 use tideline_zookeeper::{Change, ChangeKind, EnsembleEvent};
@@ -11,6 +12,9 @@ use tideline_zookeeper::{Change, ChangeKind, EnsembleEvent};
 use crate::files::{Files, text};
 use crate::outcome::{Audit, Broker, Group, Leadership, Outcome, Truncation, Znode};
 use crate::real::fatal_exception;
+
+/// What Kafka's admin client says when a response has no message. The real side reads the response.
+const UNEXPECTED: &str = "The server experienced an unexpected error when processing the request.";
 
 /// Fails if an `expect` or an `until` does, or if the auditor finds a violation.
 pub(crate) fn run(script: &str) -> Result<Outcome> {
@@ -21,7 +25,10 @@ pub(crate) fn run(script: &str) -> Result<Outcome> {
             note(&mut outcome, world, event);
             refusal = refusal.take().or_else(|| refusal_in(event));
         })?;
-        if let Some(error) = refusal.filter(|_| session.entries().last().is_some_and(|it| !it.ok)) {
+        let Some(entry) = session.entries().last() else { continue };
+        if let Ok(Command::Tool { .. }) = line.parse() {
+            outcome.printed.push((line.text, entry.output.clone()));
+        } else if let Some(error) = refusal.filter(|_| !entry.ok) {
             outcome.refusals.push((line.text, error));
         }
     }
@@ -77,6 +84,7 @@ fn refusal_in(event: &Event) -> Option<String> {
             Some(fatal_exception(&fatal.log).unwrap_or(&fatal.log).to_owned())
         }
         EventKind::Client(ClientEvent::TopicRefused { error, message }) => {
+            let message = if message == UNEXPECTED { "null" } else { message };
             Some(format!("error {}: {message}", *error as i16))
         }
         _ => None,
@@ -87,6 +95,7 @@ fn refusal_in(event: &Event) -> Option<String> {
 fn exception(error: &SendError) -> String {
     match error {
         SendError::Broker(ErrorCode::MessageTooLarge) => "RecordTooLargeException".to_owned(),
+        SendError::Broker(ErrorCode::CorruptMessage) => "CorruptRecordException".to_owned(),
         SendError::Broker(code) if *code != ErrorCode::RequestTimedOut => {
             format!("{}Exception", format!("{code:?}").trim_end_matches("Exception"))
         }
@@ -108,7 +117,10 @@ fn observe(observed: &mut Broker, machine: &Machine) {
         observed.metadata.insert(partition.to_string(), leadership);
     }
     for (partition, replica) in broker.replicas().into_iter().flatten() {
-        observed.high_watermarks.insert(partition.to_string(), replica.high_watermark().0);
+        // The real side learns an HW by fetching, which fails for a log that no topic owns.
+        if observed.metadata.contains_key(&partition.to_string()) {
+            observed.high_watermarks.insert(partition.to_string(), replica.high_watermark().0);
+        }
     }
 }
 

@@ -14,9 +14,10 @@ use super::driver::Driver;
 use super::ledger::SharedLedger;
 use super::machine::{Machine, Role};
 use super::network::{Host, Network};
+use super::server_properties::ServerProperties;
 
 /// The machine whose driver looks at ZooKeeper and runs each `produce`.
-const CONSOLE: &str = "console";
+pub(super) const CONSOLE: &str = "console";
 
 pub(crate) struct Cluster<'a> {
     pub(super) release: &'a Release,
@@ -24,8 +25,12 @@ pub(crate) struct Cluster<'a> {
     pub(super) network: Network,
     pub(super) ledger: SharedLedger,
     pub(super) refusals: Vec<(String, String)>,
-    /// What every broker's `server.properties` begins with.
-    broker_settings: BTreeMap<String, String>,
+    pub(super) printed: Vec<(String, String)>,
+    /// Where the first brokers keep their znodes: empty, or a path such as `/kafka`.
+    pub(super) chroot: String,
+    /// Those that ZooKeeper has forgotten, because it was wiped.
+    pub(super) earlier_writes: Vec<(String, String)>,
+    zookeeper_connect: String,
     folder: PathBuf,
 }
 
@@ -37,8 +42,10 @@ impl<'a> Cluster<'a> {
             network: Network::new()?,
             ledger: SharedLedger::default(),
             refusals: Vec::new(),
-            // The default of 128 MiB would be a third of the heap.
-            broker_settings: [("log.cleaner.dedupe.buffer.size".into(), "4194304".into())].into(),
+            printed: Vec::new(),
+            chroot: String::new(),
+            earlier_writes: Vec::new(),
+            zookeeper_connect: String::new(),
             folder: folder.to_owned(),
         })
     }
@@ -47,9 +54,14 @@ impl<'a> Cluster<'a> {
         ensure!(self.machines.is_empty(), "a case has one `cluster`");
         ensure!(spec.truncation.is_none(), "real Kafka has no --truncation");
         self.boot_zookeeper(spec.zookeepers)?;
+        let connect = spec.settings.iter().rfind(|(key, _)| key == "zookeeper.connect");
+        let chroot = connect.and_then(|(_, servers)| Some(&servers[servers.find('/')?..]));
+        self.chroot = chroot.unwrap_or_default().to_owned();
         for id in 0..spec.brokers {
             let name = format!("b{id}");
-            let own = [("broker.id".into(), id.to_string())];
+            let mut own = vec![("broker.id".into(), id.to_string())];
+            let rack = spec.racks.iter().cycle().nth(id as usize);
+            own.extend(rack.map(|rack| ("broker.rack".into(), rack.clone())));
             self.add_broker(&name, &[&spec.settings[..], &own].concat())?;
             if let Some(exception) = self.start(&name)? {
                 bail!("{name} did not start: {exception}");
@@ -77,19 +89,17 @@ impl<'a> Cluster<'a> {
             fs::write(self.machine(&name)?.disk().join("myid"), host.to_string())?;
             self.start(&name)?;
         }
-        let names = join((0..count).map(|number| format!("zk{number}:2181")), ",");
-        self.broker_settings.insert("zookeeper.connect".into(), names);
+        self.zookeeper_connect = join((0..count).map(|number| format!("zk{number}:2181")), ",");
         let servers = join(addresses.iter().map(|address| format!("{address}:2181")), ",");
         self.add(CONSOLE, Role::Client(vec!["observe".into(), servers]))?;
         self.start(CONSOLE).map(drop)
     }
 
     pub(super) fn add_broker(&mut self, name: &str, own: &[Setting]) -> Result<()> {
-        let mut settings = self.broker_settings.clone();
-        settings.extend(own.iter().cloned());
-        // Its own name resolves to its own loopback address; the default is every interface.
-        settings.insert("listeners".into(), format!("PLAINTEXT://{name}:9092"));
-        self.add(name, Role::Broker(settings))
+        let mut properties = ServerProperties::new(name);
+        properties.set("zookeeper.connect", &self.zookeeper_connect)?;
+        own.iter().try_for_each(|(key, value)| properties.set(key, value))?;
+        self.add(name, Role::Broker(properties))
     }
 
     /// Gives the machine a folder, and a proxy to and from every other.
@@ -146,6 +156,10 @@ impl<'a> Cluster<'a> {
 
     pub(super) fn reap(&mut self) {
         self.machines.values_mut().for_each(Machine::reap);
+    }
+
+    pub(super) fn zookeeper_servers(&self) -> impl Iterator<Item = &Machine> {
+        self.machines.values().filter(|machine| matches!(machine.role, Role::ZooKeeper(_)))
     }
 
     pub(super) fn brokers(&self) -> impl Iterator<Item = (&String, &Machine)> {

@@ -1,6 +1,5 @@
 //! Carries out a script's commands on real machines.
 
-use std::fs;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -11,11 +10,12 @@ use tideline_script::{
     TopicSpec,
 };
 
-use super::cluster::Cluster;
+use super::cluster::{CONSOLE, Cluster};
 use super::driver::{NONE, Words};
-use super::machine::Role;
+use super::machine::{Machine, Role};
 use super::network::{Host, link};
 use super::process::{poll, wait_for};
+use super::server_properties::ServerProperties;
 
 const SIMULATOR_ONLY: &str = "only the simulator can do this: mark the case #[only simulator]";
 
@@ -27,7 +27,7 @@ impl Cluster<'_> {
         let commands = lines.iter().map(parse).collect::<Result<Vec<_>>>()?;
         for (line, command) in lines.iter().zip(commands) {
             self.reap();
-            if let Some(error) = self.execute(command).with_context(|| at(line))? {
+            if let Some(error) = self.execute(line, command).with_context(|| at(line))? {
                 self.refusals.push((line.text.clone(), error));
             }
         }
@@ -36,20 +36,31 @@ impl Cluster<'_> {
     }
 
     /// Gives Kafka's error if it refused.
-    fn execute(&mut self, command: Command) -> Result<Option<String>> {
+    fn execute(&mut self, line: &Line, command: Command) -> Result<Option<String>> {
         match command {
             Command::Cluster(spec) => self.boot(&spec)?,
             Command::AddBroker { name, settings } => {
                 self.add_broker(&name, &settings)?;
                 return self.start(&name);
             }
-            Command::Set { node, setting: (key, value) } => self.set(&node, key, Some(value))?,
-            Command::Unset { node, key } => self.set(&node, key, None)?,
+            Command::Set { node, setting: (key, value) } => {
+                self.properties(&node)?.set(&key, &value)?
+            }
+            Command::Unset { node, key } => self.properties(&node)?.unset(&key)?,
+            Command::Configure { node, text } => self.properties(&node)?.replace(text)?,
+            Command::Corrupt { node, partition } => {
+                self.machine(&node)?.corrupt(&super::conditions::name(&partition))?;
+            }
+            Command::Tool { program, arguments } => {
+                self.printed.push((line.text.clone(), self.tool(program, &arguments)?));
+            }
+            Command::WriteFile { name, text } => self.write_file(&name, &text)?,
             Command::Topic(spec) => return self.create_topic(&spec),
             Command::Produce(spec) => self.produce(spec)?,
             Command::Producer(spec) => self.add_producer(spec)?,
             Command::Consumer(spec) => self.add_consumer(spec)?,
-            Command::Node(NodeAction::Start, name) => return self.start(&name),
+            Command::Node(NodeAction::Start, name) => return self.restart(&name),
+            Command::Node(NodeAction::Wipe, name) if &*name == "zk" => self.wipe_zookeeper()?,
             Command::Node(action, name) => self.act(action, &name)?,
             Command::Cut(a, b) => {
                 let links = self.links(&a, &b)?;
@@ -73,16 +84,28 @@ impl Cluster<'_> {
         Ok(None)
     }
 
-    fn set(&mut self, name: &str, key: String, value: Option<String>) -> Result<()> {
-        ensure!(key != "listeners", "the harness chooses listeners, to keep them on loopback");
-        let Role::Broker(settings) = &mut self.machine_mut(name)?.role else {
-            bail!("{name} is not a broker");
-        };
-        match value {
-            Some(value) => settings.insert(key, value),
-            None => settings.remove(&key),
-        };
+    fn properties(&mut self, name: &str) -> Result<&mut ServerProperties> {
+        match &mut self.machine_mut(name)?.role {
+            Role::Broker(properties) => Ok(properties),
+            _ => bail!("{name} is not a broker"),
+        }
+    }
+
+    fn wipe_zookeeper(&mut self) -> Result<()> {
+        self.earlier_writes = self.writes(self.zookeeper_servers())?;
+        self.zookeeper_servers().try_for_each(Machine::wipe)?;
+        // An empty server refuses a client that has seen more than it has.
+        self.machine_mut(CONSOLE)?.process = None;
         Ok(())
+    }
+
+    fn restart(&mut self, name: &str) -> Result<Option<String>> {
+        let exception = self.start(name)?;
+        let has_zookeeper = self.zookeeper_servers().all(|server| server.state() == "up");
+        if has_zookeeper && self.console_machine()?.state() == "down" {
+            self.start(CONSOLE)?;
+        }
+        Ok(exception)
     }
 
     fn act(&mut self, action: NodeAction, name: &str) -> Result<()> {
@@ -98,11 +121,7 @@ impl Cluster<'_> {
                 machine.paused = action == NodeAction::Pause;
                 machine.signal(if machine.paused { Signal::STOP } else { Signal::CONT })?;
             }
-            NodeAction::Wipe => {
-                ensure!(machine.process.is_none(), "it is running");
-                fs::remove_dir_all(machine.disk())?;
-                fs::create_dir(machine.disk())?;
-            }
+            NodeAction::Wipe => machine.wipe()?,
             _ => bail!(SIMULATOR_ONLY),
         }
         Ok(())
@@ -113,8 +132,7 @@ impl Cluster<'_> {
         if name != "zk" {
             return Ok(vec![self.machine(name)?.host]);
         }
-        let servers = self.machines.values().filter(|it| matches!(it.role, Role::ZooKeeper(_)));
-        Ok(servers.map(|server| server.host).collect())
+        Ok(self.zookeeper_servers().map(|server| server.host).collect())
     }
 
     fn links(&self, a: &str, b: &str) -> Result<Vec<(Host, Host)>> {
@@ -141,7 +159,7 @@ impl Cluster<'_> {
         wait_for("a controller", || Ok(self.controller()? >= 0))?;
         let controller = self.broker_with_id(self.controller()?)?;
         wait_for("the controller's broker to hear of the others", || {
-            let registered = self.znodes("/brokers/ids")?.len() - 1;
+            let registered = self.znodes(&format!("{}/brokers/ids", self.chroot))?.len() - 1;
             Ok(usize::try_from(self.connect(controller)?.known_brokers()?)? == registered)
         })?;
         let (code, message) = self.connect(controller)?.create_topic(spec)?;
@@ -179,7 +197,8 @@ impl Cluster<'_> {
         let verb = if spec.background { "produce-async" } else { "produce" };
         let mut request = self.client_request(verb, "", &spec.settings);
         request.extend([spec.topic.to_string(), optional(spec.key), optional(spec.partition)]);
-        request.extend(spec.values);
+        let unless_null = |value| Some(value).filter(|it| Some(it) != spec.null_marker.as_ref());
+        request.extend(spec.values.into_iter().map(unless_null).map(optional));
         self.console()?.ask(&request).map(drop)
     }
 

@@ -22,7 +22,7 @@ fn count(count: usize) -> Measure {
     Measure::Number(count as i64)
 }
 
-fn name(partition: &PartitionName) -> String {
+pub(super) fn name(partition: &PartitionName) -> String {
     format!("{}-{}", partition.topic, partition.partition)
 }
 

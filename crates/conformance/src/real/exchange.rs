@@ -6,7 +6,6 @@ use anyhow::{Result, ensure};
 
 use super::cluster::Cluster;
 use super::driver::NONE;
-use super::process::{Process, wait_for};
 use crate::outcome::Outcome;
 
 impl Cluster<'_> {
@@ -38,15 +37,5 @@ impl Cluster<'_> {
     /// Where a machine's file really is.
     pub(crate) fn path_on(&self, machine: &str, path: &str) -> Result<PathBuf> {
         Ok(self.machine(machine)?.disk().join(path.trim_start_matches('/')))
-    }
-
-    /// What one of Kafka's tools prints, on both streams.
-    pub(crate) fn run_tool(&self, class: &str, arguments: &[&str]) -> Result<String> {
-        let printed = tempfile::NamedTempFile::new()?;
-        let mut java = self.release.java(&self.console_machine()?.hosts_file());
-        java.args(["-Dlog4j.configuration=tools-log4j.properties", class]).args(arguments);
-        let mut tool = Process::spawn_unpiped(java, printed.path())?;
-        wait_for(class, || Ok(tool.has_exited()))?;
-        Ok(std::fs::read_to_string(printed)?)
     }
 }

@@ -8,8 +8,8 @@ pub(super) struct Ledger {
     /// How often each value was handed to a producer.
     pub sent: BTreeMap<String, usize>,
     pub answers: Vec<(String, String)>,
-    /// The partition and value of each success with acks=1 or acks=all.
-    pub acknowledged: Vec<(String, String)>,
+    /// The partition, offset and value of each success with acks=1 or acks=all.
+    pub acknowledged: Vec<(String, i64, String)>,
     /// Each consumer's partitions and values, in the order received.
     pub received: BTreeMap<String, Vec<(String, String)>>,
 }
@@ -36,8 +36,8 @@ impl Ledger {
             [kind, value, partition, offset] if kind == "stored" => {
                 self.answers.push((value.clone(), format!("{partition}@{offset}")));
                 // With acks=0 there is no offset, and no promise.
-                if offset != "-1" {
-                    self.acknowledged.push((partition.clone(), value.clone()));
+                if let Ok(offset @ 0..) = offset.parse() {
+                    self.acknowledged.push((partition.clone(), offset, value.clone()));
                 }
             }
             [kind, value, exception] if kind == "failed" => {

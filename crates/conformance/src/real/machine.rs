@@ -1,6 +1,5 @@
 //! One real machine: a folder, an address and at most one JVM.
 
-use std::collections::BTreeMap;
 use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
@@ -11,14 +10,14 @@ use rustix::process::Signal;
 use super::driver::{Driver, Words};
 use super::network::Host;
 use super::process::{Process, wait_for};
+use super::server_properties::ServerProperties;
 use super::{Release, broker_log};
-use crate::files::{Files, LOG_DIR};
+use crate::files::Files;
 
 pub(super) enum Role {
     /// With its `zoo.cfg`.
     ZooKeeper(String),
-    /// With its `server.properties`.
-    Broker(BTreeMap<String, String>),
+    Broker(ServerProperties),
     /// With the request that sets its driver going.
     Client(Words),
 }
@@ -105,8 +104,8 @@ impl Machine {
                 fs::write(&config, settings)?;
                 java.arg("org.apache.zookeeper.server.quorum.QuorumPeerMain").arg(config)
             }
-            Role::Broker(settings) => {
-                fs::write(&config, self.server_properties(settings)?)?;
+            Role::Broker(properties) => {
+                fs::write(&config, properties.file(&self.disk())?)?;
                 java.arg("kafka.Kafka").arg(config)
             }
             Role::Client(_) => java.arg("Driver"),
@@ -115,15 +114,27 @@ impl Machine {
         Ok(java)
     }
 
-    /// Moves the log directories into this machine's folder.
-    fn server_properties(&self, settings: &BTreeMap<String, String>) -> Result<String> {
-        let mut settings = settings.clone();
-        let dirs =
-            settings.get("log.dirs").or(settings.get("log.dir")).map_or(LOG_DIR, |dirs| dirs);
-        ensure!(!dirs.contains(".."), "a log directory must stay inside the machine's folder");
-        let inside = |dir: &str| format!("{}/{}", self.disk().display(), dir.trim_matches('/'));
-        settings.insert("log.dirs".into(), tideline_base::join(dirs.split(',').map(inside), ","));
-        Ok(settings.iter().map(|(key, value)| format!("{key}={value}\n")).collect())
+    /// Empties its disk.
+    pub(super) fn wipe(&self) -> Result<()> {
+        ensure!(self.process.is_none(), "it is running");
+        match self.role {
+            // `myid` is configuration, and stays.
+            Role::ZooKeeper(_) => fs::remove_dir_all(self.disk().join("version-2"))?,
+            _ => fs::remove_dir_all(self.disk()).and_then(|()| fs::create_dir(self.disk()))?,
+        }
+        Ok(())
+    }
+
+    /// Changes the case of the last letter in a log, as Tideline's `corrupt` does.
+    pub(super) fn corrupt(&self, partition: &str) -> Result<()> {
+        ensure!(self.process.is_none(), "it is running");
+        let (folder, mut files) = (format!("/{partition}/"), self.files()?);
+        files.0.retain(|path, it| path.contains(&folder) && path.ends_with(".log") && it.size > 0);
+        let (path, segment) = files.0.pop_last().context("it has no such record")?;
+        let mut bytes = segment.bytes.to_vec();
+        // In format v2 a header count of 0 follows the value.
+        *bytes.iter_mut().rfind(|byte| **byte != 0).context("a blank segment")? ^= b'a' ^ b'A';
+        Ok(fs::write(self.disk().join(path.trim_start_matches('/')), bytes)?)
     }
 
     pub(super) fn signal(&mut self, signal: Signal) -> Result<()> {

@@ -13,6 +13,8 @@ mod machine;
 mod network;
 mod observe;
 mod process;
+mod server_properties;
+mod tools;
 mod wire;
 
 use anyhow::Result;

@@ -23,9 +23,10 @@ impl Cluster<'_> {
         let answers = self.ledger.lock().answers.clone();
         let mut outcome = Outcome {
             refusals: self.refusals.clone(),
+            printed: self.printed.clone(),
             answers,
             znodes: self.znodes("/")?,
-            writes: self.writes()?,
+            writes: self.writes(self.zookeeper_servers().filter(|it| it.state() == "up"))?,
             audit: self.audit()?,
             ..Outcome::default()
         };
@@ -55,7 +56,8 @@ impl Cluster<'_> {
             let mut connection = self.connect(machine)?;
             broker.metadata = connection.metadata()?;
             for partition in broker.files.partitions() {
-                let hw = connection.high_watermark(self.release.profile, partition)?;
+                let log_start = broker.files.log_start(partition);
+                let hw = connection.high_watermark(self.release.profile, partition, log_start)?;
                 broker.high_watermarks.extend(hw.map(|hw| (partition.to_owned(), hw)));
             }
         }
@@ -78,21 +80,24 @@ impl Cluster<'_> {
         self.console()?.ask(&["tree", path])?.into_iter().map(znode).collect()
     }
 
-    fn writes(&self) -> Result<Vec<(String, String)>> {
-        let is_live_server =
-            |it: &&Machine| matches!(it.role, Role::ZooKeeper(_)) && it.state() == "up";
+    pub(super) fn writes<'m>(
+        &self,
+        servers: impl Iterator<Item = &'m Machine>,
+    ) -> Result<Vec<(String, String)>> {
         // A server that was down may have caught up from a snapshot, which leaves a gap in its log.
         let mut longest = Vec::new();
-        for server in self.machines.values().filter(is_live_server) {
+        for server in servers {
             let writes = self.console()?.ask(&["writes", &server.disk().to_string_lossy()])?;
             longest = std::cmp::max_by_key(longest, writes, Vec::len);
         }
-        Ok(longest.into_iter().map(|words| (words[0].clone(), words[1].clone())).collect())
+        let writes = longest.into_iter().map(|words| (words[0].clone(), words[1].clone()));
+        Ok(self.earlier_writes.iter().cloned().chain(writes).collect())
     }
 
     /// The JSON in one of Kafka's znodes, or null if there is no such znode.
     pub(super) fn json(&self, path: &str) -> Result<Value> {
-        let data = self.znodes(path)?.remove(path).and_then(|znode| znode.data);
+        let path = format!("{}{path}", self.chroot);
+        let data = self.znodes(&path)?.remove(&path).and_then(|znode| znode.data);
         Ok(serde_json::from_str(data.as_deref().unwrap_or("null"))?)
     }
 
@@ -100,9 +105,13 @@ impl Cluster<'_> {
         Ok(self.json("/controller")?["brokerid"].as_i64().unwrap_or(-1))
     }
 
-    pub(super) fn partition_state(&self, partition: &str) -> Result<PartitionState> {
+    fn state_json(&self, partition: &str) -> Result<Value> {
         let (topic, number) = partition.rsplit_once('-').context("not a partition")?;
-        let state = self.json(&format!("/brokers/topics/{topic}/partitions/{number}/state"))?;
+        self.json(&format!("/brokers/topics/{topic}/partitions/{number}/state"))
+    }
+
+    pub(super) fn partition_state(&self, partition: &str) -> Result<PartitionState> {
+        let state = self.state_json(partition)?;
         let number = |key: &str| state[key].as_i64().with_context(|| format!("no {partition}"));
         Ok(PartitionState {
             leader: number("leader")?,
@@ -121,12 +130,14 @@ impl Cluster<'_> {
     }
 
     pub(super) fn high_watermark(&self, broker: &Machine, partition: &str) -> Result<i64> {
+        let files = broker.files()?;
+        let (profile, log_start) = (self.release.profile, files.log_start(partition));
         let live = match broker.state() {
-            "up" => self.connect(broker)?.high_watermark(self.release.profile, partition)?,
+            "up" => self.connect(broker)?.high_watermark(profile, partition, log_start)?,
             "paused" => bail!("no answer from a paused broker"),
             _ => None,
         };
-        Ok(live.unwrap_or(broker.files()?.checkpointed_hw(partition)))
+        Ok(live.unwrap_or(files.checkpointed_hw(partition)))
     }
 
     pub(super) fn group_names(&self) -> BTreeSet<&str> {
@@ -163,15 +174,16 @@ impl Cluster<'_> {
         }
         let mut held = BTreeMap::<String, usize>::new();
         for partition in partitions.iter().filter(|name| !name.starts_with("__")) {
-            let state = self.partition_state(partition)?;
-            if state.leader < 0 {
+            if self.state_json(partition)?["leader"].as_i64().is_none_or(|leader| leader < 0) {
                 continue;
             }
-            let log = self.broker_with_id(state.leader)?.files()?.values(partition)?;
-            let is_lost = |(home, value): &&(String, String)| {
-                home == partition && !log.values().any(|held| held == value)
+            let state = self.partition_state(partition)?;
+            let files = self.broker_with_id(state.leader)?.files()?;
+            let (log, untouched) = (files.values(partition)?, files.first_untouched(partition));
+            let is_lost = |(home, offset, value): &&(String, i64, String)| {
+                home == partition && *offset >= untouched && !log.values().any(|held| held == value)
             };
-            audit.lost.extend(acknowledged.iter().filter(is_lost).map(|(_, value)| value.clone()));
+            audit.lost.extend(acknowledged.iter().filter(is_lost).map(|(.., value)| value.clone()));
             log.into_values().for_each(|value| *held.entry(value).or_default() += 1);
             audit.diverged.extend(self.diverged(partition, &state.isr)?);
         }

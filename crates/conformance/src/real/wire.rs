@@ -101,11 +101,17 @@ impl Connection {
     }
 
     /// `None` if the broker has no such replica in memory.
-    pub(super) fn high_watermark(&mut self, profile: Profile, name: &str) -> Result<Option<i64>> {
+    pub(super) fn high_watermark(
+        &mut self,
+        profile: Profile,
+        name: &str,
+        log_start: i64,
+    ) -> Result<Option<i64>> {
         let (topic, number) = name.rsplit_once('-').context("not a partition")?;
         // In 3.9 a follower answers only version 11 and later, which 0.10 does not know.
         let version = if profile == Profile::V0_10 { 3 } else { 11 };
-        let response = self.call(FETCH, version, &fetch(version, topic, number.parse()?))?;
+        let response =
+            self.call(FETCH, version, &fetch(version, topic, number.parse()?, log_start))?;
         let mut input = Decoder(&response);
         let _throttle_ms = input.i32()?;
         if version == 11 {
@@ -150,8 +156,8 @@ impl Connection {
 }
 
 /// Asks for as little as possible from the start of one partition, without waiting.
-fn fetch(version: i16, topic: &str, partition: i32) -> Vec<u8> {
-    let (max_wait_ms, min_bytes, max_bytes, offset, unknown) = (0, 0, 1, 0, -1);
+fn fetch(version: i16, topic: &str, partition: i32, offset: i64) -> Vec<u8> {
+    let (max_wait_ms, min_bytes, max_bytes, unknown) = (0, 0, 1, -1);
     let mut body = Vec::new();
     for field in [DEBUGGING_CONSUMER, max_wait_ms, min_bytes, max_bytes] {
         body.put_i32(field);

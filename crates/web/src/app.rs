@@ -7,7 +7,7 @@ use gloo::events::EventListener;
 use gloo::render::{AnimationFrame, request_animation_frame};
 use gloo::timers::callback::Timeout;
 use tideline_playground::view::View;
-use tideline_playground::{Playground, Speed};
+use tideline_playground::{Playground, Speed, Stop, runs_a_tool};
 use yew::prelude::*;
 
 use crate::api::{self, Job};
@@ -18,7 +18,7 @@ use crate::log_view::{self, Log};
 use crate::overlay::Overlay;
 use crate::terminal::Terminal;
 use crate::widgets::prose;
-use crate::{header, transport};
+use crate::{deferred, header, transport};
 
 const FRAME_BUDGET_MS: u64 = 5;
 const RUSH_BUDGET_MS: u64 = 40;
@@ -50,6 +50,7 @@ pub(crate) enum Message {
     Script(Job),
     Rush,
     InspectorRested,
+    DeferredLoaded { ok: bool },
 }
 
 pub(crate) struct App {
@@ -69,6 +70,11 @@ pub(crate) struct App {
     /// The first is running.
     jobs: Vec<Job>,
     rush: Option<Timeout>,
+    /// Where the rest of the code is, until it has loaded.
+    deferred_url: Option<String>,
+    /// What waits for it, in order.
+    held: Vec<Message>,
+    deferred_failed: bool,
     _resize: EventListener,
 }
 
@@ -103,6 +109,9 @@ impl Component for App {
             frame: None,
             jobs: Vec::new(),
             rush: None,
+            deferred_url: deferred::url(),
+            held: Vec::new(),
+            deferred_failed: false,
             _resize: EventListener::new(&gloo::utils::window(), "resize", move |_| {
                 link.send_message(Message::Resized)
             }),
@@ -110,7 +119,9 @@ impl Component for App {
     }
 
     fn update(&mut self, context: &Context<App>, message: Message) -> bool {
+        let Some(message) = self.hold_for_deferred(message, context) else { return false };
         match message {
+            Message::DeferredLoaded { ok } => self.release_held(ok, context),
             Message::Act(action) => self.act(action),
             Message::Resized => self.log_columns = log_view::columns_that_fit(),
             Message::Frame => {
@@ -162,7 +173,7 @@ impl Component for App {
                             {dispatch}
                         />
                         { self.inspector.view(&self.playground, &view.choices, dispatch) }
-                        if let Some(problem) = &view.problem {
+                        if let Some(problem) = self.deferred_failed.then_some(deferred::FAILURE).or(view.problem.as_deref()) {
                             <p class="problem" role="alert">{ prose(problem) }</p>
                         }
                         <Terminal feed={view.feed.clone()} is_zk_cli_open={view.is_zk_cli_open} {dispatch} />
@@ -192,7 +203,38 @@ impl Component for App {
 }
 
 impl App {
+    /// Gives the message back if it can be handled now. Commands keep their order.
+    fn hold_for_deferred(&mut self, message: Message, context: &Context<App>) -> Option<Message> {
+        let Some(url) = self.deferred_url.clone() else { return Some(message) };
+        match &message {
+            Message::Act(Action::ShowPanel(panel)) if *panel != ACT => {}
+            Message::Act(Action::Run(script)) | Message::Script(Job { script, .. })
+                if !self.held.is_empty() || runs_a_tool(script) => {}
+            _ => return Some(message),
+        }
+        if self.held.is_empty() {
+            context.link().send_future(async {
+                Message::DeferredLoaded { ok: deferred::load(url).await.is_ok() }
+            });
+        }
+        self.held.push(message);
+        None
+    }
+
+    fn release_held(&mut self, has_loaded: bool, context: &Context<App>) {
+        self.deferred_url.take_if(|_| has_loaded);
+        self.deferred_failed = !has_loaded;
+        for message in std::mem::take(&mut self.held) {
+            match message {
+                _ if has_loaded => context.link().send_message(message),
+                Message::Script(job) => job.finish(Err(Stop::refusal(deferred::FAILURE.into()))),
+                _ => {}
+            }
+        }
+    }
+
     fn act(&mut self, action: Action) {
+        self.deferred_failed = false;
         let mut playground = self.playground.borrow_mut();
         match action {
             Action::Run(script) => {

@@ -5,6 +5,7 @@ mod api;
 mod app;
 mod cluster;
 mod config;
+mod deferred;
 mod files;
 mod forms;
 mod header;

@@ -18,6 +18,7 @@ pub(crate) struct ServerLog {
     with_offsets_topic: bool,
 }
 
+// Inlined into Yew, these would lose the names by which the site's wasm is split.
 impl Component for ServerLog {
     type Message = Message;
     type Properties = PanelProps;
@@ -26,6 +27,7 @@ impl Component for ServerLog {
         ServerLog::default()
     }
 
+    #[inline(never)]
     fn update(&mut self, _: &Context<ServerLog>, message: Message) -> bool {
         match message {
             Message::Filter(filter) => self.filter = filter,
@@ -34,6 +36,7 @@ impl Component for ServerLog {
         true
     }
 
+    #[inline(never)]
     fn view(&self, context: &Context<ServerLog>) -> Html {
         let PanelProps { playground, broker, .. } = context.props();
         let log =

@@ -36,6 +36,7 @@ pub(crate) struct ZooKeeper {
 
 type Cx = Context<ZooKeeper>;
 
+// Inlined into Yew, these would lose the names by which the site's wasm is split.
 impl Component for ZooKeeper {
     type Message = Message;
     type Properties = PanelProps;
@@ -44,6 +45,7 @@ impl Component for ZooKeeper {
         ZooKeeper::default()
     }
 
+    #[inline(never)]
     fn update(&mut self, context: &Cx, message: Message) -> bool {
         let run = |words: &[&str]| {
             let command = znodes::command(&context.props().playground.borrow(), words);
@@ -82,6 +84,7 @@ impl Component for ZooKeeper {
         true
     }
 
+    #[inline(never)]
     fn view(&self, context: &Cx) -> Html {
         let playground = context.props().playground.borrow();
         let rows = znodes::rows(&playground, &self.flipped);

@@ -2,6 +2,7 @@
 
 mod checks;
 mod site;
+mod split;
 mod tools;
 mod workspace;
 

@@ -1,19 +1,36 @@
-//! Building and serving the page. `Trunk.toml` holds the settings, so plain `trunk` does the same.
+//! Building and serving the page. `Trunk.toml` holds the settings, so plain `trunk serve` works too.
 
 use std::fs::File;
 use std::io;
 use std::net::{Ipv4Addr, TcpListener};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use flate2::Compression;
 use flate2::read::GzEncoder;
 use walkdir::WalkDir;
+use xshell::cmd;
 
+use crate::split::split;
 use crate::tools;
 use crate::workspace::{self, Workspace};
 
 const DOWNLOAD_BUDGET_KB: u64 = 500;
+const DEFERRED_SUFFIX: &str = ".deferred.wasm";
+/// Tuned for the gzipped size, which gains from repetition that the skipped passes would remove.
+const WASM_OPT_FLAGS: &[&str] = &[
+    "--enable-bulk-memory",
+    "--enable-multivalue",
+    "--enable-nontrapping-float-to-int",
+    "--enable-reference-types",
+    "--one-caller-inline-max-function-size=0",
+    "--skip-pass=merge-similar-functions",
+    "--skip-pass=local-cse",
+    "-Oz",
+    "--reorder-functions-by-name",
+    "--strip-debug",
+    "--strip-producers",
+];
 
 pub(crate) fn serve(workspace: &Workspace, port: u16) -> Result<()> {
     // Trunk would find out only after a build that can take minutes.
@@ -28,20 +45,48 @@ pub(crate) fn serve(workspace: &Workspace, port: u16) -> Result<()> {
 
 pub(crate) fn dist(workspace: &Workspace) -> Result<()> {
     tools::rust(workspace)?;
+    tools::wasm_opt(workspace)?;
     tools::trunk(workspace, "build")?.run()?;
-    let kb = download_kb(&workspace.root.join("dist"), DOWNLOAD_BUDGET_KB)?;
-    println!("dist/ is {kb} KB gzipped, of a budget of {DOWNLOAD_BUDGET_KB} KB.");
+    let dir = workspace.root.join("dist");
+    let deferred_kb = gzipped_size(&split_and_shrink(workspace, &dir)?)?.div_ceil(1000);
+    let kb = download_kb(&dir, DOWNLOAD_BUDGET_KB)?;
+    println!(
+        "dist/ is {kb} KB gzipped up to the first drawn cluster, of a budget of {DOWNLOAD_BUDGET_KB} KB, and {deferred_kb} KB more on demand."
+    );
     Ok(())
 }
 
-/// The size of every file under `dir`, each gzipped as a web server would.
+/// Gives the path of the module that is loaded on demand.
+fn split_and_shrink(workspace: &Workspace, dir: &Path) -> Result<PathBuf> {
+    let sh = &workspace.sh;
+    let is_wasm = |path: &PathBuf| path.extension().is_some_and(|extension| extension == "wasm");
+    let first = sh.read_dir(dir)?.into_iter().find(is_wasm).context("Trunk wrote no wasm")?;
+    // Trunk's name has a hash of the whole, so neither half can be cached past its time.
+    let name = format!("{}{DEFERRED_SUFFIX}", first.file_stem().unwrap_or_default().display());
+    let (deferred, page) = (dir.join(&name), dir.join("index.html"));
+    let parts = split(&sh.read_binary_file(&first)?)?;
+    for (path, wasm) in [(&first, parts.first), (&deferred, parts.deferred)] {
+        sh.write_file(path, wasm)?;
+        cmd!(sh, "wasm-opt {path} -o {path} {WASM_OPT_FLAGS...}").quiet().run()?;
+    }
+    let tag = format!(r#"<meta name="tideline-deferred" content="./{name}"></head>"#);
+    sh.write_file(&page, sh.read_file(&page)?.replacen("</head>", &tag, 1))?;
+    Ok(deferred)
+}
+
+fn gzipped_size(path: &Path) -> Result<u64> {
+    Ok(io::copy(&mut GzEncoder::new(File::open(path)?, Compression::default()), &mut io::sink())?)
+}
+
+/// The size of every file under `dir` but the deferred module, each gzipped as a web server would.
 fn download_kb(dir: &Path, budget_kb: u64) -> Result<u64> {
     let mut bytes = 0;
     for entry in WalkDir::new(dir) {
         let entry = entry?;
-        if entry.file_type().is_file() {
-            let mut gzipped = GzEncoder::new(File::open(entry.path())?, Compression::default());
-            bytes += io::copy(&mut gzipped, &mut io::sink())?;
+        if entry.file_type().is_file()
+            && !entry.file_name().to_string_lossy().ends_with(DEFERRED_SUFFIX)
+        {
+            bytes += gzipped_size(entry.path())?;
         }
     }
     let kb = bytes.div_ceil(1000);

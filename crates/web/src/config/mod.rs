@@ -31,6 +31,7 @@ pub(crate) struct Config {
     line_to_show: Option<usize>,
 }
 
+// Inlined into Yew, these would lose the names by which the site's wasm is split.
 impl Component for Config {
     type Message = Message;
     type Properties = PanelProps;
@@ -45,6 +46,7 @@ impl Component for Config {
         self.refresh(context.props())
     }
 
+    #[inline(never)]
     fn update(&mut self, context: &Context<Config>, message: Message) -> bool {
         let PanelProps { playground, broker, dispatch, .. } = context.props();
         match message {
@@ -63,6 +65,7 @@ impl Component for Config {
         true
     }
 
+    #[inline(never)]
     fn view(&self, context: &Context<Config>) -> Html {
         let (view, send) = (&self.view, &context.link().callback(|message| message));
         let on_edit = send.reform(|event: InputEvent| {

@@ -36,6 +36,7 @@ pub(crate) struct Files {
     has_chosen: bool,
 }
 
+// Inlined into Yew, these would lose the names by which the site's wasm is split.
 impl Component for Files {
     type Message = Message;
     type Properties = PanelProps;
@@ -51,6 +52,7 @@ impl Component for Files {
         }
     }
 
+    #[inline(never)]
     fn update(&mut self, context: &Context<Files>, message: Message) -> bool {
         let selection = &mut self.selection;
         match message {
@@ -74,6 +76,7 @@ impl Component for Files {
         true
     }
 
+    #[inline(never)]
     fn view(&self, context: &Context<Files>) -> Html {
         let (PanelProps { playground, broker, .. }, send) = (context.props(), &self.send);
         let view = files::view(playground.borrow().session().world(), broker, &self.selection);

@@ -43,6 +43,17 @@ pub(crate) fn trunk<'a>(workspace: &'a Workspace, action: &str) -> Result<Cmd<'a
     };
     trunk.provide(workspace)?;
     provide_wasm_bindgen(workspace)?;
+
+    // Trunk rejects the customary NO_COLOR=1.
+    if setting("NO_COLOR").is_some() {
+        sh.set_var("NO_COLOR", "true");
+    }
+    // Offline, Trunk takes its tools from PATH, but keeps Cargo offline too.
+    cmd!(sh, "cargo fetch").run()?;
+    Ok(cmd!(sh, "trunk {action} --skip-version-check --offline=true"))
+}
+
+pub(crate) fn wasm_opt(workspace: &Workspace) -> Result<()> {
     let wasm_opt = Tool {
         program: "wasm-opt",
         // Older ones, the crate of that name among them, cannot parse wasm-bindgen's output.
@@ -51,21 +62,7 @@ pub(crate) fn trunk<'a>(workspace: &'a Workspace, action: &str) -> Result<Cmd<'a
         sources: &[Source::Conda(conda::BINARYEN), Source::Npm("binaryen@121.0.0")],
         advice: "your system's `binaryen` package, version 117 or later",
     };
-    let has_wasm_opt = succeeded(wasm_opt.provide(workspace));
-
-    // Trunk rejects the customary NO_COLOR=1.
-    if setting("NO_COLOR").is_some() {
-        sh.set_var("NO_COLOR", "true");
-    }
-    let command = cmd!(sh, "trunk {action} --skip-version-check");
-    if has_wasm_opt {
-        // Offline, Trunk takes its tools from PATH, but keeps Cargo offline too.
-        cmd!(sh, "cargo fetch").run()?;
-        Ok(command.arg("--offline=true"))
-    } else {
-        eprintln!("Trunk will try to download wasm-opt instead.");
-        Ok(command.env("TRUNK_TOOLS_WASM_OPT", "version_121"))
-    }
+    wasm_opt.provide(workspace)
 }
 
 fn provide_wasm_bindgen(workspace: &Workspace) -> Result<()> {

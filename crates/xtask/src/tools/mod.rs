@@ -6,7 +6,7 @@ mod conda;
 mod rust;
 
 pub(crate) use browser::{chromium, node_packages};
-pub(crate) use bundler::trunk;
+pub(crate) use bundler::{trunk, wasm_opt};
 pub(crate) use rust::{WASM_TARGET, rust, rust_with_linters};
 use xshell::Cmd;
 

@@ -1,0 +1,132 @@
+//! Cuts the page's wasm in two, so that a visitor who never opens an inspector or runs one of
+//! Kafka's tools never downloads them.
+//!
+//! The large functions of those modules become calls through a table that starts out empty, and
+//! whatever only they used falls away. The second module holds all of that, shares the first one's
+//! memory, and fills the table. `web/src/deferred.rs` loads it before any of it can be called.
+
+use std::collections::BTreeSet;
+
+use anyhow::{Result, ensure};
+use walrus::ir::Value;
+use walrus::passes::gc;
+use walrus::{
+    ConstExpr, ElementItems, ElementKind, ExportItem, FunctionBuilder, FunctionId, FunctionKind,
+    GlobalKind, ImportedFunction, LocalFunction, Module, RefType,
+};
+
+const DEFERRED_MODULES: [&str; 5] = [
+    "tideline_client::tool::",
+    "tideline_web::config::",
+    "tideline_web::files::",
+    "tideline_web::server_log::",
+    "tideline_web::zookeeper::",
+];
+/// In instructions. The compiler merges small functions that are alike, whatever their names.
+const SMALLEST_DEFERRED: u64 = 200;
+const HOST: &str = "tideline";
+const TABLE: &str = "deferred";
+
+pub(crate) struct Parts {
+    pub(crate) first: Vec<u8>,
+    pub(crate) deferred: Vec<u8>,
+}
+
+pub(crate) fn split(wasm: &[u8]) -> Result<Parts> {
+    // Each parse numbers everything alike, which is how the two halves refer to each other.
+    let (mut first, mut trial, mut deferred) =
+        (Module::from_buffer(wasm)?, Module::from_buffer(wasm)?, Module::from_buffer(wasm)?);
+    forward_through_table(&mut trial)?;
+    gc::run(&mut trial);
+    let kept = trial.funcs.iter().map(|function| function.id().index()).collect();
+    import_everything_but_entries(&mut deferred, &kept);
+    gc::run(&mut deferred);
+
+    forward_through_table(&mut first)?;
+    let functions = first.funcs.iter().map(|function| ExportItem::Function(function.id()));
+    let tables = first.tables.iter().map(|table| ExportItem::Table(table.id()));
+    let memories = first.memories.iter().map(|memory| ExportItem::Memory(memory.id()));
+    let globals = first.globals.iter().map(|global| ExportItem::Global(global.id()));
+    for item in functions.chain(tables).chain(memories).chain(globals).collect::<Vec<_>>() {
+        if deferred.imports.find(HOST, &link_name(item)).is_some() {
+            first.exports.add(&link_name(item), item);
+        }
+    }
+    gc::run(&mut first);
+    Ok(Parts { first: first.emit_wasm(), deferred: deferred.emit_wasm() })
+}
+
+fn link_name(item: ExportItem) -> String {
+    match item {
+        ExportItem::Function(id) => format!("f{}", id.index()),
+        ExportItem::Table(id) => format!("t{}", id.index()),
+        ExportItem::Memory(id) => format!("m{}", id.index()),
+        ExportItem::Global(id) => format!("g{}", id.index()),
+        ExportItem::Tag(id) => format!("e{}", id.index()),
+    }
+}
+
+/// In the order of their slots in the table.
+fn entries(module: &Module) -> Vec<FunctionId> {
+    let is_entry = |(id, body): &(FunctionId, &LocalFunction)| {
+        let name = module.funcs.get(*id).name.as_deref().unwrap_or_default();
+        let path = name.trim_start_matches('<');
+        DEFERRED_MODULES.iter().any(|prefix| path.starts_with(prefix))
+            && body.size() >= SMALLEST_DEFERRED
+    };
+    module.funcs.iter_local().filter(is_entry).map(|(id, _)| id).collect()
+}
+
+fn forward_through_table(module: &mut Module) -> Result<()> {
+    let entries = entries(module);
+    ensure!(!entries.is_empty(), "the wasm has no function names to split it by");
+    let table = module.tables.add_local(false, entries.len() as u64, None, RefType::FUNCREF);
+    module.exports.add(TABLE, table);
+    for (slot, id) in (0..).zip(entries) {
+        let signature = module.funcs.get(id).ty();
+        let (params, results) = module.types.params_results(signature);
+        let (params, results) = (params.to_vec(), results.to_vec());
+        let arguments: Vec<_> = params.iter().map(|kind| module.locals.add(*kind)).collect();
+        let mut stub = FunctionBuilder::new(&mut module.types, &params, &results);
+        let mut body = stub.func_body();
+        for argument in &arguments {
+            body.local_get(*argument);
+        }
+        body.i32_const(slot).call_indirect(signature, table);
+        module.funcs.get_mut(id).kind = FunctionKind::Local(stub.local_func(arguments));
+    }
+    Ok(())
+}
+
+/// `kept` are the functions that the first module still has.
+fn import_everything_but_entries(module: &mut Module, kept: &BTreeSet<usize>) {
+    let entries = entries(module);
+    (module.start, module.imports, module.exports) = Default::default();
+    (module.data, module.elements) = Default::default();
+    let imports = &mut module.imports;
+    for function in module.funcs.iter_mut() {
+        let id = function.id();
+        let is_javascript = matches!(function.kind, FunctionKind::Import(_));
+        if is_javascript || (kept.contains(&id.index()) && !entries.contains(&id)) {
+            let import = imports.add(HOST, &link_name(id.into()), id);
+            function.kind = FunctionKind::Import(ImportedFunction { import, ty: function.ty() });
+        }
+    }
+    for memory in module.memories.iter_mut() {
+        memory.import = Some(imports.add(HOST, &link_name(memory.id().into()), memory.id()));
+        memory.data_segments.clear();
+    }
+    for table in module.tables.iter_mut() {
+        table.import = Some(imports.add(HOST, &link_name(table.id().into()), table.id()));
+        table.elem_segments.clear();
+    }
+    for id in module.globals.iter().map(|global| global.id()).collect::<Vec<_>>() {
+        module.globals.get_mut(id).kind =
+            GlobalKind::Import(imports.add(HOST, &link_name(id.into()), id));
+    }
+    let (table, _) =
+        module.add_import_table(HOST, TABLE, false, entries.len() as u64, None, RefType::FUNCREF);
+    let place = ElementKind::Active { table, offset: ConstExpr::Value(Value::I32(0)) };
+    let segment = module.elements.add(place, ElementItems::Functions(entries));
+    module.tables.get_mut(table).elem_segments.insert(segment);
+}

@@ -98,6 +98,11 @@ impl Broker {
         self.parts.terminate(&mut Context { shared: &mut self.shared, disk, fx });
     }
 
+    /// Absent until start-up has settled it.
+    pub fn id(&self) -> Option<BrokerId> {
+        Some(self.shared.id).filter(|id| id.0 >= 0)
+    }
+
     pub fn is_listening(&self) -> bool {
         self.parts.is_serving()
     }

@@ -4,8 +4,8 @@
 
 mod calendar;
 pub mod config;
-pub mod files;
 mod countdowns;
+pub mod files;
 mod flights;
 mod pacer;
 mod playground;

@@ -151,3 +151,9 @@ fn a_card_gives_an_id_that_its_name_does_not() {
     );
     assert_eq!(view.choices.free_broker_id, 2);
 }
+
+#[test]
+fn the_first_controller_logs_under_its_own_id() {
+    let lines = log(&after("cluster --profile 0.10"), "b0", "controller");
+    assert!(lines.contains("[Controller 0]") && !lines.contains("-1]"), "{lines}");
+}

@@ -4,7 +4,7 @@ use std::convert::Infallible;
 use std::rc::Rc;
 
 use tideline_base::{Action, Connection, Dice, Effects, Input, Map, Name, Time};
-use tideline_broker::{BrokerEvent, replicas_on_disk};
+use tideline_broker::{Broker, BrokerEvent, replicas_on_disk};
 use tideline_protocol::{BrokerId, Message, Profile};
 use tideline_storage::Disk;
 use tideline_zookeeper::{Ensemble, EnsembleEvent, EnsembleTimer, Packet};
@@ -243,6 +243,10 @@ impl World {
         match &kind {
             EventKind::Broker(BrokerEvent::Started { id }) => {
                 (machine.broker_id, machine.last_fatal) = (Some(*id), None)
+            }
+            // A 0.10 broker can win the election before it has registered.
+            EventKind::Broker(BrokerEvent::BecameController { .. }) => {
+                machine.broker_id = machine.broker().and_then(Broker::id)
             }
             EventKind::Broker(BrokerEvent::Fatal(fatal)) => {
                 machine.last_fatal = Some(fatal.clone())

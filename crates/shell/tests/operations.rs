@@ -195,3 +195,15 @@ fn time_goes_on_whatever_is_done_to_the_znodes() {
         assert_eq!(run.session.state()["time_ms"], before.0 + 30_000);
     }
 }
+
+#[test]
+fn the_largest_controller_epoch_wraps() {
+    for seed in [0, 1] {
+        let mut run = Run::new(seed);
+        run.zookeeper("set", "/controller_epoch", &i32::MAX.to_string());
+        run.zookeeper("delete", "/controller", "");
+        run.line("wait 5s");
+        let epoch = &run.session.world().zookeeper().tree().get("/controller_epoch").unwrap().data;
+        assert_eq!(epoch.as_deref(), Some(&*i32::MIN.to_string()), "a Java int wraps");
+    }
+}

@@ -96,8 +96,8 @@ impl ControllerElection {
                     Some(_) if self.controller.is_some() => {}
                     Some(_) if cx.profile.fences_controller_writes => self.win(epoch, version, cx),
                     Some(_) => self.call(
-                        ElectionCall::RaiseEpoch(epoch + 1),
-                        vec![write_epoch(epoch + 1, version)],
+                        ElectionCall::RaiseEpoch(epoch.wrapping_add(1)),
+                        vec![write_epoch(epoch.wrapping_add(1), version)],
                         cx,
                     ),
                 }
@@ -122,7 +122,10 @@ impl ControllerElection {
         let mut ops = Vec::new();
         if cx.profile.fences_controller_writes {
             ops.extend(version.is_none().then(|| write_epoch(0, None)));
-            ops.push(Op::Multi(vec![create, write_epoch(epoch + 1, version.or(Some(0)))]));
+            ops.push(Op::Multi(vec![
+                create,
+                write_epoch(epoch.wrapping_add(1), version.or(Some(0))),
+            ]));
         } else {
             ops.push(create);
         }

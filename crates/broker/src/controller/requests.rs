@@ -181,9 +181,11 @@ impl Controller {
         znode: &Outcome,
         cx: &mut Context,
     ) {
-        let first =
-            data(znode).and_then(znodes::decode_producer_id_block).map_or(0, |last| last + 1);
-        let block = first..first + PRODUCER_ID_BLOCK_SIZE;
+        let last = data(znode).and_then(znodes::decode_producer_id_block).unwrap_or(-1);
+        let Some(end) = last.checked_add(PRODUCER_ID_BLOCK_SIZE + 1) else {
+            return cx.respond(connection, Response::Error(ErrorCode::UnknownServerError));
+        };
+        let block = last + 1..end;
         let version = znode.as_ref().ok().and_then(Reply::stat).map(|stat| stat.version);
         let data = znodes::encode_producer_id_block(broker, block.start, block.end - 1);
         let write = Op::set(znodes::PRODUCER_ID_BLOCK, data, version);

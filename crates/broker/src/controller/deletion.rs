@@ -84,8 +84,8 @@ impl Controller {
         let mut unconfirmed = Vec::new();
         for partition in self.partitions_of(name, |_| true) {
             for broker in &self.partitions[&partition].replicas {
-                if !unconfirmed.contains(broker) {
-                    unconfirmed.push(*broker);
+                if let Err(place) = unconfirmed.binary_search(broker) {
+                    unconfirmed.insert(place, *broker);
                 }
             }
         }

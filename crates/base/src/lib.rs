@@ -1,11 +1,13 @@
 //! What every simulated node is made of. Nothing here knows about Kafka.
 
+mod calendar;
 mod dice;
 mod effects;
 mod map;
 mod name;
 mod time;
 
+pub use calendar::{date_and_time, java_date};
 pub use dice::Dice;
 pub use effects::{Action, Address, Connection, Effects, Input};
 pub use map::{Map, MapExt};

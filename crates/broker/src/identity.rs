@@ -1,6 +1,6 @@
 //! `meta.properties`, which ties a log directory to one broker id and one cluster.
 
-use tideline_base::{Name, join};
+use tideline_base::{Name, java_date, join};
 use tideline_properties::Properties;
 use tideline_protocol::{BrokerId, Dialect};
 
@@ -95,29 +95,10 @@ pub(crate) fn store(cx: &mut Context, cluster_id: &Name) {
         true => format!("cluster.id={cluster_id}\nversion=0\nbroker.id={id}"),
         false => format!("version=0\nbroker.id={id}"),
     };
-    let text = format!("#\n#{}\n{entries}\n", java_date(cx.now().0));
+    let text = format!("#\n#{}\n{entries}\n", java_date(cx.now().timestamp()));
     for path in cx.shared.config.log_dirs.iter().map(|dir| format!("{dir}/meta.properties")) {
         if !cx.disk.exists(&path) {
             cx.disk.write(&path, text.as_bytes());
         }
-    }
-}
-
-/// The world begins on Friday 14 July 2017 at 02:40, and lasts less than seven weeks.
-fn java_date(elapsed_ms: u64) -> String {
-    let seconds = 2 * 3600 + 40 * 60 + elapsed_ms / 1000;
-    let days = seconds / 86_400;
-    let weekday = ["Fri", "Sat", "Sun", "Mon", "Tue", "Wed", "Thu"][(days % 7) as usize];
-    let (month, day) = if days < 18 { ("Jul", 14 + days) } else { ("Aug", days - 17) };
-    let (hour, minute, second) = (seconds / 3600 % 24, seconds / 60 % 60, seconds % 60);
-    format!("{weekday} {month} {day:02} {hour:02}:{minute:02}:{second:02} UTC 2017")
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn dates_follow_the_calendar() {
-        assert_eq!(super::java_date(1000), "Fri Jul 14 02:40:01 UTC 2017");
-        assert_eq!(super::java_date(18 * 86_400_000), "Tue Aug 01 02:40:00 UTC 2017");
     }
 }

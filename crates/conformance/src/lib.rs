@@ -31,5 +31,5 @@ fn crate_path(relative: &str) -> PathBuf {
 }
 
 fn checksum(bytes: &[u8]) -> String {
-    format!("{:08x}", crc::Crc::<u32>::new(&crc::CRC_32_ISCSI).checksum(bytes))
+    format!("{:08x}", tideline_records::crc32c(bytes))
 }

@@ -2,7 +2,6 @@
 //! no clock and no DOM: the page says how much real time has passed. Pacing never changes what
 //! happens.
 
-mod calendar;
 pub mod config;
 mod countdowns;
 pub mod files;

@@ -2,12 +2,11 @@
 
 use std::collections::VecDeque;
 
-use tideline_base::{Map, Millis, Name, Time, join};
+use tideline_base::{Map, Millis, Name, Time, date_and_time, join};
 use tideline_protocol::znodes;
 use tideline_sim::{Machine, NodeKind, NodeState, World};
 use tideline_zookeeper::{Change, ChangeKind, PORT, ServerState, Stat, Watch, Znode};
 
-use crate::calendar::date_and_time;
 use crate::{Playground, RealMs, quote};
 
 const MOST_CHANGES: usize = 1000;
@@ -171,7 +170,7 @@ pub(crate) fn kafka_data<'a>(path: &str, world: &'a World) -> Option<&'a str> {
 }
 
 pub(crate) fn is_marked_for_deletion(topic: &str, world: &World) -> bool {
-    kafka_data(&child_path(znodes::DELETE_TOPICS, topic), world).is_some()
+    kafka_data(&znodes::deletion_path(topic), world).is_some()
 }
 
 /// The names of a path below the chroot.

@@ -61,6 +61,10 @@ pub fn topic_config_path(topic: &str) -> String {
     format!("/config/topics/{topic}")
 }
 
+pub fn deletion_path(topic: &str) -> String {
+    format!("{DELETE_TOPICS}/{topic}")
+}
+
 pub fn partitions_path(topic: &str) -> String {
     format!("{TOPICS}/{topic}/partitions")
 }

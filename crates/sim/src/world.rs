@@ -91,10 +91,6 @@ impl World {
         self.now
     }
 
-    pub fn next_due(&self) -> Option<Time> {
-        self.schedule.peek().map(|(at, _)| at)
-    }
-
     /// Does the next thing that is due by `limit`. If there is none, moves the clock to `limit`
     /// and returns false.
     pub fn step(&mut self, limit: Time) -> bool {

@@ -121,14 +121,14 @@ impl Index {
             IndexKind::Time => i64::from(entry.value) < relative_offset,
         });
         self.last = self.last_of(disk, self.len);
-        disk.truncate(&self.path, self.len * self.kind.entry_size());
+        disk.truncate(&self.path, self.size());
     }
 
     /// Sizes the file to the whole entries that fit in `max_bytes`, but keeps those in use.
     pub(crate) fn resize(&mut self, disk: &mut Disk, max_bytes: u64) {
         let entry_size = self.kind.entry_size();
         self.capacity = self.len.max(max_bytes / entry_size);
-        disk.truncate(&self.path, self.len * entry_size);
+        disk.truncate(&self.path, self.size());
         disk.preallocate(&self.path, self.capacity * entry_size);
     }
 

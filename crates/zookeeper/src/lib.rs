@@ -15,6 +15,7 @@ pub use quorum::ServerState;
 pub use tree::{Tree, Znode};
 pub use wire::{
     Change, ChangeKind, CreateMode, Error, Op, Outcome, Packet, Reply, SessionId, Stat, Watch,
+    children, data,
 };
 
 pub const PORT: u16 = 2181;

@@ -169,6 +169,16 @@ pub enum Error {
 
 pub type Outcome = Result<Reply, Error>;
 
+/// Absent if the call failed, or the znode holds nothing.
+pub fn data(outcome: &Outcome) -> Option<&str> {
+    outcome.as_ref().ok()?.data()
+}
+
+/// Empty if the call failed.
+pub fn children(outcome: &Outcome) -> &[Name] {
+    outcome.as_ref().map_or(&[], Reply::children)
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Watch {
     Data,

@@ -6,9 +6,9 @@ use tideline_properties::{UpdateMode, broker_key};
 use tideline_protocol::{
     AdminResponse, ConfigEntry, ConfigResource, ConfigSource, ErrorCode, Response, znodes,
 };
-use tideline_zookeeper::{CreateMode, Op, Outcome, Reply};
+use tideline_zookeeper::{CreateMode, Op, Outcome, children, data};
 
-use super::topic::{BROKER_NAMES, check_topic_config, check_topic_keys, overrides_in};
+use super::topic::{BROKER_NAMES, broker_name, check_topic_config, check_topic_keys, overrides_in};
 use super::{BrokerConfig, Pairs};
 use crate::BrokerEvent;
 use crate::broker::Parts;
@@ -93,7 +93,7 @@ impl Parts {
     pub(crate) fn config_call_done(&mut self, done: Call, outcomes: &[Outcome], cx: &mut Context) {
         match done {
             Call::ListNotifications => {
-                let names = outcomes[0].as_ref().map_or(&[][..], Reply::children);
+                let names = children(&outcomes[0]);
                 let unseen =
                     names.iter().filter(|name| **name > self.dynamic_config.last_notification);
                 call(
@@ -106,7 +106,7 @@ impl Parts {
                 self.dynamic_config.last_notification = names.last().cloned().unwrap_or_default();
             }
             Call::Notifications => {
-                let texts = outcomes.iter().filter_map(|outcome| outcome.as_ref().ok()?.data());
+                let texts = outcomes.iter().filter_map(data);
                 read_entities(texts.filter_map(znodes::decode_config_change).collect(), cx);
             }
             Call::Entities(entities) => {
@@ -193,10 +193,7 @@ impl DynamicConfig {
             }
         }
         let entry = |(key, mut synonyms): (&str, Vec<_>)| {
-            let name = BROKER_NAMES
-                .iter()
-                .find(|(topic_key, _)| *topic_key == key)
-                .map_or(key, |(_, name)| name);
+            let name = broker_name(key);
             let built_in = broker_key(name, cx.profile.dialect).and_then(|known| known.default);
             synonyms.extend(built_in.map(|value| (Default, name.to_owned(), value.to_owned())));
             ConfigEntry { key: key.to_owned(), synonyms }

@@ -3,7 +3,7 @@
 use tideline_base::{Millis, did_you_mean};
 use tideline_protocol::{ConfigError, Dialect, Profile, Settings, znodes};
 use tideline_storage::LogConfig;
-use tideline_zookeeper::Outcome;
+use tideline_zookeeper::{Outcome, data};
 
 #[derive(Clone, Debug)]
 pub(crate) struct TopicConfig {
@@ -90,12 +90,7 @@ impl TopicConfig {
                 config.log.retention_ms = u64::try_from(count).ok().map(|count| unit * count);
             }
         }
-        config.read(file, |key| {
-            BROKER_NAMES
-                .iter()
-                .find(|(topic_key, _)| *topic_key == key)
-                .map_or(key, |(_, name)| name)
-        });
+        config.read(file, broker_name);
         config
     }
 
@@ -147,10 +142,13 @@ impl TopicConfig {
     }
 }
 
+pub(super) fn broker_name(key: &str) -> &str {
+    BROKER_NAMES.iter().find(|(topic_key, _)| *topic_key == key).map_or(key, |(_, name)| name)
+}
+
 /// What a config znode holds. One that is missing or unreadable holds nothing.
 pub(crate) fn overrides_in(znode: &Outcome) -> Vec<(String, String)> {
-    let data = znode.as_ref().ok().and_then(|reply| reply.data());
-    data.and_then(znodes::decode_topic_config).unwrap_or_default()
+    data(znode).and_then(znodes::decode_topic_config).unwrap_or_default()
 }
 
 pub(crate) fn check_topic_keys(

@@ -18,10 +18,6 @@ fn delete(path: String) -> Op {
     Op::Delete { path: path.into(), version: None }
 }
 
-fn marker(topic: &str) -> String {
-    format!("{}/{topic}", znodes::DELETE_TOPICS)
-}
-
 impl Controller {
     pub(super) fn is_being_deleted(&self, topic: &Name) -> bool {
         self.topics
@@ -49,7 +45,7 @@ impl Controller {
                     if topic.is_some() {
                         cx.emit(BrokerEvent::TopicDeletionIgnored { topic: name.clone() });
                     }
-                    ignored.push(delete(marker(name)));
+                    ignored.push(delete(znodes::deletion_path(name)));
                 }
             }
         }
@@ -131,8 +127,13 @@ impl Controller {
         let own_paths =
             |partition| [znodes::state_path(partition), znodes::partition_path(partition)];
         let partitions = self.partitions_of(&topic, |_| true);
-        let rest = [znodes::partitions_path, znodes::topic_path, znodes::topic_config_path, marker]
-            .map(|path| path(&topic));
+        let rest = [
+            znodes::partitions_path,
+            znodes::topic_path,
+            znodes::topic_config_path,
+            znodes::deletion_path,
+        ]
+        .map(|path| path(&topic));
         let ops = partitions
             .iter()
             .flat_map(own_paths)

@@ -20,10 +20,11 @@ use tideline_base::{Connection, Map, MapExt, Name};
 use tideline_protocol::{
     BrokerId, BrokerInfo, LeaderAndIsr, PerPartition, Request, Response, TopicPartition, znodes,
 };
-use tideline_zookeeper::{Op, Outcome, Reply};
+use tideline_zookeeper::{Op, Outcome, Reply, children, data};
 
 use crate::config::Pairs;
 use crate::context::{self, Context};
+pub(crate) use reassignment::without;
 use rules::Transition;
 pub(crate) use transitions::written_state;
 
@@ -124,14 +125,6 @@ enum Step {
 fn read_state(outcome: &Outcome) -> Option<LeaderAndIsr> {
     let reply = outcome.as_ref().ok()?;
     znodes::decode_state(reply.data()?, reply.stat()?.version)
-}
-
-fn data(outcome: &Outcome) -> Option<&str> {
-    outcome.as_ref().ok()?.data()
-}
-
-fn children(outcome: &Outcome) -> &[Name] {
-    outcome.as_ref().map_or(&[], Reply::children)
 }
 
 impl Controller {

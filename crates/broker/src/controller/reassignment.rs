@@ -19,7 +19,7 @@ pub(super) struct Move {
     pub(super) removing: Vec<BrokerId>,
 }
 
-fn without(all: &[BrokerId], others: &[BrokerId]) -> Vec<BrokerId> {
+pub(crate) fn without(all: &[BrokerId], others: &[BrokerId]) -> Vec<BrokerId> {
     all.iter().copied().filter(|broker| !others.contains(broker)).collect()
 }
 

@@ -222,7 +222,6 @@ impl Replica {
                 self.log.restart_at(cx.disk, offset);
                 self.schedule_file_deletions(cx);
                 self.high_watermark = offset;
-                self.schedule_file_deletions(cx);
                 cx.emit(BrokerEvent::LogRestarted {
                     partition: self.partition.clone(),
                     start: offset,

@@ -11,7 +11,7 @@ use super::leader::Proposal;
 use super::{Call, Replica, ReplicaManager, isr_order};
 use crate::BrokerEvent;
 use crate::context::{self, Context};
-use crate::controller::written_state;
+use crate::controller::{without, written_state};
 use crate::timer::{Peer, Timer};
 
 const PROPAGATION_CHECK: Millis = Millis(2500);
@@ -178,12 +178,9 @@ impl ReplicaManager {
         };
         let isr = state.isr.clone();
         let before = std::mem::replace(&mut leadership.state, state).isr;
-        let missing_from = |others: &[BrokerId], ids: &[BrokerId]| -> Vec<BrokerId> {
-            ids.iter().copied().filter(|id| !others.contains(id)).collect()
-        };
-        cx.emit(match missing_from(&isr, &before) {
+        cx.emit(match without(&before, &isr) {
             removed if removed.is_empty() => {
-                BrokerEvent::IsrExpanded { partition, added: missing_from(&before, &isr), isr }
+                BrokerEvent::IsrExpanded { partition, added: without(&isr, &before), isr }
             }
             removed => BrokerEvent::IsrShrunk {
                 partition,

@@ -2,7 +2,7 @@
 
 use tideline_base::{Connection, Millis, Name, join};
 use tideline_protocol::{BrokerId, ErrorCode, Response, placement, znodes};
-use tideline_zookeeper::{CreateMode, Op, Outcome};
+use tideline_zookeeper::{CreateMode, Op, Outcome, data};
 
 use super::create::{MOST_PARTITIONS, refusal};
 use super::{Awaited, Call, Refusal, TopicAdmin, answer};
@@ -37,11 +37,8 @@ impl TopicAdmin {
         if cx.metadata.topic(topic).is_none() {
             return cx.respond(connection, Response::Error(ErrorCode::UnknownTopicOrPartition));
         }
-        let marker = Op::create(
-            format!("{}/{topic}", znodes::DELETE_TOPICS),
-            Some(String::new()),
-            CreateMode::Persistent,
-        );
+        let marker =
+            Op::create(znodes::deletion_path(topic), Some(String::new()), CreateMode::Persistent);
         cx.call(context::Call::Unheeded, vec![marker]);
         cx.after(timeout, Timer::TopicChange(connection));
         self.awaited.push(Awaited { connection, topic: topic.clone(), led_partitions: None });
@@ -72,7 +69,7 @@ fn grown(
     znode: &Outcome,
     cx: &Context,
 ) -> Result<Op, Refusal> {
-    let stored = znode.as_ref().ok().and_then(|reply| znodes::decode_topic(reply.data()?));
+    let stored = data(znode).and_then(znodes::decode_topic);
     let mut stored = stored.ok_or_else(|| {
         (ErrorCode::UnknownTopicOrPartition, format!("The topic '{topic}' does not exist."))
     })?;

@@ -4,7 +4,7 @@ use tideline_base::{Connection, Millis, Name};
 use tideline_protocol::placement::{self, PlacementError};
 use tideline_protocol::znodes::{self, TopicAssignment};
 use tideline_protocol::{Dialect, ErrorCode, NewTopic, OFFSETS_TOPIC, Response, base64_id};
-use tideline_zookeeper::{CreateMode, Op, Outcome};
+use tideline_zookeeper::{CreateMode, Op, Outcome, children};
 
 use super::{Awaited, Call, Refusal, TopicAdmin, answer};
 use crate::config::check_topic_keys;
@@ -76,7 +76,7 @@ impl TopicAdmin {
         topics: &Outcome,
         cx: &mut Context,
     ) {
-        let existing = topics.as_ref().map_or(&[][..], |reply| reply.children());
+        let existing = children(topics);
         match check_unique(&creation.topic.name, existing) {
             Ok(()) => write(creation, cx),
             refusal => self.finish(creation, refusal, cx),

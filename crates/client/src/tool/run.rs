@@ -9,7 +9,7 @@ use tideline_base::{Dice, Name};
 use tideline_protocol::{
     AdminRequest, AdminResponse, BrokerId, Dialect, ErrorCode, Profile, Request, Response,
 };
-use tideline_zookeeper::{CreateMode, Error, Op, Outcome};
+use tideline_zookeeper::{CreateMode, Error, Op, Outcome, children, data};
 
 use super::servers::Servers;
 use super::{Tool, ToolEvent};
@@ -183,13 +183,13 @@ impl<'a> Run<'a> {
     /// Empty if the znode is missing.
     pub(super) fn children(&mut self, path: &str) -> Step<&'a [Name]> {
         let outcome = self.op(Op::GetChildren { path: path.into(), watch: false })?;
-        Ok(outcome.as_ref().map_or(&[], |reply| reply.children()))
+        Ok(children(outcome))
     }
 
     /// The data of each znode; empty if it is missing.
     pub(super) fn read(&mut self, paths: &mut dyn Iterator<Item = String>) -> Step<Vec<&'a str>> {
         let outcomes = self.zookeeper(paths.map(Op::get).collect())?;
-        let data = |outcome: &'a Outcome| outcome.as_ref().ok()?.data();
+
         Ok(outcomes.iter().map(|outcome| data(outcome).unwrap_or_default()).collect())
     }
 

@@ -342,11 +342,7 @@ fn delete(run: &mut Run, options: &Options) -> Step {
                 "Topic {topic} is a kafka internal topic and is not allowed to be marked for deletion."
             );
         }
-        match run.create(
-            &format!("{}/{topic}", znodes::DELETE_TOPICS),
-            String::new(),
-            Persistent,
-        )? {
+        match run.create(&znodes::deletion_path(&topic), String::new(), Persistent)? {
             true => say!(
                 run,
                 "Topic {topic} is marked for deletion.\nNote: This will have no impact if delete.topic.enable is not set to true."

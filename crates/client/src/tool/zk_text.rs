@@ -1,5 +1,6 @@
 //! How ZooKeeper's own client reads lines and prints things.
 
+use tideline_base::java_date;
 use tideline_zookeeper::{Change, ChangeKind, Error, Stat};
 
 use super::run::{Step, exit};
@@ -72,9 +73,9 @@ pub(super) fn stat(stat: &Stat) -> String {
     format!(
         "cZxid = {:#x}\nctime = {}\nmZxid = {:#x}\nmtime = {}\npZxid = {:#x}\ncversion = {}\ndataVersion = {}\naclVersion = {}\nephemeralOwner = {:#x}\ndataLength = {}\nnumChildren = {}",
         stat.czxid,
-        date(stat.ctime),
+        java_date(stat.ctime),
         stat.mzxid,
-        date(stat.mtime),
+        java_date(stat.mtime),
         stat.pzxid,
         stat.cversion,
         stat.version,
@@ -85,35 +86,9 @@ pub(super) fn stat(stat: &Stat) -> String {
     )
 }
 
-/// As `java.util.Date` prints itself, until 2100.
-fn date(timestamp: i64) -> String {
-    let seconds = timestamp / 1000;
-    let mut days = seconds / 86_400;
-    let weekday = &"ThuFriSatSunMonTueWed"[days as usize % 7 * 3..][..3];
-    let mut months = 0;
-    loop {
-        let february = 28 + i64::from((1970 + months / 12) % 4 == 0);
-        let length = [31, february, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31][months % 12];
-        if days < length {
-            break;
-        }
-        (days, months) = (days - length, months + 1);
-    }
-    let month = &"JanFebMarAprMayJunJulAugSepOctNovDec"[months % 12 * 3..][..3];
-    let (hour, minute, second) = (seconds / 3600 % 24, seconds / 60 % 60, seconds % 60);
-    let (day, year) = (days + 1, 1970 + months / 12);
-    format!("{weekday} {month} {day:02} {hour:02}:{minute:02}:{second:02} UTC {year}")
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn dates_print_as_in_java() {
-        assert_eq!(date(0), "Thu Jan 01 00:00:00 UTC 1970");
-        assert_eq!(date(1_500_000_000_999), "Fri Jul 14 02:40:00 UTC 2017");
-    }
 
     #[test]
     fn quotes_inside_a_word_are_kept() {

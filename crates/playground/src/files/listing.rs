@@ -1,5 +1,6 @@
 //! Directories, and a partition's segments as bars.
 
+use tideline_protocol::OFFSETS_TOPIC;
 use tideline_records::{Offset, RecordFormat};
 use tideline_storage::{Disk, FileInfo, Log, SegmentFile, SegmentFileKind};
 
@@ -10,7 +11,6 @@ use super::{Link, Selection, link, split, words};
 const ROWS: usize = 24;
 /// A partition's strip draws its older segments as one.
 const BARS_IN_A_STRIP: usize = 32;
-const INTERNAL_TOPIC: &str = "__consumer_offsets";
 
 #[derive(Clone, Debug, Default)]
 pub struct Directory {
@@ -103,7 +103,7 @@ pub(super) fn directories(files: &[FileInfo], selection: &Selection) -> Vec<Dire
         let directory = directory_at(&mut directories, split(dir_of(in_one[0])).0);
         let (mut internal, mut internal_bytes) = (0, 0);
         for log in in_one {
-            if split(order(log).0).1 == INTERNAL_TOPIC {
+            if split(order(log).0).1 == OFFSETS_TOPIC {
                 (internal, internal_bytes) = (internal + 1, internal_bytes + stored(log));
                 directory
                     .internal_partitions
@@ -116,7 +116,7 @@ pub(super) fn directories(files: &[FileInfo], selection: &Selection) -> Vec<Dire
         }
         directory.internal = (internal > 0).then(|| {
             let partitions = words::count(internal, "partition", "partitions");
-            format!("{INTERNAL_TOPIC}: {partitions}, {}", words::size(internal_bytes))
+            format!("{OFFSETS_TOPIC}: {partitions}, {}", words::size(internal_bytes))
         });
     }
     for in_one in files.chunk_by(|a, b| split(&a.path).0 == split(&b.path).0) {

@@ -5,13 +5,12 @@ mod wording;
 
 use std::collections::VecDeque;
 
-use tideline_base::{Map, Name};
+use tideline_base::{Map, Name, date_and_time};
 use tideline_broker::BrokerEvent;
 use tideline_protocol::{BrokerId, TopicPartition};
 use tideline_sim::{Event, EventKind, Fault, World};
 
 use crate::Playground;
-use crate::calendar::date_and_time;
 
 /// For each broker, and as many again for `__consumer_offsets`, which would crowd the rest out.
 const MOST_EVENTS: usize = 1000;

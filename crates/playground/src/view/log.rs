@@ -105,6 +105,7 @@ pub(super) fn view(world: &World, watch: &Watch, width: usize) -> Option<LogView
     let columns = columns(start.0..ends.max().unwrap_or_default().0, &landmarks, width);
 
     let leader = world.leader_replica(partition);
+    let leaders: Vec<_> = columns.iter().map(|column| record_in(column, &leader?)).collect();
     let row = |(id, machine, replica): &(BrokerId, &Machine, ReplicaOnDisk)| {
         let ghost = ghost_of(&machine.name).filter(|ghost| ghost.removed.end > start);
         let ghost_cell = |(index, column): (usize, &Column)| {
@@ -119,7 +120,6 @@ pub(super) fn view(world: &World, watch: &Watch, width: usize) -> Option<LogView
         };
         let stored_cell = |(index, column): (usize, &Column)| {
             let stored = record_in(column, replica);
-            let leaders = leader.and_then(|leader| record_in(column, &leader));
             let cell = cell(index, column, stored.as_ref());
             Cell {
                 content: match cell.content {
@@ -130,7 +130,7 @@ pub(super) fn view(world: &World, watch: &Watch, width: usize) -> Option<LogView
                 is_committed: column.start < replica.hw().0,
                 differs: stored
                     .as_ref()
-                    .zip(leaders)
+                    .zip(leaders[index].as_ref())
                     .is_some_and(|(own, leaders)| own.0 != leaders.0),
                 ..cell
             }

@@ -19,7 +19,7 @@ use producer::Producer;
 pub use producer::{ProducerConfig, Workload};
 pub use timer::ClientTimer;
 use timer::Timer;
-pub use tool::{ConfigCheck, Hosts, Tool, ToolEvent};
+pub use tool::{ConfigCheck, Files, Hosts, Tool, ToolEvent};
 
 pub type ClientEffects = tideline_base::Effects<Message, ClientTimer, ClientEvent>;
 

@@ -2,7 +2,7 @@
 
 use tideline_base::{Name, join};
 use tideline_broker::check_topic_config;
-use tideline_client::{Hosts, Program, Tool, ToolEvent};
+use tideline_client::{Files, Hosts, Program, Tool, ToolEvent};
 use tideline_protocol::znodes;
 use tideline_script::{Command, Line};
 use tideline_sim::{Machine, NodeId, NodeKind, NodeState};
@@ -66,8 +66,13 @@ impl Session {
             broker: first(Machine::is_broker),
             chroot: world.chroot().into(),
         };
-        let (files, spare_replicas) = (self.files.clone(), limits::spare_replicas(world));
-        Tool { program, arguments, files, hosts, check_topic_config, spare_replicas }
+        let disk = world.machines().find(|machine| machine.is_broker()).map(Machine::disk);
+        let mut files = Files { disk: disk.cloned().unwrap_or_default(), directory: "/".into() };
+        for (name, text) in self.files.iter() {
+            files.disk.write(&files.absolute(name), text.as_bytes());
+        }
+        let spare_replicas = limits::spare_replicas(world);
+        Tool { program, arguments, files, input: None, hosts, check_topic_config, spare_replicas }
     }
 
     pub(crate) fn run_tool(
@@ -109,7 +114,7 @@ impl Session {
     /// Only an open `zkCli.sh` outlives its command, and its watches print wherever the run is.
     pub(crate) fn print_for_kafka_tool(&mut self, event: &ToolEvent) {
         match event {
-            ToolEvent::Printed(text) => self.entry().print(text),
+            ToolEvent::Printed(text) | ToolEvent::Complained(text) => self.entry().print(text),
             ToolEvent::Hint(text) => self.entry().hint(text.clone()),
             ToolEvent::MarkedForDeletion => {
                 let controller = self.world.controller().and_then(|id| self.world.broker(id));

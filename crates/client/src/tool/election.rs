@@ -23,7 +23,7 @@ fn missing_in_this_version(run: &mut Run, command: &str) -> Step {
 
 fn from_file(run: &mut Run, options: &Options) -> Step<Option<Vec<TopicPartition>>> {
     let Some(file) = options.value("path-to-json-file") else { return Ok(None) };
-    let (text, title) = (run.file(file)?, run.dialect.pick("Preferred replica", "Replica"));
+    let (text, title) = (&run.file(file)?, run.dialect.pick("Preferred replica", "Replica"));
     let Some(partitions) = znodes::decode_partition_list(text) else {
         hint_at_format(run, text, r#"{"partitions":[{"topic":"orders","partition":0}]}"#);
         throw!("{title} election data is empty");

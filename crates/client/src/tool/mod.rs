@@ -5,6 +5,7 @@ mod catalog;
 mod configs;
 mod describe;
 mod election;
+mod files;
 mod options;
 mod pattern;
 mod process;
@@ -15,9 +16,10 @@ mod topics;
 mod zk_cli;
 mod zk_text;
 
-use tideline_base::{Dice, Map, Name};
+use tideline_base::{Dice, Name};
 use tideline_protocol::{ConfigError, Profile};
 
+pub use files::Files;
 pub(crate) use process::Process;
 use run::{Halt, Run, Step};
 
@@ -29,7 +31,10 @@ pub type ConfigCheck = fn(&[(String, String)], &Profile) -> Result<Vec<String>, 
 pub struct Tool {
     pub program: &'static str,
     pub arguments: Vec<String>,
-    pub files: Map<String, Name>,
+    pub files: Files,
+    /// Standard input, if that is a pipe or a file. Otherwise lines are typed, once the tool has
+    /// said [`ToolEvent::AwaitsInput`].
+    pub input: Option<Name>,
     pub hosts: Hosts,
     /// 0.10's tools link the broker's own validation.
     pub check_topic_config: ConfigCheck,
@@ -51,8 +56,15 @@ pub struct Hosts {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum ToolEvent {
+    /// A line on standard output, which a pipe takes.
     Printed(String),
+    /// A line on standard error.
+    Complained(String),
     Hint(String),
+    /// The command is over, or the typed line has been dealt with, and the tool reads the next.
+    AwaitsInput,
+    /// It has nothing more to print for now and no end in sight, so the script goes on.
+    KeepsRunning,
     /// A request for deletion is in ZooKeeper, whether or not anybody will act on it.
     MarkedForDeletion,
     /// It has stopped short of adding this many replicas.
@@ -67,6 +79,23 @@ impl Tool {
     /// Whether it is a `zkCli.sh` that takes lines until `quit`.
     pub fn is_interactive(&self) -> bool {
         zk_cli::is_interactive(self.program, &self.arguments)
+    }
+
+    /// What `--help` prints.
+    pub fn help(&self, profile: Profile) -> String {
+        let tool = Tool { arguments: vec!["--help".into()], ..self.clone() };
+        let mut run = Run::new(&tool, profile, Dice::new(0), &[]);
+        let mut text = String::new();
+        let result = run.main(None).map_err(|halt| *halt);
+        for event in &run.events {
+            if let ToolEvent::Printed(line) | ToolEvent::Complained(line) = event {
+                text = text + line + "\n";
+            }
+        }
+        match result {
+            Err(Halt::Exit(line) | Halt::Exception(line)) => text + &line + "\n",
+            _ => text,
+        }
     }
 
     /// Refuses what the real tool can do and this one cannot, in its arguments or in a `line`

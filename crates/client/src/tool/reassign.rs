@@ -110,7 +110,7 @@ fn current_replicas(run: &mut Run, topics: &[Name]) -> Step<Replicas> {
 
 fn generate(run: &mut Run, options: &Options) -> Step {
     let (file, ids) = (options.required(TOPICS_FILE)?, options.required("broker-list")?);
-    let (text, ids) = (run.file(file)?, broker_ids(ids, ',')?);
+    let (text, ids) = (&run.file(file)?, broker_ids(ids, ',')?);
     if let Some(id) = duplicate(&ids) {
         throw!("Broker list contains duplicate entries: {id}");
     }
@@ -158,7 +158,7 @@ fn generate(run: &mut Run, options: &Options) -> Step {
 }
 
 fn read_plan(run: &mut Run, options: &Options) -> Step<ReassignmentPlan> {
-    let text = run.file(options.required(PLAN_FILE)?)?;
+    let text = &run.file(options.required(PLAN_FILE)?)?;
     let Some(plan) = znodes::decode_reassignment(text).filter(|plan| !plan.is_empty()) else {
         let example =
             r#"{"version":1,"partitions":[{"topic":"orders","partition":0,"replicas":[1,2]}]}"#;

@@ -139,8 +139,8 @@ impl<'a> Run<'a> {
         }
     }
 
-    pub(super) fn file(&mut self, name: &str) -> Step<&'a str> {
-        if let Some(text) = self.tool.files.get(name.trim_start_matches("./")) {
+    pub(super) fn file(&mut self, name: &str) -> Step<String> {
+        if let Some(text) = self.tool.files.text(name) {
             return Ok(text);
         }
         hint!(self, "There is no file `{name}`. Write it with: echo 'TEXT' > {name}");

@@ -36,9 +36,30 @@ export interface PartitionState {
 }
 
 export interface GroupState {
+  kind: "coordinator" | "zookeeper";
   /** Each consumer's partitions. */
   members: Record<string, string[]>;
   committed: Record<string, number>;
+  /** This and the rest are absent for a group in ZooKeeper. −1 while no broker serves it. */
+  coordinator?: number;
+  state?: "Empty" | "PreparingRebalance" | "CompletingRebalance" | "Stable";
+  generation?: number;
+  assignor?: string | null;
+}
+
+export interface ConsumerState {
+  received: Value[];
+  /** The next offset that a poll returns, in each partition that it owns. */
+  positions: Record<string, number>;
+}
+
+export interface ProducerState {
+  sent: number;
+  delivered: number;
+  failed: number;
+  /** Counted for each record and attempt. */
+  retries: number;
+  mean_latency_ms: number | null;
 }
 
 export interface Truncation {
@@ -56,20 +77,34 @@ export type Cause =
   | "disk-loss"
   | "producer-retry"
   | "edited-zookeeper"
+  | "retry-overtaken"
+  | "late-request"
+  | "committed-before-processing"
+  | "processed-before-commit"
+  | "no-committed-offset"
+  | "offset-out-of-range"
+  | "offset-edited"
+  | "seek"
+  | "log-rewritten"
   | "unexplained";
 
 export interface Audit {
   acknowledged: number;
   lost: Value[];
   duplicated: Value[];
+  reordered: Value[];
+  skipped: Value[];
+  redelivered: Value[];
   diverged: { partition: string; offset: number; values: Record<string, Value>; cause: Cause }[];
-  /** Each lost or duplicated record again, with its cause. */
+  /** Each value of the five lists again, with its cause. */
   findings: {
-    kind: "lost" | "duplicated";
+    kind: "lost" | "duplicated" | "reordered" | "skipped" | "redelivered";
     partition: string;
     offset: number;
     value: Value;
     cause: Cause;
+    /** The group that skipped it, or the consumer that had it again. */
+    reader?: string;
   }[];
   /** What Kafka does not permit: bugs in Tideline. */
   violations: string[];
@@ -89,7 +124,8 @@ export interface State {
   nodes: Record<string, NodeState>;
   partitions: Record<string, PartitionState>;
   groups: Record<string, GroupState>;
-  consumers: Record<string, { received: Value[] }>;
+  consumers: Record<string, ConsumerState>;
+  producers: Record<string, ProducerState>;
   truncations: Truncation[];
   audit: Audit;
 }

@@ -144,6 +144,12 @@ impl Broker {
         [&dynamic.own, &dynamic.cluster_wide, &self.shared.config.file]
     }
 
+    /// How many brokers must be alive before it can create `__consumer_offsets`.
+    pub fn offsets_replicas_needed(&self) -> usize {
+        let factor = self.shared.config.offsets_topic_replication_factor;
+        if self.shared.profile.caps_offsets_replication { 1 } else { factor as usize }
+    }
+
     pub fn deletes_topics(&self) -> bool {
         self.shared.config.delete_topic_enable
     }
@@ -287,6 +293,7 @@ impl Parts {
             Timer::Cleaner => self.replicas.clean_logs(cx),
             Timer::FileDeletion(path) => cx.disk.remove(&path),
             Timer::TopicChange(connection) => self.topics.time_out(connection, cx),
+            Timer::OffsetExpiry => self.coordinator.expire_offsets(cx),
             Timer::Rebalance { group } => self.coordinator.rebalance_timed_out(&group, cx),
             Timer::MemberSession { group, member } => {
                 self.coordinator.session_ended(&group, &member, cx)

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use tideline_base::{Millis, Name};
 use tideline_protocol::{
-    Assignment, BrokerId, Committed, LeaderAndIsr, LeaderEpoch, Offset, Record, TopicPartition,
+    Assignment, Assignor, BrokerId, Committed, LeaderAndIsr, LeaderEpoch, Offset, Record,
+    TopicPartition,
 };
 
 #[derive(Clone, Debug)]
@@ -163,7 +164,26 @@ pub enum BrokerEvent {
         group: Name,
         cause: RebalanceCause,
     },
+    /// Everyone has joined, or the wait is over.
+    JoinCompleted {
+        group: Name,
+        generation: i32,
+        /// The member that will assign, and how. Absent if the group is empty now.
+        leader: Option<(Name, Assignor)>,
+        /// Members that did not join again in time.
+        dropped: Vec<Name>,
+    },
+    OffsetsExpired {
+        group: Name,
+        partitions: Vec<TopicPartition>,
+    },
+    /// It was deleted, or has nothing left to keep.
+    GroupRemoved {
+        group: Name,
+    },
     GroupStable {
+        /// Taken from their owners, and given to nobody until the next generation.
+        withheld: Vec<TopicPartition>,
         group: Name,
         generation: i32,
         assignments: Vec<Assignment>,
@@ -173,6 +193,7 @@ pub enum BrokerEvent {
         from: TopicPartition,
     },
     OffsetsCommitted {
+        is_by_member: bool,
         group: Name,
         offsets: Vec<(TopicPartition, Committed)>,
     },
@@ -215,6 +236,9 @@ pub enum TruncationCause {
 #[non_exhaustive]
 pub enum RebalanceCause {
     Joined(Name),
+    /// It has given partitions up, or as the leader it has seen their number change.
+    Rejoined(Name),
+    Resubscribed(Name),
     Left(Name),
     SessionExpired(Name),
     AssignmentNotStored,

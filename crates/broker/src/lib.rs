@@ -18,7 +18,7 @@ mod topics;
 
 pub use broker::Broker;
 pub use config::{CONFIG_PATH, ServerProperties, check_topic_config};
-pub use coordinator::{Group, GroupState, Member, groups_in};
+pub use coordinator::{Group, Member, StoredOffset, groups_in};
 pub use event::{BrokerEvent, Election, Fatal, RebalanceCause, TruncationCause};
 pub use replicas::{Replica, checkpointed_high_watermark, replicas_on_disk};
 pub use timer::BrokerTimer;

@@ -29,6 +29,7 @@ pub(crate) enum Timer {
     Rebalance {
         group: Name,
     },
+    OffsetExpiry,
     MemberSession {
         group: Name,
         member: Name,

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use tideline_base::{Address, Dice, Map, MapExt, Millis, Name};
 use tideline_protocol::{
     BrokerId, BrokerInfo, ErrorCode, Exchange, Failure, LeaderAndIsr, NetworkClient, Profile,
-    Request, Response,
+    Request, Response, TopicPartition,
 };
 
 use crate::ClientEffects;
@@ -13,7 +13,7 @@ use crate::timer::Timer;
 
 pub(crate) const RETRY_BACKOFF: Millis = Millis(100);
 const RECONNECT_BACKOFF: Millis = Millis(50);
-const METADATA_MAX_AGE: Millis = Millis::seconds(300);
+pub(crate) const METADATA_MAX_AGE: Millis = Millis::seconds(300);
 pub(crate) const DEFAULT_REQUEST_TIMEOUT: Millis = Millis::seconds(30);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -29,17 +29,19 @@ pub(crate) struct Cluster {
     pub(crate) profile: Profile,
     pub(crate) network: NetworkClient<Peer>,
     pub(crate) controller: Option<BrokerId>,
-    /// Empty until the topic is known.
-    pub(crate) partitions: Vec<LeaderAndIsr>,
-    pub(crate) topic_error: Option<ErrorCode>,
+    pub(crate) max_age: Millis,
     brokers: Vec<BrokerInfo>,
-    topic: Option<Name>,
-    topic_id: Option<Name>,
-    /// Every topic that it asks about, and how many partitions it last heard each to have.
-    partition_counts: Map<Name, Option<usize>>,
+    /// Every topic that it asks about; absent until it has heard.
+    topics: Map<Name, Option<Topic>>,
     is_stale: bool,
     is_refreshing: bool,
     dice: Dice,
+}
+
+#[derive(Clone, Debug)]
+struct Topic {
+    id: Option<Name>,
+    partitions: Result<Vec<LeaderAndIsr>, ErrorCode>,
 }
 
 impl Cluster {
@@ -58,39 +60,49 @@ impl Cluster {
             profile,
             network: NetworkClient::default(),
             controller: None,
-            partitions: Vec::new(),
-            topic_error: None,
+            max_age: METADATA_MAX_AGE,
             brokers: (1..).zip(bootstrap).map(placeholder).collect(),
-            partition_counts: Map::from_pairs(topic.iter().map(|topic| (topic.clone(), None))),
-            topic,
-            topic_id: None,
+            topics: Map::from_pairs(topic.map(|topic| (topic, None))),
             is_stale: true,
             is_refreshing: false,
             dice,
         }
     }
 
-    pub(crate) fn state(&self, partition: i32) -> Option<&LeaderAndIsr> {
-        self.partitions.get(partition as usize)
+    pub(crate) fn set_brokers(&mut self, brokers: Vec<BrokerInfo>) {
+        (self.brokers, self.is_stale) = (brokers, true);
+    }
+
+    /// Absent until it has heard of the topic.
+    pub(crate) fn topic(&self, topic: &Name) -> Option<&Result<Vec<LeaderAndIsr>, ErrorCode>> {
+        Some(&self.topics.get(topic)?.as_ref()?.partitions)
+    }
+
+    /// Empty until the topic is known.
+    pub(crate) fn partitions(&self, topic: &Name) -> &[LeaderAndIsr] {
+        self.topic(topic).and_then(|partitions| partitions.as_deref().ok()).unwrap_or_default()
+    }
+
+    pub(crate) fn state(&self, partition: &TopicPartition) -> Option<&LeaderAndIsr> {
+        self.partitions(&partition.topic).get(partition.partition as usize)
     }
 
     /// Not knowing is a reason to look again.
-    pub(crate) fn leader(&mut self, partition: i32) -> Option<BrokerId> {
+    pub(crate) fn leader(&mut self, partition: &TopicPartition) -> Option<BrokerId> {
         let leader = self.state(partition).and_then(|state| state.leader);
         self.is_stale |= leader.is_none();
         leader
     }
 
-    /// A group's leader needs to know the topics of the other members too.
-    pub(crate) fn look_up<'a>(&mut self, topics: impl Iterator<Item = &'a Name>) {
+    pub(crate) fn look_up(&mut self, topics: &[Name]) {
         for topic in topics {
-            self.is_stale |= self.partition_counts.entry(topic.clone()).or_default().is_none();
+            self.is_stale |= self.topics.entry(topic.clone()).or_default().is_none();
         }
     }
 
     /// Zero for a topic that does not exist.
     pub(crate) fn partition_count(&self, topic: &Name) -> Option<usize> {
-        *self.partition_counts.get(topic)?
+        self.topic(topic).map(|partitions| partitions.as_ref().map_or(0, Vec::len))
     }
 
     pub(crate) fn mark_stale(&mut self) {
@@ -149,7 +161,7 @@ impl Cluster {
         }
         if let Some(broker) = self.least_loaded(fx) {
             let request = Request::Metadata {
-                topics: self.partition_counts.keys().cloned().collect(),
+                topics: self.topics.keys().cloned().collect(),
                 allow_auto_create: true,
             };
             self.send(broker, request, DEFAULT_REQUEST_TIMEOUT, fx);
@@ -168,35 +180,30 @@ impl Cluster {
         if metadata.brokers.is_empty() {
             return;
         }
-        fx.after(METADATA_MAX_AGE, Timer::MetadataAge);
+        fx.after(self.max_age, Timer::MetadataAge);
         (self.brokers, self.controller) = (metadata.brokers, metadata.controller);
-        for (topic, described) in metadata.topics {
-            self.partition_counts
-                .insert(topic.clone(), Some(described.as_ref().map_or(0, Vec::len)));
-            if Some(&topic) == self.topic.as_ref() {
-                let id = metadata.topic_ids.iter().find(|(name, _)| *name == topic);
-                let id = id.map(|(_, id)| id.clone());
-                // A topic that was deleted and made again has a new id, and new epochs.
-                if described.is_err() || id != self.topic_id {
-                    (self.topic_id, self.partitions) = (id, Vec::new());
-                }
-                self.topic_error = described.map(|partitions| self.learn(partitions)).err();
-            }
+        for (name, mut partitions) in metadata.topics {
+            let id = metadata.topic_ids.iter().find(|(topic, _)| *topic == name);
+            let id = id.map(|(_, id)| id.clone());
+            // A topic that was deleted and made again has a new id, and new epochs.
+            let old = self.topics.remove(&name).flatten().filter(|old| old.id == id);
+            let old = old.and_then(|old| old.partitions.ok()).unwrap_or_default();
+            partitions.iter_mut().for_each(|new| self.reconcile(new, &old));
+            self.topics.insert(name, Some(Topic { id, partitions }));
         }
-        self.is_stale = self.partition_counts.values().any(|count| count.unwrap_or(0) == 0);
+        self.is_stale = self.topics.keys().any(|topic| self.partitions(topic).is_empty());
     }
 
     /// Where there are epochs to compare, a broker that is behind cannot set the client back.
-    fn learn(&mut self, mut partitions: Vec<LeaderAndIsr>) {
-        for (new, old) in partitions.iter_mut().zip(&self.partitions) {
+    fn reconcile(&self, partitions: &mut [LeaderAndIsr], known: &[LeaderAndIsr]) {
+        for (new, old) in partitions.iter_mut().zip(known) {
             if self.profile.fences_by_leader_epoch && new.leader_epoch < old.leader_epoch {
                 *new = old.clone();
             }
         }
-        for state in &mut partitions {
+        for state in partitions {
             state.leader =
                 state.leader.filter(|id| self.brokers.iter().any(|broker| broker.id == *id));
         }
-        self.partitions = partitions;
     }
 }

@@ -1,5 +1,7 @@
-use tideline_base::Name;
-use tideline_protocol::{Acks, BrokerId, ErrorCode, Offset, Record, TopicPartition};
+use std::ops::Range;
+
+use tideline_base::{Millis, Name};
+use tideline_protocol::{Acks, BrokerId, Committed, ErrorCode, Offset, Record, TopicPartition};
 
 use crate::ToolEvent;
 
@@ -18,17 +20,33 @@ pub enum ClientEvent {
         acks: Acks,
         leader: BrokerId,
     },
+    /// `attempt` is the one that failed, counted from 1.
     Retrying {
         partition: TopicPartition,
         error: ErrorCode,
+        records: Vec<Record>,
+        attempt: u64,
     },
     /// The producer has given up. The records may be in the log all the same.
     SendFailed {
         topic: Name,
+        /// Absent if it never had one.
+        partition: Option<i32>,
         records: Vec<Record>,
         error: SendError,
     },
 
+    ConsumerStarted {
+        group: Option<Name>,
+        topics: Vec<Name>,
+        uses_zookeeper: bool,
+    },
+    /// A poll has returned these, which the application will not process at once.
+    Polled {
+        partition: TopicPartition,
+        offsets: Range<Offset>,
+    },
+    /// The application has processed these.
     Received {
         partition: TopicPartition,
         records: Vec<Record>,
@@ -38,6 +56,36 @@ pub enum ClientEvent {
         offset: Offset,
         cause: PositionCause,
     },
+
+    Committed {
+        offsets: Vec<(TopicPartition, Committed)>,
+        /// Whether the application asked for it, and waited.
+        was_awaited: bool,
+    },
+    /// The reason completes "… because".
+    CommitFailed {
+        reason: &'static str,
+    },
+    /// It has stopped reading these partitions for a rebalance, and reads on in `keeps` others.
+    Revoked {
+        partitions: Vec<TopicPartition>,
+        keeps: usize,
+    },
+    /// It has not polled for `max.poll.interval.ms`, and leaves its group.
+    PollOverdue {
+        limit: Millis,
+        unprocessed: usize,
+    },
+
+    /// This and the next three are the old consumer's.
+    RebalanceTriggered(RebalanceTrigger),
+    RebalanceFailed {
+        reason: String,
+        backoff: Millis,
+    },
+    /// With Kafka's own message.
+    RebalanceAbandoned(String),
+    Claimed(Vec<TopicPartition>),
 
     Tool(ToolEvent),
     TopicReady(Name),
@@ -58,14 +106,30 @@ pub enum SendError {
     NoMetadata(String),
     /// The batch waited too long. Kafka's own message.
     Expired(String),
+    /// A record of this many bytes is above the producer's own `max.request.size`.
+    TooLarge(usize),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum PositionCause {
     Committed,
+    /// Nothing was committed.
     ResetToEarliest,
     ResetToLatest,
+    /// The leader's log does not have the offset that it asked for.
+    OutOfRangeToEarliest,
+    OutOfRangeToLatest,
+    Seek,
     /// The new leader's log diverges from what the consumer has read.
     LogTruncated,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum RebalanceTrigger {
+    Start,
+    /// On this znode.
+    Watch(Name),
+    NewSession,
 }

@@ -13,10 +13,9 @@ use tideline_protocol::{Exchange, Message, NewTopic, Profile, Request};
 
 use admin::Admin;
 use cluster::Cluster;
-pub use consumer::{Consumer, ConsumerConfig};
-pub use event::{ClientEvent, PositionCause, SendError};
-use producer::Producer;
-pub use producer::{ProducerConfig, Workload};
+pub use consumer::{Application, Consumer, ConsumerConfig, Instruction, Stage, ZooKeeperConfig};
+pub use event::{ClientEvent, PositionCause, RebalanceTrigger, SendError};
+pub use producer::{BatchState, BatchSummary, Producer, ProducerConfig, Workload};
 pub use timer::ClientTimer;
 use timer::Timer;
 pub use tool::{ConfigCheck, Files, Hosts, Tool, ToolEvent};
@@ -28,7 +27,7 @@ pub type ClientEffects = tideline_base::Effects<Message, ClientTimer, ClientEven
 #[non_exhaustive]
 pub enum Program {
     Produce { topic: Name, config: ProducerConfig, workload: Workload },
-    Consume { topic: Name, config: ConsumerConfig },
+    Consume { topics: Vec<Name>, config: ConsumerConfig },
     CreateTopic(NewTopic),
     Tool(Box<Tool>),
 }
@@ -41,8 +40,8 @@ pub struct Client {
 
 #[derive(Clone, Debug)]
 enum Role {
-    Producer(Producer),
-    Consumer(Consumer),
+    Producer(Box<Producer>),
+    Consumer(Box<Consumer>),
     Admin(Admin),
     Tool(Box<tool::Process>),
 }
@@ -57,23 +56,29 @@ impl Client {
         fx: &mut ClientEffects,
     ) -> Client {
         let own_dice = dice.stream("role");
-        let (topic, role) = match program {
-            Program::Produce { topic, config, workload } => {
-                let producer = Producer::new(host, topic.clone(), config, workload, own_dice);
-                (Some(topic), Role::Producer(producer))
-            }
-            Program::Consume { topic, config } => (
-                Some(topic.clone()),
-                Role::Consumer(Consumer::new(host, topic, config, own_dice, fx)),
-            ),
-            Program::CreateTopic(topic) => (None, Role::Admin(Admin::new(topic, fx))),
+        if let Program::Tool(_) = program {
+            // It calls only the servers that its own flags name.
+            bootstrap.clear();
+        }
+        let mut cluster = Cluster::new(profile, bootstrap, None, dice);
+        let role = match program {
+            Program::Produce { topic, config, workload } => Role::Producer(Box::new(
+                Producer::new(host, topic, config, workload, own_dice, &mut cluster),
+            )),
+            Program::Consume { topics, config } => Role::Consumer(Box::new(Consumer::new(
+                host,
+                topics,
+                config,
+                own_dice,
+                &mut cluster,
+                fx,
+            ))),
+            Program::CreateTopic(topic) => Role::Admin(Admin::new(topic, fx)),
             Program::Tool(tool) => {
-                // It calls only the servers that its own flags name.
-                bootstrap.clear();
-                (None, Role::Tool(Box::new(tool::Process::new(host, *tool, own_dice, fx))))
+                Role::Tool(Box::new(tool::Process::new(host, *tool, own_dice, fx)))
             }
         };
-        let mut client = Client { cluster: Cluster::new(profile, bootstrap, topic, dice), role };
+        let mut client = Client { cluster, role };
         client.poll(fx);
         client
     }
@@ -81,6 +86,7 @@ impl Client {
     pub fn handle(&mut self, input: Input<Message, ClientTimer>, fx: &mut ClientEffects) {
         let input = match &mut self.role {
             Role::Tool(tool) => tool.intercept(input, &mut self.cluster, fx),
+            Role::Consumer(consumer) => consumer.intercept(input, &mut self.cluster, fx),
             _ => Some(input),
         };
         let Some(input) = input else { return self.poll(fx) };
@@ -96,7 +102,13 @@ impl Client {
             if matches!(input, Input::Closed(_) | Input::Timer(_)) {
                 self.cluster.connection_lost(peer, fx);
             }
-            for exchange in self.cluster.network.handle(peer, input, fx) {
+            let mut ended = self.cluster.network.handle(peer, input, fx);
+            if self.cluster.profile.fails_newest_request_first
+                && ended.iter().all(|it| it.result.is_err())
+            {
+                ended.reverse();
+            }
+            for exchange in ended {
                 self.answered(exchange, fx);
             }
         }
@@ -119,6 +131,20 @@ impl Client {
             tool.type_line(line, &mut self.cluster, fx);
         }
         self.poll(fx);
+    }
+
+    pub fn instruct(&mut self, instruction: Instruction, fx: &mut ClientEffects) {
+        if let Role::Consumer(consumer) = &mut self.role {
+            consumer.obey(instruction, fx);
+        }
+        self.poll(fx);
+    }
+
+    pub fn as_producer(&self) -> Option<&Producer> {
+        match &self.role {
+            Role::Producer(producer) => Some(producer),
+            _ => None,
+        }
     }
 
     pub fn as_consumer(&self) -> Option<&Consumer> {

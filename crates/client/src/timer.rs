@@ -1,4 +1,6 @@
-use tideline_protocol::RequestTimeout;
+use tideline_base::{Input, Millis};
+use tideline_protocol::{Message, RequestTimeout};
+use tideline_zookeeper::{Client as ZooKeeper, Packet};
 
 use crate::ClientEffects;
 use crate::cluster::Peer;
@@ -18,6 +20,7 @@ pub(crate) enum Timer {
     Batches,
     Heartbeat,
     AutoCommit,
+    PollDeadline,
     CoordinatorBackoff,
     FetchBackoff(Peer),
     GiveUp,
@@ -27,6 +30,29 @@ pub(crate) enum Timer {
 impl Timer {
     pub(crate) fn is_running(self, fx: &ClientEffects) -> bool {
         fx.deadline(self).is_some()
+    }
+}
+
+/// The time for item number `serial`. Gaps are whole milliseconds, and vary so that the rate
+/// comes out exact.
+pub(crate) fn gap_at_rate(rate_per_1000s: u64, serial: u64) -> Millis {
+    let due = |serial: u64| serial * 1_000_000 / rate_per_1000s;
+    Millis(due(serial + 1) - due(serial)).max(Millis(1))
+}
+
+/// The input as the ZooKeeper client takes it, if it is for that client.
+pub(crate) fn for_zookeeper<Tag>(
+    input: Input<Message, ClientTimer>,
+    client: &ZooKeeper<Tag>,
+) -> Result<Input<Packet, tideline_zookeeper::ClientTimer>, Box<Input<Message, ClientTimer>>> {
+    match input {
+        Input::Connected(connection) if client.owns(connection) => Ok(Input::Connected(connection)),
+        Input::Closed(connection) if client.owns(connection) => Ok(Input::Closed(connection)),
+        Input::Message(connection, Message::ZooKeeper(packet)) => {
+            Ok(Input::Message(connection, packet))
+        }
+        Input::Timer(ClientTimer(Timer::ZooKeeper(timer))) => Ok(Input::Timer(timer)),
+        other => Err(Box::new(other)),
     }
 }
 

@@ -6,7 +6,7 @@ use tideline_client::{ClientEvent, SendError};
 use tideline_protocol::{BrokerId, ErrorCode, Record};
 use tideline_script::Command;
 use tideline_shell::Session;
-use tideline_sim::{Event, EventKind, Finding, Machine, NodeState, World};
+use tideline_sim::{Event, EventKind, Finding, GroupInfo, Machine, NodeState, World};
 use tideline_zookeeper::{Change, ChangeKind, EnsembleEvent};
 
 use crate::files::{Files, text};
@@ -43,7 +43,7 @@ pub(crate) fn run(script: &str) -> Result<Outcome> {
         observe(outcome.brokers.entry(machine.name.to_string()).or_default(), machine);
     }
     for (name, info) in world.groups().iter() {
-        outcome.groups.insert(name.to_string(), group(&info.group));
+        outcome.groups.insert(name.to_string(), group(info));
     }
     Ok(outcome)
 }
@@ -94,7 +94,9 @@ fn refusal_in(event: &Event) -> Option<String> {
 /// What the Java producer throws for this error.
 fn exception(error: &SendError) -> String {
     match error {
-        SendError::Broker(ErrorCode::MessageTooLarge) => "RecordTooLargeException".to_owned(),
+        SendError::Broker(ErrorCode::MessageTooLarge) | SendError::TooLarge(_) => {
+            "RecordTooLargeException".to_owned()
+        }
         SendError::Broker(ErrorCode::CorruptMessage) => "CorruptRecordException".to_owned(),
         SendError::Broker(code) if *code != ErrorCode::RequestTimedOut => {
             format!("{}Exception", format!("{code:?}").trim_end_matches("Exception"))
@@ -124,11 +126,11 @@ fn observe(observed: &mut Broker, machine: &Machine) {
     }
 }
 
-fn group(group: &tideline_broker::Group) -> Group {
+fn group(group: &GroupInfo) -> Group {
     let members = group.members.iter().map(|member| {
-        (member.client_id.to_string(), member.assignment.iter().map(ToString::to_string).collect())
+        (member.host.to_string(), member.assignment.iter().map(ToString::to_string).collect())
     });
-    let committed = group.offsets.iter().map(|(name, it)| (name.to_string(), it.offset.0));
+    let committed = group.committed.iter().map(|(name, offset)| (name.to_string(), offset.0));
     Group { members: members.collect(), committed: committed.collect() }
 }
 

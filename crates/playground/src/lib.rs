@@ -2,6 +2,7 @@
 //! no clock and no DOM: the page says how much real time has passed. Pacing never changes what
 //! happens.
 
+pub mod clients;
 pub mod config;
 mod countdowns;
 pub mod files;

@@ -1,12 +1,13 @@
 //! What a packet is, as far as a viewer cares.
 
 use tideline_protocol::{
-    FetchPartition, Fetched, Message, Records, Request, Response, TopicPartition, znodes,
+    ErrorCode, FetchPartition, Fetched, Message, Records, Request, Response, TopicPartition, znodes,
 };
 use tideline_shell::quoted;
 use tideline_sim::{Packet, World};
 use tideline_zookeeper::{Op, Packet as ZooKeeperPacket};
 
+use crate::view::abbreviated;
 use crate::znodes::rooted;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,6 +71,17 @@ pub(crate) fn classify(
             Request::LeaveGroup(_) => control("LeaveGroup"),
             _ => chatter,
         },
+        Message::Response(Response::JoinGroup(joined)) => {
+            control(&format!("Generation {}", joined.generation))
+        }
+        Message::Response(Response::SyncGroup(share)) => match share.len() {
+            0 => control("No partitions"),
+            1..=3 => control(&abbreviated(share)),
+            count => control(&format!("{count} partitions")),
+        },
+        Message::Response(Response::Error(error @ ErrorCode::RebalanceInProgress)) => {
+            control(&error.name(world.profile().dialect))
+        }
         Message::Response(Response::Produce(answers)) => {
             let label =
                 answers.iter().find(|(partition, _)| is_focus(partition)).map(|(_, answer)| {

@@ -1,16 +1,22 @@
 //! The two hashes that decide where things go.
 
-/// The partition of a keyed record. The sign bit is masked off, which is not an absolute value.
+/// murmur2 with its sign bit masked off, which is not an absolute value.
+pub fn key_hash(key: &[u8]) -> u32 {
+    murmur2::murmur2(key, murmur2::KAFKA_SEED) & 0x7fff_ffff
+}
+
 pub fn key_partition(key: &[u8], partitions: u32) -> i32 {
-    ((murmur2::murmur2(key, murmur2::KAFKA_SEED) & 0x7fff_ffff) % partitions) as i32
+    (key_hash(key) % partitions) as i32
+}
+
+/// `String.hashCode`
+pub fn java_hash(text: &str) -> i32 {
+    text.encode_utf16().fold(0, |hash: i32, unit| hash.wrapping_mul(31).wrapping_add(unit.into()))
 }
 
 /// The partition of `__consumer_offsets` whose leader coordinates the group.
 pub fn coordinator_partition(group: &str, partitions: u32) -> i32 {
-    let java_hash = group
-        .encode_utf16()
-        .fold(0i32, |hash, unit| hash.wrapping_mul(31).wrapping_add(unit.into()));
-    (java_hash.checked_abs().unwrap_or(0) as u32 % partitions) as i32
+    (java_hash(group).checked_abs().unwrap_or(0) as u32 % partitions) as i32
 }
 
 #[cfg(test)]

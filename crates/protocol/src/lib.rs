@@ -3,7 +3,9 @@
 //! Requests are typed values with Kafka's names and fields; only the records in them are bytes.
 
 mod admin;
+pub mod consumer_znodes;
 mod error;
+mod group;
 mod hashing;
 mod ids;
 mod network_client;
@@ -20,7 +22,11 @@ pub use admin::{
     AdminRequest, AdminResponse, ConfigEntry, ConfigResource, ConfigSource, Reassignment,
 };
 pub use error::ErrorCode;
-pub use hashing::{coordinator_partition, key_partition};
+pub use group::{
+    Assignment, Assignor, Committed, GroupDescription, GroupState, JoinRequest, JoinResponse,
+    MemberDescription, Membership, Subscription,
+};
+pub use hashing::{coordinator_partition, java_hash, key_hash, key_partition};
 pub use ids::{
     BrokerId, BrokerInfo, LeaderAndIsr, OFFSETS_TOPIC, PartitionState, TopicPartition, base64_id,
     hyphenated_id,
@@ -28,10 +34,9 @@ pub use ids::{
 pub use network_client::{Exchange, Failure, NetworkClient, RequestTimeout};
 pub use profile::{Defaults, Dialect, IsrWriter, Profile, Truncation};
 pub use request::{
-    Acks, Assignment, Committed, Control, FetchPartition, FetchRequest, IsrProposal, JoinRequest,
-    Membership, NewTopic, OffsetSpec, Request,
+    Acks, Control, FetchPartition, FetchRequest, IsrProposal, NewTopic, OffsetSpec, Request,
 };
-pub use response::{Fetched, JoinResponse, MetadataResponse, PerPartition, Response};
+pub use response::{Fetched, MetadataResponse, PerPartition, Response};
 pub use settings::{ConfigError, Settings};
 pub use tideline_records::{
     Bytes, LeaderEpoch, Offset, ProducerStamp, Record, RecordFormat, Records,

@@ -80,6 +80,12 @@ pub struct Profile {
     /// Allowing unclean election sets one off at once, for a partition that is offline.
     pub elects_when_unclean_is_enabled: bool,
     pub has_dynamic_broker_configs: bool,
+    /// A broken connection fails its newest request first, so retries keep their order.
+    pub fails_newest_request_first: bool,
+    pub has_sticky_assignors: bool,
+    pub has_zookeeper_consumer: bool,
+    /// A group's offsets expire from when it became empty, and not each from its own commit.
+    pub keeps_offsets_of_live_groups: bool,
     pub defaults: Defaults,
 }
 
@@ -94,6 +100,7 @@ pub struct Defaults {
     pub group_max_session_timeout: Millis,
     /// Absent where the setting does not exist.
     pub group_initial_rebalance_delay: Option<Millis>,
+    pub offsets_retention_minutes: u64,
     pub acks: Acks,
     pub retries: u64,
     pub consumer_session_timeout: Millis,
@@ -129,6 +136,10 @@ impl Profile {
         fetches_without_coordinator: false,
         elects_when_unclean_is_enabled: false,
         has_dynamic_broker_configs: false,
+        fails_newest_request_first: true,
+        has_sticky_assignors: false,
+        has_zookeeper_consumer: true,
+        keeps_offsets_of_live_groups: false,
         defaults: Defaults {
             zookeeper_session_timeout: Millis::seconds(6),
             replica_lag_time_max: Millis::seconds(10),
@@ -136,6 +147,7 @@ impl Profile {
             delete_topic_enable: false,
             group_max_session_timeout: Millis::seconds(300),
             group_initial_rebalance_delay: None,
+            offsets_retention_minutes: 1440,
             acks: Acks::Leader,
             retries: 0,
             consumer_session_timeout: Millis::seconds(10),
@@ -171,6 +183,10 @@ impl Profile {
         fetches_without_coordinator: true,
         elects_when_unclean_is_enabled: true,
         has_dynamic_broker_configs: true,
+        fails_newest_request_first: false,
+        has_sticky_assignors: true,
+        has_zookeeper_consumer: false,
+        keeps_offsets_of_live_groups: true,
         defaults: Defaults {
             zookeeper_session_timeout: Millis::seconds(18),
             replica_lag_time_max: Millis::seconds(30),
@@ -178,6 +194,7 @@ impl Profile {
             delete_topic_enable: true,
             group_max_session_timeout: Millis::seconds(1800),
             group_initial_rebalance_delay: Some(Millis::seconds(3)),
+            offsets_retention_minutes: 10_080,
             acks: Acks::All,
             retries: i32::MAX as u64,
             consumer_session_timeout: Millis::seconds(45),

@@ -3,8 +3,8 @@ use std::fmt;
 use tideline_base::{Millis, Name};
 
 use crate::{
-    AdminRequest, BrokerId, BrokerInfo, LeaderAndIsr, LeaderEpoch, Offset, PartitionState, Records,
-    TopicPartition,
+    AdminRequest, Assignment, BrokerId, BrokerInfo, Committed, JoinRequest, LeaderAndIsr,
+    LeaderEpoch, Membership, Offset, PartitionState, Records, TopicPartition,
 };
 
 #[derive(Clone, Debug)]
@@ -76,7 +76,21 @@ pub enum Request {
         member: Membership,
         offsets: Vec<(TopicPartition, Committed)>,
     },
+    /// Without partitions it means all that the group has committed to.
     OffsetFetch {
+        group: Name,
+        partitions: Option<Vec<TopicPartition>>,
+    },
+    /// Each broker lists the groups that it coordinates.
+    ListGroups,
+    DescribeGroups {
+        group: Name,
+    },
+    /// Success is `Response::Done`.
+    DeleteGroups {
+        group: Name,
+    },
+    OffsetDelete {
         group: Name,
         partitions: Vec<TopicPartition>,
     },
@@ -152,32 +166,3 @@ pub struct Control {
 
 /// The state that a leader wants, carrying the epoch and version that it is based on.
 pub type IsrProposal = (TopicPartition, LeaderAndIsr);
-
-/// A consumer outside any generation has an empty id and generation −1.
-#[derive(Clone, Debug)]
-pub struct Membership {
-    pub group: Name,
-    pub member_id: Name,
-    pub generation: i32,
-}
-
-#[derive(Clone, Debug)]
-pub struct JoinRequest {
-    pub group: Name,
-    pub member_id: Name,
-    pub client_id: Name,
-    pub client_host: Name,
-    pub session_timeout: Millis,
-    pub rebalance_timeout: Millis,
-    pub topics: Vec<Name>,
-}
-
-/// A member id and what it is to read.
-pub type Assignment = (Name, Vec<TopicPartition>);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Committed {
-    /// The next offset to read.
-    pub offset: Offset,
-    pub leader_epoch: Option<LeaderEpoch>,
-}

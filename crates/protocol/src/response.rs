@@ -3,8 +3,8 @@ use std::ops::Range;
 use tideline_base::Name;
 
 use crate::{
-    AdminResponse, BrokerId, BrokerInfo, Committed, ErrorCode, LeaderAndIsr, LeaderEpoch, Offset,
-    Records, TopicPartition,
+    AdminResponse, BrokerId, BrokerInfo, Committed, ErrorCode, GroupDescription, GroupState,
+    JoinResponse, LeaderAndIsr, LeaderEpoch, Offset, Records, TopicPartition,
 };
 
 pub type PerPartition<T> = Vec<(TopicPartition, Result<T, ErrorCode>)>;
@@ -34,6 +34,9 @@ pub enum Response {
     JoinGroup(JoinResponse),
     SyncGroup(Vec<TopicPartition>),
     OffsetFetch(Vec<(TopicPartition, Option<Committed>)>),
+    ListGroups(Vec<(Name, GroupState)>),
+    DescribeGroups(GroupDescription),
+    OffsetDelete(PerPartition<()>),
 }
 
 #[derive(Clone, Debug)]
@@ -52,12 +55,4 @@ pub struct MetadataResponse {
     pub topic_ids: Vec<(Name, Name)>,
     /// Partitions in order. A leader that is not alive is reported as none.
     pub topics: Vec<(Name, Result<Vec<LeaderAndIsr>, ErrorCode>)>,
-}
-
-#[derive(Clone, Debug)]
-pub struct JoinResponse {
-    pub member_id: Name,
-    pub generation: i32,
-    /// Every member's id and topics, for the group's leader alone.
-    pub members: Vec<(Name, Vec<Name>)>,
 }

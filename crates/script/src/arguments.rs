@@ -101,9 +101,12 @@ impl Arguments {
         self.flag(name).map_or_else(|| self.misuse(&format!("`{name}` is required.")), Ok)
     }
 
+    pub(crate) fn repeated(&self, name: &str) -> impl Iterator<Item = &str> {
+        self.flags.iter().filter(move |(flag, _)| *flag == name).map(|(_, value)| value.as_str())
+    }
+
     pub(crate) fn settings(&self, name: &str) -> Parsed<Vec<Setting>> {
-        let given = self.flags.iter().filter(|(flag, _)| *flag == name);
-        given.map(|(_, text)| values::setting(text)).collect()
+        self.repeated(name).map(values::setting).collect()
     }
 
     pub(crate) fn optional_operand(&mut self) -> Option<String> {

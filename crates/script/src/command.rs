@@ -1,6 +1,6 @@
 use tideline_base::{Millis, Name};
 
-use crate::{Condition, PartitionName};
+use crate::{Condition, ConsumerSpec, PartitionName, ProduceSpec, ProducerSpec, SeekTarget};
 
 /// One `key=value` of a broker, a topic or a client.
 pub type Setting = (String, String);
@@ -35,6 +35,12 @@ pub enum Command {
     Produce(ProduceSpec),
     Producer(ProducerSpec),
     Consumer(ConsumerSpec),
+    Seek {
+        consumer: Name,
+        partition: PartitionName,
+        to: SeekTarget,
+    },
+    Commit(Name),
     Node(NodeAction, Name),
     Cut(Name, Name),
     Isolate(Name),
@@ -115,44 +121,4 @@ pub struct TopicSpec {
     /// Each partition's broker ids; empty to let the controller choose.
     pub assignment: Vec<Vec<i32>>,
     pub config: Vec<Setting>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct ProduceSpec {
-    pub topic: Name,
-    pub values: Vec<String>,
-    pub key: Option<String>,
-    /// `--null`: this value is sent as null, which on a compacted topic is a tombstone.
-    pub null_marker: Option<String>,
-    pub partition: Option<i32>,
-    /// Producer settings; `--acks` arrives here as `acks`.
-    pub settings: Vec<Setting>,
-    /// The only broker to ask for metadata at first.
-    pub bootstrap: Option<Name>,
-    /// `--async`: the script goes on at once.
-    pub background: bool,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct ProducerSpec {
-    pub name: Name,
-    pub topic: Name,
-    /// Records in 1000 seconds, so that `--rate 0.5` stays a whole number.
-    pub rate_per_1000s: u64,
-    pub keys: Vec<String>,
-    /// Producer settings; `--acks` arrives here as `acks`.
-    pub settings: Vec<Setting>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct ConsumerSpec {
-    pub name: Name,
-    pub topic: Name,
-    pub partition: Option<i32>,
-    /// Consumer settings; `--group` arrives here as `group.id`, and `--from-beginning` as
-    /// `auto.offset.reset=earliest`.
-    pub settings: Vec<Setting>,
 }

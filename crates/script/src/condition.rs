@@ -46,10 +46,21 @@ pub enum Quantity {
     Lost,
     Duplicated,
     Diverged,
+    Reordered,
+    Skipped,
+    Redelivered,
+    /// The names of the causes of all of those.
+    Causes,
+    /// A producer's mean, in milliseconds.
+    Latency(Name),
+    GroupState(Name),
+    Generation(Name),
+    Coordinator(Name),
     Members(Name),
     Lag(Name),
     Committed(Name, PartitionName),
     Assigned(Name),
+    Position(Name, PartitionName),
     Received(Name),
 }
 
@@ -96,6 +107,7 @@ enum Shape {
     BrokerSequence,
     BrokerSet,
     State,
+    GroupState,
     /// A list of values, even if they look like numbers.
     Values,
     /// A count, or else a list in order.
@@ -104,7 +116,7 @@ enum Shape {
     Names,
 }
 
-const FORMS: [&str; 22] = [
+const FORMS: [&str; 31] = [
     "controller",
     "state NODE",
     "registered BROKER",
@@ -122,12 +134,23 @@ const FORMS: [&str; 22] = [
     "lost",
     "duplicated",
     "diverged",
+    "reordered",
+    "skipped",
+    "redelivered",
+    "causes",
+    "latency PRODUCER",
+    "group GROUP",
+    "generation GROUP",
+    "coordinator GROUP",
     "members GROUP",
     "lag GROUP",
     "committed GROUP PARTITION",
     "assigned CONSUMER",
+    "position CONSUMER PARTITION",
     "received CONSUMER",
 ];
+
+const GROUP_STATES: [&str; 4] = ["Empty", "PreparingRebalance", "CompletingRebalance", "Stable"];
 
 /// Longer ones first, so that `>=` is not read as `>`.
 const OPERATORS: [&str; 7] = ["==", "!=", "<=", ">=", "=", "<", ">"];
@@ -196,12 +219,21 @@ fn quantity(words: &[&str]) -> Parsed<(Quantity, Shape)> {
         ["lost"] => (Quantity::Lost, Shape::Names),
         ["duplicated"] => (Quantity::Duplicated, Shape::Names),
         ["diverged"] => (Quantity::Diverged, Shape::Number),
+        ["reordered"] => (Quantity::Reordered, Shape::Names),
+        ["skipped"] => (Quantity::Skipped, Shape::Names),
+        ["redelivered"] => (Quantity::Redelivered, Shape::Names),
+        ["causes"] => (Quantity::Causes, Shape::Names),
+        ["latency", name] => (Quantity::Latency(node(name)), Shape::Number),
+        ["group", group] => (Quantity::GroupState(node(group)), Shape::GroupState),
+        ["generation", group] => (Quantity::Generation(node(group)), Shape::Number),
+        ["coordinator", group] => (Quantity::Coordinator(node(group)), Shape::Broker),
         ["members", group] => (Quantity::Members(node(group)), Shape::Names),
         ["lag", group] => (Quantity::Lag(node(group)), Shape::Number),
         ["committed", group, name] => {
             (Quantity::Committed(node(group), partition(name)?), Shape::Number)
         }
         ["assigned", name] => (Quantity::Assigned(node(name)), Shape::Names),
+        ["position", name, of] => (Quantity::Position(node(name), partition(of)?), Shape::Number),
         ["received", name] => (Quantity::Received(node(name)), Shape::Records),
         [] => return refuse!("A condition is missing, such as `leader orders-0 = 2`."),
         [first, ..] => return unknown_quantity(first),
@@ -239,10 +271,18 @@ fn test(label: &str, shape: Shape, operator: &str, value: &str) -> Parsed<Test> 
         ">=" => Comparison::AtLeast,
         _ => Comparison::Equal,
     };
-    let is_list = !matches!(shape, Shape::Number | Shape::Flag | Shape::Broker | Shape::State);
+    let is_list = !matches!(
+        shape,
+        Shape::Number | Shape::Flag | Shape::Broker | Shape::State | Shape::GroupState
+    );
     let item = |text: &str| match shape {
         Shape::BrokerSequence | Shape::BrokerSet => Ok(values::broker_id(label, text)?.to_string()),
         Shape::State => Ok(values::choice(label, text, &["up", "down", "paused"])?.to_owned()),
+        Shape::GroupState => {
+            let text = text.replace("AwaitingSync", "CompletingRebalance");
+            let known = GROUP_STATES.into_iter().find(|state| state.eq_ignore_ascii_case(&text));
+            Ok(values::choice(label, known.unwrap_or(&text), &GROUP_STATES)?.to_owned())
+        }
         _ => Ok(text.to_owned()),
     };
     let number = || values::integer(label, value, i64::MIN, i64::MAX);

@@ -2,6 +2,7 @@
 //! scripts can drive real Kafka.
 
 mod arguments;
+mod clients;
 mod command;
 mod condition;
 mod lines;
@@ -11,9 +12,8 @@ mod values;
 
 use std::fmt;
 
-pub use command::{
-    ClusterSpec, Command, ConsumerSpec, NodeAction, ProduceSpec, ProducerSpec, Setting, TopicSpec,
-};
+pub use clients::{CommitTime, ConsumerSpec, ProduceSpec, ProducerSpec, SeekTarget};
+pub use command::{ClusterSpec, Command, NodeAction, Setting, TopicSpec};
 pub use condition::{Comparison, Condition, PartitionName, Quantity, Test};
 pub use lines::{Line, lines, quote, quote_lines};
 pub use parse::{Usage, usages};

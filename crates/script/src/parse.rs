@@ -6,14 +6,14 @@ use crate::arguments::Arguments;
 use crate::condition::partition;
 use crate::lines::unescape_lines;
 use crate::{
-    ClusterSpec, Command, Condition, ConsumerSpec, NodeAction, Parsed, ProduceSpec, ProducerSpec,
-    Setting, TopicSpec, file_name, refuse, tools, values,
+    ClusterSpec, Command, Condition, NodeAction, Parsed, TopicSpec, clients, file_name, refuse,
+    tools, values,
 };
 
 pub struct Usage {
     pub synopsis: &'static str,
     pub summary: &'static str,
-    parse: fn(&mut Arguments) -> Parsed<Command>,
+    pub(crate) parse: fn(&mut Arguments) -> Parsed<Command>,
 }
 
 impl Usage {
@@ -39,21 +39,11 @@ static USAGES: &[Usage] = &[
         summary: "Create a topic, by default with 1 partition and 1 replica, and wait for its leaders.",
         parse: topic,
     },
-    Usage {
-        synopsis: "produce TOPIC VALUE… [--key KEY] [--null VALUE] [--partition N] [--acks 0|1|all] [--async] [--bootstrap BROKER] [--set KEY=VALUE]…",
-        summary: "A fresh producer sends each value in turn. It returns at the instant of the last answer; with --async it returns at once and sends in the background. The value given to --null is sent as null: a tombstone.",
-        parse: produce,
-    },
-    Usage {
-        synopsis: "producer NAME --topic TOPIC [--rate N] [--keys A,B] [--acks 0|1|all] [--set KEY=VALUE]…",
-        summary: "Start a producer that sends NAME-0, NAME-1, … at N records a second (default 1), using the keys in turn.",
-        parse: producer,
-    },
-    Usage {
-        synopsis: "consumer NAME --topic TOPIC [--group GROUP] [--from-beginning] [--partition N] [--set KEY=VALUE]…",
-        summary: "Start a consumer. Without --group it gets a group of its own; with --partition it reads that one partition and joins no group.",
-        parse: consumer,
-    },
+    clients::PRODUCE,
+    clients::PRODUCER,
+    clients::CONSUMER,
+    clients::SEEK,
+    clients::COMMIT,
     Usage {
         synopsis: "stop NODE",
         summary: "Shut a process down cleanly, and wait until it has.",
@@ -301,56 +291,4 @@ fn topic(arguments: &mut Arguments) -> Parsed<Command> {
         );
     }
     Ok(Command::Topic(spec))
-}
-
-fn producer_settings(arguments: &Arguments) -> Parsed<Vec<Setting>> {
-    let mut settings = arguments.settings("--set")?;
-    if let Some(text) = arguments.flag("--acks") {
-        let acks = values::choice("--acks", text, &["0", "1", "all", "-1"])?;
-        settings.push(("acks".to_owned(), acks.to_owned()));
-    }
-    Ok(settings)
-}
-
-fn produce(arguments: &mut Arguments) -> Parsed<Command> {
-    let topic = arguments.operand("a topic")?.into();
-    let mut values = vec![arguments.operand("a value to send")?];
-    values.extend(arguments.remaining_operands());
-    Ok(Command::Produce(ProduceSpec {
-        topic,
-        values,
-        key: arguments.flag("--key").map(str::to_owned),
-        null_marker: arguments.flag("--null").map(str::to_owned),
-        partition: arguments.value("--partition", values::index)?,
-        settings: producer_settings(arguments)?,
-        bootstrap: arguments.flag("--bootstrap").map(Name::from),
-        background: arguments.switch("--async"),
-    }))
-}
-
-fn producer(arguments: &mut Arguments) -> Parsed<Command> {
-    let keys = arguments.flag("--keys").map(|keys| keys.split(',').map(str::to_owned).collect());
-    Ok(Command::Producer(ProducerSpec {
-        name: values::new_node_name(arguments.operand("a name")?)?,
-        topic: arguments.required("--topic")?.into(),
-        rate_per_1000s: arguments.value("--rate", values::rate_per_1000s)?.unwrap_or(1000),
-        keys: keys.unwrap_or_default(),
-        settings: producer_settings(arguments)?,
-    }))
-}
-
-fn consumer(arguments: &mut Arguments) -> Parsed<Command> {
-    let mut settings = arguments.settings("--set")?;
-    if let Some(group) = arguments.flag("--group") {
-        settings.push(("group.id".to_owned(), group.to_owned()));
-    }
-    if arguments.switch("--from-beginning") {
-        settings.push(("auto.offset.reset".to_owned(), "earliest".to_owned()));
-    }
-    Ok(Command::Consumer(ConsumerSpec {
-        name: values::new_node_name(arguments.operand("a name")?)?,
-        topic: arguments.required("--topic")?.into(),
-        partition: arguments.value("--partition", values::index)?,
-        settings,
-    }))
 }

@@ -28,6 +28,10 @@ pub(crate) enum Activity {
         deadline: Time,
     },
     Producing(NodeId),
+    Committing {
+        consumer: NodeId,
+        deadline: Time,
+    },
     /// One of Kafka's tools, or one line of an open `zkCli.sh`.
     Tool(NodeId),
     CreatingTopic(NodeId, Name),
@@ -76,6 +80,7 @@ impl Activity {
             }
             Activity::Starting { deadline, .. }
             | Activity::Stopping { deadline, .. }
+            | Activity::Committing { deadline, .. }
             | Activity::Settling { deadline, .. }
             | Activity::Wait { until: deadline }
             | Activity::Step { deadline, .. }
@@ -132,6 +137,14 @@ impl Session {
                 self.entry().fail(&fatal.log);
                 self.entry().hint(fatal.hint.clone());
             }
+            (Some(Activity::Committing { consumer, .. }), EventKind::Client(happened))
+                if self
+                    .world
+                    .machine(*consumer)
+                    .is_some_and(|machine| machine.name == event.node) =>
+            {
+                self.report_commit(happened)
+            }
             _ => {}
         }
     }
@@ -167,6 +180,10 @@ impl Session {
                 nodes.iter().all(|node| is_down(world, *node))
             }
             Some(Activity::Producing(tool) | Activity::Tool(tool)) => is_down(world, *tool),
+            Some(Activity::Committing { consumer, .. }) => !world
+                .machine(*consumer)
+                .and_then(Machine::consumer)
+                .is_some_and(|it| it.awaits_commit()),
             Some(Activity::CreatingTopic(tool, topic)) => {
                 if is_down(world, *tool) {
                     let created = self.entries.last().is_some_and(|entry| entry.ok);
@@ -192,6 +209,9 @@ impl Session {
             }
             Activity::Stopping { .. } => {
                 self.entry().fail(&format!("It is still stopping after {PROCESS_PATIENCE}."))
+            }
+            Activity::Committing { .. } => {
+                self.entry().fail("The commit has had no answer yet. The consumer goes on trying.")
             }
             Activity::Until { condition, within, .. } => {
                 if let Err(difference) = conditions::check(&condition, &self.world) {

@@ -1,11 +1,11 @@
-//! Commands that start a client.
+//! Commands that create a topic or start a producer, and what every client's start shares.
 
 use tideline_base::{Name, did_you_mean};
 use tideline_broker::check_topic_config;
-use tideline_client::{ConsumerConfig, ProducerConfig, Program, Workload};
+use tideline_client::{ProducerConfig, Program, Workload};
 use tideline_protocol::placement::check_name;
-use tideline_protocol::{BrokerId, ConfigError, NewTopic};
-use tideline_script::{ConsumerSpec, ProduceSpec, ProducerSpec, TopicSpec};
+use tideline_protocol::{BrokerId, ConfigError, NewTopic, RecordFormat};
+use tideline_script::{ProduceSpec, ProducerSpec, Setting, TopicSpec};
 use tideline_sim::{NodeId, NodeState};
 
 use crate::activity::Activity;
@@ -53,12 +53,15 @@ impl Session {
             .bootstrap
             .map(|name| self.broker_named(&name).map(|machine| machine.id))
             .transpose()?;
+        self.check_headers(&spec.headers)?;
         self.check_target(&spec.topic, spec.partition)?;
         let workload = Workload::Values {
             values: spec.values.into(),
             key: spec.key,
             null_marker: spec.null_marker,
             partition: spec.partition,
+            headers: spec.headers,
+            is_burst: spec.is_burst,
         };
         let tool = self.start_tool(
             "produce",
@@ -72,31 +75,39 @@ impl Session {
         limits::check_rate(spec.rate_per_1000s)?;
         check_name(&spec.topic, self.world.profile().dialect)?;
         let config = self.keep_hints(ProducerConfig::read(&spec.settings, self.world.profile()))?;
+        self.check_headers(&spec.headers)?;
         self.check_target(&spec.topic, None)?;
-        let workload =
-            Workload::Steady { rate_per_1000s: spec.rate_per_1000s, keys: spec.keys, next: 0 };
+        let workload = Workload::Steady {
+            rate_per_1000s: spec.rate_per_1000s,
+            keys: spec.keys,
+            headers: spec.headers,
+            next: 0,
+        };
         self.start_standing(spec.name, Program::Produce { topic: spec.topic, config, workload })
     }
 
-    pub(crate) fn consumer(&mut self, spec: ConsumerSpec) -> Result<(), Refusal> {
-        check_name(&spec.topic, self.world.profile().dialect)?;
-        let config = self.keep_hints(ConsumerConfig::read(
-            &spec.settings,
-            spec.partition,
-            self.world.profile(),
-        ))?;
-        self.check_target(&spec.topic, spec.partition)?;
-        self.start_standing(spec.name, Program::Consume { topic: spec.topic, config })
+    fn check_headers(&self, headers: &[Setting]) -> Result<(), Refusal> {
+        match self.world.profile().record_format {
+            RecordFormat::MessageV1 if !headers.is_empty() => Err("Kafka 0.10's messages have no headers: those came with 0.11. Try `cluster --profile 3.9`.".into()),
+            _ => Ok(()),
+        }
     }
 
-    fn keep_hints<T>(&mut self, read: Result<(T, Vec<String>), ConfigError>) -> Result<T, Refusal> {
+    pub(crate) fn keep_hints<T>(
+        &mut self,
+        read: Result<(T, Vec<String>), ConfigError>,
+    ) -> Result<T, Refusal> {
         let (config, hints) = read.map_err(|error| error.0)?;
         self.entry().hints = hints;
         Ok(config)
     }
 
     /// Kafka creates a misspelt topic without a word, so Tideline says so.
-    fn check_target(&mut self, topic: &Name, partition: Option<i32>) -> Result<(), Refusal> {
+    pub(crate) fn check_target(
+        &mut self,
+        topic: &Name,
+        partition: Option<i32>,
+    ) -> Result<(), Refusal> {
         let partitions = self.world.partitions();
         let count = partitions.keys().filter(|name| name.topic == *topic).count();
         if count == 0 {
@@ -125,7 +136,7 @@ impl Session {
     }
 
     /// A client that is down gives its name up to a new one.
-    fn start_standing(&mut self, name: Name, program: Program) -> Result<(), Refusal> {
+    pub(crate) fn start_standing(&mut self, name: Name, program: Program) -> Result<(), Refusal> {
         match self.world.find(&name) {
             Some(old) if old.program().is_some() && old.state() == NodeState::Down => {
                 self.world.remove_client(old.id)

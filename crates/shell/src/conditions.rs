@@ -3,8 +3,11 @@
 use tideline_base::{Name, did_you_mean, join};
 use tideline_protocol::{BrokerId, Record, TopicPartition};
 use tideline_script::{Condition, PartitionName, Quantity, Test};
-use tideline_sim::{Finding, GroupInfo, Machine, PartitionInfo, ReplicaOnDisk, World};
+use tideline_sim::{
+    Coordination, Finding, GroupInfo, Machine, PartitionInfo, ReplicaOnDisk, World,
+};
 
+use crate::findings::{cause_name, causes};
 use crate::state::state_name;
 use crate::{Refusal, Session, value_text};
 
@@ -41,6 +44,16 @@ fn evaluate(
     seen: &mut dyn FnMut(&str, &Value),
 ) -> Found<bool> {
     match condition {
+        // Counting is far cheaper than listing, and `until` asks at every step.
+        Condition::Check {
+            quantity: Quantity::Received(node),
+            test: Test::Number(comparison, wanted),
+            label,
+        } => {
+            let count = world.received_by(node).len() as i64;
+            seen(label, &Value::Number(count));
+            Ok(comparison.holds(count, *wanted))
+        }
         Condition::Check { quantity, test, label } => {
             let value = measure(quantity, world)?;
             seen(label, &value);
@@ -119,11 +132,22 @@ fn measure(quantity: &Quantity, world: &World) -> Found<Value> {
         Quantity::Lost => found(world.audit().lost),
         Quantity::Duplicated => found(world.audit().duplicated),
         Quantity::Diverged => Value::Number(world.audit().diverged.len() as i64),
+        Quantity::Reordered => found(world.audit().reordered),
+        Quantity::Skipped => found(world.audit().skipped),
+        Quantity::Redelivered => found(world.audit().redelivered),
+        Quantity::Causes => list(causes(&world.audit()).into_iter().map(cause_name)),
+        Quantity::Latency(node) => {
+            let mean = world.sends_of(node).and_then(|sends| sends.mean_latency());
+            Value::Number(mean.ok_or_else(|| format!("{node} has had no answer yet"))?.0 as i64)
+        }
+        Quantity::GroupState(name) => list([format!("{:?}", coordination(name, world)?.state)]),
+        Quantity::Generation(name) => Value::Number(coordination(name, world)?.generation.into()),
+        Quantity::Coordinator(name) => id(coordination(name, world)?.coordinator),
         Quantity::Members(name) => {
-            list(group(name, world)?.group.members.iter().map(|member| &member.client_id))
+            list(group(name, world)?.members.iter().map(|member| &member.host))
         }
         Quantity::Lag(name) => {
-            let group = group(name, world)?.group;
+            let group = group(name, world)?;
             let partitions =
                 Some(world.partitions_read_by(&group)).filter(|partitions| !partitions.is_empty());
             let lag_of = |partition: &TopicPartition| {
@@ -139,13 +163,7 @@ fn measure(quantity: &Quantity, world: &World) -> Found<Value> {
         }
         Quantity::Committed(name, of) => {
             partition(of, world)?;
-            Value::Number(
-                group(name, world)?
-                    .group
-                    .offsets
-                    .get(&key(of))
-                    .map_or(-1, |committed| committed.offset.0),
-            )
+            Value::Number(group(name, world)?.committed.get(&key(of)).map_or(-1, |offset| offset.0))
         }
         Quantity::Assigned(node) => {
             // A partition counts once the consumer knows where it will read from.
@@ -154,6 +172,14 @@ fn measure(quantity: &Quantity, world: &World) -> Found<Value> {
                 .into_iter()
                 .flat_map(|consumer| consumer.positions());
             list(positions.filter_map(|(partition, position)| position.and(Some(partition))))
+        }
+        Quantity::Position(node, of) => {
+            partition(of, world)?;
+            let mut positions =
+                machine(node, world)?.consumer().into_iter().flat_map(|it| it.positions());
+            let position =
+                positions.find(|(partition, _)| *partition == key(of)).and_then(|(_, it)| it);
+            Value::Number(position.map_or(-1, |offset| offset.0))
         }
         Quantity::Received(node) => values(world.received_by(node)),
         _ => return Err("the simulator does not know this quantity".into()),
@@ -203,6 +229,12 @@ fn group(name: &Name, world: &World) -> Found<GroupInfo> {
     world.groups().remove(name).ok_or_else(|| format!("there is no group {name}"))
 }
 
+fn coordination(name: &Name, world: &World) -> Found<Coordination> {
+    let lacks =
+        || format!("{name} lives in ZooKeeper, and has no coordinator, state or generation");
+    group(name, world)?.coordination.ok_or_else(lacks)
+}
+
 impl Session {
     /// Partitions and groups may appear while a condition waits. Nodes cannot.
     pub(crate) fn check_names(&self, condition: &Condition) -> Result<(), Refusal> {
@@ -217,7 +249,11 @@ impl Session {
                 | Hw(_, Some(node))
                 | Checkpoint(_, Some(node))
                 | Log(_, Some(node)) => self.broker_named(node).map(drop),
-                State(node) | Assigned(node) | Received(node) => self.nodes(node).map(drop),
+                State(node)
+                | Latency(node)
+                | Position(node, _)
+                | Assigned(node)
+                | Received(node) => self.nodes(node).map(drop),
                 _ => Ok(()),
             },
             _ => Ok(()),

@@ -3,6 +3,8 @@
 mod activity;
 mod clients;
 mod conditions;
+mod consumers;
+mod findings;
 mod kafka_tools;
 mod limits;
 mod narration;
@@ -11,11 +13,11 @@ mod session;
 mod state;
 mod tools;
 
+pub use findings::describe_cause;
 pub use limits::MOST_SCRIPT_BYTES;
-pub use narration::{
-    Subject, Weight, describe_cause, is_tool, quoted, sentence, subject, value_text,
-};
+pub use narration::{Subject, Weight, is_tool, quoted, sentence, subject, value_text};
 pub use session::{Entry, Session, Stop, StopKind};
+pub use tools::describe_send_error;
 
 /// Why a command was not run. Nothing has changed.
 type Refusal = String;

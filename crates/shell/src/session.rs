@@ -330,6 +330,8 @@ impl Session {
             Command::Produce(spec) => return self.produce(spec),
             Command::Producer(spec) => self.producer(spec)?,
             Command::Consumer(spec) => self.consumer(spec)?,
+            Command::Seek { consumer, partition, to } => self.seek(&consumer, &partition, to)?,
+            Command::Commit(consumer) => return self.commit(&consumer),
             Command::Set { node, setting: (key, value) } => {
                 self.configure(&node, &key, Some(&value))?
             }

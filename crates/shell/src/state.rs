@@ -4,8 +4,9 @@ use serde_json::{Map, Value, json};
 use tideline_base::Name;
 use tideline_client::Program;
 use tideline_protocol::{BrokerId, Record, TopicPartition};
-use tideline_sim::{Cause, Finding, GroupInfo, Machine, NodeState, PartitionInfo, Report, World};
+use tideline_sim::{Finding, GroupInfo, Machine, NodeState, PartitionInfo, Report, Sends, World};
 
+use crate::findings::{by_kind, cause_name};
 use crate::{Session, value_text};
 
 const STATE_VERSION: u32 = 1;
@@ -16,18 +17,6 @@ pub(crate) fn state_name(state: NodeState) -> &'static str {
         NodeState::Up => "up",
         NodeState::Down => "down",
         NodeState::Paused => "paused",
-    }
-}
-
-fn cause_name(cause: Cause) -> &'static str {
-    match cause {
-        Cause::AcknowledgedBeforeReplication => "acknowledged-before-replication",
-        Cause::HighWatermarkTruncation => "high-watermark-truncation",
-        Cause::UncleanElection => "unclean-election",
-        Cause::DiskLoss => "disk-loss",
-        Cause::EditedZooKeeper => "edited-zookeeper",
-        Cause::ProducerRetry => "producer-retry",
-        _ => "unexplained",
     }
 }
 
@@ -67,7 +56,8 @@ impl Session {
         let standing = || world.machines().filter(|machine| !machine.is_transient());
         let is_consumer =
             |machine: &&Machine| matches!(machine.program(), Some(Program::Consume { .. }));
-        let received = |name: &Name| json!({"received": world.received_by(name).iter().map(value).collect::<Value>()});
+        let producers = standing()
+            .filter_map(|machine| Some((&machine.name, producer(world.sends_of(&machine.name)?))));
         let truncations = world.truncations().iter().map(|cut| {
             json!({"broker": cut.broker.0, "partition": cut.partition.to_string(), "from": cut.removed.end.0, "to": cut.removed.start.0})
         });
@@ -78,7 +68,8 @@ impl Session {
             "nodes": object(standing().map(|machine| (&machine.name, node(machine)))),
             "partitions": object(world.partitions().iter().map(|(name, info)| (name, partition(name, info, world)))),
             "groups": object(world.groups().iter().map(|(name, info)| (name, group(info)))),
-            "consumers": object(standing().filter(is_consumer).map(|machine| (&machine.name, received(&machine.name)))),
+            "consumers": object(standing().filter(is_consumer).map(|machine| (&machine.name, consumer(machine, world)))),
+            "producers": object(producers),
             "truncations": truncations.collect::<Value>(),
             "audit": audit(&self.audit(), world),
         })
@@ -110,17 +101,39 @@ fn partition(name: &TopicPartition, info: &PartitionInfo, world: &World) -> Valu
 
 /// A consumer that crashed and came back is two members for a while, under one name.
 fn group(info: &GroupInfo) -> Value {
-    let members = &info.group.members;
-    let owned_by = |name: &Name| -> Value {
-        let assignments = members
-            .iter()
-            .filter(|member| member.client_id == *name)
-            .flat_map(|member| &member.assignment);
-        assignments.map(ToString::to_string).collect()
+    let owned_by = |host: &Name| -> Value {
+        let members = info.members.iter().filter(|member| member.host == *host);
+        members.flat_map(|member| &member.assignment).map(ToString::to_string).collect()
     };
+    let mut group = json!({
+        "kind": if info.coordination.is_some() { "coordinator" } else { "zookeeper" },
+        "members": object(info.members.iter().map(|member| (&member.host, owned_by(&member.host)))),
+        "committed": object(info.committed.iter().map(|(partition, offset)| (partition, offset.0.into()))),
+    });
+    if let Some(coordination) = &info.coordination {
+        group["coordinator"] = BrokerId::or_minus_one(coordination.coordinator).into();
+        group["state"] = format!("{:?}", coordination.state).into();
+        group["generation"] = coordination.generation.into();
+        group["assignor"] = coordination.assignor.map(|assignor| assignor.name()).into();
+    }
+    group
+}
+
+fn consumer(machine: &Machine, world: &World) -> Value {
+    let positions = machine.consumer().into_iter().flat_map(|consumer| consumer.positions());
     json!({
-        "members": object(members.iter().map(|member| (&member.client_id, owned_by(&member.client_id)))),
-        "committed": object(info.group.offsets.iter().map(|(partition, committed)| (partition, committed.offset.0.into()))),
+        "received": world.received_by(&machine.name).iter().map(value).collect::<Value>(),
+        "positions": object(positions.filter_map(|(partition, position)| Some((partition, position?.0.into())))),
+    })
+}
+
+fn producer(sends: &Sends) -> Value {
+    json!({
+        "sent": sends.taken,
+        "delivered": sends.delivered,
+        "failed": sends.failed,
+        "retries": sends.retries,
+        "mean_latency_ms": sends.mean_latency().map(|latency| latency.0),
     })
 }
 
@@ -128,12 +141,10 @@ fn audit(report: &Report, world: &World) -> Value {
     let values = |findings: &[Finding]| {
         findings.iter().map(|finding| value(&finding.record)).collect::<Value>()
     };
-    let kinds = [("lost", &report.lost), ("duplicated", &report.duplicated)];
-    let findings = kinds
-        .into_iter()
-        .flat_map(|(kind, findings)| findings.iter().map(move |finding| (kind, finding)));
-    let findings = findings.map(|(kind, Finding { partition, record, cause, .. })| {
-        json!({"kind": kind, "partition": partition.to_string(), "offset": record.offset.0, "value": value(record), "cause": cause_name(*cause)})
+    let findings = by_kind(report).map(|(kind, Finding { partition, record, cause, reader, .. })| {
+        let mut finding = json!({"kind": kind, "partition": partition.to_string(), "offset": record.offset.0, "value": value(record), "cause": cause_name(*cause)});
+        reader.iter().for_each(|reader| finding["reader"] = (**reader).into());
+        finding
     });
     let diverged = report.diverged.iter().map(|found| {
         let values = object(found.records.iter().map(|(broker, record)| (broker, value(record))));
@@ -143,6 +154,9 @@ fn audit(report: &Report, world: &World) -> Value {
         "acknowledged": world.acknowledged() as u64,
         "lost": values(&report.lost),
         "duplicated": values(&report.duplicated),
+        "reordered": values(&report.reordered),
+        "skipped": values(&report.skipped),
+        "redelivered": values(&report.redelivered),
         "diverged": diverged.collect::<Value>(),
         "findings": findings.collect::<Value>(),
         "violations": report.violations,

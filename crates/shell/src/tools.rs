@@ -6,12 +6,15 @@ use tideline_sim::{Event, EventKind};
 
 use crate::{Session, value_text};
 
-pub(crate) fn describe_send_error(error: &SendError, dialect: Dialect) -> String {
+pub fn describe_send_error(error: &SendError, dialect: Dialect) -> String {
     match error {
         SendError::Broker(code) => code.name(dialect),
         SendError::NoMetadata(message) | SendError::Expired(message) => {
             format!("TimeoutException: {message}")
         }
+        SendError::TooLarge(bytes) => format!(
+            "RecordTooLargeException: The message is {bytes} bytes when serialized, which is larger than max.request.size."
+        ),
         _ => "an unknown error".into(),
     }
 }
@@ -80,7 +83,7 @@ impl Session {
                     ErrorCode::NotEnoughReplicas.name(dialect)
                 ));
             }
-            EventKind::Client(ClientEvent::SendFailed { topic, records, error }) => {
+            EventKind::Client(ClientEvent::SendFailed { topic, records, error, .. }) => {
                 for record in records {
                     let (value, error) = (value_text(record), describe_send_error(error, dialect));
                     entry.fail(&format!("Error when sending {value} to topic {topic}: {error}"));

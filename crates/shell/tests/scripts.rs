@@ -1,5 +1,5 @@
 //! Runs every script under `scripts/` once in each profile. A line that begins `#[0.10]` or
-//! `#[3.9]` counts in that profile alone.
+//! `#[3.9]` counts in that profile alone, and `#[only 0.10]` or `#[only 3.9]` a whole script.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -51,9 +51,13 @@ fn main() {
     paths.sort();
     let mut trials = Vec::new();
     for path in paths {
-        for profile in ["0.10", "3.9"] {
+        let text = fs::read_to_string(&path).unwrap();
+        for (profile, other) in [("0.10", "3.9"), ("3.9", "0.10")] {
+            if text.contains(&format!("#[only {other}]")) {
+                continue;
+            }
             let name = format!("{} ({profile})", path.strip_prefix(&root).unwrap().display());
-            let script = for_profile(&fs::read_to_string(&path).unwrap(), profile);
+            let script = for_profile(&text, profile);
             trials.push(Trial::test(name, move || check(&script)));
         }
     }

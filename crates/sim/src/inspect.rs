@@ -124,7 +124,7 @@ impl World {
         self.partitions.chroot.as_deref().unwrap_or_default()
     }
 
-    fn kafka_znode(&self, path: &str) -> Option<&Znode> {
+    pub(crate) fn kafka_znode(&self, path: &str) -> Option<&Znode> {
         self.ensemble.tree().get(&format!("{}{path}", self.chroot()))
     }
 

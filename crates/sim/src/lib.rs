@@ -18,9 +18,12 @@ mod partitions;
 mod schedule;
 mod world;
 
-pub use audit::{Cause, Divergence, Finding, Report, Truncation};
+pub use audit::{
+    Cause, Divergence, Finding, Gap, LagSample, Outcome, Reader, Receipt, Report, Send, Sends,
+    Truncation,
+};
 pub use event::{Event, EventKind, Fault};
-pub use groups::GroupInfo;
+pub use groups::{Coordination, GroupInfo, MemberInfo};
 pub use inspect::{Packet, ReplicaOnDisk};
 pub use links::Link;
 pub use machine::{Machine, NodeId, NodeKind, NodeState};

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use tideline_base::{Map, Name};
 use tideline_broker::{Broker, BrokerEffects, Fatal, Replica};
-use tideline_client::{Client, ClientEffects, Consumer, Program};
+use tideline_client::{Client, ClientEffects, Consumer, Producer, Program};
 use tideline_protocol::{BROKER_PORT, BrokerId, TopicPartition};
 use tideline_storage::Disk;
 
@@ -124,6 +124,13 @@ impl Machine {
     pub fn consumer(&self) -> Option<&Consumer> {
         match &self.process {
             Some(Process::Client(process)) => process.0.as_consumer(),
+            _ => None,
+        }
+    }
+
+    pub fn producer(&self) -> Option<&Producer> {
+        match &self.process {
+            Some(Process::Client(process)) => process.0.as_producer(),
             _ => None,
         }
     }

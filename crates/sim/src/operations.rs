@@ -2,7 +2,7 @@
 
 use tideline_base::{Address, Effects, Millis, Name, join};
 use tideline_broker::{Broker, BrokerEvent, ServerProperties};
-use tideline_client::{Client, Program, Workload};
+use tideline_client::{Client, Instruction, Program, Workload};
 use tideline_protocol::{BROKER_PORT, TopicPartition};
 use tideline_storage::Log;
 
@@ -148,6 +148,15 @@ impl World {
         self.run(node, |process, _| {
             if let Process::Client(process) = process {
                 process.0.type_line(line, &mut process.1)
+            }
+        });
+    }
+
+    /// Has a consumer's application seek or commit.
+    pub fn instruct(&mut self, node: NodeId, instruction: Instruction) {
+        self.run(node, |process, _| {
+            if let Process::Client(process) = process {
+                process.0.instruct(instruction, &mut process.1)
             }
         });
     }

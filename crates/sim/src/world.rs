@@ -154,7 +154,8 @@ impl World {
                 if let (Packet::Requests(ops), false) =
                     (&packet, sender.is_some_and(Machine::is_broker))
                 {
-                    self.auditor.observe_client_ops(ops);
+                    let is_consumer = sender.is_some_and(|machine| machine.consumer().is_some());
+                    self.auditor.observe_client_ops(ops, is_consumer);
                 }
                 Input::Message(connection, packet)
             }
@@ -221,11 +222,12 @@ impl World {
                 Action::Send(connection, message) => self.send(connection, Side::Server, message),
                 Action::Close(connection) => self.close(connection, Side::Server),
                 Action::Emit(kind) => {
-                    if let EventKind::ZooKeeper(EnsembleEvent::Changed(change)) = &kind
-                        && let Some(topic) =
-                            self.partitions.znode_changed(change, self.ensemble.tree())
-                    {
-                        self.auditor.begin_topic(&topic, self.now);
+                    if let EventKind::ZooKeeper(EnsembleEvent::Changed(change)) = &kind {
+                        let tree = self.ensemble.tree();
+                        self.auditor.observe_znode(change, tree, self.now);
+                        if let Some(topic) = self.partitions.znode_changed(change, tree) {
+                            self.auditor.begin_topic(&topic, self.now);
+                        }
                     }
                     self.record("zk".into(), None, kind);
                 }

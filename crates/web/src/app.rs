@@ -6,6 +6,7 @@ use std::rc::Rc;
 use gloo::events::EventListener;
 use gloo::render::{AnimationFrame, request_animation_frame};
 use gloo::timers::callback::Timeout;
+use tideline_playground::clients::Subject;
 use tideline_playground::view::View;
 use tideline_playground::{Playground, Speed, Stop, runs_a_tool};
 use yew::prelude::*;
@@ -39,6 +40,7 @@ pub(crate) enum Action {
     SelectNode(String),
     ShowPanel(&'static str),
     ChooseBroker(String),
+    InspectClient(Subject),
 }
 
 pub(crate) type Dispatch = Callback<Action>;
@@ -259,6 +261,7 @@ impl App {
                 self.inspector.show(ACT);
             }
             Action::ShowPanel(name) => self.inspector.show(name),
+            Action::InspectClient(subject) => self.inspector.show_client(subject),
             Action::ChooseBroker(broker) => self.inspector.choose_broker(broker),
         }
         playground.tick(0, &|| true);

@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use gloo::timers::callback::Timeout;
 use tideline_playground::Playground;
+use tideline_playground::clients::Subject;
 use tideline_playground::view::Choices;
 use yew::prelude::*;
 
@@ -38,6 +39,7 @@ pub(crate) struct PanelProps {
     pub(crate) playground: Shared,
     /// The chosen broker's machine.
     pub(crate) broker: String,
+    pub(crate) client: Option<Subject>,
     /// Changes when the world may have changed, and only while the panel is in sight.
     pub(crate) revision: u64,
     pub(crate) dispatch: Dispatch,
@@ -52,7 +54,14 @@ struct Panel {
 /// The tab of the forms and the terminal, which is no inspector.
 pub(crate) const ACT: &str = "Act";
 
+const CLIENTS: &str = "Clients";
+
 const PANELS: &[Panel] = &[
+    Panel {
+        name: CLIENTS,
+        is_about_a_broker: false,
+        mount: |props| html! { <crate::clients::Clients ..props /> },
+    },
     Panel {
         name: "ZooKeeper",
         is_about_a_broker: false,
@@ -78,6 +87,7 @@ const PANELS: &[Panel] = &[
 pub(crate) struct Inspector {
     tab: &'static str,
     broker: String,
+    client: Option<Subject>,
     /// A panel stays in the page once opened, so that what was typed into it is kept.
     revisions: [Option<u64>; PANELS.len()],
     is_stale: bool,
@@ -87,7 +97,14 @@ pub(crate) struct Inspector {
 impl Default for Inspector {
     fn default() -> Inspector {
         let revisions = [None; PANELS.len()];
-        Inspector { tab: ACT, broker: String::new(), revisions, is_stale: false, rest: None }
+        Inspector {
+            tab: ACT,
+            broker: String::new(),
+            client: None,
+            revisions,
+            is_stale: false,
+            rest: None,
+        }
     }
 }
 
@@ -98,6 +115,11 @@ impl Inspector {
 
     pub(crate) fn show(&mut self, tab: &'static str) {
         (self.tab, self.rest) = (tab, None);
+    }
+
+    pub(crate) fn show_client(&mut self, client: Subject) {
+        self.client = Some(client);
+        self.show(CLIENTS);
     }
 
     pub(crate) fn choose_broker(&mut self, broker: String) {
@@ -140,7 +162,7 @@ impl Inspector {
         let panels = PANELS.iter().zip(self.revisions).map(|(panel, revision)| {
             let props = |revision| PanelProps {
                 playground: playground.clone(),
-                broker: broker.to_owned(),
+                broker: broker.to_owned(), client: self.client.clone(),
                 revision,
                 dispatch: dispatch.clone(),
             };

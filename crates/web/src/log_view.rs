@@ -53,6 +53,7 @@ pub(crate) fn Log(Props { log, columns, dispatch }: &Props) -> Html {
             </div>
             if let Some(log) = log {
                 <div class="log-rows" tabindex="0">{ log.rows.iter().map(|replica| row(replica, log)).collect::<Html>() }</div>
+                { log.readers.iter().map(|reader| crate::readers::row(reader, width)).collect::<Html>() }
                 { footer(log) }
             } else {
                 <p class="empty">{ "There is no topic. Create one, and its replicas appear here." }</p>

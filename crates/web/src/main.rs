@@ -3,6 +3,7 @@
 
 mod api;
 mod app;
+mod clients;
 mod cluster;
 mod config;
 mod deferred;
@@ -12,6 +13,7 @@ mod header;
 mod inspector;
 mod log_view;
 mod overlay;
+mod readers;
 mod server_log;
 mod terminal;
 mod transport;

@@ -124,6 +124,11 @@ pub(crate) fn countdown(countdown: &Option<String>) -> Option<Html> {
         .map(|left| html! { <span class="countdown">{ icon(icons::TIMER) }{ left }</span> })
 }
 
+/// How full a batch is.
+pub(crate) fn fill_bar(percent: usize) -> Html {
+    html! { <span class="fill-bar" role="img" aria-label={format!("{percent}% of batch.size")} style={format!("--filled: {percent}%")} /> }
+}
+
 pub(crate) fn status_name(status: Status) -> &'static str {
     match status {
         Status::Starting => "starting",
@@ -159,7 +164,7 @@ pub(crate) fn term(term: &'static str) -> Html {
         "leader epoch" => {
             "The controller raises it whenever it changes this partition's leader or ISR"
         }
-        _ => "Records below the HW that the group has not committed yet; it commits every 5 s",
+        _ => "Records below the HW that the group has not committed yet",
     };
     html! { <abbr title={meaning}>{ term }</abbr> }
 }

@@ -50,6 +50,8 @@ pub(crate) struct BrokerConfig {
     pub(crate) offsets_topic_partitions: u32,
     pub(crate) offsets_topic_replication_factor: u32,
     pub(crate) offsets_commit_timeout: Millis,
+    pub(crate) offsets_retention: Millis,
+    pub(crate) offsets_retention_check_interval: Millis,
     pub(crate) group_min_session_timeout: Millis,
     pub(crate) group_max_session_timeout: Millis,
     pub(crate) group_initial_rebalance_delay: Millis,
@@ -125,6 +127,10 @@ impl BrokerConfig {
             offsets_topic_replication_factor: file.count("offsets.topic.replication.factor", 1, 3)
                 as u32,
             offsets_commit_timeout: file.period("offsets.commit.timeout.ms", seconds(5)),
+            offsets_retention: seconds(60)
+                * file.count("offsets.retention.minutes", 1, defaults.offsets_retention_minutes),
+            offsets_retention_check_interval: file
+                .period("offsets.retention.check.interval.ms", seconds(600)),
             group_min_session_timeout: file.delay("group.min.session.timeout.ms", seconds(6)),
             group_max_session_timeout: file
                 .delay("group.max.session.timeout.ms", defaults.group_max_session_timeout),

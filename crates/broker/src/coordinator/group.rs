@@ -1,20 +1,13 @@
 //! A group, its members, and what each of them may do in each state.
 
 use tideline_base::{Connection, Map, Millis, Name, Time};
-use tideline_protocol::{Committed, ErrorCode, JoinRequest, Membership, Response, TopicPartition};
+use tideline_protocol::{
+    Assignor, Committed, ErrorCode, GroupState, JoinRequest, Membership, Response, Subscription,
+    TopicPartition,
+};
 
 use crate::context::Context;
 use crate::timer::Timer;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum GroupState {
-    Empty,
-    PreparingRebalance,
-    /// Kafka 0.10 calls this AwaitingSync.
-    CompletingRebalance,
-    Stable,
-}
 
 #[derive(Clone, Debug)]
 pub struct Group {
@@ -23,11 +16,23 @@ pub struct Group {
     pub generation: i32,
     /// In the order they joined, so the first is the group's leader.
     pub members: Vec<Member>,
-    pub offsets: Map<TopicPartition, Committed>,
+    /// What its members voted for.
+    pub assignor: Option<Assignor>,
+    pub offsets: Map<TopicPartition, StoredOffset>,
+    /// The timestamp of its last stored generation; absent if it has never had members.
+    pub(super) stored_at: Option<i64>,
     /// Ids that were handed out and have not come back in a second join yet.
     pub(super) pending_ids: Vec<Name>,
     pub(super) initial_delay: Option<InitialDelay>,
     pub(super) needs_storing: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct StoredOffset {
+    pub committed: Committed,
+    pub(super) timestamp: i64,
+    /// Only 0.10 fixes it at the commit.
+    pub(super) expires_at: Option<i64>,
 }
 
 /// A group that was empty waits a little for more members before its first assignment.
@@ -46,7 +51,8 @@ pub struct Member {
     pub last_heard: Time,
     pub session_timeout: Millis,
     pub(super) rebalance_timeout: Millis,
-    pub(super) topics: Vec<Name>,
+    pub(super) assignors: Vec<Assignor>,
+    pub subscription: Subscription,
     /// Its JoinGroup while the group prepares, or its SyncGroup while the group completes.
     pub(super) waiting: Option<Connection>,
 }
@@ -61,9 +67,15 @@ impl Member {
             last_heard: Time::default(),
             session_timeout: join.session_timeout,
             rebalance_timeout: join.rebalance_timeout,
-            topics: join.topics.clone(),
+            assignors: join.assignors.clone(),
+            subscription: join.subscription.clone(),
             waiting: None,
         }
+    }
+
+    /// Whether the coordinator holds its JoinGroup or SyncGroup.
+    pub fn is_waiting(&self) -> bool {
+        self.waiting.is_some()
     }
 
     pub(super) fn keep_alive(&mut self, group: &Name, cx: &mut Context) {
@@ -94,11 +106,17 @@ impl Group {
             state: GroupState::Empty,
             generation: 0,
             members: Vec::new(),
+            assignor: None,
             offsets: Map::new(),
+            stored_at: None,
             pending_ids: Vec::new(),
             initial_delay: None,
             needs_storing: false,
         }
+    }
+
+    pub(super) fn is_subscribed_to(&self, topic: &Name) -> bool {
+        self.members.iter().any(|member| member.subscription.topics.contains(topic))
     }
 
     pub(super) fn position_of(&self, member_id: &Name) -> Result<usize, ErrorCode> {
@@ -146,6 +164,7 @@ impl Group {
     ) -> Result<(), ErrorCode> {
         match self.state {
             GroupState::Empty if membership.generation < 0 => Ok(()),
+            _ if membership.generation < 0 => Err(ErrorCode::UnknownMemberId),
             GroupState::CompletingRebalance => Err(ErrorCode::RebalanceInProgress),
             _ => self.hear_from(membership, cx).map(drop),
         }

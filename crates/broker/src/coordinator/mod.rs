@@ -1,13 +1,15 @@
 //! The group coordinator. A broker coordinates the groups that hash to the partitions of
 //! `__consumer_offsets` that it leads, and keeps their state in those logs.
 
+mod admin;
+mod expiry;
 mod group;
 mod rebalance;
 mod records;
 
 use std::collections::VecDeque;
 
-pub use group::{Group, GroupState, Member};
+pub use group::{Group, Member, StoredOffset};
 use tideline_base::{Connection, Map, MapExt, Name};
 use tideline_protocol::{
     Committed, ErrorCode, Membership, OFFSETS_TOPIC, Records, Request, Response, TopicPartition,
@@ -31,7 +33,11 @@ pub(crate) struct Write {
 
 #[derive(Clone, Debug)]
 enum Purpose {
-    Offsets(Connection, Vec<(TopicPartition, Committed)>),
+    Offsets {
+        connection: Connection,
+        offsets: Vec<(TopicPartition, StoredOffset)>,
+        is_by_member: bool,
+    },
     Generation(i32),
     Tombstones,
 }
@@ -83,6 +89,7 @@ impl Coordinator {
             return;
         };
         self.led_partitions.push(partition.partition);
+        expiry::schedule(cx);
         for (name, mut group) in groups_in(replica, cx.disk) {
             group.members.iter_mut().for_each(|member| member.keep_alive(&name, cx));
             cx.emit(BrokerEvent::GroupLoaded { group: name.clone(), from: partition.clone() });
@@ -110,17 +117,27 @@ impl Coordinator {
             | Request::Heartbeat(member)
             | Request::LeaveGroup(member)
             | Request::OffsetCommit { member, .. } => &member.group,
-            Request::OffsetFetch { group, .. } => group,
+            Request::OffsetFetch { group, .. }
+            | Request::DescribeGroups { group }
+            | Request::DeleteGroups { group }
+            | Request::OffsetDelete { group, .. } => group,
+            Request::ListGroups => return Ok(Some(self.list())),
             _ => return Err(ErrorCode::UnknownServerError),
         };
         if !self.led_partitions.contains(&partition_for(name, cx)) {
             return Err(ErrorCode::NotCoordinator);
         }
-        if let Request::OffsetFetch { partitions, .. } = request {
-            let committed = |partition| self.groups.get(name)?.offsets.get(partition).copied();
-            let offsets =
-                partitions.iter().map(|partition| (partition.clone(), committed(partition)));
-            return Ok(Some(Response::OffsetFetch(offsets.collect())));
+        let is_known = self.groups.contains_key(name);
+        match request {
+            Request::OffsetFetch { partitions, .. } => {
+                return Ok(Some(self.fetch_offsets(name, partitions.as_deref())));
+            }
+            Request::DescribeGroups { .. } => return Ok(Some(self.describe(name))),
+            Request::DeleteGroups { .. } => return self.delete(name, cx).map(Some),
+            Request::OffsetDelete { partitions, .. } => {
+                return self.delete_offsets(name, partitions, cx).map(Some);
+            }
+            _ => {}
         }
         let group = self.groups.entry(name.clone()).or_insert_with(|| Group::new(name));
         let answer = match request {
@@ -139,6 +156,9 @@ impl Coordinator {
             }
             _ => Err(ErrorCode::UnknownServerError),
         };
+        if answer.is_err() && !is_known {
+            self.groups.remove(name);
+        }
         self.store_generation(name, cx);
         answer
     }
@@ -151,31 +171,40 @@ impl Coordinator {
         cx: &mut Context,
     ) -> Result<(), ErrorCode> {
         self.groups[&member.group].check_commit(member, cx)?;
-        let records = records::encode_offsets(&member.group, offsets, &cx.profile, cx.now());
-        self.write(&member.group, Purpose::Offsets(connection, offsets.to_vec()), records, cx);
+        let expiry = (cx.now() + cx.config.offsets_retention).timestamp();
+        let stored = |(partition, committed): &(TopicPartition, Committed)| {
+            let expires_at = (!cx.profile.keeps_offsets_of_live_groups).then_some(expiry);
+            let timestamp = cx.now().timestamp();
+            (partition.clone(), StoredOffset { committed: *committed, timestamp, expires_at })
+        };
+        let offsets: Vec<_> = offsets.iter().map(stored).collect();
+        let records = records::encode_offsets(&member.group, &offsets, &cx.profile, cx.now());
+        let is_by_member = member.generation >= 0;
+        self.write(
+            &member.group,
+            Purpose::Offsets { connection, offsets, is_by_member },
+            records,
+            cx,
+        );
         Ok(())
     }
 
-    /// Offsets in a deleted topic would mislead whoever reads a new one of that name.
-    pub(crate) fn forget_topics(&mut self, topics: &[Name], cx: &Context) {
-        for name in self.groups.keys_where(|_, _| !topics.is_empty()) {
-            let offsets = &mut self.groups[&name].offsets;
-            let stale = offsets.keys_where(|partition, _| topics.contains(&partition.topic));
-            offsets.retain(|partition, _| !stale.contains(partition));
-            if !stale.is_empty() {
-                self.write(
-                    &name,
-                    Purpose::Tombstones,
-                    records::encode_tombstones(&name, &stale, &cx.profile, cx.now()),
-                    cx,
-                );
-            }
-        }
+    fn fetch_offsets(&self, name: &Name, partitions: Option<&[TopicPartition]>) -> Response {
+        let offsets = self.groups.get(name).map(|group| &group.offsets);
+        let entry = |partition: &TopicPartition| {
+            let stored = offsets.and_then(|offsets| offsets.get(partition));
+            (partition.clone(), stored.map(|stored| stored.committed))
+        };
+        Response::OffsetFetch(match partitions {
+            Some(partitions) => partitions.iter().map(entry).collect(),
+            None => offsets.into_iter().flat_map(Map::keys).map(entry).collect(),
+        })
     }
 
     fn store_generation(&mut self, name: &Name, cx: &mut Context) {
         let Some(group) = self.groups.get_mut(name) else { return };
         if std::mem::take(&mut group.needs_storing) {
+            group.stored_at = Some(cx.now().timestamp());
             let (generation, records) =
                 (group.generation, records::encode_group(group, &cx.profile, cx.now()));
             self.write(name, Purpose::Generation(generation), records, cx);
@@ -200,12 +229,18 @@ impl Coordinator {
             _ => ErrorCode::CoordinatorNotAvailable,
         });
         match (write.purpose, self.groups.get_mut(&write.group)) {
-            (Purpose::Offsets(connection, offsets), group) => {
+            (Purpose::Offsets { connection, offsets, is_by_member }, group) => {
                 if let Some(group) = group.filter(|_| error.is_none()) {
-                    for (partition, committed) in &offsets {
-                        group.offsets.insert(partition.clone(), *committed);
-                    }
-                    cx.emit(BrokerEvent::OffsetsCommitted { group: write.group, offsets });
+                    let store = |(partition, stored): (TopicPartition, StoredOffset)| {
+                        group.offsets.insert(partition.clone(), stored);
+                        (partition, stored.committed)
+                    };
+                    let offsets = offsets.into_iter().map(store).collect();
+                    cx.emit(BrokerEvent::OffsetsCommitted {
+                        group: write.group,
+                        offsets,
+                        is_by_member,
+                    });
                 }
                 cx.respond(connection, error.map_or(Response::Done, Response::Error));
             }

@@ -2,11 +2,12 @@
 
 use tideline_base::{Connection, Millis, Name};
 use tideline_protocol::{
-    Assignment, ErrorCode, JoinRequest, JoinResponse, Membership, Response, hyphenated_id,
+    Assignment, Assignor, ErrorCode, GroupState, JoinRequest, JoinResponse, Membership, Response,
+    hyphenated_id,
 };
 
 use super::group::InitialDelay;
-use super::{Group, GroupState, Member};
+use super::{Group, Member};
 use crate::context::Context;
 use crate::timer::Timer;
 use crate::{BrokerEvent, RebalanceCause};
@@ -23,6 +24,9 @@ impl Group {
         let allowed = cx.config.group_min_session_timeout..=cx.config.group_max_session_timeout;
         if !allowed.contains(&join.session_timeout) {
             return Err(ErrorCode::InvalidSessionTimeout);
+        }
+        if !join.assignors.iter().any(|assignor| self.all_support(*assignor)) {
+            return Err(ErrorCode::InconsistentGroupProtocol);
         }
         let mut id = join.member_id.clone();
         if id.is_empty() {
@@ -45,7 +49,13 @@ impl Group {
         let position = self.position_of(&id)?;
         self.members[position].keep_alive(&self.name, cx);
         // A member that only missed its answer gets it again. The leader rejoins on purpose.
-        let is_repeat = !is_new && self.members[position].topics == join.topics;
+        let earlier = &self.members[position].subscription;
+        let is_repeat = !is_new && *earlier == join.subscription;
+        let cause = match earlier.topics == join.subscription.topics {
+            _ if is_new => RebalanceCause::Joined,
+            true => RebalanceCause::Rejoined,
+            false => RebalanceCause::Resubscribed,
+        };
         match self.state {
             GroupState::CompletingRebalance if is_repeat => {
                 return Ok(Some(self.join_response(position)));
@@ -53,12 +63,25 @@ impl Group {
             GroupState::Stable if is_repeat && position > 0 => {
                 return Ok(Some(self.join_response(position)));
             }
-            _ => self.prepare_rebalance(RebalanceCause::Joined(join.client_id.clone()), cx),
+            _ => self.prepare_rebalance(cause(join.client_host.clone()), cx),
         }
-        self.members[position].topics = join.topics.clone();
+        self.members[position].subscription = join.subscription.clone();
         self.members[position].wait_on(connection, cx);
         self.complete_join_if_all_are_here(cx);
         Ok(None)
+    }
+
+    fn all_support(&self, assignor: Assignor) -> bool {
+        self.members.iter().all(|member| member.assignors.contains(&assignor))
+    }
+
+    /// Each member votes for the first of its assignors that all have. The leader's breaks a tie.
+    fn vote(&self) -> Option<Assignor> {
+        let choice = |member: &Member| {
+            member.assignors.iter().copied().find(|assignor| self.all_support(*assignor))
+        };
+        let votes = || self.members.iter().filter_map(choice);
+        votes().rev().max_by_key(|assignor| votes().filter(|vote| vote == assignor).count())
     }
 
     pub(super) fn leave(&mut self, member_id: &Name, cx: &mut Context) -> Result<(), ErrorCode> {
@@ -83,7 +106,7 @@ impl Group {
     fn remove(&mut self, position: usize, cause: fn(Name) -> RebalanceCause, cx: &mut Context) {
         let mut member = self.members.remove(position);
         member.answer(Response::Error(ErrorCode::UnknownMemberId), cx);
-        self.prepare_rebalance(cause(member.client_id), cx);
+        self.prepare_rebalance(cause(member.client_host), cx);
         self.complete_join_if_all_are_here(cx);
     }
 
@@ -131,8 +154,20 @@ impl Group {
 
     fn complete_join(&mut self, cx: &mut Context) {
         cx.fx.cancel(Timer::Rebalance { group: self.name.clone() });
-        self.members.retain(|member| member.waiting.is_some());
+        let absent = self.members.extract_if(.., |member| !member.is_waiting());
+        let dropped = absent.map(|member| member.client_host).collect();
         self.generation += 1;
+        self.assignor = self.vote();
+        cx.emit(BrokerEvent::JoinCompleted {
+            group: self.name.clone(),
+            generation: self.generation,
+            leader: self
+                .members
+                .first()
+                .map(|member| member.client_host.clone())
+                .zip(self.assignor),
+            dropped,
+        });
         self.needs_storing = self.members.is_empty();
         self.state = if self.members.is_empty() {
             GroupState::Empty
@@ -150,10 +185,11 @@ impl Group {
 
     fn join_response(&self, position: usize) -> Response {
         let subscriptions =
-            self.members.iter().map(|member| (member.id.clone(), member.topics.clone()));
+            self.members.iter().map(|member| (member.id.clone(), member.subscription.clone()));
         Response::JoinGroup(JoinResponse {
             member_id: self.members[position].id.clone(),
             generation: self.generation,
+            assignor: self.assignor.unwrap_or(Assignor::Range),
             members: subscriptions.filter(|_| position == 0).collect(),
         })
     }
@@ -201,9 +237,15 @@ impl Group {
             member.answer(Response::SyncGroup(member.assignment.clone()), cx);
             member.keep_alive(&self.name, cx);
         }
-        let assignments =
-            self.members.iter().map(|member| (member.client_id.clone(), member.assignment.clone()));
+        let assignments = self
+            .members
+            .iter()
+            .map(|member| (member.client_host.clone(), member.assignment.clone()));
+        let is_assigned =
+            |partition| self.members.iter().any(|member| member.assignment.contains(partition));
+        let owned = self.members.iter().flat_map(|member| &member.subscription.owned);
         cx.emit(BrokerEvent::GroupStable {
+            withheld: owned.filter(|partition| !is_assigned(partition)).cloned().collect(),
             group: self.name.clone(),
             generation,
             assignments: assignments.collect(),

@@ -3,25 +3,26 @@
 use bytes::{Buf, BufMut};
 use tideline_base::{Map, Millis, Name, Time};
 use tideline_protocol::{
-    Committed, Dialect, LeaderEpoch, Offset, Profile, Record, Records, TopicPartition,
+    Assignor, Committed, Dialect, GroupState, LeaderEpoch, Offset, Profile, Record, Records,
+    Subscription, TopicPartition,
 };
 
-use super::{Group, GroupState, Member};
+use super::{Group, Member, StoredOffset};
 
 const OFFSET_KEY: i16 = 1;
 const GROUP_KEY: i16 = 2;
 const OLD_VALUE: i16 = 1;
 const NEW_VALUE: i16 = 3;
-const OLD_OFFSET_RETENTION: Millis = Millis::seconds(24 * 3600);
 
 pub(super) fn encode_offsets(
     group: &str,
-    offsets: &[(TopicPartition, Committed)],
+    offsets: &[(TopicPartition, StoredOffset)],
     profile: &Profile,
     now: Time,
 ) -> Records {
     let version = profile.dialect.pick(OLD_VALUE, NEW_VALUE);
-    let encode = |(partition, committed): &(TopicPartition, Committed)| {
+    let encode = |(partition, stored): &(TopicPartition, StoredOffset)| {
+        let committed = stored.committed;
         let (key, mut value) = (offset_key(group, partition), Vec::new());
         value.put_i16(version);
         value.put_i64(committed.offset.0);
@@ -29,28 +30,32 @@ pub(super) fn encode_offsets(
             value.put_i32(committed.leader_epoch.map_or(-1, |epoch| epoch.0));
         }
         put_string(&mut value, Some(""));
-        value.put_i64(now.timestamp());
-        if version == OLD_VALUE {
-            value.put_i64((now + OLD_OFFSET_RETENTION).timestamp());
-        }
+        value.put_i64(stored.timestamp);
+        stored.expires_at.into_iter().for_each(|expiry| value.put_i64(expiry));
         record(key, value, now)
     };
     Records::encode(profile.record_format, &offsets.iter().map(encode).collect::<Vec<_>>(), None)
 }
 
+/// For these offsets, and with `whole_group` for its membership too.
 pub(super) fn encode_tombstones(
     group: &str,
     partitions: &[TopicPartition],
+    whole_group: bool,
     profile: &Profile,
     now: Time,
 ) -> Records {
-    let tombstone =
-        |partition| Record { value: None, ..record(offset_key(group, partition), Vec::new(), now) };
-    Records::encode(
-        profile.record_format,
-        &partitions.iter().map(tombstone).collect::<Vec<_>>(),
-        None,
-    )
+    let keys = partitions.iter().map(|partition| offset_key(group, partition));
+    let keys = keys.chain(whole_group.then(|| group_key(group)));
+    let tombstones = keys.map(|key| Record { value: None, ..record(key, Vec::new(), now) });
+    Records::encode(profile.record_format, &tombstones.collect::<Vec<_>>(), None)
+}
+
+fn group_key(group: &str) -> Vec<u8> {
+    let mut key = Vec::new();
+    key.put_i16(GROUP_KEY);
+    put_string(&mut key, Some(group));
+    key
 }
 
 fn offset_key(group: &str, partition: &TopicPartition) -> Vec<u8> {
@@ -64,14 +69,12 @@ fn offset_key(group: &str, partition: &TopicPartition) -> Vec<u8> {
 
 pub(super) fn encode_group(group: &Group, profile: &Profile, now: Time) -> Records {
     let version = profile.dialect.pick(OLD_VALUE, NEW_VALUE);
-    let (mut key, mut value) = (Vec::new(), Vec::new());
-    key.put_i16(GROUP_KEY);
-    put_string(&mut key, Some(&group.name));
+    let (key, mut value) = (group_key(&group.name), Vec::new());
     value.put_i16(version);
     put_string(&mut value, Some("consumer"));
     value.put_i32(group.generation);
     let leader = group.members.first().map(|member| &*member.id);
-    put_string(&mut value, leader.map(|_| "range"));
+    put_string(&mut value, group.assignor.map(Assignor::name));
     put_string(&mut value, leader);
     if version == NEW_VALUE {
         value.put_i64(now.timestamp());
@@ -86,40 +89,57 @@ pub(super) fn encode_group(group: &Group, profile: &Profile, now: Time) -> Recor
         put_string(&mut value, Some(&format!("/{}", member.client_host)));
         value.put_i32(member.rebalance_timeout.0 as i32);
         value.put_i32(member.session_timeout.0 as i32);
-        for bytes in [subscription(member, profile.dialect), assignment(member, profile.dialect)] {
-            value.put_i32(bytes.len() as i32);
-            value.put_slice(&bytes);
-        }
+        put_bytes(&mut value, &subscription(member, group.assignor, profile.dialect));
+        put_bytes(&mut value, &assignment(member, profile.dialect));
     }
     Records::encode(profile.record_format, &[record(key, value, now)], None)
 }
 
-fn subscription(member: &Member, dialect: Dialect) -> Vec<u8> {
+fn subscription(member: &Member, assignor: Option<Assignor>, dialect: Dialect) -> Vec<u8> {
+    let Subscription { topics, owned, previous, generation } = &member.subscription;
     let mut bytes = Vec::new();
     bytes.put_i16(dialect.pick(0, 3));
-    bytes.put_i32(member.topics.len() as i32);
-    member.topics.iter().for_each(|topic| put_string(&mut bytes, Some(topic)));
-    bytes.put_i32(dialect.pick(0, -1)); // No user data.
+    bytes.put_i32(topics.len() as i32);
+    topics.iter().for_each(|topic| put_string(&mut bytes, Some(topic)));
+    match (assignor, previous) {
+        (Some(Assignor::Sticky), Some(previous)) => {
+            let mut user_data = Vec::new();
+            put_partitions(&mut user_data, previous);
+            user_data.put_i32(*generation);
+            put_bytes(&mut bytes, &user_data);
+        }
+        (Some(Assignor::CooperativeSticky), _) => put_bytes(&mut bytes, &generation.to_be_bytes()),
+        _ => bytes.put_i32(dialect.pick(0, -1)), // No user data.
+    }
     if dialect == Dialect::V3_9 {
-        bytes.put_i32(0); // No owned partitions,
-        bytes.put_i32(-1); // no generation
-        put_string(&mut bytes, None); // and no rack.
+        put_partitions(&mut bytes, owned);
+        bytes.put_i32(*generation);
+        put_string(&mut bytes, None); // No rack.
     }
     bytes
 }
 
 fn assignment(member: &Member, dialect: Dialect) -> Vec<u8> {
-    let by_topic = || member.assignment.chunk_by(|one, next| one.topic == next.topic);
     let mut bytes = Vec::new();
     bytes.put_i16(dialect.pick(0, 3));
+    put_partitions(&mut bytes, &member.assignment);
+    bytes.put_i32(dialect.pick(0, -1)); // No user data.
+    bytes
+}
+
+fn put_partitions(bytes: &mut Vec<u8>, partitions: &[TopicPartition]) {
+    let by_topic = || partitions.chunk_by(|one, next| one.topic == next.topic);
     bytes.put_i32(by_topic().count() as i32);
     for partitions in by_topic() {
-        put_string(&mut bytes, Some(&partitions[0].topic));
+        put_string(bytes, Some(&partitions[0].topic));
         bytes.put_i32(partitions.len() as i32);
         partitions.iter().for_each(|partition| bytes.put_i32(partition.partition));
     }
-    bytes.put_i32(dialect.pick(0, -1)); // No user data.
-    bytes
+}
+
+fn put_bytes(bytes: &mut Vec<u8>, inner: &[u8]) {
+    bytes.put_i32(inner.len() as i32);
+    bytes.put_slice(inner);
 }
 
 fn record(key: Vec<u8>, value: Vec<u8>, now: Time) -> Record {
@@ -148,6 +168,7 @@ pub(super) fn replay(records: &[(Record, Option<LeaderEpoch>)]) -> Map<Name, Gro
             );
         }
     }
+    groups.retain(|_, group| group.stored_at.is_some() || !group.offsets.is_empty());
     groups
 }
 
@@ -161,21 +182,26 @@ fn apply(groups: &mut Map<Name, Group>, key: &mut Reader, value: &mut Reader) ->
         let offset = Offset(value.i64()?);
         let epoch = if version? == NEW_VALUE { value.i32()? } else { -1 };
         let leader_epoch = (epoch >= 0).then_some(LeaderEpoch(epoch));
-        group.offsets.insert(partition, Committed { offset, leader_epoch });
+        let (_metadata, timestamp, expires_at) = (value.string()?, value.i64()?, value.i64());
+        let committed = Committed { offset, leader_epoch };
+        group.offsets.insert(partition, StoredOffset { committed, timestamp, expires_at });
         return Some(());
     }
+    // The same goes for the group's own tombstone.
+    *group = Group { offsets: std::mem::take(&mut group.offsets), ..Group::new(&name) };
     let (version, _protocol_type, generation) = (version?, value.string()?, value.i32()?);
-    let (_protocol, _leader) = (value.string()?, value.string()?);
-    if version == NEW_VALUE {
-        value.i64()?;
-    }
-    group.members = value.list(|value| read_member(value, version))?;
+    let (protocol, _leader) = (value.string()?, value.string()?);
+    group.stored_at = Some(if version == NEW_VALUE { value.i64()? } else { 0 });
+    let assignor = Assignor::ALL.into_iter().find(|assignor| assignor.name() == &*protocol);
+    group.members = value.list(|value| read_member(value, version, assignor))?;
+    group.assignor = assignor;
     group.generation = generation;
     group.state = if group.members.is_empty() { GroupState::Empty } else { GroupState::Stable };
     Some(())
 }
 
-fn read_member(value: &mut Reader, version: i16) -> Option<Member> {
+/// The log keeps only the assignor that won the vote.
+fn read_member(value: &mut Reader, version: i16, assignor: Option<Assignor>) -> Option<Member> {
     let id = value.string()?;
     if version == NEW_VALUE {
         value.string()?;
@@ -195,7 +221,8 @@ fn read_member(value: &mut Reader, version: i16) -> Option<Member> {
         last_heard: Time::default(),
         session_timeout,
         rebalance_timeout,
-        topics,
+        assignors: assignor.into_iter().collect(),
+        subscription: Subscription { topics, generation: -1, ..Subscription::default() },
         waiting: None,
     })
 }

@@ -1,9 +1,10 @@
 //! Finding where to read in each partition, and reading.
 
-use tideline_base::MapExt;
+use std::collections::VecDeque;
+
 use tideline_protocol::{
     BrokerId, Committed, Dialect, ErrorCode, Exchange, FetchPartition, FetchRequest, Fetched,
-    LeaderEpoch, Offset, OffsetSpec, Request, Response, TopicPartition,
+    LeaderEpoch, Offset, OffsetSpec, Record, Request, Response, TopicPartition,
 };
 
 use super::Consumer;
@@ -12,10 +13,18 @@ use crate::cluster::{Cluster, Peer, RETRY_BACKOFF};
 use crate::timer::Timer;
 use crate::{ClientEffects, ClientEvent, PositionCause};
 
+#[derive(Clone, Debug)]
+pub(super) struct Cursor {
+    pub(super) place: Place,
+    /// Records that no poll has returned yet, each with the position after it.
+    pub(super) fetched: VecDeque<(Record, Committed)>,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Cursor {
+pub(super) enum Place {
     NeedsCommitted,
-    NeedsReset,
+    /// Without a spec, `auto.offset.reset` is `none`.
+    NeedsReset(Option<OffsetSpec>, PositionCause),
     /// `checked_in` is the leader epoch in which the position is known to lie on the leader's log.
     At {
         position: Committed,
@@ -23,65 +32,81 @@ pub(super) enum Cursor {
     },
 }
 
-impl Cursor {
-    pub(super) fn at(position: Committed) -> Cursor {
-        Cursor::At { position, checked_in: None }
+impl Place {
+    pub(super) fn at(position: Committed) -> Place {
+        Place::At { position, checked_in: None }
     }
+}
 
+impl From<Place> for Cursor {
+    fn from(place: Place) -> Cursor {
+        Cursor { place, fetched: VecDeque::new() }
+    }
+}
+
+impl Cursor {
     pub(super) fn position(&self) -> Option<Committed> {
-        match self {
-            Cursor::At { position, .. } => Some(*position),
+        match self.place {
+            Place::At { position, .. } => Some(position),
             _ => None,
         }
+    }
+
+    fn needs_its_leader(&self) -> bool {
+        self.place != Place::NeedsCommitted && self.fetched.is_empty()
     }
 }
 
 impl Consumer {
+    /// Where `auto.offset.reset` sends it.
+    pub(super) fn reset(&self, is_out_of_range: bool) -> Place {
+        let cause = match (self.config.auto_offset_reset, is_out_of_range) {
+            (Some(OffsetSpec::Earliest), false) => PositionCause::ResetToEarliest,
+            (Some(OffsetSpec::Earliest), true) => PositionCause::OutOfRangeToEarliest,
+            (_, false) => PositionCause::ResetToLatest,
+            (_, true) => PositionCause::OutOfRangeToLatest,
+        };
+        Place::NeedsReset(self.config.auto_offset_reset, cause)
+    }
+
     pub(super) fn poll_leaders(&mut self, cluster: &mut Cluster, fx: &mut ClientEffects) {
-        for partition in self.cursors.keys_where(|_, cursor| *cursor != Cursor::NeedsCommitted) {
-            if self.cursors[&partition] == Cursor::NeedsReset
-                && self.config.auto_offset_reset.is_none()
-            {
-                let message = format!(
-                    "Undefined offset with no reset policy for partition: {}-{partition}",
-                    self.topic
-                );
-                return fail(message, fx);
+        for (partition, cursor) in self.cursors.iter().filter(|(_, it)| it.needs_its_leader()) {
+            if let Place::NeedsReset(None, cause) = cursor.place {
+                let problem = match cause {
+                    PositionCause::OutOfRangeToLatest => "Offsets out of range with no configured",
+                    _ => "Undefined offset with no",
+                };
+                return fail(format!("{problem} reset policy for partition: {partition}"), fx);
             }
             if let Some(leader) = cluster.leader(partition)
                 && cluster.can_send(leader, 1, fx)
                 && !Timer::FetchBackoff(Peer::Broker(leader)).is_running(fx)
             {
-                cluster.send(
-                    leader,
-                    self.next_request(leader, cluster),
-                    self.config.request_timeout,
-                    fx,
-                );
+                let request = self.next_request(leader, cluster);
+                cluster.send(leader, request, self.config.request_timeout, fx);
             }
         }
     }
 
     fn next_request(&self, leader: BrokerId, cluster: &Cluster) -> Request {
         let (mut resets, mut checks, mut partitions) = (Vec::new(), Vec::new(), Vec::new());
-        for (index, cursor) in self.cursors.iter() {
-            let Some(state) = cluster.state(*index).filter(|state| state.leader == Some(leader))
+        for (partition, cursor) in self.cursors.iter().filter(|(_, it)| it.needs_its_leader()) {
+            let Some(state) = cluster.state(partition).filter(|state| state.leader == Some(leader))
             else {
                 continue;
             };
-            let partition = TopicPartition::new(&self.topic, *index);
+            let partition = partition.clone();
             let current_leader_epoch =
                 cluster.profile.fences_by_leader_epoch.then_some(state.leader_epoch);
-            match *cursor {
-                Cursor::NeedsCommitted => {}
-                Cursor::NeedsReset => {
-                    resets.extend(self.config.auto_offset_reset.map(|spec| (partition, spec)))
+            match cursor.place {
+                Place::NeedsCommitted => {}
+                Place::NeedsReset(spec, _) => resets.extend(spec.map(|spec| (partition, spec))),
+                Place::At { position: Committed { leader_epoch: Some(epoch), .. }, checked_in }
+                    if checked_in != current_leader_epoch =>
+                {
+                    checks.push((partition, epoch))
                 }
-                Cursor::At {
-                    position: Committed { leader_epoch: Some(epoch), .. },
-                    checked_in,
-                } if checked_in != current_leader_epoch => checks.push((partition, epoch)),
-                Cursor::At { position: Committed { offset, .. }, .. } => {
+                Place::At { position: Committed { offset, .. }, .. } => {
                     partitions.push(FetchPartition {
                         partition,
                         offset,
@@ -112,9 +137,6 @@ impl Consumer {
         cluster: &mut Cluster,
         fx: &mut ClientEffects,
     ) {
-        if !self.may_read(cluster) {
-            return;
-        }
         let mut has_failed = exchange.result.is_err();
         match (&*exchange.request, exchange.result) {
             (Request::Fetch(fetch), Ok(Response::Fetch(answers))) => {
@@ -123,9 +145,9 @@ impl Consumer {
                         self.take_records(asked, answer, cluster.profile.dialect, fx).is_err();
                 }
             }
-            (_, Ok(Response::ListOffsets(answers))) => {
-                for (partition, answer) in answers {
-                    has_failed |= answer.map(|offset| self.reset(partition, offset, fx)).is_err();
+            (Request::ListOffsets { partitions, .. }, Ok(Response::ListOffsets(answers))) => {
+                for (asked, (_, answer)) in partitions.iter().zip(answers) {
+                    has_failed |= answer.map(|offset| self.found(asked, offset, fx)).is_err();
                 }
             }
             (_, Ok(Response::OffsetForLeaderEpoch(answers))) => {
@@ -149,31 +171,37 @@ impl Consumer {
         dialect: Dialect,
         fx: &mut ClientEffects,
     ) -> Result<(), ErrorCode> {
+        let reset = self.reset(true);
         // The partition may have changed hands, or position, since the fetch was sent.
         let is_current = |cursor: &&mut Cursor| {
-            cursor.position().is_some_and(|position| position.offset == asked.offset)
+            cursor.fetched.is_empty()
+                && cursor.position().is_some_and(|position| position.offset == asked.offset)
         };
-        let Some(cursor) = self.cursors.get_mut(&asked.partition.partition).filter(is_current)
-        else {
+        let Some(cursor) = self.cursors.get_mut(&asked.partition).filter(is_current) else {
             return Ok(());
         };
         if matches!(answer, Err(ErrorCode::OffsetOutOfRange)) {
-            *cursor = Cursor::NeedsReset;
+            cursor.place = reset;
             return Ok(());
         }
-        let (mut records, mut damaged) = (Vec::new(), None);
+        let Place::At { position, checked_in } = &mut cursor.place else { return Ok(()) };
+        let mut damaged = None;
         for batch in answer?.records.batches() {
             if self.config.check_crcs && !batch.checksum_matches() {
-                damaged = Some(batch.base_offset());
+                // The records before it come first, and the next fetch meets it again.
+                damaged = Some(batch.base_offset()).filter(|_| cursor.fetched.is_empty());
                 break;
             }
-            records.extend(batch.records().filter(|record| record.offset >= asked.offset));
-            let position =
-                Committed { offset: batch.last_offset() + 1, leader_epoch: batch.leader_epoch() };
-            *cursor = Cursor::At { position, checked_in: asked.current_leader_epoch };
-        }
-        if !records.is_empty() {
-            fx.emit(ClientEvent::Received { partition: asked.partition.clone(), records });
+            let after =
+                |offset| Committed { offset: offset + 1, leader_epoch: batch.leader_epoch() };
+            for record in batch.records().filter(|record| record.offset >= asked.offset) {
+                let after = after(record.offset);
+                cursor.fetched.push_back((record, after));
+            }
+            // Compaction may have taken the batch's last records, or all of them.
+            *cursor.fetched.back_mut().map_or(&mut *position, |(_, after)| after) =
+                after(batch.last_offset());
+            *checked_in = asked.current_leader_epoch;
         }
         // The exception ends the console consumer, whose position stays before the damage.
         if let Some(offset) = damaged {
@@ -188,14 +216,18 @@ impl Consumer {
         Ok(())
     }
 
-    fn reset(&mut self, partition: TopicPartition, offset: Offset, fx: &mut ClientEffects) {
-        if let Some(cursor @ Cursor::NeedsReset) = self.cursors.get_mut(&partition.partition) {
-            *cursor = Cursor::at(Committed { offset, leader_epoch: None });
-            let cause = match self.config.auto_offset_reset {
-                Some(OffsetSpec::Earliest) => PositionCause::ResetToEarliest,
-                _ => PositionCause::ResetToLatest,
-            };
-            fx.emit(ClientEvent::Positioned { partition, offset, cause });
+    fn found(
+        &mut self,
+        (partition, asked): &(TopicPartition, OffsetSpec),
+        offset: Offset,
+        fx: &mut ClientEffects,
+    ) {
+        if let Some(cursor) = self.cursors.get_mut(partition)
+            && let Place::NeedsReset(spec, cause) = cursor.place
+            && spec == Some(*asked)
+        {
+            cursor.place = Place::at(Committed { offset, leader_epoch: None });
+            fx.emit(ClientEvent::Positioned { partition: partition.clone(), offset, cause });
         }
     }
 
@@ -207,9 +239,14 @@ impl Consumer {
         cluster: &Cluster,
         fx: &mut ClientEffects,
     ) {
-        let Some(cursor) = self.cursors.get_mut(&partition.partition) else { return };
-        let Cursor::At { position, checked_in } = cursor else { return };
-        *checked_in = cluster.state(partition.partition).map(|state| state.leader_epoch);
+        let reset = self.reset(true);
+        let Some(cursor) = self.cursors.get_mut(&partition) else { return };
+        let Place::At { position: position @ Committed { leader_epoch: Some(_), .. }, checked_in } =
+            &mut cursor.place
+        else {
+            return;
+        };
+        *checked_in = cluster.state(&partition).map(|state| state.leader_epoch);
         match end {
             Some((epoch, offset)) if offset < position.offset => {
                 *position = Committed { offset, leader_epoch: Some(epoch) };
@@ -220,7 +257,7 @@ impl Consumer {
                 });
             }
             Some(_) => {}
-            None => *cursor = Cursor::NeedsReset,
+            None => cursor.place = reset,
         }
     }
 }

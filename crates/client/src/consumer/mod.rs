@@ -1,74 +1,164 @@
 //! The consumer: it pulls committed records from leaders, for the partitions that its group
 //! gave it.
 
+mod application;
 mod assignor;
 mod config;
+mod coordinator;
 mod fetcher;
 mod membership;
+mod zookeeper;
 
-pub use config::ConsumerConfig;
-use fetcher::Cursor;
+use application::Work;
+pub use config::{Application, ConsumerConfig, ZooKeeperConfig};
+use fetcher::{Cursor, Place};
 use membership::GroupLink;
-use tideline_base::{Dice, Map, MapExt, Millis, Name};
-use tideline_protocol::{Committed, Exchange, Offset, Request, TopicPartition};
+use tideline_base::{Dice, Input, Map, Millis, Name, Time};
+use tideline_protocol::{
+    Committed, Exchange, Message, Offset, OffsetSpec, Request, TopicPartition,
+};
+use zookeeper::ZooKeeperLink;
 
-use crate::ClientEffects;
 use crate::cluster::{Cluster, Peer};
 use crate::timer::Timer;
+use crate::{ClientEffects, ClientEvent, ClientTimer, PositionCause};
 
 const CLOSE_TIMEOUT: Millis = Millis::seconds(30);
 
 #[derive(Clone, Debug)]
 pub struct Consumer {
     host: Name,
-    topic: Name,
+    topics: Vec<Name>,
     config: ConsumerConfig,
+    /// At most one of these two links exists.
     group: Option<GroupLink>,
-    cursors: Map<i32, Cursor>,
+    zookeeper: Option<Box<ZooKeeperLink>>,
+    cursors: Map<TopicPartition, Cursor>,
+    work: Work,
+    /// Offsets that wait to be sent. Newer ones replace them.
+    unsent_commit: Option<Offsets>,
     closing: bool,
+}
+
+type Offsets = Vec<(TopicPartition, Committed)>;
+
+/// What a consumer is doing about its group, as it sees things itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Stage {
+    /// It reads a partition of its own choice, and uses a group only for offsets.
+    Outside,
+    FindingCoordinator,
+    /// It has heard of a rebalance, but can join only when it next polls.
+    TooBusyToJoin,
+    /// It did not poll within `max.poll.interval.ms`.
+    LeftForSlowness,
+    Joining,
+    Syncing,
+    Stable,
+    /// The old consumer, between attempts at a rebalance.
+    BackingOff,
+    /// The old consumer, which now waits for the next watch.
+    GaveUp,
+}
+
+/// What can be asked of a running consumer.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Instruction {
+    Seek(TopicPartition, Offset),
+    SeekTo(TopicPartition, OffsetSpec),
+    Commit,
 }
 
 impl Consumer {
     pub(crate) fn new(
         host: Name,
-        topic: Name,
+        topics: Vec<Name>,
         config: ConsumerConfig,
         mut dice: Dice,
+        cluster: &mut Cluster,
         fx: &mut ClientEffects,
     ) -> Consumer {
-        let invented = || {
-            config
-                .partition
-                .is_none()
-                .then(|| format!("console-consumer-{}", dice.below(100_000)).into())
+        let subscribes = config.partition.is_none();
+        let invented = || subscribes.then(|| invent_group(&mut dice));
+        let name = config.group.clone().or_else(invented);
+        let uses_zookeeper = config.zookeeper.is_some();
+        fx.emit(ClientEvent::ConsumerStarted {
+            group: name.clone(),
+            topics: topics.clone(),
+            uses_zookeeper,
+        });
+        let mut consumer = Consumer {
+            host,
+            topics,
+            config,
+            group: None,
+            zookeeper: None,
+            cursors: Map::new(),
+            work: Work::default(),
+            unsent_commit: None,
+            closing: false,
         };
-        let group = config
-            .group
-            .clone()
-            .or_else(invented)
-            .map(|name| GroupLink::new(name, config.partition.is_none()));
-        let mut consumer =
-            Consumer { host, topic, group, cursors: Map::new(), closing: false, config };
-        consumer.assign(consumer.config.partition, fx);
+        cluster.max_age = consumer.config.metadata_max_age;
+        consumer.schedule_auto_commit(fx);
+        match name {
+            Some(name) if uses_zookeeper => consumer.connect_to_zookeeper(name, dice, cluster, fx),
+            name => {
+                consumer.group = name.map(|name| GroupLink::new(name, subscribes));
+                cluster.look_up(&consumer.topics);
+            }
+        }
+        if let Some(index) = consumer.config.partition {
+            consumer.start_reading(TopicPartition::new(&consumer.topics[0], index));
+        }
         consumer
     }
 
     pub fn group(&self) -> Option<&Name> {
-        self.group.as_ref().map(GroupLink::name)
+        let in_zookeeper = self.zookeeper.as_ref().map(|link| &link.group);
+        self.group.as_ref().map(GroupLink::name).or(in_zookeeper)
+    }
+
+    pub fn topics(&self) -> &[Name] {
+        &self.topics
+    }
+
+    pub fn config(&self) -> &ConsumerConfig {
+        &self.config
+    }
+
+    pub fn stage(&self) -> Stage {
+        match (&self.group, &self.zookeeper) {
+            (Some(group), _) => group.stage(),
+            (_, Some(link)) => link.stage,
+            _ => Stage::Outside,
+        }
     }
 
     /// What it believes it owns, and the next offset of each once it knows.
     pub fn positions(&self) -> impl Iterator<Item = (TopicPartition, Option<Offset>)> {
         let position = |cursor: &Cursor| cursor.position().map(|position| position.offset);
-        self.cursors.iter().map(move |(index, cursor)| {
-            (TopicPartition::new(&self.topic, *index), position(cursor))
-        })
+        self.cursors.iter().map(move |(partition, cursor)| (partition.clone(), position(cursor)))
     }
 
-    fn assign(&mut self, partitions: impl IntoIterator<Item = i32>, fx: &mut ClientEffects) {
-        let cursor = if self.group.is_some() { Cursor::NeedsCommitted } else { Cursor::NeedsReset };
-        self.cursors = Map::from_pairs(partitions.into_iter().map(|partition| (partition, cursor)));
-        self.schedule_auto_commit(fx);
+    /// What its last poll returned and it has yet to process.
+    pub fn unprocessed(&self) -> impl Iterator<Item = (&TopicPartition, Offset)> {
+        self.work.in_hand.iter().map(|(partition, record)| (partition, record.offset))
+    }
+
+    /// When it will leave its group, unless it has finished what it polled.
+    pub fn poll_deadline(&self) -> Option<Time> {
+        self.work.deadline.filter(|_| self.group.as_ref().is_some_and(GroupLink::is_member))
+    }
+
+    pub fn awaits_commit(&self) -> bool {
+        self.work.awaits_commit
+    }
+
+    fn start_reading(&mut self, partition: TopicPartition) {
+        let place = if self.group.is_some() { Place::NeedsCommitted } else { self.reset(false) };
+        self.cursors.insert(partition, place.into());
     }
 
     fn schedule_auto_commit(&self, fx: &mut ClientEffects) {
@@ -77,29 +167,84 @@ impl Consumer {
         }
     }
 
-    /// Empty unless auto-commit is on.
-    fn offsets_to_commit(&self) -> Vec<(TopicPartition, Committed)> {
-        let entry = |(index, cursor): (&i32, &Cursor)| {
-            Some((TopicPartition::new(&self.topic, *index), cursor.position()?))
+    fn auto_commit_if_due(&mut self, fx: &mut ClientEffects) {
+        if self.config.auto_commit_interval.is_some() && !Timer::AutoCommit.is_running(fx) {
+            self.schedule_auto_commit(fx);
+            self.queue_commit();
+        }
+    }
+
+    /// Says whether there was anything to commit.
+    fn queue_commit(&mut self) -> bool {
+        let entry = |(partition, cursor): (&TopicPartition, &Cursor)| {
+            Some((partition.clone(), cursor.position()?))
         };
-        self.cursors
-            .iter()
-            .filter(|_| self.config.auto_commit_interval.is_some())
-            .filter_map(entry)
-            .collect()
+        let offsets: Offsets = self.cursors.iter().filter_map(entry).collect();
+        let has_any = !offsets.is_empty() && self.group().is_some();
+        if has_any {
+            self.unsent_commit = Some(offsets);
+        }
+        has_any
+    }
+
+    fn commit_ended(&mut self, outcome: Result<Offsets, &'static str>, fx: &mut ClientEffects) {
+        let was_awaited =
+            self.unsent_commit.is_none() && std::mem::take(&mut self.work.awaits_commit);
+        fx.emit(match outcome {
+            Ok(offsets) => ClientEvent::Committed { offsets, was_awaited },
+            Err(reason) => ClientEvent::CommitFailed { reason },
+        });
+    }
+
+    pub(crate) fn obey(&mut self, instruction: Instruction, fx: &mut ClientEffects) {
+        let (partition, place) = match instruction {
+            Instruction::Commit => return self.commit_and_wait(fx),
+            Instruction::SeekTo(partition, spec) => {
+                (partition, Place::NeedsReset(Some(spec), PositionCause::Seek))
+            }
+            Instruction::Seek(partition, offset) => {
+                let cause = PositionCause::Seek;
+                fx.emit(ClientEvent::Positioned { partition: partition.clone(), offset, cause });
+                (partition, Place::at(Committed { offset, leader_epoch: None }))
+            }
+        };
+        self.work.in_hand.retain(|(of, _)| *of != partition);
+        if let Some(cursor) = self.cursors.get_mut(&partition) {
+            *cursor = place.into();
+        }
     }
 
     pub(crate) fn close(&mut self, fx: &mut ClientEffects) {
         if !std::mem::replace(&mut self.closing, true) {
             fx.after(CLOSE_TIMEOUT, Timer::GiveUp);
+            self.wind_up_work();
+        }
+    }
+
+    /// Takes what is for its ZooKeeper client, and gives anything else back.
+    pub(crate) fn intercept(
+        &mut self,
+        input: Input<Message, ClientTimer>,
+        cluster: &mut Cluster,
+        fx: &mut ClientEffects,
+    ) -> Option<Input<Message, ClientTimer>> {
+        match self.zookeeper {
+            Some(_) => self.hear_zookeeper(input, cluster, fx),
+            None => Some(input),
         }
     }
 
     pub(crate) fn poll(&mut self, cluster: &mut Cluster, fx: &mut ClientEffects) {
-        if self.closing && !Timer::GiveUp.is_running(fx) {
+        if self.closing && (self.group().is_none() || !Timer::GiveUp.is_running(fx)) {
             return fx.exit(0);
         }
-        self.poll_group(cluster, fx);
+        if !self.closing {
+            self.run_application(cluster, fx);
+        }
+        match self.zookeeper {
+            Some(_) => self.poll_zookeeper(fx),
+            None => self.poll_coordinator(cluster, fx),
+        }
         if self.may_read(cluster) {
             self.poll_leaders(cluster, fx);
         }
@@ -123,4 +268,8 @@ impl Consumer {
             _ => self.coordinator_answered(exchange, cluster, fx),
         }
     }
+}
+
+fn invent_group(dice: &mut Dice) -> Name {
+    format!("console-consumer-{}", dice.below(100_000)).into()
 }

@@ -4,6 +4,7 @@ mod config;
 mod partitioner;
 mod queue;
 mod sender;
+mod summary;
 mod workload;
 
 use std::rc::Rc;
@@ -11,6 +12,7 @@ use std::rc::Rc;
 pub use config::ProducerConfig;
 use partitioner::Partitioner;
 use queue::{Batch, Queue};
+pub use summary::{BatchState, BatchSummary};
 use tideline_base::{Dice, Map, Name, Time};
 use tideline_protocol::{ErrorCode, Record, Request, TopicPartition};
 pub use workload::Workload;
@@ -20,12 +22,13 @@ use crate::timer::Timer;
 use crate::{ClientEffects, ClientEvent, SendError};
 
 #[derive(Clone, Debug)]
-pub(crate) struct Producer {
+pub struct Producer {
     host: Name,
     topic: Name,
     config: ProducerConfig,
     workload: Workload,
     partitioner: Partitioner,
+    dice: Dice,
     /// A `send()` that is blocked until the topic's partitions are known, and since when.
     blocked: Option<(Record, Time)>,
     queues: Map<i32, Queue>,
@@ -50,7 +53,10 @@ impl Producer {
         config: ProducerConfig,
         workload: Workload,
         dice: Dice,
+        cluster: &mut Cluster,
     ) -> Producer {
+        cluster.max_age = config.metadata_max_age;
+        cluster.look_up(std::slice::from_ref(&topic));
         Producer {
             producer_id: if config.idempotent {
                 ProducerId::Missing
@@ -61,7 +67,8 @@ impl Producer {
             topic,
             config,
             workload,
-            partitioner: Partitioner::new(dice),
+            dice: dice.stream("backoff"),
+            partitioner: Partitioner::new(dice, cluster.profile.sticky_partitioning),
             blocked: None,
             queues: Map::new(),
             in_flight: Vec::new(),
@@ -77,7 +84,11 @@ impl Producer {
     pub(crate) fn poll(&mut self, cluster: &mut Cluster, fx: &mut ClientEffects) {
         loop {
             self.send_ready_batches(cluster, fx);
-            if !self.accept_record(cluster, fx) {
+            let was_closing = self.closing;
+            if self.accept_record(cluster, fx) {
+                // A burst is queued faster than the sender wakes up.
+                while self.workload.is_burst() && self.accept_record(cluster, fx) {}
+            } else if self.closing == was_closing {
                 break;
             }
         }
@@ -99,24 +110,15 @@ impl Producer {
         };
         let wanted = self.workload.partition();
         let deadline = since + self.config.max_block;
-        let error = if cluster.state(wanted.unwrap_or(0)).is_some() {
-            let partition = wanted.unwrap_or_else(|| {
-                self.partitioner.choose(&record, self.config.batch_size, cluster)
-            });
-            let record = Record { timestamp: fx.now().timestamp(), ..record };
-            fx.emit(ClientEvent::Sent {
-                partition: TopicPartition::new(&self.topic, partition),
-                record: record.clone(),
-            });
-            let format = cluster.profile.record_format;
-            self.queues.entry(partition).or_default().append(
-                record,
-                format,
-                &self.config,
-                fx.now(),
-            );
-            return true;
-        } else if cluster.topic_error == Some(ErrorCode::InvalidTopicException) {
+        let (format, partitions) = (cluster.profile.record_format, cluster.partitions(&self.topic));
+        let size = format.batch_overhead() + record.size_in(format, record.timestamp, 0);
+        let error = if (wanted.unwrap_or(0) as usize) < partitions.len() {
+            if size <= self.config.max_request_size {
+                self.enqueue(Record { timestamp: fx.now().timestamp(), ..record }, cluster, fx);
+                return true;
+            }
+            SendError::TooLarge(size)
+        } else if cluster.topic(&self.topic) == Some(&Err(ErrorCode::InvalidTopicException)) {
             SendError::Broker(ErrorCode::InvalidTopicException)
         } else if fx.now() >= deadline {
             SendError::NoMetadata(self.metadata_timeout(wanted, cluster))
@@ -126,14 +128,33 @@ impl Producer {
             self.blocked = Some((record, since));
             return false;
         };
-        self.give_up(vec![record], error, fx);
+        self.give_up(None, vec![record], error, fx);
         true
+    }
+
+    fn enqueue(&mut self, record: Record, cluster: &Cluster, fx: &mut ClientEffects) {
+        let (config, partitions) = (&self.config, cluster.partitions(&self.topic));
+        let fixed = self
+            .workload
+            .partition()
+            .or_else(|| Partitioner::by_key(&record, partitions.len(), config));
+        let index =
+            fixed.unwrap_or_else(|| self.partitioner.without_key(partitions, &self.queues, config));
+        let partition = TopicPartition::new(&self.topic, index);
+        fx.emit(ClientEvent::Sent { partition, record: record.clone() });
+        let queue = self.queues.entry(index).or_default();
+        let appended = queue.append(record, cluster.profile.record_format, config, fx.now());
+        if fixed.is_none() {
+            self.partitioner.count_keyless(appended);
+        }
     }
 
     fn next_record(&mut self, fx: &mut ClientEffects) -> Option<Record> {
         let gap = self.workload.gap();
-        let is_due =
-            if gap.is_some() { !Timer::NextRecord.is_running(fx) } else { self.is_drained() };
+        let is_due = match gap {
+            Some(_) => !Timer::NextRecord.is_running(fx),
+            None => self.workload.is_burst() || self.is_drained(),
+        };
         if self.closing || !is_due {
             return None;
         }
@@ -145,7 +166,7 @@ impl Producer {
 
     fn metadata_timeout(&self, partition: Option<i32>, cluster: &Cluster) -> String {
         let (topic, waited, count) =
-            (&self.topic, self.config.max_block.0, cluster.partitions.len());
+            (&self.topic, self.config.max_block.0, cluster.partitions(&self.topic).len());
         let missing = match partition.filter(|_| count > 0) {
             Some(partition) => {
                 format!("Partition {partition} of topic {topic} with partition count {count} is")
@@ -158,8 +179,14 @@ impl Producer {
         )
     }
 
-    fn give_up(&mut self, records: Vec<Record>, error: SendError, fx: &mut ClientEffects) {
+    fn give_up(
+        &mut self,
+        partition: Option<i32>,
+        records: Vec<Record>,
+        error: SendError,
+        fx: &mut ClientEffects,
+    ) {
         self.has_failed = true;
-        fx.emit(ClientEvent::SendFailed { topic: self.topic.clone(), records, error });
+        fx.emit(ClientEvent::SendFailed { topic: self.topic.clone(), partition, records, error });
     }
 }

@@ -10,22 +10,27 @@ use super::ProducerConfig;
 #[derive(Clone, Debug)]
 pub(super) struct Batch {
     pub(super) records: Vec<Record>,
-    bytes: usize,
+    pub(super) bytes: usize,
     pub(super) created: Time,
     /// Counts batches, to put retries back in order.
     serial: u64,
+    /// Counts departures, so that one that finds no connection gets its place back.
+    departure: Option<u64>,
     pub(super) attempts: u64,
     /// When it has lingered, or backed off, for long enough.
     pub(super) ready_at: Time,
     /// A batch that has been sent keeps its records and its sequence number.
-    sealed: bool,
+    pub(super) sealed: bool,
+    /// Nothing more fits, so it does not linger.
+    pub(super) is_full: bool,
     pub(super) sequence: Option<i32>,
 }
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Queue {
-    waiting: VecDeque<Batch>,
+    pub(super) waiting: VecDeque<Batch>,
     batches_made: u64,
+    departures: u64,
     pub(super) in_flight: usize,
     pub(super) producer_epoch: i16,
     next_sequence: i32,
@@ -42,20 +47,29 @@ impl Queue {
         self.waiting.front()
     }
 
+    pub(super) fn has_open_batch(&self) -> bool {
+        self.waiting.back().is_some_and(|last| !last.sealed && !last.is_full)
+    }
+
+    /// Gives the bytes that it added.
     pub(super) fn append(
         &mut self,
         record: Record,
         format: RecordFormat,
         config: &ProducerConfig,
         now: Time,
-    ) {
+    ) -> usize {
         if let Some(last) = self.waiting.back_mut().filter(|last| !last.sealed) {
             let size = record.size_in(format, last.records[0].timestamp, last.records.len() as i32);
             if last.bytes + size <= config.batch_size {
                 last.bytes += size;
-                return last.records.push(record);
+                last.records.push(record);
+                if last.bytes == config.batch_size {
+                    last.close(now);
+                }
+                return size;
             }
-            last.ready_at = last.ready_at.min(now);
+            last.close(now);
         }
         let bytes = format.batch_overhead() + record.size_in(format, record.timestamp, 0);
         self.batches_made += 1;
@@ -64,18 +78,21 @@ impl Queue {
             bytes,
             created: now,
             serial: self.batches_made,
+            departure: None,
             attempts: 0,
             ready_at: if bytes >= config.batch_size { now } else { now + config.linger },
             sealed: false,
+            is_full: bytes >= config.batch_size,
             sequence: None,
         });
+        bytes
     }
 
     /// `eager` takes a batch that is still lingering: on a flush, or to fill a request.
-    pub(super) fn is_sendable(&self, eager: bool, now: Time) -> bool {
+    pub(super) fn is_sendable(&self, eager: bool, config: &ProducerConfig, now: Time) -> bool {
         self.head().is_some_and(|batch| {
-            let must_wait_its_turn =
-                self.in_flight > 0 && (batch.sequence.is_some() || self.has_sequence_gap);
+            let must_wait_its_turn = self.in_flight > 0
+                && (batch.sequence.is_some() || self.has_sequence_gap || config.max_in_flight == 1);
             !must_wait_its_turn && (batch.ready_at <= now || (eager && !batch.sealed))
         })
     }
@@ -92,15 +109,24 @@ impl Queue {
             batch.sequence = Some(self.next_sequence);
             self.next_sequence += batch.records.len() as i32;
         }
-        batch.sealed = true;
+        self.departures += 1;
+        (batch.sealed, batch.departure) = (true, Some(self.departures));
         self.in_flight += 1;
         Some(batch)
     }
 
     /// Without sequence numbers a retry simply goes to the front, which can reorder records.
-    pub(super) fn put_back(&mut self, batch: Batch) {
+    pub(super) fn retry(&mut self, batch: Batch) {
         let older = self.waiting.iter().take_while(|other| other.serial < batch.serial).count();
-        self.waiting.insert(if batch.sequence.is_some() { older } else { 0 }, batch);
+        let place = if batch.sequence.is_some() { older } else { 0 };
+        self.waiting.insert(place, Batch { departure: None, ..batch });
+    }
+
+    pub(super) fn put_back_unsent(&mut self, batch: Batch) {
+        let is_ahead =
+            |other: &&Batch| other.departure.is_some() && other.departure < batch.departure;
+        let place = self.waiting.iter().take_while(is_ahead).count();
+        self.waiting.insert(place, batch);
     }
 
     pub(super) fn has_older_than(&self, batch: &Batch) -> bool {
@@ -114,6 +140,10 @@ impl Queue {
 }
 
 impl Batch {
+    fn close(&mut self, now: Time) {
+        (self.is_full, self.ready_at) = (true, self.ready_at.min(now));
+    }
+
     pub(super) fn expires_at(&self, config: &ProducerConfig) -> Time {
         match config.delivery_timeout {
             Some(timeout) => self.created + timeout,

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use tideline_base::{MapExt, Millis};
+use tideline_base::MapExt;
 use tideline_protocol::{
     BrokerId, ErrorCode, Exchange, Failure, Offset, ProducerStamp, Records, Request, Response,
     TopicPartition,
@@ -13,14 +13,12 @@ use crate::cluster::{Cluster, Peer};
 use crate::timer::Timer;
 use crate::{ClientEffects, ClientEvent, SendError};
 
-const MAX_RETRY_BACKOFF: Millis = Millis::seconds(1);
-
 impl Producer {
     pub(super) fn send_ready_batches(&mut self, cluster: &mut Cluster, fx: &mut ClientEffects) {
         self.expire_batches(cluster, fx);
         self.expire_batches_in_flight(fx);
         match self.producer_id {
-            ProducerId::Missing if !cluster.partitions.is_empty() => {
+            ProducerId::Missing if !cluster.partitions(&self.topic).is_empty() => {
                 self.request_producer_id(cluster, fx)
             }
             ProducerId::Missing | ProducerId::Requested => {}
@@ -49,11 +47,13 @@ impl Producer {
     }
 
     fn ready_leader(&self, cluster: &mut Cluster, fx: &ClientEffects) -> Option<BrokerId> {
-        let mut ready =
-            self.queues.iter().filter(|(_, queue)| queue.is_sendable(self.closing, fx.now()));
+        let mut ready = self
+            .queues
+            .iter()
+            .filter(|(_, queue)| queue.is_sendable(self.closing, &self.config, fx.now()));
         ready.find_map(|(partition, _)| {
             cluster
-                .leader(*partition)
+                .leader(&TopicPartition::new(&self.topic, *partition))
                 .filter(|leader| cluster.can_send(*leader, self.config.max_in_flight, fx))
         })
     }
@@ -62,9 +62,11 @@ impl Producer {
     fn send_to(&mut self, leader: BrokerId, cluster: &mut Cluster, fx: &mut ClientEffects) {
         let (mut batches, mut partitions) = (Vec::new(), Vec::new());
         for (partition, queue) in self.queues.iter_mut() {
-            let is_led_there =
-                cluster.state(*partition).is_some_and(|state| state.leader == Some(leader));
-            if !is_led_there || !queue.is_sendable(true, fx.now()) {
+            let is_led_there = cluster
+                .partitions(&self.topic)
+                .get(*partition as usize)
+                .is_some_and(|state| state.leader == Some(leader));
+            if !is_led_there || !queue.is_sendable(true, &self.config, fx.now()) {
                 continue;
             }
             let Some(batch) = queue.take_to_send(self.config.idempotent) else { continue };
@@ -115,7 +117,7 @@ impl Producer {
             let answer = match &result {
                 // It never left, so it has not used up an attempt.
                 Err(Failure::Unreachable) => {
-                    queue.put_back(batch);
+                    queue.put_back_unsent(batch);
                     continue;
                 }
                 Err(Failure::TimedOut) if cluster.profile.has_delivery_timeout => {
@@ -158,22 +160,28 @@ impl Producer {
         let is_out_of_order = error == ErrorCode::OutOfOrderSequenceNumber;
         if batch.attempts >= self.config.retries || !(error.is_retriable() || is_out_of_order) {
             queue.has_sequence_gap |= batch.sequence.is_some();
-            return self.give_up(batch.records, SendError::Broker(error), fx);
+            return self.give_up(
+                Some(partition.partition),
+                batch.records,
+                SendError::Broker(error),
+                fx,
+            );
         }
         // With no other batch to blame, the gap is for good, and numbering starts again.
         if is_out_of_order && queue.in_flight == 0 && !queue.has_older_than(&batch) {
             (queue.has_sequence_gap, batch.sequence) = (true, None);
         }
         let mut backoff = self.config.retry_backoff;
-        if cluster.profile.has_delivery_timeout {
-            backoff = (backoff * (1 << batch.attempts.min(10))).min(MAX_RETRY_BACKOFF).max(backoff);
-        }
-        if batch.attempts == 0 {
-            fx.emit(ClientEvent::Retrying { partition: partition.clone(), error });
+        if let Some(longest) = self.config.retry_backoff_max {
+            let jittered =
+                backoff * (1 << batch.attempts.min(10)) * (80 + self.dice.below(41)) / 100;
+            backoff = jittered.min(longest);
         }
         batch.attempts += 1;
+        let (records, attempt) = (batch.records.clone(), batch.attempts);
+        fx.emit(ClientEvent::Retrying { partition: partition.clone(), error, records, attempt });
         batch.ready_at = fx.now() + backoff;
-        queue.put_back(batch);
+        queue.retry(batch);
     }
 
     fn batches_in_flight(&self) -> impl Iterator<Item = &Batch> {
@@ -198,11 +206,11 @@ impl Producer {
                 let message = format!(
                     "Expiring {count} record(s) for {partition}:{age} ms has passed since batch creation"
                 );
-                expired.push((std::mem::take(&mut batch.records), message));
+                expired.push((partition.partition, std::mem::take(&mut batch.records), message));
             }
         }
-        for (records, message) in expired {
-            self.give_up(records, SendError::Expired(message), fx);
+        for (partition, records, message) in expired {
+            self.give_up(Some(partition), records, SendError::Expired(message), fx);
         }
     }
 
@@ -210,10 +218,10 @@ impl Producer {
         for partition in self.queues.keys_where(|_, queue| queue.head().is_some()) {
             while let Some(batch) = self.queues[&partition].take_expired(&self.config, fx.now()) {
                 self.queues[&partition].has_sequence_gap |= batch.sequence.is_some();
-                let since = if batch.attempts == 0 {
-                    "batch creation plus linger time"
-                } else {
-                    "last attempt plus backoff time"
+                let since = match batch.attempts {
+                    0 if batch.is_full => "last append",
+                    0 => "batch creation plus linger time",
+                    _ => "last attempt plus backoff time",
                 };
                 let reason = cluster.profile.dialect.pick(
                     format!(" {} ms has passed since {since}", fx.now().since(batch.ready_at).0),
@@ -227,7 +235,7 @@ impl Producer {
                     batch.records.len(),
                     self.topic
                 );
-                self.give_up(batch.records, SendError::Expired(message), fx);
+                self.give_up(Some(partition), batch.records, SendError::Expired(message), fx);
             }
         }
     }

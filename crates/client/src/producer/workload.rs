@@ -5,19 +5,23 @@ use std::collections::VecDeque;
 use tideline_base::{Millis, Time};
 use tideline_protocol::{Bytes, Record};
 
+use crate::timer::gap_at_rate;
+
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Workload {
-    /// Each value waits for the answer to the one before. One that equals `null_marker` is sent as
-    /// null.
+    /// Each value waits for the answer to the one before, unless it is a burst. One that equals
+    /// `null_marker` is sent as null.
     Values {
         values: VecDeque<String>,
         key: Option<String>,
         null_marker: Option<String>,
         partition: Option<i32>,
+        headers: Vec<(String, String)>,
+        is_burst: bool,
     },
     /// `HOST-N` for N from `next`, with the keys in turn.
-    Steady { rate_per_1000s: u64, keys: Vec<String>, next: u64 },
+    Steady { rate_per_1000s: u64, keys: Vec<String>, headers: Vec<(String, String)>, next: u64 },
 }
 
 impl Workload {
@@ -35,14 +39,21 @@ impl Workload {
             }
         };
         let (key, value) = (key.map(Bytes::from), value.map(Bytes::from));
-        Some(Record { timestamp: now.timestamp(), key, value, ..Record::default() })
+        let (Workload::Values { headers, .. } | Workload::Steady { headers, .. }) = self;
+        let headers = headers
+            .iter()
+            .map(|(name, value)| (name.clone(), Some(value.clone().into())))
+            .collect();
+        Some(Record { timestamp: now.timestamp(), key, value, headers, ..Record::default() })
     }
 
-    /// Gaps are whole milliseconds, and vary so that the rate comes out exact.
     pub(super) fn gap(&self) -> Option<Millis> {
         let Workload::Steady { rate_per_1000s, next, .. } = self else { return None };
-        let due = |serial: u64| serial * 1_000_000 / rate_per_1000s;
-        Some(Millis(due(next + 1) - due(*next)).max(Millis(1)))
+        Some(gap_at_rate(*rate_per_1000s, *next))
+    }
+
+    pub(super) fn is_burst(&self) -> bool {
+        matches!(self, Workload::Values { is_burst: true, .. })
     }
 
     pub(super) fn partition(&self) -> Option<i32> {

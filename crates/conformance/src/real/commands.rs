@@ -220,7 +220,7 @@ impl Cluster<'_> {
             settings.push(("enable.auto.commit".into(), "false".into()));
         }
         let mut request = self.client_request("consumer", &spec.name, &settings);
-        request.extend([spec.topic.to_string(), optional(spec.partition)]);
+        request.extend([join(&spec.topics, ","), optional(spec.partition)]);
         self.add(&spec.name, Role::Client(request))?;
         self.start(&spec.name).map(drop)
     }

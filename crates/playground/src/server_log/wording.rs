@@ -383,6 +383,12 @@ impl Writer {
             RebalanceBegan { group, cause } => {
                 let reason = match cause {
                     RebalanceCause::Joined(member) => format!("Adding new member {member}"),
+                    RebalanceCause::Rejoined(member) => {
+                        format!("Leader {member} re-joining group during Stable")
+                    }
+                    RebalanceCause::Resubscribed(member) => {
+                        format!("Updating metadata for member {member} during Stable")
+                    }
                     RebalanceCause::Left(member) => {
                         format!("Removing member {member} on LeaveGroup")
                     }
@@ -392,6 +398,12 @@ impl Writer {
                     _ => "Error when storing group assignment during SyncGroup".to_owned(),
                 };
                 format!("Preparing to rebalance group {group} (reason: {reason})")
+            }
+            JoinCompleted { group, generation, leader: Some(_), .. } => {
+                format!("Stabilized group {group} generation {generation}")
+            }
+            JoinCompleted { group, generation, .. } => {
+                format!("Group {group} with generation {generation} is now empty")
             }
             GroupStable { group, generation, .. } => format!(
                 "Assignment received from leader for group {group} for generation {generation}"

@@ -1,12 +1,12 @@
 //! ZooKeeper, the brokers, the producers and the wires between them.
 
-use tideline_base::{Name, join};
-use tideline_client::{Program, Workload};
+use tideline_base::{Map, Name, join};
+
 use tideline_protocol::{BrokerId, znodes};
-use tideline_sim::{Link, Machine, NodeId, NodeKind, NodeState, PartitionInfo, World};
+use tideline_sim::{GroupInfo, Link, Machine, NodeId, NodeKind, NodeState, PartitionInfo, World};
 use tideline_zookeeper::ServerState;
 
-use super::{GroupCard, groups};
+use super::{GroupCard, ProducerCard, groups, producers};
 use crate::countdowns;
 use crate::flights::drawn_name;
 use crate::playground::Watch;
@@ -89,15 +89,6 @@ pub enum Role {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct ProducerCard {
-    pub node: NodeRef,
-    pub topic: Name,
-    pub settings: String,
-    pub sent: u64,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Wire {
     pub ends: [Name; 2],
     pub state: WireState,
@@ -138,9 +129,9 @@ pub(super) fn role(broker: BrokerId, info: &PartitionInfo, believes_it_leads: bo
 /// Whether a session, or a place in an ISR, is running out.
 pub(crate) fn has_countdown(world: &World, watch: &Watch) -> bool {
     let mut brokers = world.machines().filter(|machine| machine.is_broker());
-    let mut consumers = groups::cards(world, watch).into_iter().flat_map(|group| group.consumers);
+
     brokers.any(|machine| countdowns::of_broker(machine, world, watch).is_some())
-        || consumers.any(|card| card.countdown.is_some())
+        || groups::has_countdown(world, watch)
 }
 
 /// After a fatal error its process lingers a little, but it does nothing more.
@@ -150,7 +141,7 @@ pub(super) fn broker_node(machine: &Machine, watch: &Watch) -> NodeRef {
     NodeRef { status: if has_failed { Status::Down } else { node.status }, ..node }
 }
 
-pub(super) fn view(world: &World, watch: &Watch) -> ClusterView {
+pub(super) fn view(world: &World, groups: &Map<Name, GroupInfo>, watch: &Watch) -> ClusterView {
     let server = |machine: &Machine| match machine.kind {
         NodeKind::ZooKeeper { server } => {
             Some((machine.into(), world.zookeeper().server_state(server) == ServerState::Leading))
@@ -168,8 +159,8 @@ pub(super) fn view(world: &World, watch: &Watch) -> ClusterView {
             " ",
         ),
         brokers: brokers().map(|machine| broker_card(machine, world, watch)).collect(),
-        producers: world.machines().filter_map(|machine| producer_card(machine, world)).collect(),
-        groups: groups::cards(world, watch),
+        producers: world.machines().filter_map(|machine| producers::card(machine, world)).collect(),
+        groups: groups::cards(world, groups, watch),
         wires: wires(world),
     }
 }
@@ -213,23 +204,6 @@ fn identity(machine: &Machine, world: &World) -> Option<String> {
         .and_then(|registration| znodes::decode_broker(id, registration)?.rack);
     let id = (*machine.name != format!("b{id}")).then(|| format!("id {id}"));
     Some(join(id.into_iter().chain(rack.map(|rack| format!("rack {rack}"))), " · "))
-}
-
-fn producer_card(machine: &Machine, world: &World) -> Option<ProducerCard> {
-    let Program::Produce { topic, config, workload: Workload::Steady { rate_per_1000s, .. } } =
-        machine.program()?
-    else {
-        return None;
-    };
-    let rate = format!("{}.{:03}", rate_per_1000s / 1000, rate_per_1000s % 1000);
-    let settings =
-        format!("{}/s · acks={}", rate.trim_end_matches('0').trim_end_matches('.'), config.acks);
-    Some(ProducerCard {
-        node: machine.into(),
-        topic: topic.clone(),
-        settings,
-        sent: world.sent_by(&machine.name),
-    })
 }
 
 fn wires(world: &World) -> Vec<Wire> {

@@ -1,25 +1,30 @@
-//! Consumer groups: each as its coordinator has it, with the consumers that mean to be in it.
+//! Consumer groups in the drawing, each with the consumers that mean to be in it.
 
-use tideline_base::{Millis, Name, join};
-use tideline_broker::{Group, GroupState, Member};
+use tideline_base::{Map, Millis, Name, join};
 use tideline_client::Program;
+use tideline_protocol::{GroupState, TopicPartition};
+use tideline_script::quote;
 use tideline_shell::value_text;
-use tideline_sim::{GroupInfo, Machine, NodeState, World};
+use tideline_sim::{Coordination, GroupInfo, Machine, MemberInfo, NodeState, Reader, World};
 
 use super::NodeRef;
+use crate::clients::standing::{self, group_of};
 use crate::countdowns::time_left;
 use crate::playground::Watch;
 
 const RECENT_VALUES: usize = 3;
 /// Longer than the default gap between heartbeats.
 const SUSPICIOUS_SILENCE: Millis = Millis::seconds(4);
+const SUSPICIOUS_WORK: Millis = Millis::seconds(10);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct GroupCard {
     /// Absent for consumers that read one partition on their own.
     pub name: Option<Name>,
-    pub topic: Name,
+    pub is_in_zookeeper: bool,
+    /// The flags that put another consumer like its first into it.
+    pub join_flags: Option<String>,
     pub state: String,
     pub is_stable: bool,
     pub lag: Option<i64>,
@@ -32,99 +37,157 @@ pub struct ConsumerCard {
     pub node: NodeRef,
     /// Its partitions, or why it has none.
     pub reads: String,
+    /// That as a sentence.
+    pub why: String,
+    pub is_idle: bool,
     pub received: usize,
-    pub recent: Vec<String>,
+    /// Each value, and whether its group had it before.
+    pub recent: Vec<(String, bool)>,
     pub countdown: Option<String>,
 }
 
-pub(super) fn cards(world: &World, watch: &Watch) -> Vec<GroupCard> {
-    let known = world.groups();
+fn consumers(world: &World) -> impl Iterator<Item = (&Machine, &Reader)> {
+    let standing =
+        world.machines().filter(|machine| machine.program().is_some() && !machine.is_transient());
+    let is_consumer =
+        |machine: &&Machine| !matches!(machine.program(), Some(Program::Produce { .. }));
+    standing
+        .filter(is_consumer)
+        .filter_map(|machine| Some((machine, world.reader_of(&machine.name)?)))
+}
+
+pub(super) fn cards(world: &World, groups: &Map<Name, GroupInfo>, watch: &Watch) -> Vec<GroupCard> {
     let mut cards: Vec<GroupCard> = Vec::new();
-    for machine in world.machines() {
-        let Some(Program::Consume { topic, config }) = machine.program() else { continue };
-        let name =
-            machine.consumer().and_then(|consumer| consumer.group()).or(config.group.as_ref());
-        let info = name.and_then(|name| known.get(name));
-        let consumer = consumer_card(machine, info.map(|info| &info.group), world, watch);
-        match cards.iter_mut().find(|card| card.name.as_ref() == name) {
+    for (machine, reader) in consumers(world) {
+        let name = Some(reader.name()).filter(|_| !matches!(reader, Reader::Alone(_)));
+        let (info, is_in_zookeeper) =
+            (group_of(reader, groups), matches!(reader, Reader::ZooKeeperGroup(_)));
+        let consumer = consumer_card(machine, info, world, watch);
+        let is_its_own = |card: &&mut GroupCard| {
+            (card.name.as_ref(), card.is_in_zookeeper) == (name, is_in_zookeeper)
+        };
+        match cards.iter_mut().find(is_its_own) {
             Some(card) => card.consumers.push(consumer),
-            None => cards.push(GroupCard {
-                name: name.cloned(),
-                topic: topic.clone(),
-                state: name.map(|_| describe(info, world)).unwrap_or_default(),
-                is_stable: info.is_some_and(|info| {
-                    info.coordinator.is_some() && info.group.state == GroupState::Stable
-                }),
-                lag: info.and_then(|info| total_lag(&info.group, world)),
-                consumers: vec![consumer],
-            }),
+            None => {
+                let (state, is_stable) = match info.map(|info| (info, &info.coordination)) {
+                    _ if name.is_none() => (String::new(), true),
+                    _ if is_in_zookeeper => ("in ZooKeeper".into(), true),
+                    Some((info, Some(coordination))) => describe(info, coordination, world),
+                    _ => ("no coordinator".into(), false),
+                };
+                cards.push(GroupCard {
+                    name: name.cloned(),
+                    is_in_zookeeper,
+                    join_flags: name.and_then(|name| join_flags(machine, name)),
+                    state,
+                    is_stable,
+                    lag: info.and_then(|info| total_lag(info, world)),
+                    consumers: vec![consumer],
+                })
+            }
         }
     }
     cards
 }
 
-fn describe(info: Option<&GroupInfo>, world: &World) -> String {
-    let Some(GroupInfo { coordinator: Some(coordinator), group, .. }) = info else {
-        return "no coordinator".into();
-    };
-    let state = match group.state {
-        GroupState::Stable => "stable",
-        GroupState::Empty => "empty",
-        _ => "rebalancing",
-    };
-    format!("{state} · coordinator {}", world.broker_name(*coordinator))
+pub(super) fn has_countdown(world: &World, watch: &Watch) -> bool {
+    let mut groups = None;
+    consumers(world).any(|(machine, reader)| {
+        let group = group_of(reader, groups.get_or_insert_with(|| world.groups()));
+        session_countdown(machine, group, world, watch).is_some()
+    })
 }
 
-fn total_lag(group: &Group, world: &World) -> Option<i64> {
+fn join_flags(machine: &Machine, group: &Name) -> Option<String> {
+    let (topics, config) = match (machine.consumer(), machine.program()?) {
+        (Some(consumer), _) => (consumer.topics(), consumer.config()),
+        (_, Program::Consume { topics, config }) => (&topics[..], config),
+        _ => return None,
+    };
+    let mut flags = format!("--topic {} --group {}", quote(&join(topics, ",")), quote(group));
+    flags.extend(config.zookeeper.as_ref().map(|_| " --zookeeper"));
+    let assignor =
+        config.assignors.first().map(|assignor| assignor.name()).filter(|it| *it != "range");
+    flags.extend(assignor.map(|name| format!(" --assignor {name}")));
+    Some(flags).filter(|_| !topics.is_empty())
+}
+
+fn describe(info: &GroupInfo, coordination: &Coordination, world: &World) -> (String, bool) {
+    let Some(coordinator) = coordination.coordinator else {
+        return ("no coordinator".into(), false);
+    };
+    let joined = info.members.iter().filter(|member| member.is_waiting).count();
+    let state = match coordination.state {
+        GroupState::PreparingRebalance => {
+            format!("rebalancing: {joined} of {} joined", info.members.len())
+        }
+        GroupState::CompletingRebalance => "rebalancing: assigning".into(),
+        GroupState::Stable => format!("stable · generation {}", coordination.generation),
+        _ => "empty".into(),
+    };
+    let is_settled = matches!(coordination.state, GroupState::Stable | GroupState::Empty);
+    (format!("{state} · coordinator {}", world.broker_name(coordinator)), is_settled)
+}
+
+fn total_lag(group: &GroupInfo, world: &World) -> Option<i64> {
     let partitions =
         Some(world.partitions_read_by(group)).filter(|partitions| !partitions.is_empty())?;
     partitions.iter().map(|partition| world.lag(group, partition)).sum()
 }
 
+/// `orders-0, 1 · payments-2`
+pub(crate) fn abbreviated(partitions: &[TopicPartition]) -> String {
+    let topics = partitions.chunk_by(|one, next| one.topic == next.topic);
+    join(
+        topics
+            .map(|of| format!("{}-{}", of[0].topic, join(of.iter().map(|it| it.partition), ", "))),
+        " · ",
+    )
+}
+
 fn consumer_card(
     machine: &Machine,
-    group: Option<&Group>,
+    group: Option<&GroupInfo>,
     world: &World,
     watch: &Watch,
 ) -> ConsumerCard {
-    let member = group
-        .and_then(|group| group.members.iter().rfind(|member| member.client_id == machine.name));
-    let owned: Vec<_> = match machine.consumer() {
-        Some(consumer) => consumer.positions().map(|(partition, _)| partition).collect(),
-        None => member.map(|member| member.assignment.clone()).unwrap_or_default(),
-    };
-    let reads = match owned.first() {
-        Some(first) => {
-            format!("{}-{}", first.topic, join(owned.iter().map(|owned| owned.partition), ", "))
-        }
-        None if machine.state() == NodeState::Down => String::new(),
-        None if member.is_some()
-            && group.is_some_and(|group| group.state == GroupState::Stable) =>
-        {
-            "idle: no partition left".into()
-        }
-        None => "joining…".into(),
-    };
-    let is_at_risk = |member: &&Member| {
-        let is_silent = world.now().since(member.last_heard) > SUSPICIOUS_SILENCE
-            && group.is_some_and(|group| group.state == GroupState::Stable);
-        let is_orphan = watch.has_restarted_since(&machine.name, member.last_heard);
-        member.client_id == machine.name
-            && (machine.state() != NodeState::Up || is_silent || is_orphan)
-            && member.last_heard + member.session_timeout > world.now()
-    };
-    let received = world.received_by(&machine.name);
-    let recent = &received[received.len().saturating_sub(RECENT_VALUES)..];
+    let standing = standing::of(machine, group, world);
+    let (received, receipts) = (world.received_by(&machine.name), world.receipts_of(&machine.name));
+    let first = received.len().saturating_sub(RECENT_VALUES);
+    let recent = received[first..].iter().zip(&receipts[first..]);
+    let poll_deadline = machine.consumer().and_then(|consumer| consumer.poll_deadline());
+    let poll_deadline =
+        poll_deadline.filter(|deadline| deadline.since(world.now()) < SUSPICIOUS_WORK);
     ConsumerCard {
         node: machine.into(),
-        reads,
+        reads: standing.brief,
+        why: standing.sentence,
+        is_idle: standing.is_idle,
         received: received.len(),
-        recent: recent.iter().map(|record| value_text(record).chars().take(80).collect()).collect(),
-        countdown: group.and_then(|group| group.members.iter().find(is_at_risk)).map(|member| {
-            format!(
-                "session expires in {}",
-                time_left(member.last_heard + member.session_timeout, world.now())
-            )
-        }),
+        recent: recent
+            .map(|(record, receipt)| {
+                (value_text(record).chars().take(80).collect(), receipt.repeat.is_some())
+            })
+            .collect(),
+        countdown: session_countdown(machine, group, world, watch)
+            .or_else(|| Some(format!("must poll in {}", time_left(poll_deadline?, world.now())))),
     }
+}
+
+fn session_countdown(
+    machine: &Machine,
+    group: Option<&GroupInfo>,
+    world: &World,
+    watch: &Watch,
+) -> Option<String> {
+    let is_at_risk = |member: &&MemberInfo| {
+        let is_silent = world.now().since(member.last_heard) > SUSPICIOUS_SILENCE;
+        let is_orphan = watch.has_restarted_since(&machine.name, member.last_heard);
+        member.host == machine.name
+            && (machine.state() != NodeState::Up || is_silent || is_orphan)
+            && !member.is_waiting
+            && member.expires_at > world.now()
+    };
+    let member = group?.members.iter().find(is_at_risk)?;
+    Some(format!("session expires in {}", time_left(member.expires_at, world.now())))
 }

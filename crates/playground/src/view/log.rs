@@ -5,10 +5,10 @@ use std::ops::Range;
 use tideline_base::{Map, Name, join};
 use tideline_protocol::{BrokerId, LeaderEpoch, Offset, Record, TopicPartition, znodes};
 use tideline_shell::{describe_cause, value_text};
-use tideline_sim::{Machine, ReplicaOnDisk, World};
+use tideline_sim::{GroupInfo, Machine, ReplicaOnDisk, World};
 
 use super::cluster::{broker_node, role};
-use super::{NodeRef, Role};
+use super::{NodeRef, ReaderRow, Role, readers};
 use crate::countdowns;
 use crate::playground::Watch;
 use crate::znodes::{is_marked_for_deletion, kafka_data};
@@ -30,6 +30,7 @@ pub struct LogView {
     pub pending: Vec<String>,
     pub columns: Vec<Column>,
     pub rows: Vec<LogRow>,
+    pub readers: Vec<ReaderRow>,
     pub acknowledged: usize,
     /// Of the whole cluster: a sentence for each of the first few.
     pub lost: Vec<String>,
@@ -82,7 +83,12 @@ pub enum Content {
     Compacted,
 }
 
-pub(super) fn view(world: &World, watch: &Watch, width: usize) -> Option<LogView> {
+pub(super) fn view(
+    world: &World,
+    groups: &Map<Name, GroupInfo>,
+    watch: &Watch,
+    width: usize,
+) -> Option<LogView> {
     let partition = watch.focus.as_ref()?;
     let info = world.partitions().get(partition)?;
     let replicas: Vec<_> = info
@@ -182,6 +188,7 @@ pub(super) fn view(world: &World, watch: &Watch, width: usize) -> Option<LogView
         osr: names(&info.osr()),
         pending: pending.into_iter().flatten().collect(),
         rows: replicas.iter().map(row).collect(),
+        readers: readers::rows(partition, &columns, groups, world),
         acknowledged: world.acknowledged(),
         lost: lost.collect(),
         lost_count: watch.lost.len(),

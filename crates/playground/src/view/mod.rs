@@ -3,15 +3,19 @@
 mod cluster;
 mod groups;
 mod log;
+mod producers;
+mod readers;
 
 use std::rc::Rc;
 
 pub(crate) use cluster::has_countdown;
-pub use cluster::{
-    BrokerCard, ClusterView, NodeRef, ProducerCard, ReplicaChip, Role, Status, Wire, WireState,
-};
+pub use cluster::{BrokerCard, ClusterView, NodeRef, ReplicaChip, Role, Status, Wire, WireState};
+pub(crate) use groups::abbreviated;
 pub use groups::{ConsumerCard, GroupCard};
 pub use log::{Cell, Column, Content, LogRow, LogView};
+pub use producers::ProducerCard;
+pub(crate) use readers::chart;
+pub use readers::{LagChart, Marker, ReaderRow};
 use tideline_base::Name;
 use tideline_protocol::BrokerId;
 use tideline_shell::Weight;
@@ -91,10 +95,11 @@ impl Playground {
     /// `log_columns` is how many cells fit across the log view.
     pub fn view(&self, log_columns: usize) -> View {
         let world = self.session.world();
-        let cluster = cluster::view(world, &self.watch);
+        let groups = world.groups();
+        let cluster = cluster::view(world, &groups, &self.watch);
         View {
             profile: world.profile().name,
-            log: log::view(world, &self.watch, log_columns).map(Rc::new),
+            log: log::view(world, &groups, &self.watch, log_columns).map(Rc::new),
             choices: Rc::new(self.choices(&cluster)),
             cluster: Rc::new(cluster),
             transport: Transport {

@@ -1,11 +1,11 @@
 use std::ops::Range;
 
 use tideline_base::join;
-use tideline_broker::{BrokerEvent, Election, RebalanceCause, TruncationCause};
-use tideline_protocol::{Assignment, BrokerId, Offset};
+use tideline_broker::{BrokerEvent, Election, TruncationCause};
+use tideline_protocol::{BrokerId, Offset};
 use tideline_sim::World;
 
-fn offsets(range: &Range<Offset>) -> String {
+pub(super) fn offsets(range: &Range<Offset>) -> String {
     match range.end - range.start {
         1 => format!("offset {}", range.start),
         2 => format!("offsets {} and {}", range.start, range.start + 1),
@@ -200,32 +200,6 @@ pub(super) fn sentence(node: &str, event: &BrokerEvent, world: &World) -> Option
         BrokerEvent::LogRestarted { partition, start } => format!(
             "{node}'s leader has deleted what it needs next of {partition}, so it starts its log again at offset {start}."
         ),
-        BrokerEvent::RebalanceBegan { group, cause } => {
-            let why = match cause {
-                RebalanceCause::Joined(member) => format!("{member} asks to join"),
-                RebalanceCause::Left(member) => format!("{member} has left"),
-                RebalanceCause::SessionExpired(member) => {
-                    format!("{member} has stopped sending heartbeats")
-                }
-                _ => "the assignment could not be stored".into(),
-            };
-            format!("Coordinator {node} starts a rebalance of {group}, because {why}.")
-        }
-        BrokerEvent::GroupStable { group, generation, assignments } => {
-            let share = |(member, partitions): &Assignment| match partitions.len() {
-                0 => format!("{member} is idle"),
-                1..=3 => format!("{member} reads {}", join(partitions, ", ")),
-                count => format!("{member} reads {count} partitions"),
-            };
-            let shares = match assignments.len() {
-                0..=4 => join(assignments.iter().map(share), "; "),
-                count => format!("it has {count} members"),
-            };
-            format!("{group} is stable in generation {generation}: {shares}.")
-        }
-        BrokerEvent::GroupLoaded { group, from } => {
-            format!("{node} now coordinates {group}, having replayed {from}.")
-        }
-        _ => return None,
+        _ => return super::group::at_coordinator(node, event),
     })
 }

@@ -1,7 +1,8 @@
 use tideline_client::{ClientEvent, PositionCause, SendError};
 use tideline_protocol::{Acks, ErrorCode};
-use tideline_sim::World;
+use tideline_sim::{Machine, World};
 
+use super::broker::offsets;
 use super::quoted;
 use crate::tools::describe_send_error;
 
@@ -33,8 +34,12 @@ pub(super) fn sentence(node: &str, event: &ClientEvent, world: &World) -> Option
                 ),
             }
         }
-        ClientEvent::Retrying { partition, error } => {
-            format!("{node} got {} for {partition}, and will try again.", error.name(dialect))
+        ClientEvent::Retrying { partition, error, records, .. } => {
+            format!(
+                "{node} got {} from {partition}, and will send {} again.",
+                error.name(dialect),
+                quoted(records)
+            )
         }
         ClientEvent::SendFailed {
             records,
@@ -51,6 +56,14 @@ pub(super) fn sentence(node: &str, event: &ClientEvent, world: &World) -> Option
                 describe_send_error(error, dialect)
             )
         }
+        ClientEvent::Polled { partition, offsets: polled } => format!(
+            "{node} polls {} of {partition}. Its position is {} at once, before it has processed any.",
+            offsets(polled),
+            polled.end
+        ),
+        ClientEvent::Received { partition, records } if has_rate(node, world) => {
+            format!("{node} has processed {} from {partition}.", quoted(records))
+        }
         ClientEvent::Received { partition, records } => {
             format!(
                 "{node} reads {} from {partition}; consumers see only what is below the HW.",
@@ -61,16 +74,28 @@ pub(super) fn sentence(node: &str, event: &ClientEvent, world: &World) -> Option
             let why = match cause {
                 PositionCause::Committed => "its group's committed offset",
                 PositionCause::ResetToEarliest => {
-                    "the start of the log, as auto.offset.reset=earliest says"
+                    "the start of the log: nothing is committed, so auto.offset.reset decides"
                 }
                 PositionCause::ResetToLatest => {
-                    "the end of the log, as auto.offset.reset=latest says"
+                    "the end of the log: nothing is committed, so auto.offset.reset decides"
                 }
+                PositionCause::OutOfRangeToEarliest => {
+                    "the start of the log: its offset is out of range, so auto.offset.reset decides"
+                }
+                PositionCause::OutOfRangeToLatest => {
+                    "the end of the log: its offset is out of range, so auto.offset.reset decides"
+                }
+                PositionCause::Seek => "as it was told to; that commits nothing",
                 _ => "where the new leader's log parts from what it has read",
             };
             format!("{node} will read {partition} from offset {offset}, {why}.")
         }
         ClientEvent::Failed(message) => format!("{node} fails: {message}"),
-        _ => return None,
+        _ => return super::group::at_member(node, event),
     })
+}
+
+fn has_rate(consumer: &str, world: &World) -> bool {
+    let consumer = world.find(consumer).and_then(Machine::consumer);
+    consumer.is_some_and(|consumer| consumer.config().application.rate_per_1000s.is_some())
 }

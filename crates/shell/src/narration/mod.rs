@@ -2,14 +2,15 @@
 
 mod broker;
 mod client;
+mod group;
 
 use std::borrow::Cow;
 
 use tideline_base::join;
 use tideline_broker::{BrokerEvent, Election};
-use tideline_client::ClientEvent;
+use tideline_client::{ClientEvent, PositionCause};
 use tideline_protocol::{Record, TopicPartition};
-use tideline_sim::{Cause, Event, EventKind, Fault, World};
+use tideline_sim::{Event, EventKind, Fault, World};
 use tideline_zookeeper::EnsembleEvent;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -78,6 +79,9 @@ pub fn subject(event: &Event) -> Option<Subject<'_>> {
             | Broker::TopicDeleted { .. }
             | Broker::ConfigChanged { .. }
             | Broker::RebalanceBegan { .. }
+            | Broker::JoinCompleted { .. }
+            | Broker::OffsetsExpired { .. }
+            | Broker::GroupRemoved { .. }
             | Broker::GroupStable { .. }
             | Broker::GroupLoaded { .. } => (Notable, None),
             _ => return None,
@@ -86,9 +90,29 @@ pub fn subject(event: &Event) -> Option<Subject<'_>> {
             Client::Sent { partition, .. }
             | Client::Delivered { partition, .. }
             | Client::Received { partition, .. }
-            | Client::Positioned { partition, .. } => (Routine, Some(partition)),
-            Client::Retrying { partition, .. } => (Notable, Some(partition)),
-            Client::SendFailed { .. } | Client::Failed(_) => (Notable, None),
+            | Client::Polled { partition, .. }
+            | Client::Positioned {
+                partition,
+                cause:
+                    PositionCause::Committed
+                    | PositionCause::ResetToEarliest
+                    | PositionCause::ResetToLatest,
+                ..
+            } => (Routine, Some(partition)),
+            Client::Positioned { partition, .. }
+            | Client::Retrying { partition, attempt: 1, .. } => (Notable, Some(partition)),
+            // A timer's commits would drown everything else.
+            Client::Committed { offsets, was_awaited: true } => {
+                (Routine, offsets.first().map(|(partition, _)| partition))
+            }
+            Client::SendFailed { .. }
+            | Client::Failed(_)
+            | Client::CommitFailed { .. }
+            | Client::Revoked { .. }
+            | Client::RebalanceTriggered(_)
+            | Client::RebalanceFailed { .. }
+            | Client::Claimed(_) => (Notable, None),
+            Client::PollOverdue { .. } | Client::RebalanceAbandoned(_) => (Key, None),
             _ => return None,
         },
         _ => return None,
@@ -178,22 +202,5 @@ pub fn quoted(records: &[Record]) -> String {
     match records.len() {
         1 | 2 => join(records.iter().map(quote), " and "),
         count => format!("{count} records"),
-    }
-}
-
-/// Completes "… because".
-pub fn describe_cause(cause: Cause) -> &'static str {
-    match cause {
-        Cause::AcknowledgedBeforeReplication => {
-            "with acks=1 the leader answered before its successor had a copy"
-        }
-        Cause::HighWatermarkTruncation => {
-            "a replica went by its own HW instead of comparing logs with its leader"
-        }
-        Cause::UncleanElection => "a replica from outside the ISR was elected",
-        Cause::DiskLoss => "a disk lost what had not been flushed, or was wiped or damaged",
-        Cause::EditedZooKeeper => "the controller's znodes were edited by hand",
-        Cause::ProducerRetry => "the producer sent it again after a lost answer",
-        _ => "of a bug in Tideline",
     }
 }

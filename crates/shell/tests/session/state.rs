@@ -26,9 +26,14 @@ fn every_part_of_a_quiet_cluster() {
         );
         assert_eq!(
             state["groups"],
-            json!({"g": {"members": {"c1": ["t-0"]}, "committed": {"t-0": 2}}})
+            json!({"g": {"members": {"c1": ["t-0"]}, "committed": {"t-0": 2}, "kind": "coordinator",
+                         "coordinator": state["partitions"]["__consumer_offsets-3"]["leader"],
+                         "state": "Stable", "generation": 1, "assignor": "range"}})
         );
-        assert_eq!(state["consumers"], json!({"c1": {"received": ["m0", "m1"]}}));
+        assert_eq!(
+            state["consumers"],
+            json!({"c1": {"received": ["m0", "m1"], "positions": {"t-0": 2}}})
+        );
         assert_eq!(state["truncations"], json!([]));
         assert_eq!(state["audit"]["acknowledged"], 2);
         for list in ["lost", "duplicated", "diverged", "violations"] {

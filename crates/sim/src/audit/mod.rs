@@ -1,16 +1,29 @@
 //! The auditor watches from outside and keeps its own history. It separates what Kafka permits,
 //! which is the lesson, from violations, which are Tideline's bugs.
 
+mod cause;
+mod reads;
 mod report;
+mod sends;
+mod series;
+mod skips;
 
 use std::ops::Range;
 
-pub use report::{Cause, Divergence, Finding, Report};
+pub use cause::Cause;
+use reads::Reads;
+pub use reads::{LagSample, Reader, Receipt};
+pub use report::{Divergence, Finding, Report};
+pub use sends::{Outcome, Send, Sends};
+use series::Series;
+pub use skips::Gap;
 use tideline_base::{Map, Name, Time};
 use tideline_broker::{BrokerEvent, Election, TruncationCause};
-use tideline_client::{ClientEvent, SendError};
-use tideline_protocol::{Acks, BrokerId, LeaderEpoch, Offset, Record, TopicPartition, znodes};
-use tideline_zookeeper::Op;
+use tideline_client::ClientEvent;
+use tideline_protocol::{
+    Acks, BrokerId, LeaderEpoch, Offset, Record, TopicPartition, consumer_znodes, znodes,
+};
+use tideline_zookeeper::{Change, Op, Tree};
 
 use crate::{Event, EventKind, Fault, World};
 
@@ -32,7 +45,11 @@ struct Acknowledgement {
 
 #[derive(Clone, Debug, Default)]
 struct History {
-    sent: Vec<Record>,
+    /// Each with its producer.
+    sent: Vec<(Record, Name)>,
+    /// The timestamps of records whose batch had to be sent again.
+    retried: Map<i64, ()>,
+    hw: Series,
     acknowledged: Vec<Acknowledgement>,
     leaders: Map<LeaderEpoch, Name>,
     highest_hw: Offset,
@@ -49,8 +66,8 @@ pub(crate) struct Auditor {
     truncations: Vec<Truncation>,
     /// Power cuts, wipes and corruption.
     disk_losses: Vec<(Time, BrokerId)>,
-    records_taken: Map<Name, u64>,
-    received: Map<Name, Vec<Record>>,
+    sends: Map<Name, Sends>,
+    reads: Reads,
     violations: Vec<String>,
     acknowledged: usize,
     was_edited_by_hand: bool,
@@ -67,10 +84,16 @@ impl Auditor {
             }
             _ => {}
         }
+        if let (EventKind::Fault(Fault::Killed | Fault::PoweredOff), Some(sends)) =
+            (&event.kind, self.sends.get_mut(&event.node))
+        {
+            sends.abandon();
+        }
     }
 
     /// A topic owes nothing to an earlier one of the same name.
     pub(crate) fn begin_topic(&mut self, topic: &Name, now: Time) {
+        self.reads.begin_topic(topic);
         for (_, history) in self.histories.iter_mut().filter(|(name, _)| name.topic == *topic) {
             // What was sent may still be on its way, and what was read may be too.
             let (sent, highest_hw) = (std::mem::take(&mut history.sent), history.highest_hw);
@@ -79,8 +102,22 @@ impl Auditor {
     }
 
     /// Kafka promises nothing once somebody else has rewritten the controller's own records.
-    pub(crate) fn observe_client_ops(&mut self, ops: &[Op]) {
+    pub(crate) fn observe_client_ops(&mut self, ops: &[Op], is_consumer: bool) {
         self.was_edited_by_hand |= ops.iter().any(tampers);
+        for op in ops {
+            if let Op::SetData { path, data, .. } | Op::Create { path, data, .. } = op
+                && let Some((partition, reader, offset)) = stored_offset(path, data.as_deref())
+            {
+                self.reads.edit(partition, reader, Some(offset).filter(|_| !is_consumer));
+            }
+        }
+    }
+
+    pub(crate) fn observe_znode(&mut self, change: &Change, tree: &Tree, now: Time) {
+        let data = tree.get(&change.path).and_then(|znode| znode.data.as_deref());
+        if let Some((partition, reader, offset)) = stored_offset(&change.path, data) {
+            self.reads.commit(partition, reader, offset, now);
+        }
     }
 
     fn history(&mut self, partition: &TopicPartition) -> &mut History {
@@ -89,7 +126,8 @@ impl Auditor {
 
     fn observe_broker(&mut self, event: &Event, happened: &BrokerEvent, broker: Option<BrokerId>) {
         match happened {
-            BrokerEvent::BecameLeader { partition, epoch, .. } => {
+            BrokerEvent::BecameLeader { partition, epoch, hw, .. } => {
+                self.history(partition).hw.set(event.at, *hw);
                 let other = self.history(partition).leaders.insert(*epoch, event.node.clone());
                 if let Some(other) =
                     other.filter(|other| *other != event.node && !self.was_edited_by_hand)
@@ -106,6 +144,18 @@ impl Auditor {
             BrokerEvent::HighWatermarkRaised { partition, to, .. } => {
                 let history = self.history(partition);
                 history.highest_hw = history.highest_hw.max(*to);
+                history.hw.set(event.at, *to);
+            }
+            BrokerEvent::OffsetsCommitted { group, offsets, is_by_member } => {
+                for (partition, committed) in offsets {
+                    let (reader, offset) = (Reader::Group(group.clone()), committed.offset);
+                    self.reads.commit(partition.clone(), reader.clone(), offset, event.at);
+                    self.reads.edit(
+                        partition.clone(),
+                        reader,
+                        Some(offset).filter(|_| !is_by_member),
+                    );
+                }
             }
             BrokerEvent::SegmentsExpired {
                 partition, offsets: Range { end: below, .. }, ..
@@ -129,13 +179,20 @@ impl Auditor {
     }
 
     fn observe_client(&mut self, event: &Event, happened: &ClientEvent) {
+        use ClientEvent::{Delivered, Retrying, SendFailed, Sent};
+        if let Sent { .. } | Delivered { .. } | Retrying { .. } | SendFailed { .. } = happened {
+            let name =
+                if event.node.contains('#') { World::YOU.into() } else { event.node.clone() };
+            self.sends.entry(name).or_default().observe(happened, event.at);
+        }
+        self.reads.observe(&event.node, happened, event.at);
         match happened {
             ClientEvent::Sent { partition, record } => {
-                self.history(partition).sent.push(record.clone());
-                *self.records_taken.entry(event.node.clone()).or_default() += 1;
+                self.history(partition).sent.push((record.clone(), event.node.clone()))
             }
-            ClientEvent::SendFailed { error: SendError::NoMetadata(_), .. } => {
-                *self.records_taken.entry(event.node.clone()).or_default() += 1
+            ClientEvent::Retrying { partition, records, .. } => {
+                let retried = &mut self.history(partition).retried;
+                records.iter().for_each(|record| _ = retried.insert(record.timestamp, ()));
             }
             ClientEvent::Delivered { partition, records, acks, .. } if *acks != Acks::None => {
                 let acknowledge =
@@ -154,18 +211,21 @@ impl Auditor {
                         "{consumer} read offset {offset} of {partition}, which was never committed"
                     ));
                 }
-                self.received
-                    .entry(event.node.clone())
-                    .or_default()
-                    .extend(records.iter().cloned());
             }
             _ => {}
         }
     }
 
     pub(crate) fn records_taken_by(&self, producer: &Name) -> u64 {
-        self.records_taken.get(producer).copied().unwrap_or(0)
+        self.sends.get(producer).map_or(0, |sends| sends.taken)
     }
+}
+
+/// What a znode says, if it is an old consumer's offset.
+fn stored_offset(path: &str, data: Option<&str>) -> Option<(TopicPartition, Reader, Offset)> {
+    let below_chroot = &path[path.find(consumer_znodes::ROOT)?..];
+    let (group, partition) = consumer_znodes::parse_path(below_chroot, "offsets")?;
+    Some((partition, Reader::ZooKeeperGroup(group.into()), Offset(data?.parse().ok()?)))
 }
 
 fn tampers(op: &Op) -> bool {
@@ -184,11 +244,6 @@ fn tampers(op: &Op) -> bool {
 impl World {
     pub fn truncations(&self) -> &[Truncation] {
         &self.auditor.truncations
-    }
-
-    /// Everything that consumers of this name have ever been handed.
-    pub fn received_by(&self, consumer: &str) -> &[Record] {
-        self.auditor.received.get(consumer).map_or(&[], Vec::as_slice)
     }
 
     /// How many records producers of this name have tried to send.

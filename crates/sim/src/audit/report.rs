@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use tideline_base::Time;
+use tideline_base::{Map, Name, Time};
 use tideline_broker::TruncationCause;
 use tideline_protocol::{Acks, BrokerId, Bytes, Offset, Record, TopicPartition, Truncation};
 
-use super::{Acknowledgement, History};
+use super::{Acknowledgement, Cause, History};
 use crate::{PartitionInfo, ReplicaOnDisk, World};
 
 #[derive(Clone, Debug, Default)]
@@ -17,6 +17,12 @@ pub struct Report {
     pub lost: Vec<Finding>,
     /// Extra copies in the leader's log.
     pub duplicated: Vec<Finding>,
+    /// Records that the leader's log has behind one that their producer sent later.
+    pub reordered: Vec<Finding>,
+    /// Records that a group has passed without processing them.
+    pub skipped: Vec<Finding>,
+    /// Each time that a group processed a record again.
+    pub redelivered: Vec<Finding>,
     /// Offsets at which two ISR members hold different records, and both count them committed.
     pub diverged: Vec<Divergence>,
     pub violations: Vec<String>,
@@ -28,6 +34,8 @@ pub struct Finding {
     pub partition: TopicPartition,
     pub record: Record,
     pub cause: Cause,
+    /// The group that skipped it, or the consumer that had it again.
+    pub reader: Option<Name>,
 }
 
 #[derive(Clone, Debug)]
@@ -37,21 +45,6 @@ pub struct Divergence {
     pub offset: Offset,
     pub records: Vec<(BrokerId, Record)>,
     pub cause: Cause,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Cause {
-    /// With acks=1 the answer came before the next leader had the record.
-    AcknowledgedBeforeReplication,
-    HighWatermarkTruncation,
-    UncleanElection,
-    /// A power cut, a wipe or a corrupt file.
-    DiskLoss,
-    ProducerRetry,
-    EditedZooKeeper,
-    /// Nothing that Kafka permits explains it, so it is a violation too.
-    Unexplained,
 }
 
 /// Records carry no ids, so equal ones sent in the same millisecond are told apart by count.
@@ -94,14 +87,17 @@ impl World {
                 self.auditor.histories.get(partition).filter(|history| !history.sent.is_empty())
             {
                 let audit = PartitionAudit { world: self, partition, info, history, replicas };
-                audit.find_lost_and_duplicated(&mut report);
+                audit.compare_with_what_was_sent(&mut report);
                 audit.find_diverged(&mut report);
             }
         }
-        let lost = report
-            .lost
-            .iter()
-            .map(|lost| ("lost", &lost.partition, lost.record.offset, lost.cause));
+        self.find_skipped_and_redelivered(&mut report);
+        let kinds = [("lost", &report.lost), ("skipped", &report.skipped)];
+        let lost = kinds.into_iter().flat_map(|(what, findings)| {
+            findings
+                .iter()
+                .map(move |found| (what, &found.partition, found.record.offset, found.cause))
+        });
         let diverged = report
             .diverged
             .iter()
@@ -126,7 +122,7 @@ struct PartitionAudit<'a> {
 }
 
 impl PartitionAudit<'_> {
-    fn find_lost_and_duplicated(&self, report: &mut Report) {
+    fn compare_with_what_was_sent(&self, report: &mut Report) {
         let leader = self.info.state.leader;
         let holders =
             self.replicas.iter().filter(|(id, _)| leader.is_none_or(|leader| leader == *id));
@@ -135,6 +131,7 @@ impl PartitionAudit<'_> {
             partition: self.partition.clone(),
             record: record.clone(),
             cause,
+            reader: None,
         };
         let mut held = tally(stored.iter().map(identity));
         let missing = self.history.acknowledged.iter().filter(|ack| {
@@ -144,9 +141,25 @@ impl PartitionAudit<'_> {
         });
         report.lost.extend(missing.map(|ack| finding(&ack.record, self.why_lost(ack))));
         if leader.is_some() {
-            let mut sent = tally(self.history.sent.iter().map(identity));
-            let extra = stored.iter().filter(|record| !take(&mut sent, record));
-            report.duplicated.extend(extra.map(|record| finding(record, Cause::ProducerRetry)));
+            let mut turns: BTreeMap<Identity, Vec<usize>> = BTreeMap::new();
+            for (turn, (record, _)) in self.history.sent.iter().enumerate().rev() {
+                turns.entry(identity(record)).or_default().push(turn);
+            }
+            let mut latest: Map<&Name, usize> = Map::new();
+            for record in &stored {
+                let Some(turn) = turns.get_mut(&identity(record)).and_then(Vec::pop) else {
+                    report.duplicated.push(finding(record, Cause::ProducerRetry));
+                    continue;
+                };
+                let latest = latest.entry(&self.history.sent[turn].1).or_default();
+                if turn < *latest {
+                    let was_retried = self.history.retried.contains_key(&record.timestamp);
+                    let cause =
+                        if was_retried { Cause::RetryOvertaken } else { Cause::LateRequest };
+                    report.reordered.push(finding(record, cause));
+                }
+                *latest = turn.max(*latest);
+            }
         }
     }
 

@@ -1,11 +1,13 @@
+use tideline_playground::YOU;
+use tideline_playground::clients::Subject;
 use tideline_playground::view::{ClusterView, ConsumerCard, GroupCard, NodeRef, ProducerCard};
-use tideline_playground::{YOU, quote};
 use yew::prelude::*;
 
 use crate::app::{Action, Dispatch};
 use crate::forms::Tab;
 use crate::widgets::{
-    button, countdown, icon, icons, node_name, revive_button, status_name, status_tag, term, text,
+    button, countdown, fill_bar, icon, icons, node_name, revive_button, status_name, status_tag,
+    term, text,
 };
 
 pub(super) fn view(cluster: &ClusterView, free_consumer_name: &str, dispatch: &Dispatch) -> Html {
@@ -25,8 +27,19 @@ pub(super) fn view(cluster: &ClusterView, free_consumer_name: &str, dispatch: &D
     }
 }
 
-fn client(kind: &str, node: &NodeRef, note: String, body: Html, dispatch: &Dispatch) -> Html {
+fn inspect(subject: Subject, name: &str, dispatch: &Dispatch) -> Html {
+    button(
+        "small bare",
+        icon(icons::EYE),
+        &format!("Inspect {name}"),
+        Action::InspectClient(subject),
+        dispatch,
+    )
+}
+
+fn client(subject: Subject, node: &NodeRef, note: Html, body: Html, dispatch: &Dispatch) -> Html {
     let name = &*node.name;
+    let kind = if matches!(subject, Subject::Producer(_)) { "Producer" } else { "Consumer" };
     let remove = || {
         button(
             "small bare",
@@ -41,49 +54,56 @@ fn client(kind: &str, node: &NodeRef, note: String, body: Html, dispatch: &Dispa
             <div class="card-head">
                 { node_name(name, dispatch) }
                 { status_tag(node.status) }
-                { text("note", note) }
+                { note }
                 <span class="buttons">{ revive_button(node.status, name, dispatch).unwrap_or_else(remove) }</span>
             </div>
-            <div class="card-foot">{ body }</div>
+            <div class="card-foot">{ body }<span class="buttons">{ inspect(subject, name, dispatch) }</span></div>
         </article>
     }
 }
 
 fn producer(card: &ProducerCard, dispatch: &Dispatch) -> Html {
-    let body = text("muted", format!("{} · {} sent", card.settings, card.sent));
-    client("Producer", &card.node, format!("to {}", card.topic), body, dispatch)
+    let note =
+        html! { <>{ text("note", format!("to {}", card.topic)) }{ card.filling.map(fill_bar) }</> };
+    let body = match &card.trouble {
+        Some(trouble) => text("trouble", trouble),
+        None => text("muted", format!("{} · {} sent", card.settings, card.sent)),
+    };
+    client(Subject::Producer(card.node.name.clone()), &card.node, note, body, dispatch)
 }
 
 fn consumer(card: &ConsumerCard, dispatch: &Dispatch) -> Html {
+    let value = |(value, is_repeat): &(String, bool)| {
+        text(if *is_repeat { "value repeat" } else { "value" }, value)
+    };
     let received = || {
         html! {
             <>
                 { text("muted", format!("{} read", card.received)) }
-                <span class="recent">{ card.recent.iter().rev().map(|value| text("value", value)).collect::<Html>() }</span>
+                <span class="recent">{ card.recent.iter().rev().map(value).collect::<Html>() }</span>
             </>
         }
     };
-    client(
-        "Consumer",
-        &card.node,
-        card.reads.clone(),
-        countdown(&card.countdown).unwrap_or_else(received),
-        dispatch,
-    )
+    let note = html! { <span class={classes!("note", card.is_idle.then_some("idle"))} title={card.why.clone()}>{ &card.reads }</span> };
+    let body = countdown(&card.countdown).unwrap_or_else(received);
+    client(Subject::Consumer(card.node.name.clone()), &card.node, note, body, dispatch)
 }
 
 fn group(card: &GroupCard, free_name: &str, dispatch: &Dispatch) -> Html {
     let title = card.name.as_ref().map_or("No group".to_owned(), |name| format!("Group {name}"));
-    let add = card.name.as_ref().map(|group| {
-        let command =
-            format!("consumer {free_name} --topic {} --group {}", quote(&card.topic), quote(group));
+    let add = card.name.as_ref().zip(card.join_flags.as_ref()).map(|(group, flags)| {
+        let command = Action::Run(format!("consumer {free_name} {flags}"));
         button(
             "small bare",
             icon(icons::PLUS),
             &format!("Add a consumer to {group}"),
-            Action::Run(command),
+            command,
             dispatch,
         )
+    });
+    let details = card.name.clone().map(|name| {
+        let label = format!("group {name}");
+        inspect(Subject::Group { name, is_in_zookeeper: card.is_in_zookeeper }, &label, dispatch)
     });
     html! {
         <section class="pool" aria-label={title.clone()}>
@@ -93,7 +113,7 @@ fn group(card: &GroupCard, free_name: &str, dispatch: &Dispatch) -> Html {
                 if let Some(lag) = card.lag {
                     <span class="lag">{ term("lag") }{ format!(" {lag}") }</span>
                 }
-                <span class="buttons">{ add }</span>
+                <span class="buttons">{ add }{ details }</span>
             </div>
             <div class="members">{ card.consumers.iter().map(|card| consumer(card, dispatch)).collect::<Html>() }</div>
         </section>

@@ -8,11 +8,11 @@ use yew::prelude::*;
 use crate::app::{Action, Dispatch};
 use crate::widgets::options;
 
-pub(super) struct Values(FormData);
+pub(crate) struct Values(FormData);
 
 impl Values {
     /// Also keeps the browser from loading another page.
-    pub(super) fn of(event: &SubmitEvent) -> Values {
+    pub(crate) fn of(event: &SubmitEvent) -> Values {
         event.prevent_default();
         Values(FormData::new_with_form(&event.target_unchecked_into()).unwrap_throw())
     }
@@ -21,12 +21,12 @@ impl Values {
         self.0.get(label).as_string().unwrap_or_default()
     }
 
-    pub(super) fn trimmed(&self, label: &str) -> String {
+    pub(crate) fn trimmed(&self, label: &str) -> String {
         self.raw(label).trim().to_owned()
     }
 
     /// Nothing for an empty field. `=` keeps a value that looks like a flag from being one.
-    pub(super) fn flag(&self, flag: &str, label: &str) -> String {
+    pub(crate) fn flag(&self, flag: &str, label: &str) -> String {
         // A space changes a key's hash, so keys are taken as typed.
         let value = if label == "Key" { self.raw(label) } else { self.trimmed(label) };
         match value.as_str() {
@@ -39,7 +39,7 @@ impl Values {
         }
     }
 
-    pub(super) fn command(&self, name: &str, operands: &[&str], flags: &str) -> String {
+    pub(crate) fn command(&self, name: &str, operands: &[&str], flags: &str) -> String {
         let typed = operands
             .iter()
             .map(|label| if *label == "Value" { self.raw(label) } else { self.trimmed(label) });
@@ -56,7 +56,7 @@ fn looks_like_flag(word: &str) -> bool {
     word.starts_with(['-', '–', '—'])
 }
 
-pub(super) fn form(
+pub(crate) fn form(
     fields: &[Html],
     submit: &'static str,
     command: impl Fn(&Values) -> String + 'static,
@@ -91,18 +91,23 @@ fn Input(InputProps { label, initial, placeholder, kind }: &InputProps) -> Html 
     }
 }
 
-pub(super) fn field(label: &'static str, initial: &'static str, placeholder: &'static str) -> Html {
+pub(crate) fn field(label: &'static str, initial: &'static str, placeholder: &'static str) -> Html {
     html! { <Input {label} {initial} {placeholder} kind="text" /> }
 }
 
-pub(super) fn checkbox(label: &'static str) -> Html {
+pub(crate) fn checkbox(label: &'static str) -> Html {
     html! { <Input {label} initial="on" placeholder="" kind="checkbox" /> }
 }
 
-pub(super) fn choice<'a>(
+pub(crate) fn choice<'a>(
     label: &'static str,
     values: impl Iterator<Item = &'a str>,
     initial: &str,
 ) -> Html {
     html! { <label><span>{ label }</span><select name={label} aria-label={label}>{ options(values, initial) }</select></label> }
+}
+
+/// Fields that a beginner can do without.
+pub(crate) fn folded(fields: &[Html]) -> Html {
+    html! { <details><summary>{ "More settings" }</summary><div>{ fields.iter().cloned().collect::<Html>() }</div></details> }
 }

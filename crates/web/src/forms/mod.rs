@@ -1,11 +1,11 @@
 //! The forms. Each only writes a command, so a bad value gets the same message as in a script.
 
 mod faults;
-mod fields;
+pub(crate) mod fields;
 
 use std::rc::Rc;
 
-use fields::{Values, checkbox, choice, field, form};
+use fields::{Values, checkbox, choice, field, folded, form};
 use tideline_playground::quote;
 use tideline_playground::view::Choices;
 use yew::prelude::*;
@@ -99,30 +99,53 @@ fn topic(dispatch: &Dispatch) -> Html {
 fn consumer(choices: &Choices, dispatch: &Dispatch) -> Html {
     let name = choices.free_consumer_name.clone();
     let command = move |values: &Values| {
-        let from_beginning =
-            if values.trimmed("From the beginning").is_empty() { "" } else { " --from-beginning" };
-        format!(
-            "consumer {name} --topic {}{}{from_beginning}",
-            quote(&values.trimmed("Topic")),
-            values.flag("--group", "Group")
-        )
+        let mut flags =
+            values.flag("--group", "Group") + &values.flag("--rate", "Records a second");
+        for (flag, label, default) in
+            [("--assignor", "Assignor", "range"), ("--commit", "Commits", "auto")]
+        {
+            flags.extend((values.trimmed(label) != default).then(|| values.flag(flag, label)));
+        }
+        flags.extend((values.trimmed("Offsets in") == "ZooKeeper").then_some(" --zookeeper"));
+        flags.extend(
+            (!values.trimmed("From the beginning").is_empty()).then_some(" --from-beginning"),
+        );
+        format!("consumer {name} --topic {}{flags}", quote(&values.trimmed("Topic")))
     };
-    let fields = [topics(choices), field("Group", "g2", "its own"), checkbox("From the beginning")];
+    let assignors = ["range", "roundrobin", "sticky", "cooperative-sticky"];
+    let more = [
+        field("Records a second", "", "no limit"),
+        choice("Commits", ["auto", "before", "after", "manual"].into_iter(), "auto"),
+        choice("Assignor", assignors.into_iter(), "range"),
+        choice("Offsets in", ["Kafka", "ZooKeeper"].into_iter(), "Kafka"),
+    ];
+    let fields = [
+        topics(choices),
+        field("Group", "g2", "its own"),
+        folded(&more),
+        checkbox("From the beginning"),
+    ];
     form(&fields, "Add consumer", command, dispatch)
 }
 
 fn producer(choices: &Choices, dispatch: &Dispatch) -> Html {
+    const SETTINGS: [&str; 3] = ["linger.ms", "batch.size", "retries"];
     let name = choices.free_producer_name.clone();
     let command = move |values: &Values| {
-        let flags = [("--rate", "Records a second"), ("--keys", "Keys"), ("--acks", "acks")]
-            .map(|(flag, label)| values.flag(flag, label));
-        format!("producer {name} --topic {}{}", quote(&values.trimmed("Topic")), flags.concat())
+        let mut flags = [("--rate", "Records a second"), ("--keys", "Keys"), ("--acks", "acks")]
+            .map(|(flag, label)| values.flag(flag, label))
+            .concat();
+        for key in SETTINGS.into_iter().filter(|key| !values.trimmed(key).is_empty()) {
+            flags += &format!(" --set {key}={}", quote(&values.trimmed(key)));
+        }
+        format!("producer {name} --topic {}{flags}", quote(&values.trimmed("Topic")))
     };
     let fields = [
         topics(choices),
         field("Records a second", "1", "1"),
         field("Keys", "", "none, or a,b,c"),
         acks("all"),
+        folded(&SETTINGS.map(|key| field(key, "", "default"))),
     ];
     form(&fields, "Add producer", command, dispatch)
 }

@@ -1,0 +1,127 @@
+//! The program around a consumer: it polls, processes what it got, and perhaps commits. Only a
+//! poll can join a group or commit automatically, so slow processing holds both up.
+
+use std::collections::VecDeque;
+
+use tideline_base::Time;
+use tideline_protocol::{Committed, Record, TopicPartition};
+
+use super::{Consumer, Place};
+use crate::cluster::Cluster;
+use crate::timer::{Timer, gap_at_rate};
+use crate::{ClientEffects, ClientEvent};
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Work {
+    pub(super) in_hand: VecDeque<(TopicPartition, Record)>,
+    /// Whether the first record in hand is being processed.
+    has_begun: bool,
+    processed: u64,
+    /// For the next poll.
+    pub(super) deadline: Option<Time>,
+    /// A synchronous commit holds everything up.
+    pub(super) awaits_commit: bool,
+    /// The partition that the next poll starts with, so that none starves.
+    turn: usize,
+}
+
+impl Consumer {
+    pub(super) fn run_application(&mut self, cluster: &mut Cluster, fx: &mut ClientEffects) {
+        if self.work.deadline.take_if(|deadline| *deadline <= fx.now()).is_some() {
+            self.poll_is_overdue(fx);
+        }
+        while !self.work.awaits_commit {
+            if self.work.in_hand.is_empty() {
+                (self.work.deadline, self.work.has_begun) = (None, false);
+                self.attend_to_group(cluster, fx);
+                if !(self.may_read(cluster) && self.take_fetched(fx)) {
+                    return;
+                }
+                if self.config.application.commits_before_processing {
+                    self.commit_and_wait(fx);
+                }
+            } else if !self.process(fx) {
+                return;
+            } else if self.work.in_hand.is_empty()
+                && self.config.application.commits_after_processing
+            {
+                self.commit_and_wait(fx);
+            }
+        }
+    }
+
+    /// A poll's result. The position moves past these records now, before any is processed.
+    fn take_fetched(&mut self, fx: &mut ClientEffects) -> bool {
+        let (count, first) = (self.cursors.len(), self.work.turn);
+        let application = self.config.application;
+        for place in (first..first + count).map(|place| place % count) {
+            let room = self.config.max_poll_records - self.work.in_hand.len();
+            let Some((partition, cursor)) = self.cursors.get_indexed(place) else { continue };
+            let Some((start, _)) = cursor.fetched.front().filter(|_| room > 0) else { continue };
+            let (partition, start) = (partition.clone(), start.offset);
+            let cursor = &mut self.cursors[&partition];
+            for (record, after) in cursor.fetched.drain(..room.min(cursor.fetched.len())) {
+                self.work.in_hand.push_back((partition.clone(), record));
+                if let Place::At { position, .. } = &mut cursor.place {
+                    *position = after;
+                }
+            }
+            self.work.turn = place + usize::from(cursor.fetched.is_empty());
+            if application.rate_per_1000s.is_some() || application.commits_before_processing {
+                let offsets = start..cursor.position().map_or(start, |position| position.offset);
+                fx.emit(ClientEvent::Polled { partition, offsets });
+            }
+        }
+        if !self.work.in_hand.is_empty() && application.rate_per_1000s.is_some() {
+            let deadline = fx.now() + self.config.max_poll_interval;
+            self.work.deadline = Some(deadline);
+            fx.at(deadline, Timer::PollDeadline);
+        }
+        !self.work.in_hand.is_empty()
+    }
+
+    /// Says whether any record was finished.
+    fn process(&mut self, fx: &mut ClientEffects) -> bool {
+        let work = &mut self.work;
+        let partition = work.in_hand[0].0.clone();
+        let count = match self.config.application.rate_per_1000s {
+            None => work.in_hand.iter().take_while(|(of, _)| *of == partition).count(),
+            Some(_) if work.has_begun => usize::from(!Timer::NextRecord.is_running(fx)),
+            Some(rate) => {
+                work.has_begun = true;
+                fx.after(gap_at_rate(rate, work.processed), Timer::NextRecord);
+                0
+            }
+        };
+        if count > 0 {
+            (work.has_begun, work.processed) = (false, work.processed + count as u64);
+            let records = work.in_hand.drain(..count).map(|(_, record)| record).collect();
+            fx.emit(ClientEvent::Received { partition, records });
+        }
+        count > 0
+    }
+
+    pub(super) fn commit_and_wait(&mut self, fx: &mut ClientEffects) {
+        match self.group.as_ref().and_then(|group| group.why_it_cannot_commit()) {
+            Some(reason) => fx.emit(ClientEvent::CommitFailed { reason }),
+            None => self.work.awaits_commit |= self.queue_commit(),
+        }
+    }
+
+    /// On a clean stop it steps back to the first record that it has not processed, and commits.
+    pub(super) fn wind_up_work(&mut self) {
+        while let Some((partition, record)) = self.work.in_hand.pop_back() {
+            if let Some(cursor) = self.cursors.get_mut(&partition) {
+                *cursor = Place::at(Committed { offset: record.offset, leader_epoch: None }).into();
+            }
+        }
+        let application = self.config.application;
+        if self.config.auto_commit_interval.is_some()
+            || application.commits_before_processing
+            || application.commits_after_processing
+        {
+            self.queue_commit();
+        }
+        self.cursors.clear();
+    }
+}

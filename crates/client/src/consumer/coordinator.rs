@@ -1,0 +1,199 @@
+//! The consumer's requests to its coordinator, one at a time, and their answers.
+
+use tideline_base::{Map, MapExt, Millis, Name};
+use tideline_protocol::{
+    ErrorCode, Exchange, JoinResponse, Membership, Request, Response, Subscription,
+};
+
+use super::membership::Phase;
+use super::{Consumer, Place, assignor};
+use crate::admin::fail;
+use crate::cluster::{Cluster, DEFAULT_REQUEST_TIMEOUT, Peer, RETRY_BACKOFF};
+use crate::timer::Timer;
+use crate::{ClientEffects, ClientEvent, PositionCause};
+
+/// The coordinator may hold a join for the whole rebalance timeout.
+const JOIN_GRACE: Millis = Millis::seconds(5);
+
+impl Consumer {
+    pub(super) fn poll_coordinator(&mut self, cluster: &mut Cluster, fx: &mut ClientEffects) {
+        let Some(group) = &mut self.group else { return };
+        // A member's goodbye waits behind a join that the coordinator is holding.
+        let is_nobody = group.phase == Phase::Joining && group.member.member_id.is_empty();
+        if self.closing && (group.coordinator.is_none() || is_nobody) {
+            return fx.exit(0);
+        }
+        if group.is_busy || Timer::CoordinatorBackoff.is_running(fx) {
+            return;
+        }
+        let Some(address) = group.coordinator.clone() else {
+            if let Some(broker) = cluster.least_loaded(fx) {
+                group.is_busy = true;
+                let request = Request::FindCoordinator { group: group.name().clone() };
+                cluster.send(broker, request, DEFAULT_REQUEST_TIMEOUT, fx);
+            }
+            return;
+        };
+        let Some(request) = self.next_coordinator_request(cluster, fx) else { return };
+        let timeout = match request {
+            Request::JoinGroup(_) | Request::SyncGroup { .. } => {
+                self.config.max_poll_interval + JOIN_GRACE
+            }
+            _ => self.config.session_timeout,
+        };
+        cluster.network.send(Peer::Coordinator, &address, request, timeout, fx);
+        self.group.iter_mut().for_each(|group| group.is_busy = true);
+    }
+
+    fn next_coordinator_request(
+        &mut self,
+        cluster: &mut Cluster,
+        fx: &mut ClientEffects,
+    ) -> Option<Request> {
+        let group = self.group.as_mut()?;
+        // Between join and sync the coordinator would refuse a commit.
+        let is_syncing = matches!(group.phase, Phase::Syncing(..));
+        if let Some(offsets) = self.unsent_commit.take_if(|_| !is_syncing) {
+            return Some(Request::OffsetCommit { member: group.member.clone(), offsets });
+        }
+        match &group.phase {
+            _ if self.closing && group.member.member_id.is_empty() => {
+                fx.exit(0);
+                None
+            }
+            phase if self.closing || *phase == Phase::Leaving => {
+                Some(Request::LeaveGroup(group.member.clone()))
+            }
+            Phase::Joining => {
+                Some(Request::JoinGroup(self.join_request(self.group.as_ref()?, &cluster.profile)))
+            }
+            Phase::Syncing(assignor, members) => {
+                group.shared_out = partition_counts(members, cluster)?;
+                let partitions = assignor::all_partitions(&group.shared_out);
+                let assignments = match members.is_empty() {
+                    true => Vec::new(),
+                    false => assignor::assign(*assignor, members, &partitions),
+                };
+                Some(Request::SyncGroup { member: group.member.clone(), assignments })
+            }
+            _ if group.is_member() && !Timer::Heartbeat.is_running(fx) => {
+                fx.after(self.config.heartbeat_interval, Timer::Heartbeat);
+                Some(Request::Heartbeat(group.member.clone()))
+            }
+            _ => {
+                let unplaced = self.cursors.keys_where(|_, it| it.place == Place::NeedsCommitted);
+                (!unplaced.is_empty()).then(|| Request::OffsetFetch {
+                    group: group.name().clone(),
+                    partitions: Some(unplaced),
+                })
+            }
+        }
+    }
+
+    pub(super) fn coordinator_answered(
+        &mut self,
+        exchange: Exchange<Peer>,
+        cluster: &mut Cluster,
+        fx: &mut ClientEffects,
+    ) {
+        let Some(group) = &mut self.group else { return };
+        group.is_busy = false;
+        let response =
+            exchange.result.unwrap_or(Response::Error(ErrorCode::CoordinatorNotAvailable));
+        match (&*exchange.request, response) {
+            (Request::LeaveGroup(_), _) if self.closing => fx.exit(0),
+            (Request::LeaveGroup(member), _) => {
+                (group.member, group.phase) =
+                    (Membership::outsider(member.group.clone()), Phase::Left)
+            }
+            (request, Response::Error(error)) => self.refused(request, error, cluster, fx),
+            (Request::OffsetCommit { offsets, .. }, _) => {
+                self.commit_ended(Ok(offsets.clone()), fx)
+            }
+            (_, Response::FindCoordinator(broker)) => group.coordinator = Some(broker.address),
+            _ if group.phase == Phase::Leaving => {}
+            (_, Response::MemberIdRequired(id)) => group.member.member_id = id,
+            (_, Response::JoinGroup(JoinResponse { member_id, generation, assignor, members })) => {
+                (group.member.member_id, group.member.generation) = (member_id, generation);
+                members.iter().for_each(|(_, member)| cluster.look_up(&member.topics));
+                group.phase = Phase::Syncing(assignor, members);
+            }
+            (_, Response::SyncGroup(partitions)) => {
+                group.phase = Phase::Assigned(partitions);
+                fx.after(self.config.heartbeat_interval, Timer::Heartbeat);
+            }
+            (_, Response::OffsetFetch(offsets)) => {
+                for (partition, committed) in offsets {
+                    let place = committed.map_or(self.reset(false), Place::at);
+                    let cursor = self.cursors.get_mut(&partition);
+                    let Some(cursor) = cursor.filter(|it| it.place == Place::NeedsCommitted) else {
+                        continue;
+                    };
+                    cursor.place = place;
+                    if let Some(offset) = committed.map(|committed| committed.offset) {
+                        let cause = PositionCause::Committed;
+                        fx.emit(ClientEvent::Positioned { partition, offset, cause });
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn refused(
+        &mut self,
+        request: &Request,
+        error: ErrorCode,
+        cluster: &mut Cluster,
+        fx: &mut ClientEffects,
+    ) {
+        let Some(group) = &mut self.group else { return };
+        let reason = group.why_commit_was_refused(error);
+        match error {
+            ErrorCode::RebalanceInProgress => group.rejoin(),
+            ErrorCode::IllegalGeneration | ErrorCode::UnknownMemberId => {
+                group.rejoin();
+                if group.phase != Phase::Outside {
+                    group.member.generation = -1;
+                    if error == ErrorCode::UnknownMemberId {
+                        group.member.member_id = Name::default();
+                    }
+                    self.lose_partitions(fx);
+                }
+            }
+            ErrorCode::InvalidSessionTimeout => return fail(
+                "The broker does not allow this session.timeout.ms: see its group.min.session.timeout.ms and group.max.session.timeout.ms.".into(),
+                fx,
+            ),
+            ErrorCode::InconsistentGroupProtocol => return fail(
+                "InconsistentGroupProtocolException: it shares no partition.assignment.strategy with the group's members.".into(),
+                fx,
+            ),
+            _ => {
+                group.coordinator = None;
+                if matches!(group.phase, Phase::Syncing(..)) {
+                    group.rejoin();
+                }
+                if let Request::OffsetCommit { offsets, .. } = request {
+                    self.unsent_commit.get_or_insert_with(|| offsets.clone());
+                }
+                cluster.network.disconnect(Peer::Coordinator, fx);
+                return fx.after(RETRY_BACKOFF, Timer::CoordinatorBackoff);
+            }
+        }
+        if matches!(request, Request::OffsetCommit { .. }) {
+            self.commit_ended(Err(reason), fx);
+        }
+    }
+}
+
+/// `None` while it has yet to hear about one of the topics.
+fn partition_counts(
+    members: &[(Name, Subscription)],
+    cluster: &Cluster,
+) -> Option<Map<Name, usize>> {
+    let topics = members.iter().flat_map(|(_, member)| &member.topics);
+    let counts: Option<Vec<_>> =
+        topics.map(|topic| Some((topic.clone(), cluster.partition_count(topic)?))).collect();
+    counts.map(Map::from_pairs)
+}

@@ -1,0 +1,419 @@
+//! The old consumer's dealings with ZooKeeper. It has no coordinator: each member watches the
+//! others, works the assignment out alone, and claims its partitions with ephemeral znodes.
+
+use tideline_base::{Dice, Input, Map, MapExt, Name};
+use tideline_protocol::consumer_znodes::{self as paths, Registration};
+use tideline_protocol::{
+    Assignor, BrokerId, Committed, Message, Offset, Subscription, TopicPartition, java_hash, znodes,
+};
+use tideline_zookeeper::{
+    ChangeKind, Client, CreateMode, Error, Notice, Op, Outcome, children, data,
+};
+
+use super::{Consumer, Offsets, Place, Stage, assignor};
+use crate::admin::fail;
+use crate::cluster::Cluster;
+use crate::timer::{Timer, for_zookeeper};
+use crate::{ClientEffects, ClientEvent, ClientTimer, PositionCause, RebalanceTrigger};
+
+#[derive(Clone, Debug)]
+pub(super) struct ZooKeeperLink {
+    pub(super) group: Name,
+    pub(super) stage: Stage,
+    id: Name,
+    client: Client<Call>,
+    is_busy: bool,
+    trigger: Option<RebalanceTrigger>,
+    failures: u64,
+    /// A failure of the first rebalance ends the program; a later one is only logged.
+    is_starting: bool,
+    /// The partitions that it owns, each with the offset that it last read or wrote. Only a
+    /// position that differs from that is committed.
+    stored: Map<TopicPartition, Offset>,
+}
+
+/// The call that is under way, with what the next one needs.
+#[derive(Clone, Debug)]
+enum Call {
+    ListBrokers,
+    ReadBrokers(Vec<BrokerId>),
+    Release,
+    ReadMembers(Vec<Name>),
+    ReadTopics(Vec<(Name, Subscription)>, Vec<Name>),
+    ReadOffsets(Vec<TopicPartition>),
+    Claim(Vec<(TopicPartition, Offset)>),
+    Commit(Offsets),
+    /// The only call that runs beside another.
+    Rewatch,
+    Other,
+}
+
+/// Each of the znode's parents, then the znode.
+fn create_all(path: &str, data: String, mode: CreateMode, parent_data: Option<&str>) -> Vec<Op> {
+    let parent =
+        |(end, _)| Op::create(&path[..end], parent_data.map(str::to_owned), CreateMode::Persistent);
+    let mut ops: Vec<Op> = path.match_indices('/').skip(2).map(parent).collect();
+    ops.push(Op::create(path, Some(data), mode));
+    ops
+}
+
+impl ZooKeeperLink {
+    fn call(&mut self, call: Call, ops: Vec<Op>, fx: &mut ClientEffects) {
+        self.is_busy = true;
+        self.client.call(call, ops, fx);
+    }
+
+    /// It runs one stream, whose thread is number 0.
+    fn thread_id(&self) -> String {
+        format!("{}-0", self.id)
+    }
+
+    fn disown<'a>(&self, partitions: impl Iterator<Item = &'a TopicPartition>) -> Vec<Op> {
+        let path = |partition| paths::owner(&self.group, partition).into();
+        partitions.map(|partition| Op::Delete { path: path(partition), version: None }).collect()
+    }
+}
+
+impl Consumer {
+    fn link(&mut self) -> &mut ZooKeeperLink {
+        self.zookeeper.as_mut().expect("only the old consumer comes here")
+    }
+
+    #[inline(never)]
+    pub(super) fn connect_to_zookeeper(
+        &mut self,
+        group: Name,
+        mut dice: Dice,
+        cluster: &mut Cluster,
+        fx: &mut ClientEffects,
+    ) {
+        let Some(config) = &self.config.zookeeper else { return };
+        // It learns of brokers from ZooKeeper alone.
+        cluster.set_brokers(Vec::new());
+        let random = format!("{:x}", u128::from_be_bytes(dice.uuid()));
+        let generated = format!("{}-{}-{}", self.host, fx.now().timestamp(), &random[..8]);
+        let id = format!("{group}_{}", config.consumer_id.as_deref().unwrap_or(&generated)).into();
+        let (host, timeout) = (self.host.clone(), self.config.session_timeout);
+        let mut client = Client::new(host, config.servers.clone(), timeout, dice);
+        client.set_chroot(config.chroot.clone());
+        client.connect(fx);
+        self.zookeeper = Some(Box::new(ZooKeeperLink {
+            group,
+            stage: Stage::Joining,
+            id,
+            client,
+            is_busy: false,
+            trigger: None,
+            failures: 0,
+            is_starting: true,
+            stored: Map::new(),
+        }));
+        self.register(RebalanceTrigger::Start, fx);
+    }
+
+    fn register(&mut self, trigger: RebalanceTrigger, fx: &mut ClientEffects) {
+        let registration = Registration::Static(self.topics.clone());
+        let link = self.link();
+        (link.stage, link.trigger) = (Stage::Joining, Some(trigger));
+        let (path, data) =
+            (paths::id(&link.group, &link.id), registration.encode(fx.now().timestamp()));
+        link.call(Call::Other, create_all(&path, data, CreateMode::Ephemeral, Some("")), fx);
+    }
+
+    /// Commits and rebalances run beside the application, however busy that is.
+    #[inline(never)]
+    pub(super) fn poll_zookeeper(&mut self, fx: &mut ClientEffects) {
+        self.auto_commit_if_due(fx);
+        if self.link().is_busy {
+            return;
+        }
+        if let Some(offsets) = self.unsent_commit.take() {
+            return self.commit_to_zookeeper(offsets, fx);
+        }
+        let closing = self.closing;
+        let link = self.link();
+        if closing {
+            link.is_busy = true;
+            if !link.client.close(fx) {
+                fx.exit(0);
+            }
+        } else if link.stage == Stage::Syncing {
+            let mut ops = link.disown(link.stored.keys());
+            link.stored.clear();
+            ops.push(Op::GetChildren { path: paths::ids(&link.group).into(), watch: true });
+            link.call(Call::Release, ops, fx);
+        } else if link.stage == Stage::BackingOff {
+            if !Timer::CoordinatorBackoff.is_running(fx) {
+                self.attempt_rebalance(fx);
+            }
+        } else if let Some(trigger) = link.trigger.take() {
+            link.failures = 0;
+            fx.emit(ClientEvent::RebalanceTriggered(trigger));
+            self.attempt_rebalance(fx);
+        }
+    }
+
+    fn attempt_rebalance(&mut self, fx: &mut ClientEffects) {
+        let limit = self.config.zookeeper.as_ref().map_or(0, |config| config.rebalance_attempts);
+        let link = self.link();
+        if link.failures < limit {
+            link.stage = Stage::Joining;
+            let list = Op::GetChildren { path: znodes::BROKER_IDS.into(), watch: false };
+            return link.call(Call::ListBrokers, vec![list], fx);
+        }
+        link.stage = Stage::GaveUp;
+        let message = format!(
+            "kafka.common.ConsumerRebalanceFailedException: {} can't rebalance after {limit} retries",
+            link.id
+        );
+        if link.is_starting {
+            return fail(message, fx);
+        }
+        fx.emit(ClientEvent::RebalanceAbandoned(message));
+        self.poll_zookeeper(fx);
+    }
+
+    fn attempt_failed(&mut self, reason: String, fx: &mut ClientEffects) {
+        let backoff = self.config.zookeeper.as_ref().map(|config| config.rebalance_backoff);
+        let (link, backoff) = (self.link(), backoff.unwrap_or_default());
+        (link.stage, link.failures) = (Stage::BackingOff, link.failures + 1);
+        fx.after(backoff, Timer::CoordinatorBackoff);
+        fx.emit(ClientEvent::RebalanceFailed { reason, backoff });
+    }
+
+    fn commit_to_zookeeper(&mut self, mut offsets: Offsets, fx: &mut ClientEffects) {
+        let link = self.link();
+        offsets.retain(|(partition, position)| {
+            link.stored.get(partition).is_some_and(|stored| *stored != position.offset)
+        });
+        if offsets.is_empty() {
+            if self.work.awaits_commit {
+                self.commit_ended(Ok(offsets), fx);
+                // The application is free again.
+                fx.at(fx.now(), Timer::Batches);
+            }
+            return self.poll_zookeeper(fx);
+        }
+        // Without a version, so whatever somebody else wrote there is overwritten.
+        let set = |(partition, position): &(TopicPartition, Committed)| {
+            Op::set(paths::offset(&link.group, partition), position.offset.to_string(), None)
+        };
+        let ops = offsets.iter().map(set).collect();
+        link.call(Call::Commit(offsets), ops, fx);
+    }
+
+    #[inline(never)]
+    pub(super) fn hear_zookeeper(
+        &mut self,
+        input: Input<Message, ClientTimer>,
+        cluster: &mut Cluster,
+        fx: &mut ClientEffects,
+    ) -> Option<Input<Message, ClientTimer>> {
+        let link = self.link();
+        let input = match for_zookeeper(input, &link.client) {
+            Ok(input) => input,
+            Err(other) => return Some(*other),
+        };
+        match link.client.handle(input, fx)? {
+            Notice::Done(call, outcomes) => {
+                link.is_busy &= matches!(call, Call::Rewatch);
+                self.call_ended(call, &outcomes, cluster, fx);
+            }
+            Notice::Watch(change)
+                if change.kind == ChangeKind::Deleted
+                    && change.path.starts_with(znodes::TOPICS) =>
+            {
+                // Kafka only logs a warning, and goes on watching.
+                link.client.call(
+                    Call::Rewatch,
+                    vec![Op::Exists { path: change.path, watch: true }],
+                    fx,
+                )
+            }
+            Notice::Watch(change) => link.trigger = Some(RebalanceTrigger::Watch(change.path)),
+            Notice::SessionExpired => {
+                link.client.abandon(|_| true);
+                link.stored.clear();
+                self.cursors.clear();
+                (self.unsent_commit, self.work.awaits_commit) = (None, false);
+                self.register(RebalanceTrigger::NewSession, fx);
+            }
+            Notice::SessionClosed => fx.exit(0),
+            Notice::SessionOpened => {}
+        }
+        None
+    }
+
+    fn call_ended(
+        &mut self,
+        call: Call,
+        outcomes: &[Outcome],
+        cluster: &mut Cluster,
+        fx: &mut ClientEffects,
+    ) {
+        let last = outcomes.last().map_or(&[][..], children);
+        let link = self.link();
+        match call {
+            Call::Rewatch | Call::Other => {}
+            Call::ListBrokers if last.is_empty() => {
+                (link.stage, link.is_starting) = (Stage::Stable, false);
+                let watch = |path: String| Op::GetChildren { path: path.into(), watch: true };
+                let ops = vec![watch(znodes::BROKER_IDS.into()), watch(paths::ids(&link.group))];
+                link.call(Call::Other, ops, fx);
+            }
+            Call::ListBrokers => {
+                let ids: Vec<_> =
+                    last.iter().filter_map(|id| id.parse().ok().map(BrokerId)).collect();
+                let ops = ids.iter().map(|id| Op::get(znodes::broker_path(*id))).collect();
+                link.call(Call::ReadBrokers(ids), ops, fx);
+            }
+            Call::ReadBrokers(ids) => {
+                let decode = |(id, outcome)| znodes::decode_broker(id, data(outcome)?);
+                cluster.set_brokers(ids.into_iter().zip(outcomes).filter_map(decode).collect());
+                link.stage = Stage::Syncing;
+                if self.config.auto_commit_interval.is_some() {
+                    self.queue_commit();
+                }
+                self.revoke(&[], fx);
+            }
+            Call::Release => {
+                let ops = last.iter().map(|id| Op::get(paths::id(&link.group, id))).collect();
+                link.call(Call::ReadMembers(last.to_vec()), ops, fx);
+            }
+            Call::ReadMembers(ids) => self.read_topics(ids, outcomes, fx),
+            Call::ReadTopics(members, topics) => {
+                self.work_out_share(&members, topics, outcomes, fx)
+            }
+            Call::ReadOffsets(partitions) => self.claim(partitions, outcomes, fx),
+            Call::Claim(offsets) => self.claims_answered(offsets, outcomes, cluster, fx),
+            Call::Commit(offsets) => {
+                let mut ops = Vec::new();
+                for ((partition, position), outcome) in offsets.iter().zip(outcomes) {
+                    let unwritten = link.stored.insert(partition.clone(), position.offset);
+                    if *outcome == Err(Error::NoNode) && unwritten != Some(position.offset) {
+                        let (path, data) = (paths::offset(&link.group, partition), position.offset);
+                        ops.extend(create_all(
+                            &path,
+                            data.to_string(),
+                            CreateMode::Persistent,
+                            None,
+                        ));
+                    }
+                }
+                match ops.is_empty() {
+                    true => self.commit_ended(Ok(offsets), fx),
+                    false => link.call(Call::Commit(offsets), ops, fx),
+                }
+            }
+        }
+    }
+
+    fn read_topics(&mut self, ids: Vec<Name>, outcomes: &[Outcome], fx: &mut ClientEffects) {
+        let (mut members, mut topics) = (Vec::new(), Map::new());
+        for (id, outcome) in ids.iter().zip(outcomes) {
+            let Some(Registration::Static(wanted)) = data(outcome).and_then(Registration::decode)
+            else {
+                return self.attempt_failed(format!("it cannot read the registration of {id}"), fx);
+            };
+            wanted.iter().for_each(|topic| _ = topics.insert(topic.clone(), ()));
+            let subscription = Subscription { topics: wanted, ..Subscription::default() };
+            members.push((format!("{id}-0").into(), subscription));
+        }
+        let topics = topics.keys_where(|_, _| true);
+        let mut ops: Vec<Op> =
+            topics.iter().map(|topic| Op::get(znodes::topic_path(topic))).collect();
+        let watch =
+            |topic: &Name| Op::Exists { path: znodes::topic_path(topic).into(), watch: true };
+        ops.extend(self.topics.iter().map(watch));
+        self.link().call(Call::ReadTopics(members, topics), ops, fx);
+    }
+
+    fn work_out_share(
+        &mut self,
+        members: &[(Name, Subscription)],
+        topics: Vec<Name>,
+        outcomes: &[Outcome],
+        fx: &mut ClientEffects,
+    ) {
+        let count = |outcome| {
+            data(outcome).and_then(znodes::decode_topic).unwrap_or_default().replicas.len()
+        };
+        let counts = Map::from_pairs(topics.into_iter().zip(outcomes.iter().map(count)));
+        let (mut partitions, assignor) =
+            (assignor::all_partitions(&counts), self.config.assignors[0]);
+        if assignor == Assignor::RoundRobin {
+            let hash = |it: &TopicPartition| java_hash(&format!("[{},{}]", it.topic, it.partition));
+            let hashed = Map::from_pairs(partitions.into_iter().map(|it| ((hash(&it), it), ())));
+            partitions = hashed.into_iter().map(|((_, partition), ())| partition).collect();
+        }
+        let link = self.link();
+        let mut shares = assignor::assign(assignor, members, &partitions).into_iter();
+        let Some((_, share)) = shares.find(|(thread, _)| **thread == link.thread_id()) else {
+            return self.attempt_failed("its own registration is gone".into(), fx);
+        };
+        let ops = share.iter().map(|it| Op::get(paths::offset(&link.group, it))).collect();
+        link.call(Call::ReadOffsets(share), ops, fx);
+    }
+
+    /// The offsets were read before the claim, when their last owner may still have been reading.
+    fn claim(
+        &mut self,
+        partitions: Vec<TopicPartition>,
+        outcomes: &[Outcome],
+        fx: &mut ClientEffects,
+    ) {
+        let link = self.link();
+        let (mut offsets, mut ops) = (Vec::new(), Vec::new());
+        for (partition, outcome) in partitions.into_iter().zip(outcomes) {
+            let text = data(outcome).unwrap_or("-1");
+            let Ok(offset) = text.parse() else {
+                return self.attempt_failed(
+                    format!("the offset of {partition}, “{text}”, is not a number"),
+                    fx,
+                );
+            };
+            let path = paths::owner(&link.group, &partition);
+            ops.extend(create_all(&path, link.thread_id(), CreateMode::Ephemeral, None));
+            offsets.push((partition, Offset(offset)));
+        }
+        ops.extend(
+            offsets.iter().map(|(partition, _)| Op::get(paths::owner(&link.group, partition))),
+        );
+        link.call(Call::Claim(offsets), ops, fx);
+    }
+
+    fn claims_answered(
+        &mut self,
+        offsets: Vec<(TopicPartition, Offset)>,
+        outcomes: &[Outcome],
+        cluster: &mut Cluster,
+        fx: &mut ClientEffects,
+    ) {
+        let link = self.link();
+        let thread = link.thread_id();
+        let owners = outcomes[outcomes.len() - offsets.len()..].iter().map(data);
+        let claims = || offsets.iter().map(|(partition, _)| partition).zip(owners.clone());
+        if let Some((partition, owner)) = claims().find(|(_, owner)| *owner != Some(&thread)) {
+            let won = claims().filter(|(_, owner)| *owner == Some(&thread));
+            let ops = link.disown(won.map(|(partition, _)| partition));
+            link.call(Call::Other, ops, fx);
+            let owner = owner.unwrap_or("somebody else");
+            return self.attempt_failed(format!("{partition} still belongs to {owner}"), fx);
+        }
+        (link.stage, link.is_starting) = (Stage::Stable, false);
+        link.stored = Map::from_pairs(offsets.iter().cloned());
+        fx.emit(ClientEvent::Claimed(link.stored.keys_where(|_, _| true)));
+        for (partition, offset) in offsets {
+            cluster.look_up(std::slice::from_ref(&partition.topic));
+            let place = match offset.0 {
+                ..0 => self.reset(false),
+                _ => {
+                    let (partition, cause) = (partition.clone(), PositionCause::Committed);
+                    fx.emit(ClientEvent::Positioned { partition, offset, cause });
+                    Place::at(Committed { offset, leader_epoch: None })
+                }
+            };
+            self.cursors.insert(partition, place.into());
+        }
+    }
+}

@@ -1,0 +1,87 @@
+//! A producer's batches, for those who look on.
+
+use tideline_base::{Name, Time};
+use tideline_protocol::Request;
+
+use super::{Batch, Producer, ProducerConfig};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct BatchSummary {
+    pub partition: i32,
+    pub records: usize,
+    pub bytes: usize,
+    pub failed_attempts: u64,
+    /// Of its first record, once an idempotent producer has sent it.
+    pub sequence: Option<i32>,
+    pub state: BatchState,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum BatchState {
+    Lingering {
+        until: Time,
+    },
+    /// For a leader, a connection or the batch ahead of it.
+    Waiting,
+    InFlight,
+    BackingOff {
+        until: Time,
+    },
+}
+
+impl Producer {
+    pub fn topic(&self) -> &Name {
+        &self.topic
+    }
+
+    pub fn config(&self) -> &ProducerConfig {
+        &self.config
+    }
+
+    /// Where keyless records go for now, and how many bytes of them have gone there.
+    pub fn sticky_partition(&self) -> Option<(i32, usize)> {
+        self.partitioner.sticky
+    }
+
+    /// Whether `send()` is stuck until it hears of the topic.
+    pub fn is_blocked(&self) -> bool {
+        self.blocked.is_some()
+    }
+
+    /// Those in flight, then each partition's queue.
+    pub fn batches(&self, now: Time) -> Vec<BatchSummary> {
+        let mut summaries = Vec::new();
+        let mut add = |partition, batch: &Batch, state| {
+            let (records, bytes, sequence) = (batch.records.len(), batch.bytes, batch.sequence);
+            let failed_attempts = batch.attempts;
+            summaries.push(BatchSummary {
+                partition,
+                records,
+                bytes,
+                failed_attempts,
+                sequence,
+                state,
+            });
+        };
+        for (request, batches) in &self.in_flight {
+            let Request::Produce { partitions, .. } = &**request else { continue };
+            for (batch, (name, _)) in batches.iter().zip(partitions) {
+                add(name.partition, batch, BatchState::InFlight);
+            }
+        }
+        for (partition, queue) in self.queues.iter() {
+            for batch in &queue.waiting {
+                let state = match batch.ready_at {
+                    until if until <= now => BatchState::Waiting,
+                    until if batch.sealed => BatchState::BackingOff { until },
+                    until => BatchState::Lingering { until },
+                };
+                add(*partition, batch, state);
+            }
+        }
+        summaries.retain(|summary| summary.records > 0);
+        summaries
+    }
+}

@@ -1,0 +1,170 @@
+//! A group: its coordinator, the phase of its rebalance, its members and its offsets.
+
+use tideline_base::Name;
+use tideline_protocol::{GroupState, TopicPartition, java_hash};
+use tideline_sim::{Coordination, GroupInfo, Machine, MemberInfo, Reader, World};
+
+use super::standing::{self, group_of};
+use crate::view::{LagChart, chart};
+
+const MOST_PARTITIONS: usize = 100;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct GroupPage {
+    pub facts: Vec<(&'static str, String)>,
+    /// Why that broker coordinates it, or why none does.
+    pub origin: String,
+    /// Empty for a group in ZooKeeper, whose members rebalance each on its own.
+    pub phases: Vec<Phase>,
+    /// What the current phase is waiting for.
+    pub progress: String,
+    pub members: Vec<MemberRow>,
+    pub partitions: Vec<PartitionRow>,
+    pub more_partitions: usize,
+    /// Of the focused partition, if the group reads it, or else of its first.
+    pub chart: Option<(String, LagChart)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Phase {
+    pub name: &'static str,
+    /// Kafka's name for the state.
+    pub state: &'static str,
+    pub is_current: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct MemberRow {
+    pub name: Name,
+    /// Absent while the group does not count it.
+    pub id: Option<Name>,
+    pub is_leader: bool,
+    pub is_idle: bool,
+    pub sentence: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PartitionRow {
+    pub partition: String,
+    pub owner: Option<Name>,
+    pub position: Option<i64>,
+    pub committed: Option<i64>,
+    pub hw: Option<i64>,
+    pub lag: Option<i64>,
+}
+
+pub(super) fn page(reader: &Reader, focus: Option<&TopicPartition>, world: &World) -> GroupPage {
+    let (groups, mut page) = (world.groups(), GroupPage::default());
+    let info = group_of(reader, &groups);
+    let consumers: Vec<&Machine> =
+        world.machines().filter(|it| world.reader_of(&it.name) == Some(reader)).collect();
+    match info.map(|info| (info, &info.coordination)) {
+        Some((info, Some(coordination))) => page.describe(info, coordination, world),
+        _ if matches!(reader, Reader::Group(_)) => {
+            page.origin = "No broker coordinates this group yet.".into()
+        }
+        _ => {
+            page.origin = format!(
+                "This group has no coordinator, leader or generation. Each consumer watches /consumers/{}/ids, works out its own share, and claims it under owners.",
+                reader.name()
+            )
+        }
+    }
+    let members = info.map_or(&[][..], |info| &info.members);
+    for machine in &consumers {
+        let place = members.iter().rposition(|member| member.host == machine.name);
+        let standing = standing::of(machine, info, world);
+        if place.is_some() || machine.consumer().is_some() {
+            page.members.push(MemberRow {
+                name: machine.name.clone(),
+                id: place.map(|place| members[place].id.clone()),
+                is_leader: place == Some(0) && !page.phases.is_empty(),
+                is_idle: standing.is_idle,
+                sentence: standing.sentence,
+            });
+        }
+    }
+    let Some(info) = info else { return page };
+    let partitions = world.partitions_read_by(info);
+    let row = |partition: &TopicPartition| {
+        let reading = consumers.iter().find_map(|machine| {
+            let (_, position) =
+                machine.consumer()?.positions().find(|(owned, _)| owned == partition)?;
+            Some((machine.name.clone(), position))
+        });
+        let assigned = members.iter().find(|member| member.assignment.contains(partition));
+        let assigned =
+            assigned.filter(|it| world.find(&it.host).is_none_or(|it| it.consumer().is_none()));
+        let (owner, position) = reading.unzip();
+        PartitionRow {
+            partition: partition.to_string(),
+            owner: owner.or(assigned.map(|member| format!("{} (gone)", member.host).into())),
+            position: position.flatten().map(|offset| offset.0),
+            committed: info.committed.get(partition).map(|offset| offset.0),
+            hw: world.leader_replica(partition).map(|leader| leader.hw().0),
+            lag: world.lag(info, partition),
+        }
+    };
+    page.partitions = partitions.iter().take(MOST_PARTITIONS).map(row).collect();
+    page.more_partitions = partitions.len().saturating_sub(MOST_PARTITIONS);
+    let charted = focus.filter(|focus| partitions.contains(focus)).or(partitions.first());
+    page.chart = charted.map(|partition| (partition.to_string(), chart(reader, partition, world)));
+    page
+}
+
+impl GroupPage {
+    fn describe(&mut self, info: &GroupInfo, coordination: &Coordination, world: &World) {
+        let Coordination { coordinator, offsets_partition, state, generation, assignor, .. } =
+            coordination;
+        let (dialect, coordinator) =
+            (world.profile().dialect, coordinator.map(|id| world.broker_name(id)));
+        let count = world.partitions().keys().filter(|it| it.is_internal()).count();
+        self.facts = vec![
+            ("coordinator", coordinator.as_deref().unwrap_or("none").to_owned()),
+            ("state", state.name(dialect).to_owned()),
+            ("generation", generation.to_string()),
+            ("assignor", assignor.map_or("none", |it| it.name()).to_owned()),
+        ];
+        self.origin = format!(
+            "“{}” hashes to {}, which modulo {count} picks {offsets_partition}. {}",
+            info.name,
+            java_hash(&info.name).checked_abs().unwrap_or(0),
+            match coordinator {
+                Some(broker) => format!("{broker} leads that partition, so it is the coordinator."),
+                None => "Its next leader will replay it, and find the group as shown here.".into(),
+            }
+        );
+        let phases = [
+            ("Join", GroupState::PreparingRebalance),
+            ("Assign", GroupState::CompletingRebalance),
+            ("Read", GroupState::Stable),
+        ];
+        self.phases = phases
+            .map(|(name, each)| Phase {
+                name,
+                state: each.name(dialect),
+                is_current: each == *state,
+            })
+            .into();
+        let hosts = |wanted: fn(&&MemberInfo) -> bool| {
+            tideline_base::join(info.members.iter().filter(wanted).map(|it| &it.host), ", ")
+        };
+        self.progress = match (state, hosts(|it| !it.is_waiting), info.members.first()) {
+            (GroupState::PreparingRebalance, absent, _) if absent.is_empty() => {
+                "Everyone has joined. A group that was empty waits group.initial.rebalance.delay.ms for more.".into()
+            }
+            (GroupState::PreparingRebalance, absent, _) => {
+                format!("The coordinator waits for {absent} to join again. Members hear of a rebalance at their next heartbeat.")
+            }
+            (GroupState::CompletingRebalance, _, Some(leader)) => {
+                format!("{}, the group's leader, shares the partitions out. The coordinator stores that, and tells each member its part.", leader.host)
+            }
+            (GroupState::Stable, ..) => "Each member reads its partitions, and sends heartbeats.".into(),
+            _ => "The group is empty. It keeps its offsets for offsets.retention.minutes.".into(),
+        };
+    }
+}

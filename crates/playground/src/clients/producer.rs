@@ -1,0 +1,217 @@
+//! A producer: its settings, its batches, where keys go, and what became of each record.
+
+use tideline_base::{Name, join};
+use tideline_client::{BatchState, BatchSummary, ProducerConfig, Program, Workload};
+use tideline_protocol::{Acks, key_hash, key_partition};
+use tideline_shell::{describe_send_error, value_text};
+use tideline_sim::{Machine, Outcome, Send, World};
+
+use super::{Setting, Tone, clipped};
+use crate::countdowns::time_left;
+
+const MOST_BATCHES: usize = 8;
+const MOST_KEYS: usize = 8;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ProducerPage {
+    pub topic: Name,
+    /// Empty for `produce` commands, each of which has its own.
+    pub settings: Vec<Setting>,
+    pub tally: Vec<(&'static str, String)>,
+    pub batches: Vec<BatchRow>,
+    /// About the batches that are not listed, or why there are none.
+    pub batches_note: Option<String>,
+    pub partitions: usize,
+    pub keys: Vec<KeyRow>,
+    pub keyless_rule: String,
+    /// Newest first.
+    pub sends: Vec<SendRow>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct BatchRow {
+    pub partition: String,
+    pub contents: String,
+    /// Of `batch.size`.
+    pub percent: usize,
+    pub state: String,
+    pub tone: Tone,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct KeyRow {
+    pub key: String,
+    pub hash: u32,
+    pub partition: i32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SendRow {
+    pub value: String,
+    /// Its key and headers.
+    pub extras: String,
+    pub outcome: String,
+    pub tone: Tone,
+}
+
+/// `fallback_topic` is for a producer that has no machine.
+pub(super) fn page(
+    name: &str,
+    fallback_topic: Option<&Name>,
+    tried_key: &str,
+    world: &World,
+) -> ProducerPage {
+    let machine = world.find(name);
+    let (producer, sends) = (machine.and_then(Machine::producer), world.sends_of(name));
+    let (topic, config, mut keys) = match machine.and_then(Machine::program) {
+        Some(Program::Produce { topic, config, workload: Workload::Steady { keys, .. } }) => {
+            (Some(topic), Some(config), keys.clone())
+        }
+        _ => (
+            producer.map(|it| it.topic()).or(fallback_topic),
+            producer.map(|it| it.config()),
+            Vec::new(),
+        ),
+    };
+    let mut page =
+        ProducerPage { topic: topic.cloned().unwrap_or_default(), ..ProducerPage::default() };
+    page.partitions = world.partitions().keys().filter(|it| it.topic == page.topic).count();
+    page.settings = config.map(|config| settings(config, world)).unwrap_or_default();
+    if let Some(sends) = sends {
+        let latency = sends.mean_latency().map_or("–".into(), |mean| format!("{} ms", mean.0));
+        let counts = [
+            ("sent", sends.taken),
+            ("delivered", sends.delivered),
+            ("failed", sends.failed),
+            ("retries", sends.retries),
+        ];
+        page.tally = counts.map(|(name, count)| (name, count.to_string())).into();
+        page.tally.push(("mean latency", latency));
+        page.sends = sends.recent.iter().rev().map(|send| send_row(send, world)).collect();
+        let used = sends.recent.iter().rev().filter_map(|send| send.record.key.as_ref());
+        keys.extend(used.map(|key| String::from_utf8_lossy(key).into_owned()));
+    }
+    if let Some(producer) = producer {
+        let batches = producer.batches(world.now());
+        let row = |batch| batch_row(batch, &page.topic, producer.config(), world);
+        page.batches = batches.iter().take(MOST_BATCHES).map(row).collect();
+        page.batches_note = match batches.len() {
+            0 if producer.is_blocked() => {
+                Some("send() is blocked until a broker tells it the topic's partitions.".into())
+            }
+            0 if producer.config().linger.0 == 0 => Some(
+                "None waits. With linger.ms=0 a record leaves as soon as the connection is free."
+                    .into(),
+            ),
+            0 => Some("None waits.".into()),
+            count => (count > MOST_BATCHES)
+                .then(|| format!("{} more wait behind these.", count - MOST_BATCHES)),
+        };
+    }
+    let ignores_keys = config.is_some_and(|config| config.ignores_keys);
+    for key in Some(tried_key.to_owned()).filter(|key| !key.is_empty()).into_iter().chain(keys) {
+        let is_new = page.keys.len() < MOST_KEYS && page.keys.iter().all(|row| row.key != key);
+        if is_new && page.partitions > 0 && !ignores_keys {
+            let (hash, partition) =
+                (key_hash(key.as_bytes()), key_partition(key.as_bytes(), page.partitions as u32));
+            page.keys.push(KeyRow { key, hash, partition });
+        }
+    }
+    let records = if ignores_keys {
+        "With partitioner.ignore.keys, all records"
+    } else {
+        "Records without a key"
+    };
+    page.keyless_rule = match producer.and_then(|it| it.sticky_partition()) {
+        _ if !world.profile().sticky_partitioning => {
+            format!("{records} go to the partitions in turn.")
+        }
+        Some((partition, bytes)) => format!(
+            "{records} stick to one partition for batch.size bytes: {}-{partition} has had {bytes}.",
+            page.topic
+        ),
+        None => format!("{records} stick to one random partition for batch.size bytes."),
+    };
+    page
+}
+
+fn settings(config: &ProducerConfig, world: &World) -> Vec<Setting> {
+    let mut settings = vec![
+        ("acks", config.acks.to_string()),
+        ("retries", config.retries.to_string()),
+        ("batch.size", config.batch_size.to_string()),
+        ("linger.ms", config.linger.0.to_string()),
+        ("max.in.flight.requests.per.connection", config.max_in_flight.to_string()),
+    ];
+    settings.extend(
+        world
+            .profile()
+            .has_idempotence
+            .then(|| ("enable.idempotence", config.idempotent.to_string())),
+    );
+    settings
+}
+
+fn batch_row(
+    batch: &BatchSummary,
+    topic: &Name,
+    config: &ProducerConfig,
+    world: &World,
+) -> BatchRow {
+    let mut state = match batch.state {
+        BatchState::Lingering { until } => format!("filling for {}", time_left(until, world.now())),
+        BatchState::BackingOff { until } => format!("retry in {}", time_left(until, world.now())),
+        BatchState::InFlight => "in flight".into(),
+        _ => "waiting".into(),
+    };
+    state.extend(
+        (batch.failed_attempts > 0).then(|| format!(" · attempt {}", batch.failed_attempts + 1)),
+    );
+    state.extend(batch.sequence.map(|sequence| format!(" · sequence {sequence}")));
+    BatchRow {
+        partition: format!("{topic}-{}", batch.partition),
+        contents: format!("{} record(s), {} bytes", batch.records, batch.bytes),
+        percent: (batch.bytes * 100 / config.batch_size.max(1)).min(100),
+        state,
+        tone: if batch.failed_attempts > 0 { Tone::Warning } else { Tone::Plain },
+    }
+}
+
+fn send_row(send: &Send, world: &World) -> SendRow {
+    let (dialect, record) = (world.profile().dialect, &send.record);
+    let partition = send.partition.map(|partition| partition.to_string()).unwrap_or_default();
+    let (mut outcome, tone) = match &send.outcome {
+        Outcome::Delivered { acks: Acks::None, .. } => {
+            (format!("written for partition {partition}; acks=0 gets no answer"), Tone::Plain)
+        }
+        Outcome::Delivered { offset, acks, latency } => (
+            format!("partition {partition}, offset {offset} · acks={acks} in {} ms", latency.0),
+            Tone::Good,
+        ),
+        Outcome::Failed(error) => {
+            (format!("failed: {}", describe_send_error(error, dialect)), Tone::Bad)
+        }
+        Outcome::Abandoned => ("unknown: the producer died first".into(), Tone::Bad),
+        _ => (format!("on its way to partition {partition}"), Tone::Plain),
+    };
+    outcome.extend(
+        send.last_error
+            .map(|error| format!(" · {} × {}", send.failed_attempts, error.name(dialect))),
+    );
+    let text = |bytes: &[u8]| clipped(&String::from_utf8_lossy(bytes));
+    let key = record.key.iter().map(|key| format!("key {}", text(key)));
+    let headers = record
+        .headers
+        .iter()
+        .map(|(name, value)| format!("{name}={}", text(value.as_deref().unwrap_or(b"null"))));
+    SendRow {
+        value: clipped(&value_text(record)),
+        extras: join(key.chain(headers), " · "),
+        outcome,
+        tone: if send.failed_attempts > 0 && tone != Tone::Bad { Tone::Warning } else { tone },
+    }
+}

@@ -1,0 +1,104 @@
+//! What a consumer is doing, and above all why it is not reading.
+
+use tideline_base::{Map, Name, join};
+use tideline_client::{Consumer, Stage};
+use tideline_protocol::{Assignor, GroupState, TopicPartition};
+use tideline_sim::{GroupInfo, Machine, Reader, World};
+
+use crate::view::abbreviated;
+
+pub(crate) struct Standing {
+    /// Its partitions, or in a few words why it has none.
+    pub(crate) brief: String,
+    pub(crate) sentence: String,
+    pub(crate) is_idle: bool,
+}
+
+pub(crate) fn reader_for(group: &GroupInfo) -> Reader {
+    match group.coordination {
+        Some(_) => Reader::Group(group.name.clone()),
+        None => Reader::ZooKeeperGroup(group.name.clone()),
+    }
+}
+
+pub(crate) fn group_of<'a>(
+    reader: &Reader,
+    groups: &'a Map<Name, GroupInfo>,
+) -> Option<&'a GroupInfo> {
+    groups.values().find(|group| reader_for(group) == *reader)
+}
+
+pub(crate) fn of(machine: &Machine, group: Option<&GroupInfo>, world: &World) -> Standing {
+    let name = &machine.name;
+    let Some(consumer) = machine.consumer() else {
+        let member =
+            group.and_then(|group| group.members.iter().rfind(|member| member.host == *name));
+        let sentence = match member {
+            Some(_) => format!(
+                "{name} is gone, but keeps its place and its partitions until its session expires."
+            ),
+            None => format!("{name} is not running."),
+        };
+        let brief = member.map(|member| abbreviated(&member.assignment)).unwrap_or_default();
+        return Standing { brief, sentence, is_idle: false };
+    };
+    let owned: Vec<_> = consumer.positions().map(|(partition, _)| partition).collect();
+    let is_old = consumer.config().zookeeper.is_some();
+    let (brief, rest) = match consumer.stage() {
+        Stage::Outside => ("", "chose its partition itself, so no group can take it away".into()),
+        Stage::Stable if !owned.is_empty() => ("", format!("reads {}, which nobody else in its group does", join(&owned, ", "))),
+        Stage::Stable => return idle(name, consumer, group, world),
+        Stage::FindingCoordinator => ("finding its coordinator", finding_coordinator(world)),
+        Stage::TooBusyToJoin => ("too busy to rejoin", "has heard of the rebalance, but can join only when it has processed what it polled. The others wait for it".into()),
+        Stage::LeftForSlowness => ("left: too slow", "did not poll within max.poll.interval.ms and has left. It joins again at its next poll".into()),
+        Stage::BackingOff => ("backing off", "could not claim its share, and waits rebalance.backoff.ms before it tries again".into()),
+        Stage::GaveUp => ("gave up", "has used up rebalance.max.retries, and reads nothing until one of its watches fires".into()),
+        _ if is_old => ("rebalancing", "reads the group's znodes, works out its own share and claims it".into()),
+        Stage::Joining => ("joining…", "has sent JoinGroup. The coordinator answers when everyone has".into()),
+        _ => ("syncing…", "has sent SyncGroup, and waits for the assignment from the group's leader".into()),
+    };
+    let brief = if owned.is_empty() { brief.to_owned() } else { abbreviated(&owned) };
+    Standing { brief, sentence: format!("{name} {rest}."), is_idle: owned.is_empty() }
+}
+
+fn finding_coordinator(world: &World) -> String {
+    match world.partitions().keys().any(TopicPartition::is_internal) {
+        true => "asks the brokers who leads its group's partition of __consumer_offsets".into(),
+        false => "can find no coordinator until __consumer_offsets exists, which in 3.9 takes as many live brokers as offsets.topic.replication.factor".into(),
+    }
+}
+
+fn idle(name: &Name, consumer: &Consumer, group: Option<&GroupInfo>, world: &World) -> Standing {
+    let wanted = |topic: &Name| consumer.topics().contains(topic);
+    let partitions = world.partitions().keys().filter(|it| wanted(&it.topic)).count();
+    let members = group.map_or(&[][..], |group| &group.members);
+    let rivals = members.iter().filter(|member| member.topics.iter().any(wanted)).count();
+    let owned = members.iter().flat_map(|it| &it.assignment).filter(|it| wanted(&it.topic)).count();
+    let coordination = group.and_then(|group| group.coordination.as_ref());
+    let assignor =
+        coordination.map_or(consumer.config().assignors.first().copied(), |it| it.assignor);
+    let (brief, why) = match () {
+        _ if partitions == 0 => ("idle: no such topic", "its topic does not exist".into()),
+        _ if coordination.is_some_and(|it| it.state != GroupState::Stable) => {
+            ("idle", "it had no partition, and hears of this rebalance at its next heartbeat".into())
+        }
+        _ if owned < partitions && assignor == Some(Assignor::CooperativeSticky) => {
+            ("waits for a handover", "its partitions go to nobody until their old owners have let go".into())
+        }
+        _ if partitions < rivals => (
+            "idle: no partition left",
+            format!("a partition has one reader in a group, and {rivals} consumers share {partitions} partition(s). It takes over if another leaves"),
+        ),
+        _ if owned < partitions => ("idle", "the group has yet to notice the new partitions".into()),
+        _ if assignor == Some(Assignor::Range) => (
+            "idle: no partition left",
+            "the range assignor shares out each topic on its own, and the same consumers come first every time".into(),
+        ),
+        _ => ("idle: no partition left", "the assignor gave its topics' partitions to others".into()),
+    };
+    Standing {
+        brief: brief.into(),
+        sentence: format!("{name} is idle because {why}."),
+        is_idle: true,
+    }
+}

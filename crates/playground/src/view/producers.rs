@@ -1,0 +1,48 @@
+//! Producers in the drawing.
+
+use tideline_base::Name;
+use tideline_client::{BatchState, Program, Workload};
+use tideline_sim::{Machine, World};
+
+use super::NodeRef;
+use crate::clients::rate_text;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ProducerCard {
+    pub node: NodeRef,
+    pub topic: Name,
+    pub settings: String,
+    pub sent: u64,
+    /// Records that it has had to send again, and is still holding.
+    pub trouble: Option<String>,
+    /// How full its fullest lingering batch is, in percent.
+    pub filling: Option<usize>,
+}
+
+pub(super) fn card(machine: &Machine, world: &World) -> Option<ProducerCard> {
+    let (topic, config, rate) = match (machine.program()?, machine.producer()) {
+        (
+            Program::Produce { topic, config, workload: Workload::Steady { rate_per_1000s, .. } },
+            _,
+        ) => (topic, config, format!("{}/s", rate_text(*rate_per_1000s))),
+        (_, Some(producer)) if !machine.is_transient() => {
+            (producer.topic(), producer.config(), "typed".into())
+        }
+        _ => return None,
+    };
+    let batches = machine.producer().map(|it| it.batches(world.now())).unwrap_or_default();
+    let held: usize = batches.iter().map(|batch| batch.records).sum();
+    let lingering = batches.iter().filter(|it| matches!(it.state, BatchState::Lingering { .. }));
+    Some(ProducerCard {
+        node: machine.into(),
+        topic: topic.clone(),
+        settings: format!("{rate} · acks={}", config.acks),
+        sent: world.sent_by(&machine.name),
+        trouble: batches
+            .iter()
+            .any(|batch| batch.failed_attempts > 0)
+            .then(|| format!("retrying · {held} held")),
+        filling: lingering.map(|batch| batch.bytes * 100 / config.batch_size.max(1)).max(),
+    })
+}

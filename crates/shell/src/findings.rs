@@ -1,0 +1,92 @@
+//! The auditor's findings, by name and in words.
+
+use tideline_sim::{Cause, Finding, Report};
+
+/// Its name in the state and in conditions, and what completes "… because".
+fn wording(cause: Cause) -> (&'static str, &'static str) {
+    match cause {
+        Cause::AcknowledgedBeforeReplication => (
+            "acknowledged-before-replication",
+            "with acks=1 the leader answered before its successor had a copy",
+        ),
+        Cause::HighWatermarkTruncation => (
+            "high-watermark-truncation",
+            "a replica went by its own HW instead of comparing logs with its leader",
+        ),
+        Cause::UncleanElection => {
+            ("unclean-election", "a replica from outside the ISR was elected")
+        }
+        Cause::DiskLoss => {
+            ("disk-loss", "a disk lost what had not been flushed, or was wiped or damaged")
+        }
+        Cause::EditedZooKeeper => {
+            ("edited-zookeeper", "the controller's znodes were edited by hand")
+        }
+        Cause::ProducerRetry => {
+            ("producer-retry", "the producer sent it again after a lost answer")
+        }
+        Cause::RetryOvertaken => {
+            ("retry-overtaken", "its batch had to be sent again, and a later one got there first")
+        }
+        Cause::LateRequest => (
+            "late-request",
+            "it was still on its way over a connection that the producer had given up",
+        ),
+        Cause::CommittedBeforeProcessing => (
+            "committed-before-processing",
+            "its offset was committed, and its consumer died before processing it",
+        ),
+        Cause::ProcessedBeforeCommit => (
+            "processed-before-commit",
+            "it was processed but not committed when the partition changed hands",
+        ),
+        Cause::NoCommittedOffset => (
+            "no-committed-offset",
+            "nothing was committed, so auto.offset.reset chose where to start",
+        ),
+        Cause::OffsetOutOfRange => (
+            "offset-out-of-range",
+            "the position was not in the leader's log, so auto.offset.reset chose another",
+        ),
+        Cause::OffsetEdited => {
+            ("offset-edited", "somebody else changed the group's committed offset")
+        }
+        Cause::Seek => ("seek", "the consumer was told to seek"),
+        Cause::LogRewritten => {
+            ("log-rewritten", "the log was cut back below the consumer's position, and grew again")
+        }
+        _ => ("unexplained", "of a bug in Tideline"),
+    }
+}
+
+pub(crate) fn cause_name(cause: Cause) -> &'static str {
+    wording(cause).0
+}
+
+/// Completes "… because".
+pub fn describe_cause(cause: Cause) -> &'static str {
+    wording(cause).1
+}
+
+/// All but divergences, which are about more than one record.
+pub(crate) fn by_kind(report: &Report) -> impl Iterator<Item = (&'static str, &Finding)> {
+    let kinds = [
+        ("lost", &report.lost),
+        ("duplicated", &report.duplicated),
+        ("reordered", &report.reordered),
+        ("skipped", &report.skipped),
+        ("redelivered", &report.redelivered),
+    ];
+    kinds.into_iter().flat_map(|(kind, findings)| findings.iter().map(move |found| (kind, found)))
+}
+
+/// Each once.
+pub(crate) fn causes(report: &Report) -> Vec<Cause> {
+    let (all, mut causes) = (by_kind(report).map(|(_, found)| found.cause), Vec::new());
+    for cause in all.chain(report.diverged.iter().map(|found| found.cause)) {
+        if !causes.contains(&cause) {
+            causes.push(cause);
+        }
+    }
+    causes
+}

@@ -1,0 +1,33 @@
+//! Why Kafka lost, repeated, reordered or skipped a record.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Cause {
+    /// With acks=1 the answer came before the next leader had the record.
+    AcknowledgedBeforeReplication,
+    HighWatermarkTruncation,
+    UncleanElection,
+    /// A power cut, a wipe or a corrupt file.
+    DiskLoss,
+    EditedZooKeeper,
+
+    ProducerRetry,
+    /// Its batch failed, and a later one got through before the retry.
+    RetryOvertaken,
+    /// It was still on its way over a connection that the producer had given up.
+    LateRequest,
+
+    CommittedBeforeProcessing,
+    ProcessedBeforeCommit,
+    /// This and the next leave the position to `auto.offset.reset`.
+    NoCommittedOffset,
+    OffsetOutOfRange,
+    /// By a tool, or in ZooKeeper.
+    OffsetEdited,
+    Seek,
+    /// The log was cut back below the group's position, and grew again.
+    LogRewritten,
+
+    /// Nothing that Kafka permits explains it, so it is a violation too.
+    Unexplained,
+}

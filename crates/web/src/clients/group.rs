@@ -1,0 +1,83 @@
+//! A group's page of the Clients panel.
+
+use tideline_playground::clients::{GroupPage, MemberRow, PartitionRow, Phase, Subject, Tone};
+use tideline_playground::view::LagChart;
+use yew::prelude::*;
+
+use super::{facts, link_to, list, note, section, table};
+use crate::app::{Action, Dispatch};
+use crate::readers::lag_chart;
+use crate::widgets::{button, text};
+
+pub(super) fn view(page: &GroupPage, dispatch: &Dispatch) -> Html {
+    let tone = |row: &MemberRow| if row.is_idle { Tone::Warning } else { Tone::Plain };
+    let members = match page.members.is_empty() {
+        true => note("None."),
+        false => list(page.members.iter().map(|row| (tone(row), member(row, dispatch))).collect()),
+    };
+    let offsets = html! {
+        <>
+            { table(&["Partition", "Owner", "Position", "Committed", "HW", "Lag"], page.partitions.iter().map(|row| partition(row, dispatch)).collect()) }
+            { (page.more_partitions > 0).then(|| note(&format!("And {} more.", page.more_partitions))) }
+        </>
+    };
+    html! {
+        <>
+            { facts(&page.facts) }
+            { note(&page.origin) }
+            if !page.phases.is_empty() {
+                { section("Rebalance", html! { <><ol class="phases">{ page.phases.iter().map(phase).collect::<Html>() }</ol><p class="progress">{ &page.progress }</p></> }) }
+            }
+            { section("Members", members) }
+            { (!page.partitions.is_empty()).then(|| section("Offsets", offsets)) }
+            { page.chart.as_ref().map(|(partition, chart)| section(&format!("Lag in {partition}"), large_chart(chart))) }
+        </>
+    }
+}
+
+fn phase(phase: &Phase) -> Html {
+    html! { <li aria-current={phase.is_current.then_some("step")}><b>{ phase.name }</b>{ text("", phase.state) }</li> }
+}
+
+fn member(row: &MemberRow, dispatch: &Dispatch) -> Html {
+    html! {
+        <>
+            { link_to(Subject::Consumer(row.name.clone()), dispatch) }
+            { row.is_leader.then(|| text("tag", "group leader")) }
+            { text("muted member-id", row.id.as_deref().unwrap_or("not a member")) }
+            { text("why", &row.sentence) }
+        </>
+    }
+}
+
+fn partition(row: &PartitionRow, dispatch: &Dispatch) -> Vec<Html> {
+    let name = &row.partition;
+    let mut cells = vec![
+        button(
+            "node-name",
+            name.clone().into(),
+            &format!("Show the log of {name}"),
+            Action::Focus(name.clone()),
+            dispatch,
+        ),
+        text("", row.owner.as_deref().unwrap_or("nobody")),
+    ];
+    let numbers = [row.position, row.committed, row.hw, row.lag];
+    cells.extend(numbers.map(|number| text("", number.map_or("–".into(), |it| it.to_string()))));
+    cells
+}
+
+fn large_chart(chart: &LagChart) -> Html {
+    html! {
+        <div class="large-chart">
+            { text("muted", format!("peak {}", chart.peak)) }
+            { lag_chart(chart) }
+            <div class="legend">
+                { text("muted", "1 minute ago") }
+                <span><i class="swatch lag-line" />{ "not committed" }</span>
+                <span><i class="swatch lag-area" />{ "not processed" }</span>
+                { text("muted", "now") }
+            </div>
+        </div>
+    }
+}

@@ -1,0 +1,53 @@
+//! A producer's page of the Clients panel.
+
+use tideline_playground::clients::{BatchRow, KeyRow, ProducerPage, SendRow};
+use web_sys::HtmlInputElement;
+use yew::prelude::*;
+
+use super::{facts, list, note, section, table};
+use crate::widgets::{fill_bar, text};
+
+pub(super) fn view(page: &ProducerPage, tried_key: &str, try_key: Callback<String>) -> Html {
+    let has_batches = !page.batches.is_empty() || page.batches_note.is_some();
+    let batches = html! { <>{ list(page.batches.iter().map(|row| (row.tone, batch(row))).collect()) }{ page.batches_note.as_deref().map(note) }</> };
+    let sends = match page.sends.is_empty() {
+        true => note("None yet."),
+        false => list(page.sends.iter().map(|row| (row.tone, send(row))).collect()),
+    };
+    html! {
+        <>
+            { facts(&page.settings) }
+            <div>{ has_batches.then(|| section("Batches", html! { <div class="batches">{ batches }</div> })) }</div>
+            { section("Which partition", partitioning(page, tried_key, try_key)) }
+            { section("Records", html! { <>{ facts(&page.tally) }{ sends }</> }) }
+        </>
+    }
+}
+
+fn batch(row: &BatchRow) -> Html {
+    html! { <>{ text("value", &row.partition) }{ fill_bar(row.percent) }{ text("muted", &row.contents) }{ text("outcome", &row.state) }</> }
+}
+
+fn send(row: &SendRow) -> Html {
+    html! { <>{ text("value", &row.value) }{ text("muted", &row.extras) }{ text("outcome", &row.outcome) }</> }
+}
+
+fn partitioning(page: &ProducerPage, tried_key: &str, try_key: Callback<String>) -> Html {
+    let oninput = try_key
+        .reform(|event: InputEvent| event.target_unchecked_into::<HtmlInputElement>().value());
+    let row = |KeyRow { key, hash, partition, .. }: &KeyRow| {
+        let remainder = format!("{hash} mod {} = {partition}", page.partitions);
+        vec![
+            text("value", key),
+            text("", remainder),
+            text("", format!("{}-{partition}", page.topic)),
+        ]
+    };
+    html! {
+        <>
+            <input type="text" aria-label="Try a key" placeholder="Try a key" value={tried_key.to_owned()} autocapitalize="off" spellcheck="false" {oninput} />
+            <div>{ (!page.keys.is_empty()).then(|| table(&["Key", "murmur2 hash mod partitions", "Goes to"], page.keys.iter().map(row).collect())) }</div>
+            { note(&page.keyless_rule) }
+        </>
+    }
+}

@@ -29,9 +29,3 @@ type RealMs = u64;
 /// What stands for the clients of `topic` and `produce` commands in the drawing. No node's name
 /// can be this.
 pub const YOU: &str = "#you";
-
-/// Whether the script needs Kafka's tools, which the page downloads on demand.
-pub fn runs_a_tool(script: &str) -> bool {
-    let lines = tideline_script::lines(script);
-    lines.iter().any(|line| matches!(line.parse(), Ok(tideline_script::Command::Tool { .. })))
-}

@@ -8,7 +8,7 @@ use gloo::render::{AnimationFrame, request_animation_frame};
 use gloo::timers::callback::Timeout;
 use tideline_playground::clients::Subject;
 use tideline_playground::view::View;
-use tideline_playground::{Playground, Speed, Stop, runs_a_tool};
+use tideline_playground::{Playground, Speed, Stop};
 use yew::prelude::*;
 
 use crate::api::{self, Job};
@@ -72,9 +72,8 @@ pub(crate) struct App {
     /// The first is running.
     jobs: Vec<Job>,
     rush: Option<Timeout>,
-    /// Where the rest of the code is, until it has loaded.
-    deferred_url: Option<String>,
-    /// What waits for it, in order.
+    is_downloading: bool,
+    /// What waits for the rest of the code, in order.
     held: Vec<Message>,
     deferred_failed: bool,
     _resize: EventListener,
@@ -111,7 +110,7 @@ impl Component for App {
             frame: None,
             jobs: Vec::new(),
             rush: None,
-            deferred_url: deferred::url(),
+            is_downloading: false,
             held: Vec::new(),
             deferred_failed: false,
             _resize: EventListener::new(&gloo::utils::window(), "resize", move |_| {
@@ -188,6 +187,7 @@ impl Component for App {
     fn rendered(&mut self, context: &Context<App>, is_first: bool) {
         if is_first {
             api::install(self.playground.clone(), context.link().callback(Message::Script));
+            self.download(context);
         }
         let is_open = self.inspector.is_open();
         if self.measured_beside.replace(is_open) != Some(is_open) {
@@ -195,7 +195,7 @@ impl Component for App {
         }
         let playground = self.playground.borrow();
         self.overlay.draw(&self.view.cluster.wires, playground.flights());
-        if !playground.is_moving() {
+        if !deferred::is_loaded() || !playground.is_moving() {
             self.last_frame = None;
         } else if self.frame.is_none() {
             let link = context.link().clone();
@@ -205,26 +205,27 @@ impl Component for App {
 }
 
 impl App {
+    fn download(&mut self, context: &Context<App>) {
+        if !deferred::is_loaded() && !std::mem::replace(&mut self.is_downloading, true) {
+            let done = async { Message::DeferredLoaded { ok: deferred::load().await.is_ok() } };
+            context.link().send_future(done);
+        }
+    }
+
     /// Gives the message back if it can be handled now. Commands keep their order.
     fn hold_for_deferred(&mut self, message: Message, context: &Context<App>) -> Option<Message> {
-        let Some(url) = self.deferred_url.clone() else { return Some(message) };
-        match &message {
-            Message::Act(Action::ShowPanel(panel)) if *panel != ACT => {}
-            Message::Act(Action::Run(script)) | Message::Script(Job { script, .. })
-                if !self.held.is_empty() || runs_a_tool(script) => {}
-            _ => return Some(message),
+        let is_ready = deferred::is_loaded() && !self.is_downloading;
+        if is_ready || !matches!(message, Message::Act(_) | Message::Script(_)) {
+            return Some(message);
         }
-        if self.held.is_empty() {
-            context.link().send_future(async {
-                Message::DeferredLoaded { ok: deferred::load(url).await.is_ok() }
-            });
-        }
+        self.download(context);
         self.held.push(message);
         None
     }
 
+    /// After a failure, the next action tries again.
     fn release_held(&mut self, has_loaded: bool, context: &Context<App>) {
-        self.deferred_url.take_if(|_| has_loaded);
+        self.is_downloading = false;
         self.deferred_failed = !has_loaded;
         for message in std::mem::take(&mut self.held) {
             match message {

@@ -1,5 +1,6 @@
 //! The centrepiece: one partition's replicas on a shared offset axis, each with its own HW.
 
+use std::ops::RangeInclusive;
 use std::rc::Rc;
 
 use tideline_playground::view::{Cell, Column, Content, LogRow, LogView, Status};
@@ -13,6 +14,7 @@ use crate::widgets::{
 
 /// The narrowest that a cell may be, in pixels.
 const CELL_WIDTH: i32 = 56;
+pub(crate) const COLUMNS: RangeInclusive<usize> = 5..=16;
 const MOST_TABS: usize = 5;
 const AXIS: &str = "axis";
 const LOG: &str = "log";
@@ -28,7 +30,7 @@ pub(crate) fn bring_into_sight() {
 pub(crate) fn columns_that_fit() -> usize {
     let width =
         gloo::utils::document().get_element_by_id(AXIS).map_or(0, |axis| axis.client_width());
-    (width / CELL_WIDTH).clamp(5, 16) as usize
+    ((width / CELL_WIDTH) as usize).clamp(*COLUMNS.start(), *COLUMNS.end())
 }
 
 #[derive(Properties, PartialEq)]

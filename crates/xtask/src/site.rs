@@ -11,7 +11,7 @@ use flate2::read::GzEncoder;
 use walkdir::WalkDir;
 use xshell::cmd;
 
-use crate::split::split;
+use crate::split::{entered_functions, split};
 use crate::tools;
 use crate::workspace::{self, Workspace};
 
@@ -51,12 +51,12 @@ pub(crate) fn dist(workspace: &Workspace) -> Result<()> {
     let deferred_kb = gzipped_size(&split_and_shrink(workspace, &dir)?)?.div_ceil(1000);
     let kb = download_kb(&dir, DOWNLOAD_BUDGET_KB)?;
     println!(
-        "dist/ is {kb} KB gzipped up to the first drawn cluster, of a budget of {DOWNLOAD_BUDGET_KB} KB, and {deferred_kb} KB more on demand."
+        "dist/ is {kb} KB gzipped up to the first drawn cluster, of a budget of {DOWNLOAD_BUDGET_KB} KB, and {deferred_kb} KB more right after it."
     );
     Ok(())
 }
 
-/// Gives the path of the module that is loaded on demand.
+/// Gives the path of the module that is loaded second.
 fn split_and_shrink(workspace: &Workspace, dir: &Path) -> Result<PathBuf> {
     let sh = &workspace.sh;
     let is_wasm = |path: &PathBuf| path.extension().is_some_and(|extension| extension == "wasm");
@@ -64,7 +64,8 @@ fn split_and_shrink(workspace: &Workspace, dir: &Path) -> Result<PathBuf> {
     // Trunk's name has a hash of the whole, so neither half can be cached past its time.
     let name = format!("{}{DEFERRED_SUFFIX}", first.file_stem().unwrap_or_default().display());
     let (deferred, page) = (dir.join(&name), dir.join("index.html"));
-    let parts = split(&sh.read_binary_file(&first)?)?;
+    let whole = sh.read_binary_file(&first)?;
+    let parts = split(&whole, &entered_functions(sh, &whole)?)?;
     for (path, wasm) in [(&first, parts.first), (&deferred, parts.deferred)] {
         sh.write_file(path, wasm)?;
         cmd!(sh, "wasm-opt {path} -o {path} {WASM_OPT_FLAGS...}").quiet().run()?;

@@ -1,13 +1,18 @@
-//! Cuts the page's wasm in two, so that a visitor who never opens an inspector or runs one of
-//! Kafka's tools never downloads them.
+//! Cuts the page's wasm in two, so that the first cluster is drawn after a smaller download.
 //!
-//! The large functions of those modules become calls through a table that starts out empty, and
-//! whatever only they used falls away. The second module holds all of that, shares the first one's
-//! memory, and fills the table. `web/src/deferred.rs` loads it before any of it can be called.
+//! The engine's functions that a rehearsal of the opening scene did not enter, and the page's that
+//! `deferred.txt` names, become calls through a table that starts out empty. Whatever only they
+//! used falls away, constants included. The second module holds all of that, shares the first
+//! one's memory, and fills the table. `web/src/deferred.rs` loads it before any of it is called.
+
+mod constants;
+mod names;
+mod rehearsal;
 
 use std::collections::BTreeSet;
 
 use anyhow::{Result, ensure};
+pub(crate) use rehearsal::entered_functions;
 use walrus::ir::Value;
 use walrus::passes::gc;
 use walrus::{
@@ -15,15 +20,8 @@ use walrus::{
     GlobalKind, ImportedFunction, LocalFunction, Module, RefType,
 };
 
-const DEFERRED_MODULES: [&str; 5] = [
-    "tideline_client::tool::",
-    "tideline_web::config::",
-    "tideline_web::files::",
-    "tideline_web::server_log::",
-    "tideline_web::zookeeper::",
-];
 /// In instructions. The compiler merges small functions that are alike, whatever their names.
-const SMALLEST_DEFERRED: u64 = 200;
+const SMALLEST_DEFERRED: u64 = 120;
 const HOST: &str = "tideline";
 const TABLE: &str = "deferred";
 
@@ -32,17 +30,22 @@ pub(crate) struct Parts {
     pub(crate) deferred: Vec<u8>,
 }
 
-pub(crate) fn split(wasm: &[u8]) -> Result<Parts> {
+pub(crate) fn split(wasm: &[u8], entered: &BTreeSet<usize>) -> Result<Parts> {
     // Each parse numbers everything alike, which is how the two halves refer to each other.
     let (mut first, mut trial, mut deferred) =
         (Module::from_buffer(wasm)?, Module::from_buffer(wasm)?, Module::from_buffer(wasm)?);
-    forward_through_table(&mut trial)?;
+    let entries = entries(&trial, entered);
+    ensure!(!entries.is_empty(), "the wasm has no function names to split it by");
+    forward_through_table(&mut trial, &entries);
     gc::run(&mut trial);
     let kept = trial.funcs.iter().map(|function| function.id().index()).collect();
-    import_everything_but_entries(&mut deferred, &kept);
+    import_everything_but_entries(&mut deferred, &entries, &kept);
     gc::run(&mut deferred);
+    let (needed_at_once, needed_later) = constants::divide(&trial);
+    constants::install(&mut deferred, needed_later);
+    constants::install(&mut first, needed_at_once);
 
-    forward_through_table(&mut first)?;
+    forward_through_table(&mut first, &entries);
     let functions = first.funcs.iter().map(|function| ExportItem::Function(function.id()));
     let tables = first.tables.iter().map(|table| ExportItem::Table(table.id()));
     let memories = first.memories.iter().map(|memory| ExportItem::Memory(memory.id()));
@@ -66,20 +69,26 @@ fn link_name(item: ExportItem) -> String {
     }
 }
 
-/// In the order of their slots in the table.
-fn entries(module: &Module) -> Vec<FunctionId> {
+fn entries(module: &Module, entered: &BTreeSet<usize>) -> BTreeSet<usize> {
     let is_entry = |(id, body): &(FunctionId, &LocalFunction)| {
         let name = module.funcs.get(*id).name.as_deref().unwrap_or_default();
-        let path = name.trim_start_matches('<');
-        DEFERRED_MODULES.iter().any(|prefix| path.starts_with(prefix))
-            && body.size() >= SMALLEST_DEFERRED
+        body.size() >= SMALLEST_DEFERRED && !entered.contains(&id.index()) && names::may_wait(name)
     };
-    module.funcs.iter_local().filter(is_entry).map(|(id, _)| id).collect()
+    module.funcs.iter_local().filter(is_entry).map(|(id, _)| id.index()).collect()
 }
 
-fn forward_through_table(module: &mut Module) -> Result<()> {
-    let entries = entries(module);
-    ensure!(!entries.is_empty(), "the wasm has no function names to split it by");
+/// In the order of their slots in the table.
+fn ids(module: &Module, entries: &BTreeSet<usize>) -> Vec<FunctionId> {
+    module
+        .funcs
+        .iter()
+        .map(|function| function.id())
+        .filter(|id| entries.contains(&id.index()))
+        .collect()
+}
+
+fn forward_through_table(module: &mut Module, entries: &BTreeSet<usize>) {
+    let entries = ids(module, entries);
     let table = module.tables.add_local(false, entries.len() as u64, None, RefType::FUNCREF);
     module.exports.add(TABLE, table);
     for (slot, id) in (0..).zip(entries) {
@@ -95,12 +104,15 @@ fn forward_through_table(module: &mut Module) -> Result<()> {
         body.i32_const(slot).call_indirect(signature, table);
         module.funcs.get_mut(id).kind = FunctionKind::Local(stub.local_func(arguments));
     }
-    Ok(())
 }
 
 /// `kept` are the functions that the first module still has.
-fn import_everything_but_entries(module: &mut Module, kept: &BTreeSet<usize>) {
-    let entries = entries(module);
+fn import_everything_but_entries(
+    module: &mut Module,
+    entries: &BTreeSet<usize>,
+    kept: &BTreeSet<usize>,
+) {
+    let entries = ids(module, entries);
     (module.start, module.imports, module.exports) = Default::default();
     (module.data, module.elements) = Default::default();
     let imports = &mut module.imports;

@@ -1,0 +1,52 @@
+//! Which functions may wait, by name. It reads Rust's v0 symbols itself, because a demangler
+//! leaves out the module that an `impl` block is in.
+
+const DEFERRED_PATHS: &str = include_str!("deferred.txt");
+const YEW_WRAPPER: &str = "yew::html::component::lifecycle::CompStateInner::";
+
+/// The symbol's identifiers in order, each followed by `::`.
+fn path(mut symbol: &str) -> String {
+    let mut path = String::new();
+    while let Some(first) = symbol.chars().next() {
+        let digits = symbol.bytes().take_while(u8::is_ascii_digit).count();
+        let skipped = match symbol[..digits].parse::<usize>() {
+            Ok(length) if first != '0' => {
+                let start = digits + usize::from(symbol[digits..].starts_with('_'));
+                path.extend([symbol.get(start..start + length).unwrap_or_default(), "::"]);
+                start + length
+            }
+            // A hash or a back reference, in base 62.
+            _ if matches!(first, 's' | 'B') => symbol.find('_').map_or(1, |end| end + 1),
+            _ => first.len_utf8(),
+        };
+        symbol = symbol.get(skipped..).unwrap_or_default();
+    }
+    path
+}
+
+/// The rehearsal speaks for every crate of ours but the page's own.
+pub(super) fn may_wait(symbol: &str) -> bool {
+    let path = path(symbol);
+    if path.starts_with("tideline_") && !path.starts_with("tideline_web::") {
+        return true;
+    }
+    // A component's own code may be compiled into Yew's wrapper of it.
+    let is_components_own = path.contains("::view::") || path.contains("::flush_messages::");
+    let path = path.strip_prefix(YEW_WRAPPER).filter(|_| is_components_own).unwrap_or(&path);
+    let mut listed = DEFERRED_PATHS.lines().filter(|line| line.starts_with("tideline"));
+    listed.any(|prefix| path.starts_with(prefix))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_method_belongs_to_the_module_of_its_impl_block() {
+        let symbol = "_RNvMs0_NtNtCs4x9_15tideline_client4tool6topicsNtB4_3Run5alter";
+        assert_eq!(path(symbol), "tideline_client::tool::topics::Run::alter::");
+        assert!(may_wait(symbol));
+        assert!(may_wait("_RNvNtCs4x9_12tideline_web5files4view"));
+        assert!(!may_wait("_RNvNtCs4x9_12tideline_web6header4view"));
+    }
+}

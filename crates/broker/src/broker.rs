@@ -281,7 +281,9 @@ impl Parts {
                     controller.check_leader_balance(cx);
                 }
             }
-            Timer::ParkedFetches | Timer::ParkedProduces => self.replicas.recheck_parked(),
+            Timer::ParkedFetches | Timer::ParkedProduces | Timer::ParkedDeletions => {
+                self.replicas.recheck_parked()
+            }
             Timer::IsrShrink => self.replicas.shrink_isrs(cx),
             Timer::IsrChangePropagation => self.replicas.propagate_isr_changes(cx),
             Timer::HighWatermarkCheckpoint => self.replicas.checkpoint_high_watermarks(cx),

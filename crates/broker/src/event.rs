@@ -83,6 +83,16 @@ pub enum BrokerEvent {
         offsets: Range<Offset>,
         by_size: bool,
     },
+    /// On request, or on a follower because its `leader` has done so.
+    LogStartRaised {
+        partition: TopicPartition,
+        to: Offset,
+        leader: Option<BrokerId>,
+    },
+    SegmentsBelowStartDeleted {
+        partition: TopicPartition,
+        offsets: Range<Offset>,
+    },
     LogCleaned {
         partition: TopicPartition,
         below: Offset,

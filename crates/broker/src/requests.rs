@@ -25,6 +25,12 @@ impl Parts {
             Request::ListOffsets { replica, partitions } => {
                 self.replicas.list_offsets(*replica, partitions, cx)
             }
+            Request::ListOffsetsV0 { partition, spec, max_offsets } => {
+                self.replicas.list_offsets_v0(partition, *spec, *max_offsets, cx)
+            }
+            Request::DeleteRecords { partitions, timeout } => {
+                return self.replicas.delete_records(connection, partitions, *timeout, cx);
+            }
             Request::OffsetForLeaderEpoch(partitions) => {
                 self.replicas.ends_of_epochs(partitions, cx)
             }

@@ -15,6 +15,7 @@ pub(crate) enum Timer {
     ZooKeeperConnectTimeout,
     ParkedFetches,
     ParkedProduces,
+    ParkedDeletions,
     IsrShrink,
     IsrChangePropagation,
     HighWatermarkCheckpoint,

@@ -157,6 +157,9 @@ impl Client {
     fn answered(&mut self, exchange: Exchange<cluster::Peer>, fx: &mut ClientEffects) {
         let cluster = &mut self.cluster;
         match (&*exchange.request, &mut self.role) {
+            (Request::Metadata { topics, .. }, Role::Tool(tool)) if !topics.is_empty() => {
+                tool.answered(exchange.result, cluster, fx)
+            }
             (Request::Metadata { .. }, _) => cluster.metadata_answered(exchange.result, fx),
             (_, Role::Producer(producer)) => producer.answered(exchange, cluster, fx),
             (_, Role::Consumer(consumer)) => consumer.answered(exchange, cluster, fx),

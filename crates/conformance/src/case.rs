@@ -41,7 +41,12 @@ impl Case {
     }
 
     pub(crate) fn storage() -> Result<Case> {
-        Case::parse("storage", &fs::read_to_string(crate_path("storage.tide"))?)
+        Case::at("storage")
+    }
+
+    /// A script that is no check by itself, and so lies outside `cases/`.
+    pub(crate) fn at(name: &str) -> Result<Case> {
+        Case::parse(name, &fs::read_to_string(crate_path(&format!("{name}.tide")))?)
     }
 
     fn parse(name: &str, text: &str) -> Result<Case> {

@@ -6,7 +6,9 @@ use tideline_base::join;
 
 use crate::real::{Release, with_cluster};
 use crate::recording::Recording;
-use crate::{Case, Profile, exported_log, mask, real_log, sequences, simulated};
+use crate::{
+    Case, Profile, dumped_files, exported_log, mask, real_log, sequences, simulated, time_lookups,
+};
 
 #[derive(Clone, Debug)]
 pub enum Check {
@@ -14,11 +16,19 @@ pub enum Check {
     ZooKeeperSequences,
     RealLog,
     ExportedLog,
+    DumpedFiles,
+    TimeLookups,
 }
 
 impl Check {
     pub fn all() -> Result<Vec<Check>> {
-        let others = [Check::ZooKeeperSequences, Check::RealLog, Check::ExportedLog];
+        let others = [
+            Check::ZooKeeperSequences,
+            Check::RealLog,
+            Check::ExportedLog,
+            Check::DumpedFiles,
+            Check::TimeLookups,
+        ];
         Ok(Case::all()?.into_iter().map(Check::Script).chain(others).collect())
     }
 
@@ -28,6 +38,8 @@ impl Check {
             Check::ZooKeeperSequences => "zookeeper-sequences",
             Check::RealLog => "real-log",
             Check::ExportedLog => "exported-log",
+            Check::DumpedFiles => "dumped-files",
+            Check::TimeLookups => "time-lookups",
         }
     }
 
@@ -43,8 +55,10 @@ impl Check {
                 "The store reads a real broker's segments, and writes the same files byte for byte."
                     .to_owned()
             }
-            Check::ExportedLog => {
-                "`DumpLogSegments` accepts an exported log, and a real broker starts on it and serves it."
+            Check::TimeLookups => "A real broker on an exported log finds the same offset for every timestamp in it, and so does kafka-get-offsets.".to_owned(),
+Check::DumpedFiles => { "Both `DumpLogSegments` print the same lines for a real broker's segments, indexes, snapshots and group records, whole and damaged.".to_owned()
+}
+Check::ExportedLog => { "`DumpLogSegments` accepts an exported log, and a real broker starts on it and serves it."
                     .to_owned()
             }
         }
@@ -68,6 +82,8 @@ impl Check {
             Check::ZooKeeperSequences => sequences::real(release),
             Check::RealLog => real_log::real(release),
             Check::ExportedLog => exported_log::real(release),
+            Check::DumpedFiles => dumped_files::real(release),
+            Check::TimeLookups => time_lookups::real(release),
         }?;
         Recording::save(release, self.name(), &self.input(release.profile)?, &facts)
     }
@@ -79,6 +95,8 @@ impl Check {
             Check::ZooKeeperSequences => sequences::simulated(),
             Check::RealLog => real_log::simulated(profile),
             Check::ExportedLog => exported_log::simulated(profile),
+            Check::DumpedFiles => dumped_files::simulated(profile),
+            Check::TimeLookups => time_lookups::simulated(profile),
         }?;
         if self.is_simulator_only() { Ok(()) } else { self.compare_facts(profile, &facts) }
     }
@@ -112,7 +130,10 @@ impl Check {
         Ok(match self {
             Check::Script(case) => case.commands(profile),
             Check::ZooKeeperSequences => sequences::input(),
-            Check::RealLog | Check::ExportedLog => Case::storage()?.commands(profile),
+            Check::DumpedFiles => dumped_files::input(profile)?,
+            Check::RealLog | Check::ExportedLog | Check::TimeLookups => {
+                Case::storage()?.commands(profile)
+            }
         })
     }
 }

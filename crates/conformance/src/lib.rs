@@ -5,6 +5,7 @@ mod case;
 mod check;
 mod decode;
 mod dump;
+mod dumped_files;
 mod exported_log;
 mod fidelity;
 mod files;
@@ -17,6 +18,8 @@ mod real_log;
 mod recording;
 mod sequences;
 mod simulated;
+mod time_lookups;
+mod tool_output;
 
 use std::path::{Path, PathBuf};
 

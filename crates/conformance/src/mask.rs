@@ -7,6 +7,8 @@ use regex::{Captures, Regex};
 use serde_json::Value;
 use tideline_base::join;
 
+use crate::tool_output;
+
 pub(crate) struct Mask {
     pub what: &'static str,
     pub why: &'static str,
@@ -63,6 +65,12 @@ pub(crate) static VARIES: LazyLock<Vec<Mask>> = LazyLock::new(|| {
             hide,
         ),
         mask(
+            "Which of two brokers a proposed reassignment starts with",
+            "It is random.",
+            r"^(> Proposed partition reassignment configuration\n> )(.*)",
+            tool_output::start_with_lowest_broker,
+        ),
+        mask(
             "Which broker a config change notification names",
             "A tool that changes several brokers does so in no fixed order.",
             r#"("entity_path":"brokers/)[0-9]+"#,
@@ -111,6 +119,26 @@ pub(crate) static KNOWN_DIFFERENCES: LazyLock<Vec<Mask>> = LazyLock::new(|| {
             remove,
         ),
         mask(
+            "The order of the partitions in a printed plan",
+            "In 0.10 it is that of a hash map; Tideline sorts them.",
+            r#"^(> \{"version":1,"partitions":\[\{)(.*)(\}\]\})$"#,
+            |found, _| {
+                format!("{}{}{}", &found[1], tool_output::sorted(&found[2], "},{"), &found[3])
+            },
+        ),
+        mask(
+            "A tombstone's key in a 0.10 dump",
+            "0.10 leaves it out. Tideline prints it, as later versions do.",
+            r"^(> offset: .* payloadsize: -1 .* keysize: [0-9]+) key: .*",
+            |found, _| found[1].to_owned(),
+        ),
+        mask(
+            "0.10's complaints about the zeros after an active time index's last entry",
+            "It takes them for an entry. Tideline stops before them, as later versions do.",
+            r"^> Found timestamp mismatch in .*\n>   Index timestamp: 0, .*\n> Found out of order .*\n>   Index timestamp: 0, .*\n",
+            remove,
+        ),
+        mask(
             "The suggestion after a misspelt setting",
             "Kafka's error only names the setting; Tideline's adds the nearest real one.",
             r"(Unknown (?:Log configuration|topic config name:) [^ \n]*[^ .\n])\.?( Did you mean .*)?$",
@@ -118,9 +146,15 @@ pub(crate) static KNOWN_DIFFERENCES: LazyLock<Vec<Mask>> = LazyLock::new(|| {
         ),
         mask(
             "A tool's stack traces",
-            "Tideline prints the error alone. A tool's log lines are not recorded.",
+            "Tideline prints the error alone. A tool's log lines, and the table of options after a usage error, are not recorded.",
             r"^(> .*\n)(?:(> (?:[a-z]+\.)+[A-Za-z$]+: (.*)\n)|> \tat .*\n)(?:> (?:\tat |\t\.\.\. |\tSuppressed: |Caused by: ).*\n)*(?:> \n)?",
             remove_stack_trace,
+        ),
+        mask(
+            "The order of the rows of 0.10's `GetOffsetShell` and of `kafka-delete-records.sh`",
+            "Kafka's is that of a hash map; Tideline sorts them.",
+            r"^(ran `kafka-(?:run-class.sh kafka.tools.GetOffsetShell|delete-records).*\n)((?:>.*\n)*>.*)",
+            |found, _| format!("{}{}", &found[1], tool_output::sorted(&found[2], "\n")),
         ),
     ]
 });

@@ -77,8 +77,7 @@ impl Outcome {
         let mut lines = Vec::new();
         lines.extend(self.refusals.iter().map(|(line, error)| format!("refused `{line}` {error}")));
         for (line, output) in &self.printed {
-            lines.push(format!("ran `{}`", join(line.split_whitespace(), " ")));
-            lines.extend(output.lines().map(|line| format!("> {line}")));
+            lines.extend(printed_lines(line, output));
         }
         lines.extend(self.answers.iter().map(|(value, answer)| format!("sent {value} {answer}")));
         let Audit { acknowledged, lost, duplicated, diverged } = &self.audit;
@@ -161,4 +160,9 @@ impl Broker {
 
 pub(crate) fn list<T: std::fmt::Display>(items: impl IntoIterator<Item = T>) -> String {
     format!("[{}]", join(items, ","))
+}
+
+pub(crate) fn printed_lines(command: &str, output: &str) -> Vec<String> {
+    let heading = format!("ran `{}`", join(command.split_whitespace(), " "));
+    [heading].into_iter().chain(output.lines().map(|line| format!("> {line}"))).collect()
 }

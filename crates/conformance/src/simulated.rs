@@ -21,12 +21,13 @@ pub(crate) fn run(script: &str) -> Result<Outcome> {
     let (mut session, mut outcome) = (Session::default(), Outcome::default());
     for line in tideline_script::lines(script) {
         let mut refusal = None;
+        let is_typed = session.is_zk_cli_open() && line.is_for_zk_cli();
         session.run_line(&line, &mut |world, event| {
             note(&mut outcome, world, event);
             refusal = refusal.take().or_else(|| refusal_in(event));
         })?;
         let Some(entry) = session.entries().last() else { continue };
-        if let Ok(Command::Tool { .. }) = line.parse() {
+        if is_typed || matches!(line.parse(), Ok(Command::Tool { .. })) {
             outcome.printed.push((line.text, entry.output.clone()));
         } else if let Some(error) = refusal.filter(|_| !entry.ok) {
             outcome.refusals.push((line.text, error));

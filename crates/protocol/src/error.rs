@@ -33,6 +33,7 @@ pub enum ErrorCode {
     InvalidConfig = 40,
     NotController = 41,
     InvalidRequest = 42,
+    PolicyViolation = 44,
     OutOfOrderSequenceNumber = 45,
     InvalidProducerEpoch = 47,
     ReassignmentInProgress = 60,

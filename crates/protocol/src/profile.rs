@@ -47,6 +47,8 @@ pub struct Profile {
     pub waits_for_retired_fetchers: bool,
     /// A fetch answer leaves out a partition that has no records and the same HW as last time.
     pub has_fetch_sessions: bool,
+    /// A follower takes its leader's log start offset.
+    pub replicates_log_start: bool,
     pub isr_writer: IsrWriter,
     /// A silent follower that has every record is not lagging.
     pub idle_followers_stay_in_sync: bool,
@@ -116,6 +118,7 @@ impl Profile {
         halts_when_ahead_of_leader: true,
         waits_for_retired_fetchers: true,
         has_fetch_sessions: false,
+        replicates_log_start: false,
         isr_writer: IsrWriter::Leader,
         idle_followers_stay_in_sync: false,
         fences_by_leader_epoch: false,
@@ -163,6 +166,7 @@ impl Profile {
         halts_when_ahead_of_leader: false,
         waits_for_retired_fetchers: false,
         has_fetch_sessions: true,
+        replicates_log_start: true,
         isr_writer: IsrWriter::Controller,
         idle_followers_stay_in_sync: true,
         fences_by_leader_epoch: true,

@@ -20,6 +20,17 @@ pub enum Request {
         replica: Option<BrokerId>,
         partitions: Vec<(TopicPartition, OffsetSpec)>,
     },
+    /// The first version answers with segment boundaries, newest first.
+    ListOffsetsV0 {
+        partition: TopicPartition,
+        spec: OffsetSpec,
+        max_offsets: usize,
+    },
+    /// Each offset becomes its partition's log start offset; −1 stands for the HW.
+    DeleteRecords {
+        partitions: Vec<(TopicPartition, Offset)>,
+        timeout: Millis,
+    },
     OffsetForLeaderEpoch(Vec<(TopicPartition, LeaderEpoch)>),
     Metadata {
         topics: Vec<Name>,
@@ -133,6 +144,8 @@ pub struct FetchRequest {
 pub struct FetchPartition {
     pub partition: TopicPartition,
     pub offset: Offset,
+    /// A follower's own; a consumer has none.
+    pub log_start: Option<Offset>,
     pub current_leader_epoch: Option<LeaderEpoch>,
     pub last_fetched_epoch: Option<LeaderEpoch>,
 }
@@ -144,6 +157,8 @@ pub enum OffsetSpec {
     Latest,
     /// The first record at or after this timestamp; −1 if there is none.
     Timestamp(i64),
+    /// The record with the largest timestamp; −1 in an empty log.
+    MaxTimestamp,
 }
 
 /// With an `assignment`, the two counts are ignored. A count of 0 means the broker's default.

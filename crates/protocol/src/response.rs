@@ -20,6 +20,9 @@ pub enum Response {
     Produce(PerPartition<Offset>),
     Fetch(PerPartition<Fetched>),
     ListOffsets(PerPartition<Offset>),
+    ListOffsetsV0(Vec<Offset>),
+    /// The low watermark: the smallest log start offset among the replicas that are alive.
+    DeleteRecords(PerPartition<Offset>),
     OffsetForLeaderEpoch(PerPartition<Option<(LeaderEpoch, Offset)>>),
     Metadata(MetadataResponse),
     TopicRefused(ErrorCode, String),
@@ -42,6 +45,8 @@ pub enum Response {
 #[derive(Clone, Debug)]
 pub struct Fetched {
     pub high_watermark: Offset,
+    /// Absent in a version whose followers do not follow it.
+    pub log_start: Option<Offset>,
     pub records: Records,
     /// The last epoch that both logs may share, and where it ends on the leader.
     pub diverging_epoch: Option<(LeaderEpoch, Offset)>,

@@ -80,6 +80,14 @@ impl Batch {
         self.header.producer
     }
 
+    /// −1 for none. A coordinator writes 0 in some batches that have no producer.
+    pub fn base_sequence(&self) -> i32 {
+        match self.header.format {
+            RecordFormat::MessageV1 => -1,
+            RecordFormat::BatchV2 => (&self.bytes[v2::BASE_SEQUENCE]).get_i32(),
+        }
+    }
+
     pub fn checksum_matches(&self) -> bool {
         let computed = match self.header.format {
             RecordFormat::MessageV1 => v1::checksum(&self.bytes),

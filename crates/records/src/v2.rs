@@ -14,6 +14,7 @@ pub(crate) const MAGIC: u8 = 2;
 pub(crate) const HEADER_SIZE: usize = 61;
 pub(crate) const LEADER_EPOCH: Range<usize> = 12..16;
 const CRC: Range<usize> = 17..21;
+pub(crate) const BASE_SEQUENCE: Range<usize> = 53..57;
 const LOG_APPEND_TIME: u8 = 0x08;
 const DELETE_HORIZON: u8 = 0x40;
 const NO_TIMESTAMP: i64 = -1;

@@ -14,6 +14,12 @@ impl ReplicaManager {
     pub(crate) fn apply_retention(&mut self, cx: &mut Context) {
         cx.after(cx.config.retention_check_interval, Timer::Retention);
         for replica in self.replicas.values_mut() {
+            let offsets = replica.log.retire_below_start(cx.disk);
+            if !offsets.is_empty() {
+                replica.schedule_file_deletions(cx);
+                let partition = replica.partition.clone();
+                cx.emit(BrokerEvent::SegmentsBelowStartDeleted { partition, offsets });
+            }
             let expired = replica.log.apply_retention(cx.disk, cx.now(), replica.high_watermark);
             if !expired.is_empty() {
                 replica.high_watermark = replica.high_watermark.max(replica.log.start_offset());

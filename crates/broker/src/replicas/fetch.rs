@@ -1,12 +1,12 @@
-//! The leader's side of reading: fetches, which park until there is data, and offset lookups.
+//! The leader's side of reading: fetches, which park until there is data.
 
 use std::cmp::Ordering;
 use std::rc::Rc;
 
 use tideline_base::{Connection, Millis, Time};
 use tideline_protocol::{
-    BrokerId, ErrorCode, FetchPartition, FetchRequest, Fetched, LeaderEpoch, Offset, OffsetSpec,
-    PerPartition, Records, Request, Response, TopicPartition,
+    BrokerId, ErrorCode, FetchPartition, FetchRequest, Fetched, LeaderEpoch, Offset, PerPartition,
+    Records, Request, Response, TopicPartition,
 };
 
 use super::{Replica, ReplicaManager};
@@ -61,7 +61,8 @@ impl ReplicaManager {
             let Some(replica) = self.replicas.get_mut(partition).filter(|_| is_valid) else {
                 continue;
             };
-            replica.record_fetch(follower, asked.offset, cx.now());
+            replica.record_fetch(follower, asked, cx.now());
+            self.stirred |= !self.parked_deletions.is_empty();
             expansions
                 .extend(replica.expanded_isr(follower, cx).map(|isr| (partition.clone(), isr)));
             self.stirred |= replica.raise_high_watermark(cx);
@@ -104,7 +105,13 @@ impl ReplicaManager {
                     (replica, replica.log.read(cx.disk, asked.offset, below, max_bytes), None)
                 }
             };
-            Ok(Fetched { high_watermark: replica.high_watermark, records, diverging_epoch })
+            let log_start = cx.profile.replicates_log_start.then(|| replica.log.start_offset());
+            Ok(Fetched {
+                high_watermark: replica.high_watermark,
+                log_start,
+                records,
+                diverging_epoch,
+            })
         };
         fetch.partitions.iter().map(|asked| (asked.partition.clone(), read_one(asked))).collect()
     }
@@ -142,36 +149,6 @@ impl ReplicaManager {
         Ok(Position::Readable { replica, below: replica.readable_below(fetch.replica) })
     }
 
-    pub(crate) fn list_offsets(
-        &self,
-        reader: Option<BrokerId>,
-        partitions: &[(TopicPartition, OffsetSpec)],
-        cx: &Context,
-    ) -> Response {
-        let look_up = |partition: &TopicPartition, spec: OffsetSpec| {
-            let replica = self.led(partition, cx)?;
-            // A new leader's HW may be behind the old one's, and must not be seen to go back.
-            let hw_is_stale = cx.profile.fences_by_leader_epoch
-                && replica
-                    .leadership()
-                    .is_some_and(|leadership| replica.high_watermark < leadership.epoch_start);
-            match spec {
-                OffsetSpec::Earliest => Ok(replica.log.start_offset()),
-                OffsetSpec::Timestamp(timestamp) => {
-                    let found = replica.log.offset_for_timestamp(cx.disk, timestamp);
-                    Ok(found
-                        .filter(|offset| *offset < replica.readable_below(reader))
-                        .unwrap_or(Offset(-1)))
-                }
-                _ if reader.is_none() && hw_is_stale => Err(ErrorCode::OffsetNotAvailable),
-                _ => Ok(replica.readable_below(reader)),
-            }
-        };
-        Response::ListOffsets(
-            partitions.iter().map(|(name, spec)| (name.clone(), look_up(name, *spec))).collect(),
-        )
-    }
-
     pub(crate) fn ends_of_epochs(
         &self,
         partitions: &[(TopicPartition, LeaderEpoch)],
@@ -189,7 +166,7 @@ impl ReplicaManager {
 
 impl Replica {
     /// Followers read up to the LEO; consumers see only what is committed.
-    fn readable_below(&self, follower: Option<BrokerId>) -> Offset {
+    pub(super) fn readable_below(&self, follower: Option<BrokerId>) -> Offset {
         if follower.is_some() { self.leo() } else { self.high_watermark }
     }
 }

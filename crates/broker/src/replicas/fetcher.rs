@@ -61,6 +61,7 @@ impl ReplicaManager {
                 Fetching::Ready | Fetching::BackingOff { .. } => partitions.push(FetchPartition {
                     partition,
                     offset: replica.leo(),
+                    log_start: Some(replica.log.start_offset()),
                     current_leader_epoch: replica
                         .leader_epoch
                         .filter(|_| cx.profile.fences_by_leader_epoch),
@@ -174,8 +175,10 @@ impl Replica {
                     cx.profile.has_fetch_sessions.then_some(*high_watermark);
                 self.truncate_to_divergence(*divergence, cx)
             }
-            Ok(Fetched { records, high_watermark, .. })
-                if records.is_empty() && self.unheeded_high_watermark == Some(*high_watermark) => {}
+            Ok(Fetched { records, high_watermark, log_start, .. })
+                if records.is_empty()
+                    && self.unheeded_high_watermark == Some(*high_watermark)
+                    && *log_start <= Some(self.log.start_offset()) => {}
             Ok(fetched) => self.append_fetched(leader, fetched, cx),
             Err(ErrorCode::OffsetOutOfRange) => self.set_fetching(Fetching::AskingLeaderEnd),
             Err(ErrorCode::FencedLeaderEpoch) => self.set_fetching(Fetching::Stopped),
@@ -187,6 +190,14 @@ impl Replica {
         self.unheeded_high_watermark = None;
         if !fetched.records.is_empty() {
             let partition = self.partition.clone();
+            // The leader's log may start inside a batch, and a batch is copied whole.
+            if self.leo() == self.log.start_offset()
+                && let Some(first) = fetched.records.batches().next()
+                && (Offset::ZERO..self.leo()).contains(&first.base_offset())
+            {
+                self.log.restart_at(cx.disk, first.base_offset());
+                self.schedule_file_deletions(cx);
+            }
             let appended = match self.log.append_as_follower(cx.disk, &fetched.records) {
                 Ok(appended) => appended,
                 Err(AppendError::UnexpectedOffset) => {
@@ -204,6 +215,9 @@ impl Replica {
                 to,
                 leader,
             });
+        }
+        if let Some(start) = fetched.log_start {
+            self.raise_log_start(start.min(to), Some(leader), cx);
         }
     }
 

@@ -1,7 +1,7 @@
 //! What a leader knows of its followers, and the high watermark that follows from it.
 
 use tideline_base::Time;
-use tideline_protocol::{BrokerId, LeaderAndIsr, Offset, PartitionState};
+use tideline_protocol::{BrokerId, FetchPartition, LeaderAndIsr, Offset, PartitionState};
 
 use super::Replica;
 use crate::BrokerEvent;
@@ -28,6 +28,7 @@ struct Follower {
     id: BrokerId,
     /// Its last fetch offset: the only acknowledgement that a follower ever sends.
     leo: Option<Offset>,
+    log_start: Option<Offset>,
     caught_up_at: Option<Time>,
     last_fetch_at: Time,
     leader_leo_at_last_fetch: Offset,
@@ -44,6 +45,7 @@ impl Leadership {
         let follower = |id: &BrokerId| Follower {
             id: *id,
             leo: before.and_then(|before| before.follower(*id)?.leo),
+            log_start: before.and_then(|before| before.follower(*id)?.log_start),
             caught_up_at: state.leadership.isr.contains(id).then(|| cx.now()),
             last_fetch_at: cx.now(),
             leader_leo_at_last_fetch: leo,
@@ -88,8 +90,8 @@ fn is_eligible(id: BrokerId, cx: &Context) -> bool {
 }
 
 impl Replica {
-    pub(super) fn record_fetch(&mut self, id: BrokerId, offset: Offset, now: Time) {
-        let leader_leo = self.leo();
+    pub(super) fn record_fetch(&mut self, id: BrokerId, asked: &FetchPartition, now: Time) {
+        let (offset, leader_leo) = (asked.offset, self.leo());
         let Some(leadership) = self.leadership_mut() else { return };
         let Some(follower) = leadership.followers.iter_mut().find(|follower| follower.id == id)
         else {
@@ -101,9 +103,18 @@ impl Replica {
         } else if offset >= follower.leader_leo_at_last_fetch {
             follower.caught_up_at = follower.caught_up_at.max(Some(follower.last_fetch_at));
         }
-        follower.leo = Some(offset);
+        (follower.leo, follower.log_start) = (Some(offset), asked.log_start);
         follower.last_fetch_at = now;
         follower.leader_leo_at_last_fetch = leader_leo;
+    }
+
+    /// The smallest log start offset among live replicas; −1 while one of them is unknown.
+    pub(super) fn low_watermark(&self, cx: &Context) -> Offset {
+        let followers = self.leadership().into_iter().flat_map(|it| &it.followers);
+        let alive = followers.filter(|follower| cx.metadata.is_alive(follower.id));
+        alive
+            .map(|it| it.log_start.unwrap_or(Offset(-1)))
+            .fold(self.log.start_offset(), Offset::min)
     }
 
     pub(super) fn is_below_min_isr(&self, cx: &Context) -> bool {

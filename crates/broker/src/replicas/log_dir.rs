@@ -68,18 +68,19 @@ fn open_logs(
     let mut replicas = Map::new();
     for dir in dirs {
         let was_clean = disk.exists(&format!("{dir}/{CLEAN_SHUTDOWN_MARKER}"));
-        let checkpoints = [RECOVERY_POINTS, HIGH_WATERMARKS, CLEANER_OFFSETS]
+        let checkpoints = [RECOVERY_POINTS, HIGH_WATERMARKS, CLEANER_OFFSETS, LOG_START_OFFSETS]
             .map(|file| offsets_in(disk, dir, file));
         for partition in stored_partitions(disk, dir) {
-            let [recovery_point, hw, cleaned_below] =
+            let [recovery_point, hw, cleaned_below, start] =
                 checkpoints.each_ref().map(|offsets| offsets.get(&partition).copied());
             let startup = match was_clean {
                 true => Startup::Clean,
                 false => Startup::Unclean { recovery_point: recovery_point.unwrap_or_default() },
             };
             let config = config_of(&partition.topic);
-            let (log, recovery) =
+            let (mut log, recovery) =
                 Log::open(disk, &format!("{dir}/{partition}"), config.log.clone(), startup);
+            log.restore_start(disk, start.unwrap_or_default());
             let (bytes, leo) = (recovery.discarded_bytes, log.end_offset());
             if bytes > 0 {
                 report(BrokerEvent::TornTailDiscarded { partition: partition.clone(), bytes, leo });
@@ -217,8 +218,11 @@ impl ReplicaManager {
     pub(crate) fn checkpoint_recovery_points_periodically(&self, cx: &mut Context) {
         cx.after(cx.config.recovery_point_checkpoint_interval, Timer::RecoveryPointCheckpoint);
         self.checkpoint_recovery_points(cx);
-        // It lists only logs that start inside a segment, and none does.
-        self.checkpoint(LOG_START_OFFSETS, |_| None, cx.profile.dialect == Dialect::V3_9, cx);
+        // A log that starts with its first segment needs no entry.
+        let start_of = |Replica { log, .. }: &Replica| {
+            Some(log.start_offset()).filter(|start| *start > log.first_base())
+        };
+        self.checkpoint(LOG_START_OFFSETS, start_of, cx.profile.dialect == Dialect::V3_9, cx);
     }
 
     pub(super) fn checkpoint_recovery_points(&self, cx: &mut Context) {

@@ -1,11 +1,13 @@
 //! The replicas on this broker: who leads, who follows, and the requests that wait on them.
 
 mod cleanup;
+mod delete_records;
 mod fetch;
 mod fetcher;
 mod isr;
 mod isr_order;
 mod leader;
+mod list_offsets;
 mod log_dir;
 mod produce;
 mod replica;
@@ -45,6 +47,7 @@ pub(crate) struct ReplicaManager {
     role_change: Option<(Connection, Vec<TopicPartition>)>,
     parked_fetches: Vec<fetch::ParkedFetch>,
     parked_produces: Vec<produce::ParkedProduce>,
+    parked_deletions: Vec<delete_records::ParkedDeletion>,
     /// Something has happened that a parked request may be waiting for.
     stirred: bool,
     /// Partitions whose ISR this broker is writing to ZooKeeper.
@@ -113,6 +116,7 @@ impl ReplicaManager {
     ) -> Option<Vec<(Write, Option<ErrorCode>)>> {
         std::mem::take(&mut self.stirred).then(|| {
             self.complete_fetches(cx);
+            self.complete_deletions(cx);
             self.complete_produces(cx)
         })
     }

@@ -108,6 +108,7 @@ impl Consumer {
                 }
                 Place::At { position: Committed { offset, .. }, .. } => {
                     partitions.push(FetchPartition {
+                        log_start: None,
                         partition,
                         offset,
                         current_leader_epoch,

@@ -18,8 +18,8 @@ use super::run::{
 const FLAGS: Flags = Flags {
     summary: "Add/Remove entity config for a topic or a broker",
     shared: "describe alter entity-type=… entity-name=… entity-default add-config= delete-config=… force",
-    old: "",
-    new: "topic= broker= broker-defaults zookeeper= !all !add-config-file !bootstrap-controller !broker-logger !client !client-defaults !user !user-defaults !ip !ip-defaults !zk-tls-config-file",
+    old: "zookeeper=",
+    new: "bootstrap-server= topic= broker= broker-defaults zookeeper= !all !add-config-file !bootstrap-controller !broker-logger !client !client-defaults !user !user-defaults !ip !ip-defaults !zk-tls-config-file",
 };
 
 type Settings = Vec<(String, String)>;

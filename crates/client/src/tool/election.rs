@@ -11,15 +11,9 @@ use super::run::{Run, Step, Target, default_message, exception, exit, hint, repo
 const FLAGS: Flags = Flags {
     summary: "This tool attempts to elect a new leader for a set of topic partitions.",
     shared: "path-to-json-file=",
-    old: "",
-    new: "election-type= topic= partition= all-topic-partitions !admin.config",
+    old: "zookeeper=",
+    new: "bootstrap-server= election-type= topic= partition= all-topic-partitions !admin.config",
 };
-
-fn missing_in_this_version(run: &mut Run, command: &str) -> Step {
-    let (version, server) = (run.profile.name, run.server_flag());
-    hint!(run, "Kafka {version} has no such tool. Use: {command} {server}");
-    exit!("{}: command not found", run.tool.program)
-}
 
 fn from_file(run: &mut Run, options: &Options) -> Step<Option<Vec<TopicPartition>>> {
     let Some(file) = options.value("path-to-json-file") else { return Ok(None) };
@@ -37,7 +31,7 @@ fn from_file(run: &mut Run, options: &Options) -> Step<Option<Vec<TopicPartition
 pub(super) fn through_zookeeper(run: &mut Run) -> Step {
     if run.dialect.pick(false, true) {
         let command = "kafka-leader-election.sh --election-type preferred --all-topic-partitions";
-        return missing_in_this_version(run, command);
+        return run.missing_here(&format!("Use: {command} {}", run.server_flag()));
     }
     let Some(options) = run.options(&FLAGS)? else { return Ok(()) };
     run.connect(&options)?;
@@ -75,7 +69,8 @@ fn write_request(run: &mut Run, options: &Options) -> Step {
 
 pub(super) fn through_controller(run: &mut Run) -> Step {
     if run.dialect.pick(true, false) {
-        return missing_in_this_version(run, "kafka-preferred-replica-election.sh");
+        let server = run.server_flag();
+        return run.missing_here(&format!("Use: kafka-preferred-replica-election.sh {server}"));
     }
     let Some(options) = run.options(&FLAGS)? else { return Ok(()) };
     let missing =

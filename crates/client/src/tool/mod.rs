@@ -3,14 +3,19 @@
 
 mod catalog;
 mod configs;
+mod delete_records;
 mod describe;
+mod dump_log;
 mod election;
 mod files;
+mod get_offsets;
+mod leaders;
 mod options;
 mod pattern;
 mod process;
 mod reassign;
 mod run;
+mod run_class;
 mod servers;
 mod topics;
 mod zk_cli;
@@ -43,7 +48,7 @@ pub struct Tool {
 }
 
 /// The machine's name service.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Hosts {
     pub known: Vec<Name>,
     /// What any other name stands for.
@@ -83,8 +88,12 @@ impl Tool {
 
     /// What `--help` prints.
     pub fn help(&self, profile: Profile) -> String {
-        let tool = Tool { arguments: vec!["--help".into()], ..self.clone() };
-        let mut run = Run::new(&tool, profile, Dice::new(0), &[]);
+        Tool { arguments: vec!["--help".into()], ..self.clone() }.offline_output(profile)
+    }
+
+    /// What it prints before it calls any server, which for `DumpLogSegments` is everything.
+    pub fn offline_output(&self, profile: Profile) -> String {
+        let mut run = Run::new(self, profile, Dice::new(0), &[]);
         let mut text = String::new();
         let result = run.main(None).map_err(|halt| *halt);
         for event in &run.events {
@@ -121,6 +130,10 @@ impl Run<'_> {
             "kafka-reassign-partitions.sh" => reassign::main(self),
             "kafka-preferred-replica-election.sh" => election::through_zookeeper(self),
             "kafka-leader-election.sh" => election::through_controller(self),
+            "kafka-get-offsets.sh" => get_offsets::script(self),
+            "kafka-delete-records.sh" => delete_records::main(self),
+            "kafka-dump-log.sh" => dump_log::script(self),
+            "kafka-run-class.sh" => run_class::main(self),
             _ => zk_cli::main(self),
         }
     }

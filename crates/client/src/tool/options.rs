@@ -25,9 +25,8 @@ fn name_of(flag: &'static str) -> &'static str {
 
 impl Flags {
     fn of(&self, dialect: Dialect) -> Vec<&'static str> {
-        let common = dialect.pick("zookeeper=", "bootstrap-server=");
         let rare = dialect.pick("", "!command-config !version");
-        let lists = [common, self.shared, dialect.pick(self.old, self.new), "help", rare];
+        let lists = [self.shared, dialect.pick(self.old, self.new), "help", rare];
         lists.iter().flat_map(|list| list.split_whitespace()).collect()
     }
 }
@@ -42,7 +41,7 @@ impl<'a> Run<'a> {
     pub(super) fn options(&mut self, flags: &Flags) -> Step<Option<Options<'a>>> {
         let known = flags.of(self.dialect);
         let mut options = Options { dialect: self.dialect, given: Vec::new() };
-        let mut words = self.tool.arguments.iter();
+        let mut words = self.arguments.iter();
         while let Some(word) = words.next() {
             let Some(bare) = word.strip_prefix("--").or(word.strip_prefix('-')) else {
                 hint!(
@@ -83,7 +82,7 @@ impl<'a> Run<'a> {
             say!(self, "{}\nOptions: {}", flags.summary, usage(&known));
             return Ok(None);
         }
-        if self.tool.arguments.is_empty() {
+        if self.arguments.is_empty() {
             exit!("{}\nOptions: {}", flags.summary, usage(&known));
         }
         Ok(Some(options))
@@ -155,7 +154,7 @@ impl<'a> Options<'a> {
         }
     }
 
-    pub(super) fn number(&self, name: &str) -> Step<Option<i32>> {
+    pub(super) fn number<T: std::str::FromStr>(&self, name: &str) -> Step<Option<T>> {
         let Some(text) = self.value(name) else { return Ok(None) };
         match text.parse() {
             Ok(number) => Ok(Some(number)),

@@ -42,6 +42,7 @@ pub(crate) struct Process {
     phase: Phase,
     servers: Option<Servers>,
     zookeeper: Option<ZooKeeper<()>>,
+    has_called_kafka: bool,
 }
 
 fn emit(event: ToolEvent, fx: &mut ClientEffects) {
@@ -61,6 +62,7 @@ impl Process {
             phase: Phase::Starting,
             servers: None,
             zookeeper: None,
+            has_called_kafka: false,
         }
     }
 
@@ -69,7 +71,7 @@ impl Process {
         self.run(cluster, fx);
     }
 
-    /// Takes every input, if it is a tool that talks to ZooKeeper; else gives it back.
+    /// Takes an input that is for its ZooKeeper client, and gives any other back.
     pub(crate) fn intercept(
         &mut self,
         input: Input<Message, ClientTimer>,
@@ -78,13 +80,20 @@ impl Process {
     ) -> Option<Input<Message, ClientTimer>> {
         let Some(zookeeper) = &mut self.zookeeper else { return Some(input) };
         let input = match input {
+            Input::Connected(connection)
+            | Input::Closed(connection)
+            | Input::Message(connection, _)
+                if !zookeeper.owns(connection) =>
+            {
+                return Some(input);
+            }
             Input::Connected(connection) => Input::Connected(connection),
             Input::Closed(connection) => Input::Closed(connection),
             Input::Message(connection, Message::ZooKeeper(packet)) => {
                 Input::Message(connection, packet)
             }
             Input::Timer(ClientTimer(Timer::ZooKeeper(timer))) => Input::Timer(timer),
-            _ => return None,
+            _ => return Some(input),
         };
         match zookeeper.handle(input, fx)? {
             Notice::Done((), outcomes) => self.take(Answer::ZooKeeper(outcomes), cluster, fx),
@@ -105,7 +114,8 @@ impl Process {
         cluster: &mut Cluster,
         fx: &mut ClientEffects,
     ) {
-        let Phase::Calling { call: Call::Kafka(_, requests), responses } = &mut self.phase else {
+        let Phase::Calling { call: Call::Kafka(target, requests), responses } = &mut self.phase
+        else {
             return;
         };
         let Some(so_far) = responses else { return };
@@ -121,7 +131,8 @@ impl Process {
                     | Response::TopicRefused(NotController, _)
             )
         };
-        match responses.take().filter(|all| !all.iter().any(is_misdirected)) {
+        let is_last_try = matches!(target, Target::Once(_));
+        match responses.take().filter(|all| is_last_try || !all.iter().any(is_misdirected)) {
             Some(all) => self.take(Answer::Kafka(all), cluster, fx),
             None => cluster.controller = None,
         }
@@ -131,6 +142,9 @@ impl Process {
         if !Timer::GiveUp.is_running(fx) {
             match self.phase {
                 Phase::Starting => self.run(cluster, fx),
+                Phase::Calling { call: Call::Sleep(_), .. } => {
+                    self.take(Answer::Woke(fx.now()), cluster, fx)
+                }
                 Phase::Calling { .. } => {
                     self.zookeeper.iter_mut().for_each(|client| drop(client.abandon(|()| true)));
                     self.take(Answer::TimedOut, cluster, fx);
@@ -151,7 +165,7 @@ impl Process {
             let broker = match *target {
                 Target::AnyBroker => cluster.least_loaded(fx).filter(|id| id.0 >= 0),
                 Target::Controller => cluster.controller,
-                Target::Broker(id) => Some(id),
+                Target::Broker(id) | Target::Once(id) => Some(id),
             };
             match broker.filter(|broker| cluster.can_send(*broker, usize::MAX, fx)) {
                 Some(broker) => {
@@ -199,7 +213,8 @@ impl Process {
     }
 
     fn call(&mut self, call: Call, named: Servers, cluster: &mut Cluster, fx: &mut ClientEffects) {
-        let is_first = self.servers.is_none();
+        // A line typed into an open client names none, and keeps those of the launch.
+        self.servers.take_if(|_| !named.addresses.is_empty());
         let servers = self.servers.get_or_insert(named);
         fx.after(servers.patience, Timer::GiveUp);
         match &call {
@@ -214,7 +229,9 @@ impl Process {
                 });
                 zookeeper.call((), ops.clone(), fx);
             }
-            Call::Kafka(..) if is_first => {
+            Call::Sleep(span) => fx.after(*span, Timer::GiveUp),
+            Call::Kafka(..) if !self.has_called_kafka => {
+                self.has_called_kafka = true;
                 let (addresses, dice) = (servers.addresses.clone(), self.dice.stream("kafka"));
                 *cluster = Cluster::new(cluster.profile, addresses, None, dice);
             }

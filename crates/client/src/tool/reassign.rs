@@ -18,8 +18,8 @@ use super::run::{
 const FLAGS: Flags = Flags {
     summary: "This command moves topic partitions between replicas.",
     shared: "generate execute verify topics-to-move-json-file= broker-list= reassignment-json-file= disable-rack-aware !throttle",
-    old: "",
-    new: "list cancel additional preserve-throttles !replica-alter-log-dirs-throttle !timeout !bootstrap-controller",
+    old: "zookeeper=",
+    new: "bootstrap-server= list cancel additional preserve-throttles !replica-alter-log-dirs-throttle !timeout !bootstrap-controller",
 };
 
 const PLAN_FILE: &str = "reassignment-json-file";
@@ -44,6 +44,9 @@ pub(super) fn main(run: &mut Run) -> Step {
         ("list", "reassignment-json-file preserve-throttles"),
         ("additional", "verify cancel list"),
     ])?;
+    if run.servers.is_zookeeper {
+        require_files(&options, action)?;
+    }
     let result = match action {
         "generate" => generate(run, &options),
         "list" => list(run),
@@ -54,6 +57,22 @@ pub(super) fn main(run: &mut Run) -> Step {
         }),
     };
     report(run.dialect.pick("Partitions reassignment failed due to ", "Error: "), result)
+}
+
+/// 0.10 has words of its own for these.
+fn require_files(options: &Options, action: &str) -> Step {
+    match action {
+        "generate" if !options.has(TOPICS_FILE) || !options.has("broker-list") => exit!(
+            "If --generate option is used, command must include both --{TOPICS_FILE} and --broker-list options"
+        ),
+        "execute" if !options.has(PLAN_FILE) => exit!(
+            "If --execute option is used, command must include --{PLAN_FILE} that was output during the --generate option"
+        ),
+        "verify" if !options.has(PLAN_FILE) => exit!(
+            "If --verify option is used, command must include --{PLAN_FILE} that was used during the --execute option"
+        ),
+        _ => Ok(()),
+    }
 }
 
 /// `[t,0]` or `t-0`
@@ -112,7 +131,8 @@ fn generate(run: &mut Run, options: &Options) -> Step {
     let (file, ids) = (options.required(TOPICS_FILE)?, options.required("broker-list")?);
     let (text, ids) = (&run.file(file)?, broker_ids(ids, ',')?);
     if let Some(id) = duplicate(&ids) {
-        throw!("Broker list contains duplicate entries: {id}");
+        let ids = run.dialect.pick(id.to_string(), format!("[{id}]"));
+        throw!("Broker list contains duplicate entries: {ids}");
     }
     let named = |json: Value| -> Option<Vec<Name>> {
         json["topics"]

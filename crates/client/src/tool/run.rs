@@ -5,7 +5,7 @@
 use std::fmt;
 use std::rc::Rc;
 
-use tideline_base::{Dice, Name};
+use tideline_base::{Dice, Millis, Name, Time};
 use tideline_protocol::{
     AdminRequest, AdminResponse, BrokerId, Dialect, ErrorCode, Profile, Request, Response,
 };
@@ -60,18 +60,25 @@ macro_rules! say {
         $run.tell($crate::ToolEvent::Printed, format_args!($($message)*))
     };
 }
+macro_rules! complain {
+    ($run:expr, $($message:tt)*) => {
+        $run.tell($crate::ToolEvent::Complained, format_args!($($message)*))
+    };
+}
 macro_rules! hint {
     ($run:expr, $($message:tt)*) => {
         $run.tell($crate::ToolEvent::Hint, format_args!($($message)*))
     };
 }
-pub(super) use {exit, halt, hint, lacking, say, throw};
+pub(super) use {complain, exit, halt, hint, lacking, say, throw};
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Target {
     AnyBroker,
     Controller,
     Broker(BrokerId),
+    /// The same, but a lost connection is an answer too, for a caller who can try elsewhere.
+    Once(BrokerId),
 }
 
 /// One round trip: the ops or requests are pipelined.
@@ -79,17 +86,21 @@ pub(super) enum Target {
 pub(super) enum Call {
     ZooKeeper(Vec<Op>),
     Kafka(Target, Vec<Rc<Request>>),
+    Sleep(Millis),
 }
 
 #[derive(Clone, Debug)]
 pub(super) enum Answer {
     ZooKeeper(Vec<Outcome>),
     Kafka(Vec<Response>),
+    Woke(Time),
     TimedOut,
 }
 
 pub(super) struct Run<'a> {
     pub(super) tool: &'a Tool,
+    /// The tool's own words: those after the class, if `kafka-run-class.sh` started it.
+    pub(super) arguments: &'a [String],
     pub(super) profile: Profile,
     pub(super) dialect: Dialect,
     pub(super) dice: Dice,
@@ -105,6 +116,7 @@ impl<'a> Run<'a> {
     pub(super) fn new(tool: &'a Tool, profile: Profile, dice: Dice, answers: &'a [Answer]) -> Self {
         Run {
             tool,
+            arguments: &tool.arguments,
             profile,
             dialect: profile.dialect,
             dice,
@@ -146,6 +158,14 @@ impl<'a> Run<'a> {
         hint!(self, "There is no file `{name}`. Write it with: echo 'TEXT' > {name}");
         let old = format!("{name} (No such file or directory)");
         Err(self.dialect.pick(old, format!("Unable to read file {name}")).into())
+    }
+
+    /// Gives the time at which it woke.
+    pub(super) fn sleep(&mut self, span: Millis) -> Step<Time> {
+        match self.answers.next() {
+            Some(Answer::Woke(now)) => Ok(*now),
+            _ => Err(Box::new(Halt::Waiting(Call::Sleep(span)))),
+        }
     }
 
     /// `None` if no server answered in time.
@@ -233,7 +253,7 @@ impl<'a> Run<'a> {
                 hint!(self, "{}", match target {
                     Target::AnyBroker => "No broker answered. One must be up and within reach at the address given, on port 9092. For settings it needs ZooKeeper too.".into(),
                     Target::Controller => "This needs a broker at the address given, and then the controller, which needs ZooKeeper. One of them did not answer.".into(),
-                    Target::Broker(id) => format!("Only broker {id} itself can answer this, and it did not."),
+                    Target::Broker(id) | Target::Once(id) => format!("Only broker {id} itself can answer this, and it did not."),
                 });
                 throw!("Timed out waiting for a node assignment. Call: {call}")
             }
@@ -283,6 +303,13 @@ pub(super) fn default_message(error: ErrorCode) -> &'static str {
     match error {
         ErrorCode::RequestTimedOut => "The request timed out.",
         ErrorCode::UnknownTopicOrPartition => "This server does not host this topic-partition.",
+        ErrorCode::OffsetOutOfRange => {
+            "The requested offset is not within the range of offsets maintained by the server."
+        }
+        ErrorCode::PolicyViolation => "Request parameters do not satisfy the configured policy.",
+        ErrorCode::InvalidTopicException => {
+            "The request attempted to perform an operation on an invalid topic."
+        }
         ErrorCode::TopicDeletionDisabled => "Topic deletion is disabled.",
         ErrorCode::InvalidReplicaAssignment => "Replica assignment is invalid.",
         ErrorCode::ReassignmentInProgress => "A partition reassignment is in progress.",

@@ -18,8 +18,8 @@ use crate::cluster::DEFAULT_REQUEST_TIMEOUT;
 const FLAGS: Flags = Flags {
     summary: "Create, delete, describe, or change a topic.",
     shared: "create list describe alter delete topic= partitions= replication-factor= replica-assignment= config=… delete-config=… if-exists if-not-exists under-replicated-partitions unavailable-partitions topics-with-overrides",
-    old: "disable-rack-aware force",
-    new: "exclude-internal under-min-isr-partitions at-min-isr-partitions !topic-id !partition-size-limit-per-response",
+    old: "zookeeper= disable-rack-aware force",
+    new: "bootstrap-server= exclude-internal under-min-isr-partitions at-min-isr-partitions !topic-id !partition-size-limit-per-response",
 };
 
 const NOT_DESCRIBE: &str = "alter create list delete topics-with-overrides";
@@ -124,7 +124,7 @@ fn manual_assignment(options: &Options) -> Step<Assignment> {
 
 /// Zero if it is not given.
 fn count(options: &Options, flag: &str, most: i32, error: &str) -> Step<u32> {
-    match options.number(flag)? {
+    match options.number::<i32>(flag)? {
         Some(count) if !(1..=most).contains(&count) => throw!("{error}"),
         count => Ok(count.unwrap_or(0).unsigned_abs()),
     }
@@ -264,7 +264,7 @@ fn alter(run: &mut Run, options: &Options) -> Step {
             configs::rewrite(run, &topic, added, &options.values("delete-config"), false)?;
             say!(run, "Updated config for topic \"{topic}\".");
         }
-        if let Some(count) = options.number("partitions")? {
+        if let Some(count) = options.number::<i32>("partitions")? {
             grow(run, options, topic, count.max(0) as usize, &mut added_replicas)?;
         }
     }

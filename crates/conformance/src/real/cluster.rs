@@ -15,6 +15,7 @@ use super::ledger::SharedLedger;
 use super::machine::{Machine, Role};
 use super::network::{Host, Network};
 use super::server_properties::ServerProperties;
+use super::zk_cli::OpenClient;
 
 /// The machine whose driver looks at ZooKeeper and runs each `produce`.
 pub(super) const CONSOLE: &str = "console";
@@ -26,6 +27,7 @@ pub(crate) struct Cluster<'a> {
     pub(super) ledger: SharedLedger,
     pub(super) refusals: Vec<(String, String)>,
     pub(super) printed: Vec<(String, String)>,
+    pub(super) zk_cli: Option<OpenClient>,
     /// Where the first brokers keep their znodes: empty, or a path such as `/kafka`.
     pub(super) chroot: String,
     /// Those that ZooKeeper has forgotten, because it was wiped.
@@ -43,6 +45,7 @@ impl<'a> Cluster<'a> {
             ledger: SharedLedger::default(),
             refusals: Vec::new(),
             printed: Vec::new(),
+            zk_cli: None,
             chroot: String::new(),
             earlier_writes: Vec::new(),
             zookeeper_connect: String::new(),

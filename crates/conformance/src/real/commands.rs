@@ -24,10 +24,13 @@ impl Cluster<'_> {
         let at = |line: &Line| format!("line {}, `{}`", line.number, line.text);
         let lines = tideline_script::lines(script);
         let parse = |line: &Line| line.parse().with_context(|| at(line));
-        let commands = lines.iter().map(parse).collect::<Result<Vec<_>>>()?;
-        for (line, command) in lines.iter().zip(commands) {
+        lines.iter().filter(|line| !line.is_for_zk_cli()).try_for_each(|it| parse(it).map(drop))?;
+        for line in &lines {
             self.reap();
-            if let Some(error) = self.execute(line, command).with_context(|| at(line))? {
+            if self.type_into_zk_cli(line).with_context(|| at(line))? {
+                continue;
+            }
+            if let Some(error) = self.execute(line, parse(line)?).with_context(|| at(line))? {
                 self.refusals.push((line.text.clone(), error));
             }
         }
@@ -52,7 +55,8 @@ impl Cluster<'_> {
                 self.machine(&node)?.corrupt(&super::conditions::name(&partition))?;
             }
             Command::Tool { program, arguments } => {
-                self.printed.push((line.text.clone(), self.tool(program, &arguments)?));
+                let printed = self.tool(program, &arguments)?;
+                self.printed.push((line.text.clone(), printed));
             }
             Command::WriteFile { name, text } => self.write_file(&name, &text)?,
             Command::Topic(spec) => return self.create_topic(&spec),

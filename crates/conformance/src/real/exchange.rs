@@ -34,6 +34,16 @@ impl Cluster<'_> {
         Ok(())
     }
 
+    /// A broker's answer to ListOffsets.
+    pub(crate) fn offset_for(
+        &self,
+        broker: &str,
+        partition: &str,
+        timestamp: i64,
+    ) -> Result<Option<i64>> {
+        self.connect(self.machine(broker)?)?.offset_for(partition, timestamp)
+    }
+
     /// Where a machine's file really is.
     pub(crate) fn path_on(&self, machine: &str, path: &str) -> Result<PathBuf> {
         Ok(self.machine(machine)?.disk().join(path.trim_start_matches('/')))

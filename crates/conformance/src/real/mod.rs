@@ -7,6 +7,7 @@ mod commands;
 mod conditions;
 mod driver;
 mod exchange;
+mod guard;
 mod install;
 mod ledger;
 mod machine;
@@ -16,6 +17,7 @@ mod process;
 mod server_properties;
 mod tools;
 mod wire;
+mod zk_cli;
 
 use anyhow::Result;
 

@@ -63,6 +63,18 @@ impl Process {
         Process::start(command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log))
     }
 
+    /// The same, for one that reads lines.
+    pub(super) fn spawn_with_input(
+        mut command: Command,
+        log: &Path,
+    ) -> Result<(Process, ChildStdin)> {
+        let log = File::options().append(true).open(log)?;
+        let mut process =
+            Process::start(command.stdin(Stdio::piped()).stdout(log.try_clone()?).stderr(log))?;
+        let input = process.0.stdin.take().context("it has no input")?;
+        Ok((process, input))
+    }
+
     fn start(command: &mut Command) -> Result<Process> {
         check_interrupt()?;
         Ok(Process(command.spawn().with_context(|| format!("cannot run {command:?}"))?))

@@ -1,16 +1,20 @@
 //! Runs Kafka's and ZooKeeper's own command-line tools, on the console machine.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
+use tideline_base::join;
 
-use super::Release;
 use super::cluster::Cluster;
 use super::process::{Process, wait_for};
+use super::zk_cli::OpenClient;
+use super::{Release, guard};
 use crate::Profile;
 
 const ZK_CLI: &str = "org.apache.zookeeper.ZooKeeperMain";
+const DUMP_LOG: &str = "kafka.tools.DumpLogSegments";
 
 /// The class that a release's shell script starts.
 fn main_class(program: &str, profile: Profile) -> Result<&'static str> {
@@ -27,19 +31,53 @@ fn main_class(program: &str, profile: Profile) -> Result<&'static str> {
             "kafka.admin.PreferredReplicaLeaderElectionCommand"
         }
         ("kafka-leader-election.sh", V3_9) => "org.apache.kafka.tools.LeaderElectionCommand",
-        ("zkCli.sh", _) => ZK_CLI,
+        ("kafka-consumer-groups.sh", V0_10) => "kafka.admin.ConsumerGroupCommand",
+        ("kafka-consumer-groups.sh", V3_9) => {
+            "org.apache.kafka.tools.consumer.group.ConsumerGroupCommand"
+        }
+        ("kafka-get-offsets.sh", V3_9) => "org.apache.kafka.tools.GetOffsetShell",
+        ("kafka-delete-records.sh", V3_9) => "org.apache.kafka.tools.DeleteRecordsCommand",
+
+        ("zkCli.sh" | "zookeeper-shell.sh", _) => ZK_CLI,
         _ => bail!("the harness cannot run {program} in profile {profile}"),
     })
 }
 
 impl Cluster<'_> {
     /// What a script's tool prints, without its log.
-    pub(super) fn tool(&self, program: &str, arguments: &[String]) -> Result<String> {
-        self.check_server(arguments)?;
-        let class = main_class(program, self.release.profile)?;
+    pub(super) fn tool(&mut self, program: &str, arguments: &[String]) -> Result<String> {
+        let mut words = arguments.to_vec();
+        let class = match program {
+            "kafka-run-class.sh" if !words.is_empty() => words.remove(0),
+            _ => main_class(program, self.release.profile)?.to_owned(),
+        };
+
+        if program == "zookeeper-shell.sh" {
+            words.insert(0, "-server".into());
+        }
+        guard::check_servers(&words, &self.servers())?;
+        if class != ZK_CLI {
+            return self.run_class(self.release, "silent", &class, &words);
+        }
         // Tideline's zkCli is that of ZooKeeper 3.8 in both profiles.
-        let newest = (class == ZK_CLI).then(|| Release::install(Profile::V3_9)).transpose()?;
-        self.run_class(newest.as_ref().unwrap_or(self.release), "silent", class, arguments)
+        let newest = Release::install(Profile::V3_9)?;
+        if words.len() > 2 {
+            return self.run_class(&newest, "silent", ZK_CLI, &words);
+        }
+        let (client, greeting) =
+            OpenClient::start(self.command(&newest, "silent", "Prompted", &words)?)?;
+        self.zk_cli = Some(client);
+        Ok(greeting)
+    }
+
+    /// `DumpLogSegments` on a machine whose `/` is `root`.
+    pub(crate) fn dump_log(&self, root: &Path, words: &[String]) -> Result<String> {
+        let (root, mut words) = (root.to_str().context("a non-UTF-8 path")?, words.to_vec());
+        let at = words.iter().position(|word| word == "--files").context("give --files")?;
+        let files = words.get_mut(at + 1).context("give --files a value")?;
+        files.split(',').try_for_each(guard::check_path)?;
+        *files = join(files.split(',').map(|path| format!("{root}{path}")), ",");
+        Ok(self.run_class(self.release, "silent", DUMP_LOG, &words)?.replace(root, ""))
     }
 
     /// What a class prints, with the warnings that it logs.
@@ -52,17 +90,28 @@ impl Cluster<'_> {
         Ok(fs::write(self.working_directory()?.join(name), text)?)
     }
 
+    /// The `HOST:PORT` of each broker and ZooKeeper server.
+    pub(super) fn servers(&self) -> Vec<String> {
+        let machines = self.machines.iter();
+        machines.filter_map(|(name, machine)| Some(format!("{name}:{}", machine.port()?))).collect()
+    }
+
     fn working_directory(&self) -> Result<PathBuf> {
         Ok(self.console_machine()?.disk())
     }
 
-    /// A default or a mistyped server could be somebody's own Kafka or ZooKeeper.
-    fn check_server(&self, arguments: &[String]) -> Result<()> {
-        let flags = ["--zookeeper", "--bootstrap-server", "-server"];
-        let pair = arguments.windows(2).find(|pair| flags.contains(&pair[0].as_str()));
-        let servers = &pair.with_context(|| format!("give one of {flags:?}"))?[1];
-        let hosts = servers.split(',').filter_map(|server| server.split(':').next());
-        hosts.into_iter().try_for_each(|host| self.machine(host).map(drop))
+    fn command(
+        &self,
+        release: &Release,
+        logging: &str,
+        class: &str,
+        arguments: &[impl AsRef<str>],
+    ) -> Result<Command> {
+        let mut java = release.java(&self.console_machine()?.hosts_file());
+        java.arg("-Duser.timezone=UTC");
+        java.arg(format!("-Dlog4j.configuration={logging}-log4j.properties")).arg(class);
+        java.args(arguments.iter().map(AsRef::as_ref)).current_dir(self.working_directory()?);
+        Ok(java)
     }
 
     fn run_class(
@@ -73,11 +122,16 @@ impl Cluster<'_> {
         arguments: &[impl AsRef<str>],
     ) -> Result<String> {
         let printed = tempfile::NamedTempFile::new()?;
-        let mut java = release.java(&self.console_machine()?.hosts_file());
-        java.arg(format!("-Dlog4j.configuration={logging}-log4j.properties")).arg(class);
-        java.args(arguments.iter().map(AsRef::as_ref)).current_dir(self.working_directory()?);
+        let java = self.command(release, logging, class, arguments)?;
         let mut tool = Process::spawn_unpiped(java, printed.path())?;
         wait_for(class, || Ok(tool.has_exited()))?;
-        Ok(fs::read_to_string(printed)?)
+        Ok(without_option_table(&String::from_utf8_lossy(&fs::read(printed)?)))
     }
+}
+
+/// A usage error ends in the tool's whole manual.
+fn without_option_table(printed: &str) -> String {
+    let is_heading =
+        |line: &str| line.starts_with("Option ") && line.trim_end().ends_with("  Description");
+    printed.split_inclusive('\n').take_while(|line| !is_heading(line)).collect()
 }

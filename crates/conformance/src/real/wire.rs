@@ -15,12 +15,14 @@ use crate::decode::{Decoder, assignment};
 use crate::outcome::{Group, Leadership};
 
 const FETCH: i16 = 1;
+const LIST_OFFSETS: i16 = 2;
 const METADATA: i16 = 3;
 const OFFSET_FETCH: i16 = 9;
 const DESCRIBE_GROUPS: i16 = 15;
 const CREATE_TOPICS: i16 = 19;
 
-/// A fetch with this replica id is answered by followers too, and changes nothing.
+const EARLIEST: i64 = -2;
+/// A request with this replica id is answered by followers too, and changes nothing.
 const DEBUGGING_CONSUMER: i32 = -2;
 
 pub(super) struct Connection(TcpStream);
@@ -100,13 +102,32 @@ impl Connection {
         Ok((input.i16()?, input.string()?))
     }
 
+    /// `None` if no record is that late, or the broker has no such replica in memory.
+    pub(super) fn offset_for(&mut self, name: &str, timestamp: i64) -> Result<Option<i64>> {
+        let (topic, number) = name.rsplit_once('-').context("not a partition")?;
+        let mut body = Vec::new();
+        body.put_i32(DEBUGGING_CONSUMER);
+        body.put_i32(1);
+        put_string(&mut body, topic);
+        body.put_i32(1);
+        body.put_i32(number.parse()?);
+        body.put_i64(timestamp);
+        let response = self.call(LIST_OFFSETS, 1, &body)?;
+        let answers = Decoder(&response).partitions(|input| {
+            let (_error, _timestamp) = (input.i16()?, input.i64()?);
+            input.i64()
+        })?;
+        Ok(answers.into_iter().map(|(_, offset)| offset).find(|offset| *offset >= 0))
+    }
+
     /// `None` if the broker has no such replica in memory.
     pub(super) fn high_watermark(
         &mut self,
         profile: Profile,
         name: &str,
-        log_start: i64,
+        first_base: i64,
     ) -> Result<Option<i64>> {
+        let log_start = self.offset_for(name, EARLIEST)?.unwrap_or(first_base);
         let (topic, number) = name.rsplit_once('-').context("not a partition")?;
         // In 3.9 a follower answers only version 11 and later, which 0.10 does not know.
         let version = if profile == Profile::V0_10 { 3 } else { 11 };

@@ -42,6 +42,8 @@ fn partition_of(event: &BrokerEvent) -> Option<&TopicPartition> {
         | ReassignmentCompleted { partition, .. }
         | SegmentRolled { partition, .. }
         | SegmentsExpired { partition, .. }
+        | LogStartRaised { partition, .. }
+        | SegmentsBelowStartDeleted { partition, .. }
         | LogCleaned { partition, .. }
         | LogRestarted { partition, .. }
         | ReplicaDeleted { partition, .. }

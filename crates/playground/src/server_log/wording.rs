@@ -357,6 +357,22 @@ impl Writer {
                     ),
                 )
             }
+            LogStartRaised { to, leader, .. } => {
+                let reason = if leader.is_some() {
+                    "leader offset increment"
+                } else {
+                    "client delete records request"
+                };
+                ("INFO", &LOG, format!("Incremented log start offset to {to} due to {reason}"))
+            }
+            SegmentsBelowStartDeleted { offsets, .. } => (
+                "INFO",
+                &LOG,
+                format!(
+                    "Deleting segments below offset {} due to log start offset breach",
+                    offsets.end
+                ),
+            ),
             LogCleaned { below, removed, .. } => (
                 "INFO",
                 &CLEANER,

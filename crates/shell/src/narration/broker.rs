@@ -194,6 +194,14 @@ pub(super) fn sentence(node: &str, event: &BrokerEvent, world: &World) -> Option
             };
             format!("{node} deletes {} of {partition}: {why}.", offsets(range))
         }
+        BrokerEvent::LogStartRaised { partition, to, leader } => format!(
+            "{node} moves the log start offset of {partition} to {to}, {}. Nothing below it can be read.",
+            if leader.is_some() { "as its leader has" } else { "on request" }
+        ),
+        BrokerEvent::SegmentsBelowStartDeleted { partition, offsets: range } => format!(
+            "{node} deletes {} of {partition}: those segments lie below the log start offset.",
+            offsets(range)
+        ),
         BrokerEvent::LogCleaned { partition, below, removed } => format!(
             "{node} compacts {partition} below offset {below}, keeping each key's latest record and removing {removed}."
         ),

@@ -54,6 +54,8 @@ pub fn subject(event: &Event) -> Option<Subject<'_>> {
                 (Notable, Some(partition))
             }
             Broker::SegmentsExpired { partition, .. }
+            | Broker::LogStartRaised { partition, .. }
+            | Broker::SegmentsBelowStartDeleted { partition, .. }
             | Broker::LogCleaned { partition, .. }
             | Broker::ReplicaDeleted { partition } => (Notable, Some(partition)),
             Broker::ReassignmentBegan { partition, .. }

@@ -2,6 +2,9 @@
 
 mod clients;
 mod configs;
+mod delete_records;
+mod dump_log;
+mod offsets;
 mod options;
 mod reassign;
 mod topics;

@@ -160,6 +160,7 @@ impl Auditor {
             BrokerEvent::SegmentsExpired {
                 partition, offsets: Range { end: below, .. }, ..
             }
+            | BrokerEvent::LogStartRaised { partition, to: below, .. }
             | BrokerEvent::LogCleaned { partition, below, .. } => {
                 let history = self.history(partition);
                 history.tidied_below = history.tidied_below.max(*below);

@@ -37,12 +37,12 @@ impl Log {
         let segment =
             segments.find(|each| each.size() > 0 && each.largest_timestamp(disk) >= timestamp)?;
         let time_entry = segment.indexed_offset(disk, timestamp);
-        let from = time_entry.map_or(segment.base(), |(_, offset)| offset);
+        let from = time_entry.map_or(segment.base(), |(_, offset)| offset).max(self.start);
         let mut record = None;
         let lookup = search(disk, segment, from, &mut |batch| {
             if batch.header.max_timestamp >= timestamp {
                 let mut records = segment.read(disk, batch.bytes.clone()).records();
-                record = records.find(|record| record.timestamp >= timestamp);
+                record = records.find(|it| it.timestamp >= timestamp && it.offset >= self.start);
             }
             record.is_some()
         });
@@ -52,6 +52,20 @@ impl Log {
     /// The offset of the first record stamped `timestamp` or later.
     pub fn offset_for_timestamp(&self, disk: &Disk, timestamp: i64) -> Option<Offset> {
         Some(self.look_up_time(disk, timestamp)?.1?.offset)
+    }
+
+    /// The offset of the first record to carry the largest timestamp.
+    pub fn offset_of_max_timestamp(&self, disk: &Disk) -> Option<Offset> {
+        let filled = self.sealed.iter().chain([&self.active]).filter(|each| each.size() > 0);
+        self.offset_for_timestamp(disk, filled.map(|each| each.largest_timestamp(disk)).max()?)
+    }
+
+    /// All that a lookup could go by before there were time indexes: each segment's base with the
+    /// time of its last write, then the log's end with the present.
+    pub fn segment_times(&self, disk: &Disk) -> Vec<(Offset, i64)> {
+        let segments = self.sealed.iter().chain([&self.active]);
+        let end = (self.active.size() > 0).then_some((self.end, disk.now().timestamp()));
+        segments.map(|each| (each.base(), each.modified(disk).timestamp())).chain(end).collect()
     }
 
     /// The segment and position of the batch that holds `offset`, or of the next if none does.

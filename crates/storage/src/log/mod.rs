@@ -29,6 +29,8 @@ pub struct Log {
     config: LogConfig,
     sealed: Arc<Vec<Segment>>,
     active: Segment,
+    /// Above the first segment's base once records have been deleted up to an offset.
+    start: Offset,
     end: Offset,
     recovery_point: Offset,
     epochs: Option<EpochCache>,
@@ -36,7 +38,13 @@ pub struct Log {
 }
 
 impl Log {
+    /// The first offset that may be read.
     pub fn start_offset(&self) -> Offset {
+        self.start.max(self.first_base())
+    }
+
+    /// Where the oldest segment begins.
+    pub fn first_base(&self) -> Offset {
         self.sealed.first().unwrap_or(&self.active).base()
     }
 
@@ -61,7 +69,7 @@ impl Log {
     /// Removes `offset` and all after it. A cut inside a batch removes the whole batch, so the log
     /// may end before `offset`.
     pub fn truncate_to(&mut self, disk: &mut Disk, offset: Offset) {
-        if offset < self.start_offset() {
+        if offset < self.first_base() {
             return self.restart_at(disk, offset);
         }
         if offset < self.end {
@@ -69,6 +77,7 @@ impl Log {
                 self.drop_active_segment(disk);
             }
             self.end = self.active.truncate_to(disk, offset, &self.config);
+            self.start = self.start.min(self.end);
             self.recovery_point = self.recovery_point.min(self.end);
             self.retire_later_snapshots(disk);
             self.rebuild_producers(disk);
@@ -87,7 +96,7 @@ impl Log {
         }
         self.sealed = Arc::default();
         self.active = Segment::create(disk, &self.dir, offset, &self.config);
-        self.end = offset;
+        (self.start, self.end) = (offset, offset);
         self.recovery_point = self.recovery_point.min(offset);
         if let Some(epochs) = &mut self.epochs {
             epochs.clear(disk);

@@ -44,6 +44,7 @@ impl Log {
             dir: dir.into(),
             sealed: Arc::new(sealed),
             active,
+            start: Offset::ZERO,
             end,
             recovery_point: match startup {
                 Startup::Clean => end,
@@ -60,6 +61,17 @@ impl Log {
         (log, recovery)
     }
 
+    /// Takes up a checkpointed log start offset. A log that now ends below it starts again there.
+    pub fn restore_start(&mut self, disk: &mut Disk, start: Offset) {
+        if start > self.end {
+            self.restart_at(disk, start);
+        } else if self.raise_start(disk, start) {
+            // Producers that wrote only below it are forgotten, with their snapshots.
+            self.rebuild_producers(disk);
+            self.producers.snapshot(disk, &self.dir, self.end);
+        }
+    }
+
     /// The log in `dir` as its files stand, for looking only: nothing is created or repaired.
     pub fn inspect(disk: &Disk, dir: &str, format: RecordFormat) -> Option<Log> {
         let bases = layout::offsets(disk, dir, layout::LOG);
@@ -71,6 +83,7 @@ impl Log {
             config: LogConfig::new(format),
             sealed: Arc::new(sealed),
             active,
+            start: Offset::ZERO,
             end,
             recovery_point: end,
             epochs: None,

@@ -18,6 +18,27 @@ pub struct Expired {
 }
 
 impl Log {
+    /// Hides what lies below `offset`, and says whether that is news. The bytes stay until
+    /// [`Log::retire_below_start`] finds whole segments of them.
+    pub fn raise_start(&mut self, disk: &mut Disk, offset: Offset) -> bool {
+        let offset = offset.min(self.end);
+        if offset <= self.start_offset() {
+            return false;
+        }
+        self.start = offset;
+        if let Some(epochs) = &mut self.epochs {
+            epochs.truncate_from_start(disk, offset);
+        }
+        true
+    }
+
+    /// Returns the offsets of the segments that went. The active one never does.
+    pub fn retire_below_start(&mut self, disk: &mut Disk) -> Range<Offset> {
+        let first = self.first_base();
+        self.retire_oldest(disk, self.sealed.len() + 1 - self.segments_from(self.start).count());
+        first..self.first_base()
+    }
+
     /// Retires the segments that are too old or too many, and so raises the log start offset.
     pub fn apply_retention(&mut self, disk: &mut Disk, now: Time, hw: Offset) -> Vec<Expired> {
         let mut expired = Vec::new();

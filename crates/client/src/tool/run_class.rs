@@ -1,0 +1,62 @@
+//! `kafka-run-class.sh`, which starts a tool by the name of its class.
+
+use tideline_base::{did_you_mean, join};
+
+use super::run::{Run, Step, exit, hint, lacking};
+use super::{configs, delete_records, dump_log, election, get_offsets, reassign, topics};
+
+/// A class's name, its package in 0.10 and in 3.9 (empty where there is none), and its `main`.
+type Class = (&'static str, &'static str, &'static str, fn(&mut Run) -> Step);
+
+const ADMIN: &str = "kafka.admin";
+const OLD_TOOLS: &str = "kafka.tools";
+const TOOLS: &str = "org.apache.kafka.tools";
+
+const CLASSES: [Class; 8] = [
+    ("DumpLogSegments", OLD_TOOLS, OLD_TOOLS, dump_log::main),
+    ("GetOffsetShell", OLD_TOOLS, TOOLS, get_offsets::main),
+    ("TopicCommand", ADMIN, TOOLS, topics::main),
+    ("ConfigCommand", ADMIN, ADMIN, configs::main),
+    ("ReassignPartitionsCommand", ADMIN, "org.apache.kafka.tools.reassign", reassign::main),
+    ("PreferredReplicaLeaderElectionCommand", ADMIN, "", election::through_zookeeper),
+    ("LeaderElectionCommand", "", TOOLS, election::through_controller),
+    ("DeleteRecordsCommand", "", TOOLS, delete_records::main),
+];
+
+pub(super) fn main(run: &mut Run) -> Step {
+    let in_this_version = |(name, old, new, _): &Class| {
+        Some(run.dialect.pick(old, new))
+            .filter(|it| !it.is_empty())
+            .map(|it| format!("{it}.{name}"))
+    };
+    let known: Vec<String> = CLASSES.iter().filter_map(in_this_version).collect();
+    let usage = format!("USAGE: kafka-run-class.sh classname [opts]\n\t{}", join(&known, "\n\t"));
+    let typed = match run.arguments.split_off_first().map(String::as_str) {
+        None => exit!("{usage}"),
+        Some("--help") => return run.conclude(usage),
+        Some(flag) if flag.starts_with('-') => lacking!("`{flag}` before the class"),
+        Some(typed) => typed,
+    };
+    let name = typed.rsplit('.').next().unwrap_or(typed);
+    let version = run.profile.name;
+    let nearest = did_you_mean(typed, known.iter().map(String::as_str));
+    match CLASSES.iter().find(|class| class.0 == name) {
+        Some((_, old, new, main)) => match run.dialect.pick(old, new) {
+            package if typed == format!("{package}.{name}") => return main(run),
+            &"" => hint!(run, "Kafka {version} has no {name}."),
+            package => hint!(run, "In Kafka {version} the class is {package}.{name}."),
+        },
+        None if typed.contains("kafka.") && nearest.is_empty() => lacking!("the class `{typed}`"),
+        None => hint!(run, "The classes here are {}.{nearest}", join(&known, ", ")),
+    }
+    exit!("Error: Could not find or load main class {typed}")
+}
+
+impl Run<'_> {
+    /// For a script that only the other profile has.
+    pub(super) fn missing_here(&mut self, advice: &str) -> Step {
+        let version = self.profile.name;
+        hint!(self, "Kafka {version} has no such tool. {advice}");
+        exit!("{}: command not found", self.tool.program)
+    }
+}

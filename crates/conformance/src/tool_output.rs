@@ -1,0 +1,47 @@
+//! What the masks do to the lines that a tool has printed.
+
+use std::collections::BTreeSet;
+
+use regex::Captures;
+use serde_json::Value;
+
+pub(crate) fn sorted(text: &str, separator: &str) -> String {
+    let mut items: Vec<&str> = text.split(separator).collect();
+    items.sort_unstable();
+    items.join(separator)
+}
+
+/// Swaps the two brokers of a plan, if partition 0 is led by the higher one. A plan for any other
+/// number of brokers is left alone.
+pub(crate) fn start_with_lowest_broker(found: &Captures, _: &str) -> String {
+    let mut plan: Value = serde_json::from_str(&found[2]).unwrap_or_default();
+    let mut entries = plan["partitions"].as_array_mut().map(std::mem::take).unwrap_or_default();
+    entries.sort_by_key(|entry| (entry["topic"].to_string(), entry["partition"].as_i64()));
+    let lists = entries.iter_mut().filter_map(|entry| entry["replicas"].as_array_mut());
+    let replicas: Vec<&mut Value> = lists.flatten().collect();
+    let brokers: BTreeSet<i64> = replicas.iter().filter_map(|id| id.as_i64()).collect();
+    if let [low, high] = Vec::from_iter(brokers)[..]
+        && *replicas[0] == high
+    {
+        replicas.into_iter().for_each(|id| *id = if *id == low { high } else { low }.into());
+    }
+    plan["partitions"] = entries.into();
+    format!("{}{plan}", &found[1])
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::mask::apply;
+
+    #[test]
+    fn a_proposal_may_start_anywhere_but_must_spread_its_leaders() {
+        let plan = |first: &str, second: &str| {
+            apply(&format!(
+                "> Proposed partition reassignment configuration\n> {{\"partitions\":[{{\"partition\":0,\"replicas\":[{first}]}},{{\"partition\":1,\"replicas\":[{second}]}}]}}"
+            ))
+        };
+        assert_eq!(plan("1,2", "2,1"), plan("2,1", "1,2"));
+        assert_ne!(plan("1,2", "2,1"), plan("1,2", "1,2"));
+        assert_ne!(plan("1,2", "2,1"), plan("0,2", "2,0"));
+    }
+}

@@ -150,6 +150,10 @@ impl Broker {
         if self.shared.profile.caps_offsets_replication { 1 } else { factor as usize }
     }
 
+    pub fn log_dirs(&self) -> &[String] {
+        &self.shared.config.log_dirs
+    }
+
     pub fn deletes_topics(&self) -> bool {
         self.shared.config.delete_topic_enable
     }

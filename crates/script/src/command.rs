@@ -1,6 +1,8 @@
 use tideline_base::{Millis, Name};
 
-use crate::{Condition, ConsumerSpec, PartitionName, ProduceSpec, ProducerSpec, SeekTarget};
+use crate::{
+    Condition, ConsumerSpec, PartitionName, Pipeline, ProduceSpec, ProducerSpec, SeekTarget,
+};
 
 /// One `key=value` of a broker, a topic or a client.
 pub type Setting = (String, String);
@@ -65,8 +67,14 @@ pub enum Command {
         name: String,
         text: String,
     },
-    /// `cat FILE`
-    ReadFile(String),
+    /// Any other line for the shell: pipelines that run in turn.
+    Shell(Vec<Pipeline>),
+    /// Ctrl-C, for this console tool or else the newest.
+    Interrupt(Option<Name>),
+    SendLine {
+        node: Name,
+        text: String,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

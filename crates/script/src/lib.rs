@@ -7,6 +7,8 @@ mod command;
 mod condition;
 mod lines;
 mod parse;
+mod pasted;
+mod shell;
 mod tools;
 mod values;
 
@@ -15,9 +17,10 @@ use std::fmt;
 pub use clients::{CommitTime, ConsumerSpec, ProduceSpec, ProducerSpec, SeekTarget};
 pub use command::{ClusterSpec, Command, NodeAction, Setting, TopicSpec};
 pub use condition::{Comparison, Condition, PartitionName, Quantity, Test};
-pub use lines::{Line, lines, quote, quote_lines};
+pub use lines::{Line, lines, lines_after, quote, quote_lines};
 pub use parse::{Usage, usages};
-pub use tools::{TOOLS, file_name};
+pub use shell::{Options, Pipeline, Redirect, Stage, Stream, UTILITIES, Utility, Word, unescape};
+pub use tools::{CONSOLE_CONSUMER, CONSOLE_PRODUCER, TOOLS};
 
 /// Why a line could not be understood, as a sentence.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -37,3 +40,12 @@ macro_rules! refuse {
     ($($message:tt)*) => { Err($crate::SyntaxError(format!($($message)*))) };
 }
 use refuse;
+
+const UNCLOSED_QUOTE: &str =
+    "A quote is opened but never closed. To use ' in a value, put the value in \"double quotes\".";
+
+fn note(hints: &mut Vec<String>, hint: &str) {
+    if !hints.iter().any(|given| given == hint) {
+        hints.push(hint.to_owned());
+    }
+}

@@ -2,63 +2,147 @@
 
 use std::borrow::Cow;
 
-use crate::{Command, Parsed, parse, refuse};
+use crate::pasted::prompts::Prompt;
+use crate::pasted::{joining, records, words};
+use crate::shell::programs;
+use crate::{Command, Parsed, UNCLOSED_QUOTE, parse, refuse, shell, tools};
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Line {
     /// Where the command begins, counted from 1.
     pub number: usize,
-    /// The command as written, without its comment.
+    /// The command as written, without its prompt and comment.
     pub text: String,
+    /// The script ended inside a continuation, a quotation or a here-document.
+    pub is_unfinished: bool,
+    /// What a console producer would send for it, if as far as the script shows one is open.
+    pub record: Option<String>,
+    pub(crate) prompt: Prompt,
+    pub(crate) hints: Vec<String>,
 }
 
 impl Line {
     /// Whether an open `zkCli.sh` takes this line. Tideline's own commands pass it by, as if typed
     /// in another terminal, so that time can pass and nodes can fail while its session lives.
+    #[inline(never)]
     pub fn is_for_zk_cli(&self) -> bool {
         let mut words = self.text.split_whitespace();
         match words.next().unwrap_or_default() {
+            _ if matches!(self.prompt, Prompt::Shell | Prompt::ZooKeeper) => {
+                self.has_zk_cli_prompt()
+            }
             "help" => words.next().is_none(),
             "set" | "sync" => {
                 let is_path = |word: &str| word.trim_start_matches(['"', '\'']).starts_with('/');
                 words.next().is_some_and(is_path) || self.parse().is_err()
             }
-            first => !parse::is_command(first),
+            "echo" | "cat" | "printf" | "seq" | "sleep" | "clear" | "jps" | "ps" => false,
+            first => {
+                !(parse::is_own_command(first)
+                    || tools::is_real(first)
+                    || programs::is_wrapper(first))
+            }
+        }
+    }
+
+    fn has_zk_cli_prompt(&self) -> bool {
+        self.prompt == Prompt::ZooKeeper
+    }
+
+    /// The line as a script must have it while a `zkCli.sh` is open.
+    #[inline(never)]
+    pub fn text_beside_zk_cli(&self) -> String {
+        let is_mistakable =
+            !self.is_for_zk_cli() && Line { prompt: Prompt::None, ..self.clone() }.is_for_zk_cli();
+        if is_mistakable { format!("$ {}", self.text) } else { self.text.clone() }
+    }
+
+    /// The same while a console producer is open.
+    #[inline(never)]
+    pub fn text_beside_producer(&self) -> String {
+        let reads_as = |text: &str, wanted: &str| records::record(text) == Some(wanted);
+        match self.record.as_deref() {
+            Some(record) if reads_as(record, record) => record.to_owned(),
+            Some(record) if record.starts_with(' ') => format!("> {record}"),
+            Some(record) => format!(">{record}"),
+            None if reads_as(&self.text, &self.text) => format!("$ {}", self.text),
+            None => self.text.clone(),
         }
     }
 
     pub fn parse(&self) -> Parsed<Command> {
-        match shlex::split(&self.text) {
-            Some(words) => parse::command(words),
-            None => refuse!(
-                "A quote is opened but never closed. To use ' in a value, put the value in \"double quotes\"."
-            ),
-        }
+        self.read().map(|(command, _)| command)
+    }
+
+    /// The command, and a hint for each thing that a real shell would have objected to.
+    pub fn read(&self) -> Parsed<(Command, Vec<String>)> {
+        let mut hints = self.hints.clone();
+        let command = if self.has_zk_cli_prompt() {
+            refuse!(
+                "This line is for ZooKeeper's client. Open that first: zkCli.sh -server zk0:2181"
+            )
+        } else if !parse::is_own_line(&self.text) {
+            shell::command(&self.text, &mut hints)
+        } else {
+            shlex::split(&self.text).map_or_else(|| refuse!("{UNCLOSED_QUOTE}"), parse::command)
+        };
+        let command =
+            command.or_else(|error| words::own_command(&self.text, &mut hints).ok_or(error))?;
+        Ok((command, hints))
     }
 }
 
-/// Drops comments and blank lines, and joins a line that ends in `\` to the next.
+/// Drops comments, blank lines and prompts, and joins the lines of a command that has several.
 pub fn lines(script: &str) -> Vec<Line> {
+    lines_after(script, false)
+}
+
+/// The same for a script that carries on a run, in which a console producer may be open.
+pub fn lines_after(script: &str, is_producer_open: bool) -> Vec<Line> {
     let script = script.trim_start_matches('\u{feff}').replace("\r\n", "\n");
-    let mut found = Vec::new();
-    let mut unfinished: Option<Line> = None;
-    for (index, raw) in script.split(['\n', '\r']).enumerate() {
-        let mut line = unfinished.take().unwrap_or(Line { number: index + 1, text: String::new() });
-        let (code, continues) = strip_comment(raw);
-        line.text.push_str(&code);
-        if continues {
-            unfinished = Some(line);
+    let all: Vec<&str> = script.split(['\n', '\r']).collect();
+    let (mut found, mut rest, mut clients) = (Vec::new(), &all[..], vec![is_producer_open]);
+    while let Some(typed) = rest.first().copied() {
+        let number = all.len() - rest.len() + 1;
+        let mut line = Line { number, ..Line::default() };
+        let word = typed.split_whitespace().next().unwrap_or("#");
+        let has_producer = clients.contains(&true);
+        line.record = has_producer.then(|| records::record(typed)).flatten().map(str::to_owned);
+        let is_own = word.starts_with('#') || parse::is_own_command(word);
+        if line.record.is_some() {
+            joining::take_command(&mut &rest[..1], &mut line);
+            (line.is_unfinished, rest) = (false, &rest[1..]);
+        } else if is_own {
+            rest = &rest[1..];
+            line.text = own_command_text(typed, &mut rest, &mut line.is_unfinished);
         } else {
+            joining::take_command(&mut rest, &mut line);
+        }
+        if line.record.is_none() && (clients.len() > 1 || has_producer || !is_own) {
+            line.parse().iter().for_each(|command| records::follow(command, &mut clients));
+        }
+        if line.record.is_some() || !line.text.is_empty() {
             found.push(line);
         }
     }
-    found.extend(unfinished);
-    for line in &mut found {
-        line.text = line.text.trim().to_owned();
-    }
-    found.retain(|line| !line.text.is_empty());
     found
+}
+
+/// Takes as many lines off `rest` as continue `first`.
+pub(crate) fn own_command_text(
+    first: &str,
+    rest: &mut &[&str],
+    is_unfinished: &mut bool,
+) -> String {
+    let (mut text, mut continues) = strip_comment(first);
+    while continues && let Some(next) = rest.split_off_first() {
+        let code;
+        (code, continues) = strip_comment(next);
+        text += &code;
+    }
+    *is_unfinished = continues;
+    text.trim().to_owned()
 }
 
 /// Also says whether the line continues. Unquoted no-break and ideographic spaces, which come

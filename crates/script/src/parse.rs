@@ -1,13 +1,13 @@
 //! Every command's usage, which is both its help and its list of flags, and its parser.
 
-use tideline_base::{Millis, Name, did_you_mean};
+use tideline_base::{Millis, Name};
 
 use crate::arguments::Arguments;
 use crate::condition::partition;
 use crate::lines::unescape_lines;
+use crate::shell::programs;
 use crate::{
-    ClusterSpec, Command, Condition, NodeAction, Parsed, TopicSpec, clients, file_name, refuse,
-    tools, values,
+    ClusterSpec, Command, Condition, NodeAction, Parsed, TopicSpec, clients, refuse, tools, values,
 };
 
 pub struct Usage {
@@ -186,61 +186,64 @@ static USAGES: &[Usage] = &[
         parse: |arguments| Ok(Command::Expect(Condition::parse(&arguments.remaining_operands())?)),
     },
     Usage {
-        synopsis: "echo TEXT > FILE",
-        summary: "Write a file for one of Kafka's tools to read. Put JSON in 'single quotes'.",
-        parse: |arguments| tools::echo(arguments.remaining_operands()),
+        synopsis: "^C [CONSOLE]",
+        summary: "Ctrl-C: end a console producer or consumer, or an open zkCli.sh. Without a name it ends the newest.",
+        parse: |arguments| Ok(Command::Interrupt(arguments.optional_operand().map(Name::from))),
     },
     Usage {
-        synopsis: "cat FILE",
-        summary: "Print a file that echo wrote.",
+        synopsis: "send-line CONSOLE TEXT",
+        summary: "Type a line into a console producer, whichever others are open.",
         parse: |arguments| {
-            let mut words = vec![arguments.operand("a file")?];
-            words.extend(arguments.optional_operand());
-            tools::refuse_plumbing(&words)?;
-            match &words[..] {
-                [file] => Ok(Command::ReadFile(file_name(file).to_owned())),
-                _ => arguments.misuse("`cat` prints one file."),
-            }
+            Ok(Command::SendLine { node: arguments.node()?, text: arguments.operand("a line")? })
         },
     },
     Usage {
         synopsis: "help [COMMAND]",
         summary: "List the commands, or explain one.",
-        parse: |arguments| {
-            let about = arguments.optional_operand();
-            if let Some(program) = about.as_deref().and_then(tools::named) {
-                return Ok(Command::Tool { program, arguments: vec!["--help".to_owned()] });
-            }
-            about.as_deref().map(usage_of).transpose()?;
-            Ok(Command::Help(about))
-        },
+        parse: |arguments| arguments.optional_operand().map_or(Ok(Command::Help(None)), help),
     },
 ];
 
-fn usage_of(name: &str) -> Parsed<&'static Usage> {
-    if let Some(usage) = USAGES.iter().find(|usage| usage.name() == name) {
-        return Ok(usage);
+#[inline(never)]
+fn help(about: String) -> Parsed<Command> {
+    if let Some(program) = tools::named(&about) {
+        return Ok(Command::Tool { program, arguments: vec!["--help".to_owned()] });
     }
-    tools::refuse_missing(name)?;
-    let names = USAGES.iter().map(Usage::name).chain(tools::TOOLS.map(|(name, _)| name));
-    let hint = did_you_mean(name, names);
-    refuse!("There is no command `{name}`.{hint} `help` lists the commands.")
+    match usage_of(&about).map(Usage::name).or(programs::named(&about)) {
+        Some(name) => Ok(Command::Help(Some(name.to_owned()))),
+        None => programs::unknown(&about),
+    }
 }
 
-pub(crate) fn is_command(word: &str) -> bool {
-    USAGES.iter().any(|usage| usage.name() == word)
-        || tools::named(word).is_some()
-        || tools::refuse_missing(word).is_err()
+/// Ctrl-C as tutorials write it. Ctrl-D ends a console producer just the same.
+pub(crate) fn is_interrupt(word: &str) -> bool {
+    let spellings = ["^c", "ctrl-c", "ctrl+c", "^d", "ctrl-d", "ctrl+d"];
+    spellings.iter().any(|spelling| word.eq_ignore_ascii_case(spelling))
 }
 
+fn usage_of(name: &str) -> Option<&'static Usage> {
+    let name = if is_interrupt(name) { "^C" } else { name };
+    USAGES.iter().find(|usage| usage.name() == name)
+}
+
+pub(crate) fn is_own_command(word: &str) -> bool {
+    usage_of(word).is_some()
+}
+
+/// `kill` with a signal or a process id is the shell's.
+pub(crate) fn is_own_line(text: &str) -> bool {
+    let mut words = text.split_whitespace();
+    let (first, second) = (words.next().unwrap_or_default(), words.next().unwrap_or_default());
+    let is_process = second.len() > 3 && second.bytes().all(|byte| byte.is_ascii_digit());
+    let is_signal = second.starts_with(['-', '–', '—', '－', '$', '`']) && second != "--help";
+    is_own_command(first) && !(first == "kill" && (is_process || is_signal))
+}
+
+/// One of Tideline's own commands.
 pub(crate) fn command(words: Vec<String>) -> Parsed<Command> {
     let mut words = words.into_iter();
     let first = words.next().unwrap_or_default();
-    if let Some(program) = tools::named(&first) {
-        tools::refuse_plumbing(words.as_slice())?;
-        return Ok(Command::Tool { program, arguments: words.collect() });
-    }
-    let usage = usage_of(&first)?;
+    let Some(usage) = usage_of(&first) else { return programs::unknown(&first) };
     if words.as_slice() == ["--help"] {
         return Ok(Command::Help(Some(usage.name().to_owned())));
     }

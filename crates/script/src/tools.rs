@@ -1,7 +1,7 @@
-//! Lines that run one of Kafka's own tools, and the files that those read. A tool's arguments are
-//! its own business, so they stay words.
+//! The names of Kafka's own tools. A tool's arguments are its own business, so they stay words.
 
-use crate::{Command, Parsed, refuse};
+use crate::shell::programs;
+use crate::{Parsed, refuse};
 
 /// Each tool's name and what it is for.
 pub const TOOLS: [(&str, &str); 11] = [
@@ -18,70 +18,63 @@ pub const TOOLS: [(&str, &str); 11] = [
     ("zookeeper-shell.sh", "The same as zkCli.sh, with the server as its first word."),
 ];
 
-/// Kafka has these, and Tideline has a command that does their main job.
-const STAND_INS: [(&str, &str); 6] = [
-    ("kafka-console-producer", "produce"),
-    ("kafka-console-consumer", "consumer"),
-    ("kafka-server-start", "start"),
-    ("kafka-server-stop", "stop"),
-    ("zookeeper-server-start", "start"),
-    ("zookeeper-server-stop", "stop"),
+pub const CONSOLE_PRODUCER: &str = "kafka-console-producer.sh";
+pub const CONSOLE_CONSUMER: &str = "kafka-console-consumer.sh";
+
+const NO_KRAFT: &str = "Tideline's Kafka runs with ZooKeeper, not KRaft, and its cluster is running already. Follow the tutorial's steps for ZooKeeper.";
+
+/// Kafka's tools that Tideline lacks, without their `kafka-`, and what to do instead.
+const LACKING: [(&str, &str); 5] = [
+    ("storage metadata-quorum metadata-shell features", NO_KRAFT),
+    ("producer-perf-test verifiable-producer", "`producer p1 --topic T --rate N` makes load."),
+    (
+        "consumer-perf-test verifiable-consumer simple-consumer-shell",
+        "`consumer c1 --topic T` starts a consumer.",
+    ),
+    ("consumer-offset-checker", "Use `kafka-consumer-groups.sh --describe`."),
+    (
+        "acls broker-api-versions client-metrics cluster delegation-tokens e2e-latency jmx log-dirs mirror-maker replay-log-producer replica-verification streams-application-reset transactions",
+        "`help` lists the tools that it has.",
+    ),
 ];
 
-/// `bin/kafka-topics.sh` and `kafka-topics` are one tool.
-fn stem(word: &str) -> &str {
-    let file = word.rsplit(['/', '\\']).next().unwrap_or(word);
-    [".sh", ".bat", ".cmd"].iter().find_map(|suffix| file.strip_suffix(suffix)).unwrap_or(file)
+/// `bin/kafka-topics.sh`, `Kafka-Topics.bat` and `kafka-topics` are one tool.
+pub(crate) fn stem(word: &str) -> String {
+    let file = word.rsplit(['/', '\\']).next().unwrap_or(word).to_ascii_lowercase();
+    let stem = [".sh", ".bat", ".cmd"].iter().find_map(|suffix| file.strip_suffix(suffix));
+    stem.unwrap_or(&file).to_owned()
 }
 
 pub(crate) fn named(word: &str) -> Option<&'static str> {
-    TOOLS.iter().map(|(name, _)| *name).find(|name| stem(name) == stem(word))
+    let typed = stem(word);
+    TOOLS.iter().map(|(name, _)| *name).find(|name| stem(name) == typed)
+}
+
+/// Whether the word is a script of Kafka's or looks like one, whether or not Tideline has it.
+pub(crate) fn is_real(word: &str) -> bool {
+    programs::named(word).unwrap_or(word).ends_with(".sh") || refuse_missing(word).is_err()
 }
 
 /// Says so if `word` is a real tool that Tideline lacks.
 pub(crate) fn refuse_missing(word: &str) -> Parsed<()> {
-    match STAND_INS.iter().find(|(tool, _)| *tool == stem(word)) {
-        Some((tool, command)) => {
-            refuse!("Tideline does not have `{tool}.sh`. Use `{command}`; see `help {command}`.")
+    let stem = stem(word);
+    let lists_it = |names: &str| names.split(' ').any(|it| stem.strip_prefix("kafka-") == Some(it));
+    let instead = match stem.as_str() {
+        "connect-standalone" | "connect-distributed" | "connect-mirror-maker" => {
+            "Kafka Connect is not modelled."
         }
-        None if stem(word).starts_with("kafka-") => {
-            let nearest = TOOLS.iter().map(|(name, _)| *name);
-            let hint = tideline_base::did_you_mean(&format!("{}.sh", stem(word)), nearest);
-            refuse!("Tideline does not have `{word}`.{hint} `help` lists the tools that it has.")
-        }
-        None => Ok(()),
-    }
-}
-
-/// A word that a shell would act on must not reach a tool as an argument.
-pub(crate) fn refuse_plumbing(words: &[String]) -> Parsed<()> {
-    let is_plumbing = |word: &&String| {
-        matches!(word.as_str(), "|" | ">" | ">>" | "<" | "&" | "&&" | "||" | ";" | "2>&1")
-            || word.starts_with("<<")
+        "zookeeper-security-migration" => "ACLs are not modelled.",
+        _ => match LACKING.iter().find(|(names, _)| lists_it(names)) {
+            Some((_, instead)) => instead,
+            None => return Ok(()),
+        },
     };
-    match words.iter().find(is_plumbing) {
-        Some(word) => refuse!(
-            "Tideline is not a shell, and has no `{word}`. Run one command a line, and write a file with echo 'TEXT' > FILE."
-        ),
-        None => Ok(()),
-    }
+    refuse!("Tideline does not have `{stem}.sh`. {instead}")
 }
 
-/// `plan.json` and `./plan.json` are one file.
-pub fn file_name(word: &str) -> &str {
-    word.trim_start_matches("./")
-}
-
-pub(crate) fn echo(mut words: Vec<String>) -> Parsed<Command> {
-    let last = words.pop().unwrap_or_default();
-    let name = match last.strip_prefix('>') {
-        Some(name) => name,
-        None if words.pop_if(|word| word == ">").is_some() => &last,
-        None => "",
-    };
-    refuse_plumbing(&words)?;
-    if file_name(name).is_empty() || name.starts_with('>') {
-        return refuse!("`echo` only writes a file for a tool. Usage: echo 'TEXT' > FILE");
+pub(crate) fn refuse_kraft(word: &str) -> Parsed<()> {
+    match word.contains("kraft") || word.contains("CLUSTER_ID") {
+        true => refuse!("{NO_KRAFT}"),
+        false => Ok(()),
     }
-    Ok(Command::WriteFile { name: file_name(name).to_owned(), text: words.join(" ") + "\n" })
 }

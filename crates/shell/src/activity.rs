@@ -32,8 +32,10 @@ pub(crate) enum Activity {
         consumer: NodeId,
         deadline: Time,
     },
-    /// One of Kafka's tools, or one line of an open `zkCli.sh`.
-    Tool(NodeId),
+    /// A line for the shell, or one typed into a tool.
+    Shell {
+        deadline: Time,
+    },
     CreatingTopic(NodeId, Name),
     /// With a topic: until every broker knows its leaders. Without: until they know each other.
     Settling {
@@ -68,6 +70,10 @@ impl Activity {
         Activity::Stopping { nodes, deadline: now + PROCESS_PATIENCE }
     }
 
+    pub(crate) fn shell(sleep: Option<Millis>, now: Time) -> Activity {
+        Activity::Shell { deadline: now + sleep.unwrap_or(PROCESS_PATIENCE) }
+    }
+
     pub(crate) fn step(count: u32, now: Time) -> Activity {
         Activity::Step { left: count, deadline: now + QUIET_STEP }
     }
@@ -75,13 +81,12 @@ impl Activity {
     pub(crate) fn deadline(&self) -> Time {
         match self {
             // Their own timeouts end them.
-            Activity::Producing(_) | Activity::Tool(_) | Activity::CreatingTopic(..) => {
-                Time(u64::MAX)
-            }
+            Activity::Producing(_) | Activity::CreatingTopic(..) => Time(u64::MAX),
             Activity::Starting { deadline, .. }
             | Activity::Stopping { deadline, .. }
             | Activity::Committing { deadline, .. }
             | Activity::Settling { deadline, .. }
+            | Activity::Shell { deadline }
             | Activity::Wait { until: deadline }
             | Activity::Step { deadline, .. }
             | Activity::Until { deadline, .. } => *deadline,
@@ -89,12 +94,12 @@ impl Activity {
     }
 }
 
-fn is_down(world: &World, node: NodeId) -> bool {
+pub(crate) fn is_down(world: &World, node: NodeId) -> bool {
     world.machine(node).is_none_or(|machine| machine.state() == NodeState::Down)
 }
 
 /// A broker that fails to start is still busy until it has exited.
-fn is_starting(machine: &Machine) -> bool {
+pub(crate) fn is_starting(machine: &Machine) -> bool {
     machine.broker().is_some_and(|broker| broker.is_starting() || broker.is_stopping())
 }
 
@@ -151,10 +156,15 @@ impl Session {
 
     /// Says whether it acted on the world.
     pub(crate) fn move_activity_on(&mut self) -> bool {
+        let is_shell_busy =
+            self.shell.has_news() || matches!(self.activity, Some(Activity::Shell { .. }));
+        if is_shell_busy && self.move_shell_on() {
+            return true;
+        }
         let (now, world) = (self.world.now(), &mut self.world);
         let settling = |topic| Some(Activity::Settling { topic, deadline: now + SETTLING_TIME });
         let is_done = match &mut self.activity {
-            None | Some(Activity::Wait { .. }) => false,
+            None | Some(Activity::Wait { .. } | Activity::Shell { .. }) => false,
             Some(Activity::Starting { current, queue, is_cluster, .. }) => {
                 let is_server = |node: &NodeId| {
                     world
@@ -179,7 +189,7 @@ impl Session {
             Some(Activity::Stopping { nodes, .. }) => {
                 nodes.iter().all(|node| is_down(world, *node))
             }
-            Some(Activity::Producing(tool) | Activity::Tool(tool)) => is_down(world, *tool),
+            Some(Activity::Producing(tool)) => is_down(world, *tool),
             Some(Activity::Committing { consumer, .. }) => !world
                 .machine(*consumer)
                 .and_then(Machine::consumer)
@@ -213,6 +223,7 @@ impl Session {
             Activity::Committing { .. } => {
                 self.entry().fail("The commit has had no answer yet. The consumer goes on trying.")
             }
+            Activity::Shell { .. } => self.shell_time_is_up(),
             Activity::Until { condition, within, .. } => {
                 if let Err(difference) = conditions::check(&condition, &self.world) {
                     let line = self.entry().line.clone();

@@ -5,8 +5,10 @@ mod clients;
 mod conditions;
 mod consumers;
 mod findings;
+mod help;
 mod kafka_tools;
 mod limits;
+mod machine_shell;
 mod narration;
 mod nodes;
 mod session;
@@ -15,6 +17,7 @@ mod tools;
 
 pub use findings::describe_cause;
 pub use limits::MOST_SCRIPT_BYTES;
+pub use machine_shell::Console;
 pub use narration::{Subject, Weight, is_tool, quoted, sentence, subject, value_text};
 pub use session::{Entry, Session, Stop, StopKind};
 pub use tools::describe_send_error;

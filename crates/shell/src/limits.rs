@@ -11,6 +11,9 @@ const MOST_REPLICAS: u64 = 5000;
 const MOST_CLIENTS: u64 = 100;
 const MOST_RECORDS_A_SECOND: u64 = 1000;
 const MOST_LOG_MIB: u64 = 160;
+const MOST_OUTPUT_MIB: u64 = 16;
+const MOST_NUMBERS: u64 = 100_000;
+const MOST_FILES: u64 = 50_000;
 pub(crate) const END_OF_TIME: Time = Time(Millis::seconds(31 * 86_400).0);
 
 fn at_most(limit: u64, what: &str, wanted: u64) -> Result<(), Refusal> {
@@ -47,6 +50,18 @@ pub(crate) fn check_rate(rate_per_1000s: u64) -> Result<(), Refusal> {
         "records a second for each producer",
         rate_per_1000s.div_ceil(1000),
     )
+}
+
+pub(crate) fn check_output(bytes: usize) -> Result<(), Refusal> {
+    at_most(MOST_OUTPUT_MIB, "MiB of output from one command", (bytes as u64).div_ceil(1 << 20))
+}
+
+pub(crate) fn check_numbers(count: u64) -> Result<(), Refusal> {
+    at_most(MOST_NUMBERS, "numbers from one `seq`", count)
+}
+
+pub(crate) fn check_files(count: usize) -> Result<(), Refusal> {
+    at_most(MOST_FILES, "files on a machine", count as u64)
 }
 
 pub(crate) fn check_time(time: Time) -> Result<(), Refusal> {

@@ -48,6 +48,7 @@ impl Session {
         self.earlier_violations.extend(self.world.audit().violations);
         (self.world, self.has_cluster, self.tools_started) = (world, true, 0);
         self.tools.clear();
+        self.shell = Default::default();
         Ok(Some(Activity::starting(brokers, true, self.world.now())))
     }
 
@@ -98,21 +99,27 @@ impl Session {
         name: &Name,
         edit: &mut dyn FnMut(&mut ServerProperties),
     ) -> Result<(), Refusal> {
-        let machine = self.broker_named(name)?;
-        let (node, is_running, profile) =
-            (machine.id, machine.state() != NodeState::Down, *self.world.profile());
-        let (mut hints, checked) = self.world.edit_properties(node, |properties| {
-            edit(properties);
-            (properties.advice(&profile), properties.check(&profile))
-        });
+        let node = self.broker_named(name)?.id;
+        self.world.edit_properties(node, edit);
+        self.entry().hints = self.advice_on_properties(self.broker_named(name)?);
+        Ok(())
+    }
+
+    pub(crate) fn advice_on_properties(&self, machine: &Machine) -> Vec<String> {
+        let (name, profile) = (&machine.name, self.world.profile());
+        let properties = ServerProperties::load(machine.disk());
+        let (mut hints, is_running) =
+            (properties.advice(profile), machine.state() != NodeState::Down);
         hints.extend(
-            checked.err().map(|error| format!("{name} cannot start with this file: {error}")),
+            properties
+                .check(profile)
+                .err()
+                .map(|error| format!("{name} cannot start with this file: {error}")),
         );
         hints.extend(
             is_running.then(|| format!("{name} reads server.properties at its next start.")),
         );
-        self.entry().hints = hints;
-        Ok(())
+        hints
     }
 
     pub(crate) fn corrupt(
@@ -256,6 +263,9 @@ fn obstacle(action: NodeAction, machine: &Machine) -> Option<&'static str> {
     match (action, machine.state()) {
         (NodeAction::PowerOff { .. } | NodeAction::Sync, _) => {
             (!machine.has_power()).then_some("has no power")
+        }
+        (NodeAction::Start, NodeState::Down) if machine.tool().is_some() => {
+            Some("has ended; run its command again")
         }
         (NodeAction::Start, NodeState::Down) | (NodeAction::Resume, NodeState::Paused) => None,
         (NodeAction::Start | NodeAction::Pause, NodeState::Paused) => {

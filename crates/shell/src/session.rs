@@ -2,13 +2,14 @@
 
 use std::fmt;
 
-use tideline_base::{Map, Name, Time, join};
+use tideline_base::{Map, Name, Time};
 use tideline_protocol::Profile;
-use tideline_script::{ClusterSpec, Command, Line, TOOLS, Usage, lines, usages};
+use tideline_script::{ClusterSpec, Command, Line, Pipeline, lines_after};
 use tideline_sim::{Event, World};
 
 use crate::activity::Activity;
-use crate::{MOST_SCRIPT_BYTES, Refusal, conditions, limits};
+use crate::machine_shell::Shell;
+use crate::{MOST_SCRIPT_BYTES, Refusal, conditions, help, limits};
 
 /// A command that was run, and what came of it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -22,6 +23,10 @@ pub struct Entry {
     pub hints: Vec<String>,
     /// Time that passed while no command ran, written down as a `wait`.
     pub is_implied: bool,
+    /// The console tool that it left running, typed into or ended.
+    pub console: Option<Name>,
+    /// The line that it typed into a console producer.
+    pub typed: Option<String>,
 }
 
 impl Entry {
@@ -86,8 +91,7 @@ pub struct Session {
     /// The entry that each running tool prints to.
     pub(crate) tools: Map<Name, usize>,
     pub(crate) tools_started: u32,
-    /// What `echo` has written since the last `cluster`.
-    pub(crate) files: Map<String, Name>,
+    pub(crate) shell: Shell,
     /// Those of worlds that a later `cluster` replaced.
     pub(crate) earlier_violations: Vec<String>,
     line: Option<usize>,
@@ -107,7 +111,7 @@ impl Default for Session {
             activity: None,
             tools: Map::new(),
             tools_started: 0,
-            files: Map::new(),
+            shell: Shell::default(),
             earlier_violations: Vec::new(),
             line: None,
             command_began: Time::default(),
@@ -134,6 +138,15 @@ impl Session {
 
     /// The script's lines, unless it is too large.
     pub fn read(script: &str) -> Result<Vec<Line>, Stop> {
+        Session::read_lines(script, false)
+    }
+
+    /// The same for a script that carries this run on, and so may hold records for a console producer.
+    pub fn read_on(&self, script: &str) -> Result<Vec<Line>, Stop> {
+        Session::read_lines(script, self.shell.has_jobs() && self.is_producer_open())
+    }
+
+    fn read_lines(script: &str, is_producer_open: bool) -> Result<Vec<Line>, Stop> {
         if script.len() > MOST_SCRIPT_BYTES {
             let cause = format!(
                 "The limit for a script is {} MiB, and this one is larger.",
@@ -141,12 +154,12 @@ impl Session {
             );
             return Err(Stop::refusal(cause));
         }
-        Ok(lines(script))
+        Ok(lines_after(script, is_producer_open))
     }
 
     /// Runs a script to its end, or to the first line that stops it.
     pub fn run(&mut self, script: &str) -> Result<(), Stop> {
-        let result = Session::read(script).and_then(|lines| {
+        let result = self.read_on(script).and_then(|lines| {
             lines.iter().try_for_each(|line| self.run_line(line, &mut |_, _| {}))
         });
         self.ensure_cluster();
@@ -173,20 +186,34 @@ impl Session {
     pub fn begin(&mut self, line: &Line) -> Result<(), Stop> {
         assert!(self.activity.is_none(), "one command at a time");
         let refused = |cause| Stop { kind: StopKind::Refused, line: Some(line.number), cause };
-        let command = match self.is_zk_cli_open() && line.is_for_zk_cli() {
-            true => None,
-            false => Some(line.parse().map_err(|error| refused(error.to_string()))?),
+        let has_jobs = self.shell.has_jobs();
+        let has_producer = has_jobs && self.is_producer_open();
+        let has_zk_cli = has_jobs && self.is_zk_cli_open();
+        let (command, repairs) = match &line.record {
+            Some(_) if has_producer => (None, Vec::new()),
+            _ if has_zk_cli && line.is_for_zk_cli() => (None, Vec::new()),
+            _ => line
+                .read()
+                .map(|(it, repairs)| (Some(it), repairs))
+                .map_err(|error| refused(error.to_string()))?,
         };
         if !matches!(command, Some(Command::Cluster(_))) {
             self.ensure_cluster();
         }
         self.write_down_idle_time();
-        self.entries.push(Entry { line: line.text.clone(), ok: true, ..Entry::default() });
-        self.line = Some(line.number);
-        let started = match command {
-            Some(command) => self.execute(command),
-            None => self.type_into_zk_cli(&line.text),
+        let text = match (has_producer, has_zk_cli) {
+            (true, _) => line.text_beside_producer(),
+            (_, true) => line.text_beside_zk_cli(),
+            _ => line.text.clone(),
         };
+        self.entries.push(Entry { line: text, ok: true, ..Entry::default() });
+        self.line = Some(line.number);
+        let started = match (command, line.record.as_deref().filter(|_| has_producer)) {
+            (Some(command), _) => self.execute(command),
+            (None, Some(record)) => self.send_line(None, record),
+            (None, None) => self.type_into_zk_cli(&line.text),
+        };
+        self.entry().hints.splice(0..0, repairs);
         match started {
             Ok(activity) => self.activity = activity,
             Err(cause) => {
@@ -241,13 +268,16 @@ impl Session {
         has_stepped
     }
 
-    fn absorb_events(&mut self) {
+    pub(crate) fn absorb_events(&mut self) {
         loop {
             let events = self.world.take_events();
             if !events.is_empty() {
                 self.check_limit(limits::check_log_data(&self.world));
             }
             for event in &events {
+                if self.shell.has_jobs() {
+                    self.observe_for_jobs(event);
+                }
                 self.print_for_tools(event);
                 self.observe_for_activity(event);
             }
@@ -323,7 +353,7 @@ impl Session {
     fn execute(&mut self, command: Command) -> Result<Option<Activity>, Refusal> {
         let now = self.world.now();
         match command {
-            Command::Cluster(spec) => return self.cluster(&spec).inspect(|_| self.files.clear()),
+            Command::Cluster(spec) => return self.cluster(&spec),
             Command::AddBroker { name, settings } => return self.add_broker(name, &settings),
             Command::Node(action, name) => return self.act_on(action, &name),
             Command::Topic(spec) => return self.topic(spec),
@@ -336,9 +366,13 @@ impl Session {
                 self.configure(&node, &key, Some(&value))?
             }
             Command::Unset { node, key } => self.configure(&node, &key, None)?,
-            Command::Tool { program, arguments } => return self.run_tool(program, arguments),
-            Command::WriteFile { name, text } => self.write_file(name, text),
-            Command::ReadFile(name) => self.read_file(&name),
+            Command::Tool { program, arguments } => {
+                return self.run_pipelines(vec![Pipeline::of(program, arguments, Vec::new())]);
+            }
+            Command::Shell(list) => return self.run_pipelines(list),
+            Command::WriteFile { name, text } => return self.write_file(name, text),
+            Command::Interrupt(node) => return self.end_console(node.as_ref()),
+            Command::SendLine { node, text } => return self.send_line(Some(&node), &text),
             Command::Configure { node, text } => self.replace_properties(&node, &text)?,
             Command::Corrupt { node, partition } => self.corrupt(&node, &partition)?,
             Command::Cut(one, other) => {
@@ -372,19 +406,7 @@ impl Session {
                     self.fail_check(format!("`{line}` failed: {difference}."));
                 }
             }
-            Command::Help(about) => {
-                let wanted = usages()
-                    .iter()
-                    .filter(|usage| about.as_deref().is_none_or(|name| name == usage.name()));
-                let describe = |usage: &Usage| match about {
-                    Some(_) => format!("{}\n  {}", usage.synopsis, usage.summary),
-                    None => usage.synopsis.to_owned(),
-                };
-                self.entry().print(&join(wanted.map(describe), "\n"));
-                for (name, summary) in TOOLS.iter().filter(|_| about.is_none()) {
-                    self.entry().print(&format!("{name} …  {summary}"));
-                }
-            }
+            Command::Help(about) => self.entry().print(&help::text(about.as_deref())),
             _ => return Err("This command cannot run on the simulator.".into()),
         }
         Ok(None)

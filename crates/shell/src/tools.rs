@@ -47,9 +47,6 @@ fn advice(error: &SendError) -> Option<&'static str> {
 
 impl Session {
     pub(crate) fn print_for_tools(&mut self, event: &Event) {
-        if let EventKind::Client(ClientEvent::Tool(said)) = &event.kind {
-            return self.print_for_kafka_tool(said);
-        }
         let Some(entry) = self.tools.get(&event.node).map(|index| &mut self.entries[*index]) else {
             // A standing client's own command is long over, so the current one tells of its end.
             if let EventKind::Client(ClientEvent::Failed(message)) = &event.kind {

@@ -35,6 +35,7 @@ pub enum Fault {
     Synced,
     Wiped,
     Corrupted { file: Name },
+    FileChanged { path: Name },
     Cut { from: Name },
     Isolated,
     Slowed { to: Name, delay: Millis },

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use tideline_base::{Map, Name};
 use tideline_broker::{Broker, BrokerEffects, Fatal, Replica};
-use tideline_client::{Client, ClientEffects, Consumer, Producer, Program};
+use tideline_client::{Client, ClientEffects, Consumer, Producer, Program, Tool};
 use tideline_protocol::{BROKER_PORT, BrokerId, TopicPartition};
 use tideline_storage::Disk;
 
@@ -108,6 +108,18 @@ impl Machine {
             NodeKind::Client { program, .. } => Some(program),
             _ => None,
         }
+    }
+
+    pub fn tool(&self) -> Option<&Tool> {
+        match self.program()? {
+            Program::Tool(tool) => Some(tool),
+            _ => None,
+        }
+    }
+
+    /// How often a process has been started on it.
+    pub fn launches(&self) -> u32 {
+        self.launches
     }
 
     pub fn disk(&self) -> &Disk {

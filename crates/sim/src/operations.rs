@@ -1,10 +1,10 @@
 //! What can be done to the world from outside. None of it takes time.
 
 use tideline_base::{Address, Effects, Millis, Name, join};
-use tideline_broker::{Broker, BrokerEvent, ServerProperties};
+use tideline_broker::{Broker, BrokerEvent, CONFIG_PATH, ServerProperties};
 use tideline_client::{Client, Instruction, Program, Workload};
 use tideline_protocol::{BROKER_PORT, TopicPartition};
-use tideline_storage::Log;
+use tideline_storage::{Disk, Log, is_within};
 
 use crate::machine::Process;
 use crate::{EventKind, Fault, Link, Machine, NodeId, NodeKind, NodeState, World};
@@ -39,6 +39,36 @@ impl World {
             self.reread_disk(node);
         }
         result
+    }
+
+    /// Changes `path`, unless a running broker keeps its logs there.
+    pub fn edit_file(&mut self, node: NodeId, path: &str, edit: impl FnOnce(&mut Disk)) {
+        let is_down = self.machines[&node].state() == NodeState::Down;
+        let touches_logs = self.touches_logs(node, path);
+        if touches_logs && !is_down {
+            return;
+        }
+        let disk = &mut self.machines[&node].disk;
+        disk.advance_to(self.now);
+        edit(disk);
+        if touches_logs {
+            self.emit(node, EventKind::Fault(Fault::FileChanged { path: path.into() }));
+        }
+        if touches_logs || (is_down && path == CONFIG_PATH) {
+            self.reread_disk(node);
+        }
+    }
+
+    /// Whether `path` holds one of a broker's log directories, or is inside one.
+    pub fn touches_logs(&self, node: NodeId, path: &str) -> bool {
+        let machine = &self.machines[&node];
+        let dirs = match machine.broker() {
+            Some(broker) => broker.log_dirs().to_vec(),
+            None => {
+                ServerProperties::load(&machine.disk).log_dirs(&self.profile).unwrap_or_default()
+            }
+        };
+        dirs.iter().any(|dir| is_within(path, dir) || is_within(dir, path))
     }
 
     /// Starts a client on a new machine. Without `bootstrap` it is given the brokers that are up.

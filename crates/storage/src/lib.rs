@@ -17,6 +17,6 @@ mod segment;
 
 pub use checkpoint::{MalformedCheckpoint, read_checkpoint, write_checkpoint};
 pub use config::LogConfig;
-pub use disk::{Disk, FileInfo};
+pub use disk::{Disk, FileInfo, is_within};
 pub use inspect::{Excerpt, SegmentFile, SegmentFileKind};
 pub use log::{AppendError, Appended, Cleaned, Expired, Log, Lookup, Recovery, Startup};

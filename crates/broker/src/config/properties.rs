@@ -24,6 +24,10 @@ impl ServerProperties {
         disk.write(CONFIG_PATH, self.0.text().as_bytes());
     }
 
+    pub fn pairs(&self) -> &[(String, String)] {
+        self.0.pairs()
+    }
+
     pub fn set(&mut self, key: &str, value: &str) {
         self.0.set(key, value);
     }

@@ -19,7 +19,7 @@ const FLAGS: Flags = Flags {
     summary: "Add/Remove entity config for a topic or a broker",
     shared: "describe alter entity-type=… entity-name=… entity-default add-config= delete-config=… force",
     old: "zookeeper=",
-    new: "bootstrap-server= topic= broker= broker-defaults zookeeper= !all !add-config-file !bootstrap-controller !broker-logger !client !client-defaults !user !user-defaults !ip !ip-defaults !zk-tls-config-file",
+    new: "bootstrap-server= topic= broker= broker-defaults zookeeper= !all !add-config-file !bootstrap-controller !broker-logger !client !client-defaults !user !user-defaults !ip !ip-defaults !zk-tls-config-file !command-config",
 };
 
 type Settings = Vec<(String, String)>;

@@ -14,7 +14,7 @@ const FLAGS: Flags = Flags {
     summary: "Deletes the records of partitions up to an offset.",
     shared: "",
     old: "",
-    new: "bootstrap-server= offset-json-file=",
+    new: "bootstrap-server= offset-json-file= !command-config",
 };
 
 const EXAMPLE: &str = r#"{"version":1,"partitions":[{"topic":"orders","partition":0,"offset":5}]}"#;

@@ -15,7 +15,7 @@ const FLAGS: Flags = Flags {
     summary: "Shows where partitions start and end, or where they were at some time.",
     shared: "broker-list= topic= partitions= time=",
     old: "offsets= max-wait-ms=",
-    new: "bootstrap-server= topic-partitions= exclude-internal-topics",
+    new: "bootstrap-server= topic-partitions= exclude-internal-topics !command-config",
 };
 
 const UNCAUGHT: &str = "Exception in thread \"main\" ";

@@ -40,6 +40,7 @@ pub struct Tool {
     /// Standard input, if that is a pipe or a file. Otherwise lines are typed, once the tool has
     /// said [`ToolEvent::AwaitsInput`].
     pub input: Option<Name>,
+
     pub hosts: Hosts,
     /// 0.10's tools link the broker's own validation.
     pub check_topic_config: ConfigCheck,
@@ -66,24 +67,26 @@ pub enum ToolEvent {
     /// A line on standard error.
     Complained(String),
     Hint(String),
-    /// The command is over, or the typed line has been dealt with, and the tool reads the next.
-    AwaitsInput,
+    /// It has started, or has dealt with a typed line, and reads the next.
+    AwaitsInput {
+        ok: bool,
+    },
     /// It has nothing more to print for now and no end in sight, so the script goes on.
     KeepsRunning,
     /// A request for deletion is in ZooKeeper, whether or not anybody will act on it.
     MarkedForDeletion,
     /// It has stopped short of adding this many replicas.
     OverLimit(u64),
-    /// The command is over, or in an open `zkCli.sh` the line.
-    Finished {
-        ok: bool,
-    },
 }
 
 impl Tool {
     /// Whether it is a `zkCli.sh` that takes lines until `quit`.
     pub fn is_interactive(&self) -> bool {
         zk_cli::is_interactive(self.program, &self.arguments)
+    }
+
+    fn lacks(&self, what: &str) -> String {
+        format!("The real {} has {what}, but Tideline's does not.", self.program)
     }
 
     /// What `--help` prints.
@@ -111,9 +114,7 @@ impl Tool {
     /// typed into it. Nothing is sent.
     pub fn check(&self, line: Option<&str>, profile: Profile) -> Result<(), String> {
         match Run::new(self, profile, Dice::new(0), &[]).main(line).map_err(|halt| *halt) {
-            Err(Halt::Lacking(what)) => {
-                Err(format!("The real {} has {what}, but Tideline's does not.", self.program))
-            }
+            Err(Halt::Lacking(what)) => Err(self.lacks(&what)),
             _ => Ok(()),
         }
     }

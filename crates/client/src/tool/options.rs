@@ -5,8 +5,8 @@ use tideline_protocol::Dialect;
 
 use super::run::{Run, Step, exit, hint, lacking, say};
 
-/// Lists of names, where `name=` takes a value, `name=…` repeats and `!name` is one that the real
-/// tool has and this one lacks.
+/// Lists of names, where `name=` takes a value, `name=?` may take one, `name=…` repeats and `!name`
+/// is one that the real tool has and this one lacks.
 pub(super) struct Flags {
     pub(super) summary: &'static str,
     pub(super) shared: &'static str,
@@ -20,19 +20,19 @@ pub(super) struct Options<'a> {
 }
 
 fn name_of(flag: &'static str) -> &'static str {
-    flag.trim_matches(['!', '=', '…'])
+    flag.trim_matches(['!', '=', '…', '?'])
 }
 
 impl Flags {
     fn of(&self, dialect: Dialect) -> Vec<&'static str> {
-        let rare = dialect.pick("", "!command-config !version");
-        let lists = [self.shared, dialect.pick(self.old, self.new), "help", rare];
+        let own = dialect.pick(self.old, self.new);
+        let lists = [own, self.shared, "help", dialect.pick("", "!version")];
         lists.iter().flat_map(|list| list.split_whitespace()).collect()
     }
 }
 
 fn usage(known: &[&'static str]) -> String {
-    let show = |flag: &&str| format!("--{}", flag.replace('=', " VALUE"));
+    let show = |flag: &&str| format!("--{}", flag.replace("=?", " [VALUE]").replace('=', " VALUE"));
     join(known.iter().filter(|flag| !flag.starts_with('!')).map(show), ", ")
 }
 
@@ -41,19 +41,10 @@ impl<'a> Run<'a> {
     pub(super) fn options(&mut self, flags: &Flags) -> Step<Option<Options<'a>>> {
         let known = flags.of(self.dialect);
         let mut options = Options { dialect: self.dialect, given: Vec::new() };
-        let mut words = self.arguments.iter();
+        let mut words = self.arguments.iter().peekable();
         while let Some(word) = words.next() {
             let Some(bare) = word.strip_prefix("--").or(word.strip_prefix('-')) else {
-                hint!(
-                    self,
-                    "{}",
-                    match word.starts_with(['–', '—']) {
-                        true => format!(
-                            "`{word}` begins with a typographic dash, so the tool ignores it. Type two hyphens."
-                        ),
-                        false => format!("`{word}` belongs to no option, so the tool ignores it."),
-                    }
-                );
+                hint!(self, "`{word}` belongs to no option, so the tool ignores it.");
                 continue;
             };
             let (typed, attached) =
@@ -72,6 +63,11 @@ impl<'a> Run<'a> {
                 exit!("Found multiple arguments for option {name}, but you asked for only one");
             }
             let value = match flag.contains('=') {
+                true if flag.ends_with('?') => {
+                    let mut given =
+                        || words.next_if(|word| !word.starts_with('-')).map(String::as_str);
+                    attached.or_else(&mut given).or(Some(""))
+                }
                 true => attached.or_else(|| words.next().map(String::as_str)),
                 false => Some(""),
             };

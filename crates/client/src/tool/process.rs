@@ -1,5 +1,7 @@
 //! A tool's process: makes the calls that its [`Run`] halts at, and runs it again with the answers.
 
+use std::collections::VecDeque;
+
 use tideline_base::{Dice, Input, Millis, Name};
 use tideline_protocol::{ErrorCode, Failure, Message, Response};
 use tideline_zookeeper::{Client as ZooKeeper, Notice};
@@ -37,6 +39,10 @@ pub(crate) struct Process {
     dice: Dice,
     /// The line that an open `zkCli.sh` is working on.
     line: Option<String>,
+    /// The commands after it, if they come from a pipe or a file.
+    piped_lines: VecDeque<String>,
+    /// One of those has failed.
+    has_failed: bool,
     answers: Vec<Answer>,
     events_emitted: usize,
     phase: Phase,
@@ -52,7 +58,14 @@ fn emit(event: ToolEvent, fx: &mut ClientEffects) {
 impl Process {
     pub(crate) fn new(host: Name, tool: Tool, dice: Dice, fx: &mut ClientEffects) -> Process {
         fx.after(START_UP, Timer::GiveUp);
+        let commands = tool.input.as_deref().filter(|_| tool.is_interactive()).unwrap_or_default();
         Process {
+            piped_lines: commands
+                .lines()
+                .filter(|line| !line.trim().is_empty())
+                .map(str::to_owned)
+                .collect(),
+            has_failed: false,
             host,
             tool,
             dice,
@@ -151,9 +164,11 @@ impl Process {
                 }
                 Phase::WindingDown { ok, exits } => {
                     self.phase = Phase::AtPrompt;
-                    emit(ToolEvent::Finished { ok }, fx);
-                    if exits {
-                        fx.exit((!ok).into());
+                    self.has_failed |= !ok && self.tool.input.is_some();
+                    match self.piped_lines.pop_front() {
+                        _ if exits => fx.exit((!ok || self.has_failed).into()),
+                        Some(line) => self.type_line(&line, cluster, fx),
+                        None => emit(ToolEvent::AwaitsInput { ok }, fx),
                     }
                 }
                 Phase::AtPrompt => {}
@@ -195,16 +210,17 @@ impl Process {
         let ok = result.is_ok();
         match result.map_err(|halt| *halt) {
             Err(Halt::Waiting(call)) => return self.call(call, servers, cluster, fx),
-            Err(Halt::Exception(text) | Halt::Exit(text) | Halt::Lacking(text)) => {
-                emit(ToolEvent::Printed(text), fx)
-            }
+            Err(Halt::Exception(text) | Halt::Exit(text)) => emit(ToolEvent::Complained(text), fx),
+            Err(Halt::Lacking(what)) => emit(ToolEvent::Complained(self.tool.lacks(&what)), fx),
             Err(Halt::OverLimit(replicas)) => {
                 emit(ToolEvent::OverLimit(replicas), fx);
                 return fx.exit(1);
             }
             Ok(()) => {}
         }
-        let exits = quits || !self.tool.is_interactive() || self.zookeeper.is_none();
+        let has_read_all = self.tool.input.is_some() && self.piped_lines.is_empty();
+        let exits =
+            quits || has_read_all || !self.tool.is_interactive() || self.zookeeper.is_none();
         if let Some(zookeeper) = self.zookeeper.as_mut().filter(|_| exits && !abandons_session) {
             zookeeper.close(fx);
         }

@@ -19,7 +19,7 @@ const FLAGS: Flags = Flags {
     summary: "This command moves topic partitions between replicas.",
     shared: "generate execute verify topics-to-move-json-file= broker-list= reassignment-json-file= disable-rack-aware !throttle",
     old: "zookeeper=",
-    new: "bootstrap-server= list cancel additional preserve-throttles !replica-alter-log-dirs-throttle !timeout !bootstrap-controller",
+    new: "bootstrap-server= list cancel additional preserve-throttles !replica-alter-log-dirs-throttle !timeout !bootstrap-controller !command-config",
 };
 
 const PLAN_FILE: &str = "reassignment-json-file";

@@ -118,7 +118,7 @@ impl Playground {
     pub fn begin_rush(&mut self, script: &str) {
         self.take_over();
         (self.mode, self.problem, self.stop) = (Mode::Rushing, None, None);
-        match Session::read(script) {
+        match self.session.read_on(script) {
             Ok(lines) => self.enqueue(lines),
             Err(stop) => self.stop = Some(stop),
         }

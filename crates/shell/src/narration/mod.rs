@@ -173,6 +173,7 @@ fn fault_sentence(node: &str, fault: &Fault, world: &World) -> String {
         Fault::Resumed => format!("{node} thaws, and carries on with what it believed before."),
         Fault::Synced => format!("{node} flushes its page cache to disk."),
         Fault::Wiped if node == "zk" => "ZooKeeper's data is emptied.".into(),
+        Fault::FileChanged { path } => format!("{path} on {node} is changed or removed by hand."),
         Fault::Corrupted { file } => format!("A byte of {file} on {node} is flipped."),
         Fault::Wiped => format!("{node}'s log directory is emptied."),
         Fault::Cut { from } => {

@@ -6,7 +6,10 @@ mod delete_records;
 mod dump_log;
 mod offsets;
 mod options;
+mod pasted;
 mod reassign;
+mod servers;
+mod shell;
 mod topics;
 mod zk_cli;
 

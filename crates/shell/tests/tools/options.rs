@@ -10,7 +10,7 @@ fn commands_pasted_from_elsewhere_work() {
     ] {
         let entry = terminal.run(line);
         assert_eq!(entry.output, "t\n");
-        assert_says(&entry.hints[0], "stands for zk1:2181");
+        assert_says(&entry.hints.join(" "), "stands for zk1:2181");
     }
 }
 
@@ -103,13 +103,19 @@ fn what_tideline_lacks_is_refused_and_changes_nothing() {
         ("kafka-reassign-partitions.sh SERVER --execute --throttle 10", "`--throttle`"),
         ("kafka-configs.sh SERVER --describe --entity-type users", "`users`"),
         ("kafka-topics.sh SERVER --list --topic 'a{2}'", "regular expression"),
-        ("kafka-topics.sh SERVER --list | grep t", "not a shell"),
-        ("kafka-console-producer.sh --topic t", "Use `produce`"),
+        ("echo a > f; kafka-topics.sh SERVER --describe --topic-id x | grep t", "`--topic-id`"),
+        ("kafka-producer-perf-test.sh --topic t", "`producer p1"),
+        ("bin/kafka-server-start.sh config/kraft/server.properties", "not KRaft"),
+        ("KAFKA_CLUSTER_ID=\"$(bin/kafka-storage.sh random-uuid)\"", "not KRaft"),
+        ("bin/connect-standalone.sh a.properties", "Kafka Connect"),
         ("kafka-acls.sh --list", "does not have"),
         ("zkCli.sh getAcl /", "`getAcl`"),
-        ("echo hello", "echo 'TEXT' > FILE"),
-        ("echo hello >> f", "`>>`"),
-        ("cat <<EOF", "not a shell"),
+        ("tail -f /tmp/x", "has no `-f`"),
+        ("vi config/server.properties", "`set b0 KEY=VALUE`"),
+        ("for i in 1 2; do echo a; done", "no loops"),
+        ("printf '%x' 10", "`%x`"),
+        ("sed 3d config/server.properties", "s/PATTERN/TEXT/"),
+        ("cat > f", "takes no typed lines"),
     ] {
         terminal.refuses(line, words);
         assert_eq!(terminal.session.state(), before);

@@ -58,7 +58,7 @@ fn errors_leave_it_open() {
     assert_says(&terminal.fails("ls2 /brokers", "Command not found"), "`ls -s`");
     terminal.refuses("zkCli.sh", "open already");
     terminal.output("quit");
-    terminal.refuses("ls /", "There is no command `ls`");
+    terminal.refuses("get /", "open that first");
 }
 
 #[test]
@@ -108,8 +108,8 @@ fn one_command_takes_the_shells_words() {
 fn lines_are_checked_as_they_would_be_read() {
     let check = |script| Session::default().check_all(&Session::read(script).unwrap());
     assert_eq!(check("zkCli.sh\nls /\nset b0 a=b\nquit"), Ok(()));
-    assert_eq!(check("zkCli.sh\nquit\nls /").unwrap_err().line, Some(3));
-    assert_eq!(check("zkCli.sh ls /\nls /").unwrap_err().line, Some(2));
+    assert_eq!(check("zkCli.sh\nquit\nget /").unwrap_err().line, Some(3));
+    assert_eq!(check("zkCli.sh ls /\nget /").unwrap_err().line, Some(2));
     assert_eq!(check("zkCli.sh\nwait 3").unwrap_err().line, Some(2));
 }
 

@@ -79,9 +79,12 @@ impl Auditor {
         match &event.kind {
             EventKind::Broker(happened) => self.observe_broker(event, happened, broker),
             EventKind::Client(happened) => self.observe_client(event, happened),
-            EventKind::Fault(Fault::PoweredOff | Fault::Wiped | Fault::Corrupted { .. }) => {
-                self.disk_losses.extend(broker.map(|broker| (event.at, broker)))
-            }
+            EventKind::Fault(
+                Fault::PoweredOff
+                | Fault::Wiped
+                | Fault::Corrupted { .. }
+                | Fault::FileChanged { .. },
+            ) => self.disk_losses.extend(broker.map(|broker| (event.at, broker))),
             _ => {}
         }
         if let (EventKind::Fault(Fault::Killed | Fault::PoweredOff), Some(sends)) =

@@ -41,6 +41,24 @@ pub struct FileInfo {
     pub modified: Time,
 }
 
+impl FileInfo {
+    fn of(path: &Name, file: &File) -> FileInfo {
+        FileInfo {
+            path: path.clone(),
+            size: file.size(),
+            flushed: file.flushed(),
+            stored: file.stored(),
+            modified: file.modified(),
+        }
+    }
+}
+
+/// Whether `path` is `dir` or lies below it.
+pub fn is_within(path: &str, dir: &str) -> bool {
+    let rest = path.strip_prefix(dir.trim_end_matches('/'));
+    rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
 impl Disk {
     pub fn advance_to(&mut self, now: Time) {
         self.now = now;
@@ -90,6 +108,11 @@ impl Disk {
         });
     }
 
+    pub fn append_and_sync(&mut self, path: &str, bytes: &[u8]) {
+        self.append(path, bytes);
+        self.fsync(path);
+    }
+
     /// Whether `path` is a file or a directory.
     pub fn exists(&self, path: &str) -> bool {
         self.file(path).is_some() || self.paths_under(path).next().is_some()
@@ -123,13 +146,12 @@ impl Disk {
 
     /// Sorted by path.
     pub fn files(&self) -> impl Iterator<Item = FileInfo> {
-        self.files.iter().map(|(path, file)| FileInfo {
-            path: path.clone(),
-            size: file.size(),
-            flushed: file.flushed(),
-            stored: file.stored(),
-            modified: file.modified(),
-        })
+        self.files.iter().map(|(path, file)| FileInfo::of(path, file))
+    }
+
+    /// At any depth, sorted by path.
+    pub fn files_under(&self, dir: &str) -> impl Iterator<Item = FileInfo> + use<'_> {
+        self.paths_under(dir).map(|(path, _)| FileInfo::of(path, &self.files[path]))
     }
 
     pub fn stored_bytes(&self) -> u64 {

@@ -1,0 +1,168 @@
+//! Commands that run over several lines: continuations, quotations and here-documents.
+
+use tideline_base::join;
+
+use super::prompts::{self, Prompt};
+use super::typography::{self, is_dash};
+use crate::lines::{Line, own_command_text};
+use crate::shell::{lexer, programs};
+use crate::{note, parse, tools};
+
+/// Takes the first command off `rest`, which has at least one line.
+#[inline(never)]
+pub(crate) fn take_command(rest: &mut &[&str], line: &mut Line) {
+    let (prompt, first) = prompts::strip(rest[0]);
+    line.prompt = prompt;
+    if prompt != Prompt::None {
+        let typed = rest[0].strip_suffix(first).unwrap_or_default().trim();
+        note(&mut line.hints, &format!("The prompt `{typed}` was left out."));
+    }
+    *rest = &rest[1..];
+    let word = first.split_whitespace().next().unwrap_or_default();
+    if parse::is_own_command(word) || prompt == Prompt::ZooKeeper {
+        line.text = own_command_text(first, rest, &mut line.is_unfinished);
+        return;
+    }
+    if let Some(file) = first.trim_end().strip_suffix(':').filter(|it| is_properties_file(it))
+        && take_settings(file, rest, line)
+    {
+        return;
+    }
+    let has_tool = first.split_whitespace().any(tools::is_real);
+    let is_shell = has_tool || programs::named(word).is_some() || programs::is_wrapper(word);
+    let (mut next, mut open_quote, mut before_quote) = (first, None, None);
+    loop {
+        let is_continued = scan(next, &mut open_quote, line);
+        let code = line.text.trim_end();
+        let windows_mark = code.strip_suffix(['^', '`']).filter(|it| has_tool && it.ends_with(' '));
+        let upcoming = rest.iter().position(|line| !line.trim().is_empty());
+        if open_quote.is_some() && is_shell {
+            before_quote.get_or_insert_with(|| (line.text.clone(), *rest));
+            line.text.push('\n');
+        } else if is_continued && open_quote.is_none() {
+            if !next.ends_with('\\') {
+                note(
+                    &mut line.hints,
+                    "A shell continues a line only if nothing follows the `\\`, not even a space.",
+                );
+            }
+        } else if let Some(code) = windows_mark {
+            line.text = code.to_owned();
+            note(&mut line.hints, "Here a line is continued with `\\`.");
+        } else if is_shell
+            && !next.trim().is_empty()
+            && (code.ends_with(" |") || code.ends_with(" &&"))
+        {
+            line.text.push(' ');
+        } else if let Some(at) = upcoming.filter(|at| has_tool && begins_with_flag(rest[*at], code))
+        {
+            note(
+                &mut line.hints,
+                "A line of options was joined to the one before it, which lacks its `\\`.",
+            );
+            line.text.push(' ');
+            *rest = &rest[at..];
+        } else {
+            break;
+        }
+        let Some(following) = rest.split_off_first() else {
+            line.is_unfinished = true;
+            // The mistake is on the line that opens the quote.
+            if let Some(before) = before_quote.filter(|_| open_quote.is_some()) {
+                (line.text, *rest) = before;
+            }
+            break;
+        };
+        next = following.strip_prefix("> ").filter(|_| open_quote.is_none()).unwrap_or(following);
+    }
+    line.text = line.text.trim().to_owned();
+    if is_shell {
+        take_here_documents(rest, line);
+    }
+}
+
+fn is_properties_file(word: &str) -> bool {
+    word.ends_with(".properties") && !word.contains(' ')
+}
+
+/// Kafka's manual shows an edit as a file's name and a colon, above the lines to set.
+fn take_settings(file: &str, rest: &mut &[&str], line: &mut Line) -> bool {
+    let is_setting =
+        |text: &&&str| text.split_once('=').is_some_and(|(key, _)| !key.trim().contains(' '));
+    let settings;
+    (settings, *rest) = rest.split_at(rest.iter().take_while(is_setting).count());
+    if !settings.is_empty() {
+        let settings = join(settings.iter().map(|text| text.trim()), "\n");
+        line.text = format!("cat >> {file} <<EOF\n{settings}\nEOF");
+        note(
+            &mut line.hints,
+            &format!(
+                "The settings under `{file}:` were added to that file, where the last of a key wins."
+            ),
+        );
+    }
+    !settings.is_empty()
+}
+
+/// After a console producer, only an indented line is more options rather than a record.
+fn begins_with_flag(line: &str, command: &str) -> bool {
+    let word = line.trim_start();
+    let name = word.trim_start_matches(is_dash);
+    let is_flag =
+        word.len() - name.len() > 1 && name.starts_with(|it: char| it.is_ascii_lowercase());
+    let lacks_topic = !command.contains("topic ") && !command.contains("topic=");
+    is_flag && (word != line || lacks_topic || !command.contains("console-producer"))
+}
+
+/// Adds the code of one line to the command, and says whether it ends in a backslash.
+fn scan(text: &str, open_quote: &mut Option<char>, line: &mut Line) -> bool {
+    let mut letters = text.chars();
+    while let Some(letter) = letters.next() {
+        let (last, after) = (line.text.chars().next_back(), letters.as_str());
+        match (letter, *open_quote) {
+            ('#', None) if last.is_none_or(|last| last == ' ') => break,
+            ('\\', None) if after.trim_start().is_empty() => return true,
+            ('\\', None)
+                if last == Some(' ')
+                    && after.starts_with(' ')
+                    && after.trim_start().starts_with('#') =>
+            {
+                return true;
+            }
+            ('\\', None | Some('"')) => line.text.extend(['\\'].into_iter().chain(letters.next())),
+            (_, None) if letter.is_whitespace() => {
+                if !letter.is_ascii() {
+                    note(&mut line.hints, "Wide and no-break spaces were read as plain ones.");
+                }
+                line.text.push(' ');
+            }
+            _ => {
+                line.text.push(letter);
+                match (*open_quote, typography::quotation(last, letter, after)) {
+                    (None, Some((_, rest))) => {
+                        line.text += &after[..after.len() - rest.len()];
+                        letters = rest.chars();
+                    }
+                    (None, _) if matches!(letter, '\'' | '"') => *open_quote = Some(letter),
+                    (Some(quote), _) if quote == letter => *open_quote = None,
+                    _ => {}
+                }
+            }
+        }
+    }
+    false
+}
+
+fn take_here_documents(rest: &mut &[&str], line: &mut Line) {
+    let Ok((tokens, _)) = lexer::tokens(&line.text, &mut Vec::new()) else { return };
+    for end in lexer::here_document_ends(&tokens) {
+        let last = rest.iter().position(|body| lexer::ends_here_document(body, &end));
+        line.is_unfinished |= last.is_none();
+        let body;
+        (body, *rest) = rest.split_at(last.map_or(rest.len(), |last| last + 1));
+        for text in body {
+            line.text.push('\n');
+            line.text.push_str(text);
+        }
+    }
+}

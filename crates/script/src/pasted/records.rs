@@ -1,0 +1,102 @@
+//! While a console producer is open, which lines are records and which are commands.
+
+use super::prompts::{self, Prompt};
+use crate::shell::{self, programs};
+use crate::{Command, Stage, lines, parse, tools};
+
+/// The record that a console producer would take this line for.
+#[inline(never)]
+pub(crate) fn record(line: &str) -> Option<&str> {
+    let (prompt, text) = prompts::strip(line);
+    let word = text.split_whitespace().next().unwrap_or_default();
+    if parse::is_interrupt(word) && text.split_whitespace().count() <= 2 {
+        return None;
+    }
+    if let Some(rest) = line.strip_prefix('>') {
+        // Kafka's own manual puts `> ` before commands.
+        let is_command = rest.strip_prefix(' ') == Some(text) && is_shell_line(text);
+        return (!is_command).then(|| rest.strip_prefix(' ').unwrap_or(rest));
+    }
+    let is_command = match prompt {
+        Prompt::ZooKeeper => true,
+        Prompt::Shell => line.starts_with("$ ") || text.is_empty() || is_known(word),
+        _ => {
+            is_remark(text)
+                || text.ends_with(".properties:")
+                || is_own_command(word, text)
+                || is_shell_line(text)
+        }
+    };
+    (!is_command).then_some(line)
+}
+
+/// Blank, or a comment that is not a hashtag.
+fn is_remark(text: &str) -> bool {
+    let is_comment = |rest: &str| rest.is_empty() || rest.starts_with([' ', '#', '[']);
+    text.is_empty() || text.strip_prefix('#').is_some_and(is_comment)
+}
+
+fn is_known(word: &str) -> bool {
+    parse::is_own_command(word)
+        || programs::named(word).is_some()
+        || programs::is_wrapper(word)
+        || tools::is_real(word)
+}
+
+/// A check with a mistake in it must stop the script, not go out as a record.
+fn is_own_command(word: &str, text: &str) -> bool {
+    let parses =
+        || lines(text).first().is_some_and(|line| line.is_unfinished || line.parse().is_ok());
+    parse::is_own_command(word) && (matches!(word, "expect" | "until") || parses())
+}
+
+/// `cat` and `tree` are words too, so a utility counts only with an option, a path or a pipe.
+fn is_shell_line(text: &str) -> bool {
+    let mut words = text.split_whitespace();
+    let first = words.next().unwrap_or_default();
+    let has_tool =
+        tools::is_real(first) || (programs::is_wrapper(first) && words.any(tools::is_real));
+    if has_tool || (is_known(first) && text.contains(" <<")) {
+        return true;
+    }
+    let is_unmistakable = |stage: &Stage| {
+        let is_technical =
+            |word: &str| word.starts_with('-') || word.trim_end_matches('.').contains(['/', '.']);
+        matches!(stage.program, "ssh" | "jps" | "ps" | "pwd" | "sleep" | "kill")
+            || stage.host.is_some()
+            || !stage.redirects.is_empty()
+            || stage.words.iter().any(|word| is_technical(&word.text))
+    };
+    let code = text.split(" #").next().unwrap_or_default();
+    shell::pipelines(code, &mut Vec::new()).is_ok_and(|list| {
+        list.iter().any(|it| it.stages.len() > 1 || is_unmistakable(&it.stages[0]))
+    })
+}
+
+/// For each console client that a script leaves running: whether it is a producer.
+#[inline(never)]
+pub(crate) fn follow(command: &Command, clients: &mut Vec<bool>) {
+    let mut launch = |program: &str, arguments: &[String]| {
+        let has = |flag: &str| arguments.iter().any(|word| word.starts_with(flag));
+        match program {
+            _ if has("--help") => {}
+            tools::CONSOLE_PRODUCER => clients.push(true),
+            tools::CONSOLE_CONSUMER if !has("--max-messages") && !has("--timeout-ms") => {
+                clients.push(false)
+            }
+            _ => {}
+        }
+    };
+    match command {
+        Command::Tool { program, arguments } => launch(program, arguments),
+        Command::Shell(list) => {
+            let firsts = list.iter().filter(|it| !it.is_background).map(|it| &it.stages[0]);
+            for stage in firsts.filter(|stage| !stage.redirects_input()) {
+                launch(stage.program, &stage.arguments());
+            }
+        }
+        Command::Interrupt(None) => drop(clients.pop()),
+        Command::Cluster(_) => clients.clear(),
+        _ => {}
+    }
+}

@@ -1,0 +1,51 @@
+//! Characters that look like a shell's own.
+
+use crate::note;
+use crate::shell::lexer::{Letters, Written};
+
+pub(crate) const FULL_WIDTH: &str = "Full-width characters were read as plain ones.";
+pub(crate) const DASHES: &str = "Typographic dashes were read as hyphens.";
+
+pub(crate) fn is_invisible(letter: char) -> bool {
+    matches!(letter, '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2060}' | '\u{feff}' | '\u{ad}')
+}
+
+pub(crate) fn is_dash(letter: char) -> bool {
+    matches!(letter, '-' | '\u{2010}'..='\u{2015}' | '−' | '－')
+}
+
+/// The text inside typographic quotes that `first` opens, and what follows them on the line. An
+/// apostrophe inside a word opens nothing.
+pub(crate) fn quotation(last: Option<char>, first: char, after: &str) -> Option<(&str, &str)> {
+    let pair = [['“', '”'], ['‘', '’'], ['＂'; 2], ['＇'; 2]]
+        .into_iter()
+        .find(|it| it.contains(&first))?;
+    if last.is_some_and(|last| !matches!(last, '=' | '＝' | ' ')) {
+        return None;
+    }
+    let ends_word = |rest: &str| rest.chars().next().is_none_or(|next| " \n|;&>".contains(next));
+    let line = after.split('\n').next().unwrap_or_default();
+    let closings =
+        line.match_indices(pair).map(|(at, quote)| (&after[..at], &after[at + quote.len()..]));
+    closings.take(100).find(|(_, rest)| ends_word(rest))
+}
+
+fn narrow(letter: char) -> char {
+    match letter {
+        '！'..='～' => char::from_u32(letter as u32 - 0xfee0).unwrap_or(letter),
+        _ if is_dash(letter) => '-',
+        _ => letter,
+    }
+}
+
+/// With plain characters in place of the full-width ones and dashes outside quotes.
+pub(crate) fn narrowed(word: &Letters, hints: &mut Vec<String>) -> Letters {
+    let mut word = word.clone();
+    for (letter, how) in &mut word.0 {
+        if *how == Written::Bare && narrow(*letter) != *letter {
+            note(hints, if is_dash(*letter) { DASHES } else { FULL_WIDTH });
+            *letter = narrow(*letter);
+        }
+    }
+    word
+}

@@ -1,0 +1,105 @@
+//! Repairs of a command's words. Words that are data stay as they are.
+
+use super::typography::{DASHES, is_dash, narrowed};
+use crate::shell::lexer::{self, Letters, Token, Written};
+use crate::{Command, Utility, note, parse};
+
+/// A word processor makes one dash of two hyphens, so their number says nothing.
+fn with_dashes(word: &Letters, dashes: &str, hints: &mut Vec<String>) -> Letters {
+    let bare = word.bare();
+    let count = bare.chars().take_while(|letter| is_dash(*letter)).count();
+    let word = narrowed(word, hints);
+    let is_flag = word.0.get(count).is_some_and(|(letter, _)| letter.is_ascii_alphabetic());
+    if !is_flag || bare.chars().take(count).all(|letter| letter == '-') {
+        return word;
+    }
+    note(hints, DASHES);
+    Letters([&Letters::of(dashes, Written::Bare).0, &word.0[count..]].concat())
+}
+
+/// A file's name, which may be written for Windows.
+pub(crate) fn path(word: &Letters, hints: &mut Vec<String>) -> String {
+    with_slashes(narrowed(word, hints), hints).text()
+}
+
+fn with_slashes(word: Letters, hints: &mut Vec<String>) -> Letters {
+    let is_separator =
+        |(letter, how): &(char, Written)| *how == Written::Escaped && letter.is_alphanumeric();
+    let path = word.as_path();
+    let suffixes = [".properties", ".json", ".txt", ".log", "index"];
+    let is_path = path.contains(":/")
+        || path.to_lowercase().contains("kafka")
+        || suffixes.iter().any(|it| path.ends_with(it));
+    if !is_path || !word.0.iter().any(is_separator) {
+        return word;
+    }
+    note(hints, "A Windows path was read with `/` for `\\`.");
+    let without_drive = path.get(1..).and_then(|rest| rest.strip_prefix(':'));
+    Letters::of(without_drive.unwrap_or(&path), Written::Bare)
+}
+
+pub(crate) fn arguments(
+    program: &str,
+    words: Vec<Letters>,
+    hints: &mut Vec<String>,
+) -> Vec<Letters> {
+    let is_utility = Utility::named(program).is_some() && !program.ends_with(".sh");
+    let is_zk_cli = matches!(program, "zkCli.sh" | "zookeeper-shell.sh");
+    let mut repaired: Vec<Letters> = Vec::new();
+    let mut is_data = false;
+    for word in words {
+        let (text, last) = (word.bare(), repaired.last().map(Letters::bare).unwrap_or_default());
+        let is_flag = text.starts_with(is_dash);
+        let name = text.trim_start_matches(is_dash);
+        is_data |= match program {
+            "echo" => !is_flag || !matches!(name, "e" | "n" | "ne" | "en"),
+            "printf" => true,
+            "grep" | "sed" => !is_flag,
+            "seq" => matches!(last.as_str(), "-f" | "-s"),
+            _ => is_zk_cli && last.starts_with('/') && !is_flag,
+        };
+        let is_separator =
+            |key: &str| ["separator=", "marker=", "literal="].iter().any(|it| key.contains(it));
+        if is_data || is_separator(&text) {
+            repaired.push(word);
+            continue;
+        }
+        let is_long = name == "help" || !(is_utility || is_zk_cli || name == "daemon");
+        let word = with_slashes(with_dashes(&word, if is_long { "--" } else { "-" }, hints), hints);
+        let goes_on = match last.chars().last() {
+            _ if is_utility || is_flag => false,
+            Some(':') => {
+                word.bare().starts_with(|first: char| first.is_ascii_digit()) && !last.contains('=')
+            }
+            Some(',') => last.contains(':') && !last.contains('='),
+            _ => last == "--" && !is_zk_cli,
+        };
+        match repaired.last_mut().filter(|_| goes_on) {
+            Some(last_word) => {
+                note(hints, &format!("The space after `{last}` was left out."));
+                last_word.0.extend(word.0);
+            }
+            None => repaired.push(word),
+        }
+    }
+    repaired
+}
+
+/// One of Tideline's own commands that could not be read as it stands. Where any word may be a
+/// value, a repair would be a guess.
+#[inline(never)]
+pub(crate) fn own_command(text: &str, hints: &mut Vec<String>) -> Option<Command> {
+    let mut repairs = Vec::new();
+    let mut words = Vec::new();
+    for token in lexer::tokens(text, &mut repairs).ok()?.0 {
+        let Token::Word(word) = token else { return None };
+        words.push(with_dashes(&word, "--", &mut repairs).text());
+    }
+    let has_values = matches!(
+        words.first()?.as_str(),
+        "produce" | "producer" | "configure" | "expect" | "until"
+    );
+    let command = parse::command(words).ok().filter(|_| !has_values && !repairs.is_empty())?;
+    repairs.iter().for_each(|repair| note(hints, repair));
+    Some(command)
+}

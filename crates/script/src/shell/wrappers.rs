@@ -1,0 +1,121 @@
+//! Commands that only run another one: `sudo`, `nohup`, `ssh`, `docker exec` and their like.
+
+use super::lexer::{Letters, Written};
+use crate::{Parsed, note, refuse, tools};
+
+pub(super) struct Unwrapped {
+    pub(super) host: Option<String>,
+    pub(super) words: Vec<Letters>,
+    /// A whole command line in one word, as `bash -c` takes it.
+    pub(super) script: Option<String>,
+}
+
+/// Each with those of its options that take a value.
+const WRAPPERS: [(&str, &str); 12] = [
+    ("sudo", "-u -g --user"),
+    ("nohup", ""),
+    ("time", ""),
+    ("exec", ""),
+    ("env", "-u"),
+    ("winpty", ""),
+    ("sh", ""),
+    ("bash", ""),
+    ("ssh", "-p -i -l -o"),
+    ("docker", "-u -w -e -f -p --user --workdir --env --file"),
+    ("docker-compose", "-u -w -e -f -p --user --workdir --env --file"),
+    ("kubectl", "-n -c --namespace --container --context"),
+];
+
+fn name_of(word: &Letters) -> String {
+    let name = word.text().rsplit('/').next().unwrap_or_default().to_ascii_lowercase();
+    match name.as_str() {
+        "podman" => "docker".into(),
+        "oc" => "kubectl".into(),
+        _ => name,
+    }
+}
+
+pub(crate) fn is_wrapper(word: &str) -> bool {
+    let name = name_of(&Letters::of(word, Written::Bare));
+    WRAPPERS.iter().any(|(wrapper, _)| *wrapper == name)
+}
+
+fn is_assignment(word: &Letters) -> bool {
+    let is_name = |name: &str| name.chars().all(|it| it.is_ascii_uppercase() || it == '_');
+    word.bare().split_once('=').is_some_and(|(name, _)| !name.is_empty() && is_name(name))
+}
+
+fn skip_options(words: &mut &[Letters], with_value: &str) {
+    while let Some(flag) = words.first().map(Letters::text).filter(|it| it.starts_with('-')) {
+        let count = if with_value.split(' ').any(|known| known == flag) { 2 } else { 1 };
+        *words = words.get(count..).unwrap_or_default();
+    }
+}
+
+pub(super) fn remove(words: Vec<Letters>, hints: &mut Vec<String>) -> Parsed<Unwrapped> {
+    let (mut rest, mut host, mut is_container) = (&words[..], None::<String>, false);
+    while let Some((first, after)) = rest.split_first() {
+        let name = name_of(first);
+        if is_assignment(first) {
+            if after.is_empty() {
+                tools::refuse_kraft(&first.text())?;
+                return refuse!(
+                    "Tideline's shell has no variables. Write the value where it is used."
+                );
+            }
+            note(hints, "Environment variables have no effect here.");
+            rest = after;
+            continue;
+        }
+        let wrapper = WRAPPERS.iter().find(|(wrapper, _)| *wrapper == name);
+        let is_help = after.first().is_some_and(|word| word.text() == "--help");
+        let Some((_, with_value)) = wrapper.filter(|_| !is_help) else { break };
+        rest = after;
+        if let ("sh" | "bash", [flag, script]) = (name.as_str(), rest)
+            && matches!(flag.text().as_str(), "-c" | "-lc")
+        {
+            return Ok(Unwrapped { host, words: Vec::new(), script: Some(script.text()) });
+        }
+        skip_options(&mut rest, with_value);
+        if name.starts_with("docker") || name == "kubectl" {
+            if rest.first().is_some_and(|word| word.text() == "compose") {
+                rest = &rest[1..];
+                skip_options(&mut rest, with_value);
+            }
+            if rest.split_off_first().is_none_or(|word| word.text() != "exec") {
+                return refuse!(
+                    "Tideline has no containers to manage: its cluster is running already. Of `{name}` it understands only `exec`."
+                );
+            }
+            skip_options(&mut rest, with_value);
+            note(hints, &format!("There are no containers here, so `{name} exec` was left out."));
+            is_container = true;
+        } else if name != "ssh" {
+            if rest.is_empty() && host.is_none() {
+                return refuse!("`{name}` needs a command to run.");
+            }
+            continue;
+        }
+        let Some(target) = rest.split_off_first().map(Letters::text) else {
+            return refuse!("`{name}` needs the name of a machine, such as b1.");
+        };
+        host = target.rsplit(['@', '/']).next().map(str::to_owned);
+        skip_options(&mut rest, with_value);
+        if let [script] = rest
+            && script.text().contains([' ', ';', '|'])
+        {
+            return Ok(Unwrapped { host, words: Vec::new(), script: Some(script.text()) });
+        }
+    }
+    let mut words = rest.to_vec();
+    if let Some(host) = host.take_if(|_| words.is_empty()) {
+        words = vec![Letters::of("ssh", Written::Bare), Letters::of(&host, Written::Quoted)];
+    }
+    // A client reads the files that `echo` wrote, whatever the tutorial calls its container.
+    let is_client = |word: &Letters| tools::named(&word.as_path()).is_some();
+    let reads_segments = words.iter().any(|word| word.text().starts_with("--files"));
+    if is_container && words.first().is_some_and(is_client) && !reads_segments {
+        host = None;
+    }
+    Ok(Unwrapped { host, words, script: None })
+}

@@ -1,0 +1,154 @@
+//! Text as tutorials print it gives the same command as text typed with care.
+
+use tideline_script::{Command, lines};
+
+const CLEAN: &str = "kafka-topics.sh --bootstrap-server h:9092 --list";
+
+fn read(text: &str) -> Result<(Command, Vec<String>), String> {
+    let found = lines(text);
+    assert_eq!(found.len(), 1, "{text}: {found:?}");
+    found[0].read().map_err(|error| error.to_string())
+}
+
+/// Gives the hints.
+#[track_caller]
+fn assert_means(pasted: &str, clean: &str) -> String {
+    let (command, hints) = read(pasted).unwrap_or_else(|error| panic!("{pasted}: {error}"));
+    assert_eq!(command, read(clean).unwrap().0, "{pasted}");
+    hints.join(" ")
+}
+
+#[test]
+fn prompts_are_left_out() {
+    for prompt in [
+        "$ ",
+        "$",
+        "> ",
+        ">",
+        "% ",
+        "❯ ",
+        "[ann@node2 kafka_2.13-3.9.0]$ ",
+        "[root@centos1 bin]#",
+        "ann@laptop:~/kafka$ ",
+        "root@1f3a:/opt/kafka# ",
+        "(base) ann@laptop kafka % ",
+        "laptop:kafka ann$ ",
+        "bash-5.1# ",
+        "/opt/kafka $ ",
+        "➜  kafka git:(trunk) ✗ ",
+        "C:\\Program Files\\kafka>",
+        "PS C:\\kafka> ",
+    ] {
+        assert!(assert_means(&format!("{prompt}{CLEAN} # 列出"), CLEAN).contains("prompt"));
+        assert_means(&format!("{} kill b1", prompt.trim_end()), "kill b1");
+    }
+    assert_eq!(lines(&format!("# {CLEAN}")), []);
+}
+
+#[test]
+fn a_tool_is_known_by_any_path_suffix_or_wrapper() {
+    for program in [
+        "./bin/kafka-topics.sh",
+        "~/kafka_2.13-3.9.0/bin/kafka-topics.sh",
+        "$KAFKA_HOME/bin/kafka-topics.sh",
+        "\"${KAFKA_HOME}/bin/kafka-topics.sh\"",
+        "%KAFKA_HOME%\\bin\\windows\\kafka-topics.bat",
+        ".\\bin\\windows\\kafka-topics.bat",
+        "D:\\kafka\\bin\\windows\\kafka-topics.bat",
+        "/usr/bin/kafka-topics",
+        "Kafka-Topics.SH",
+        "kafka–topics.sh",
+        "ｋａｆｋａ-topics．sh",
+        "bin / kafka-topics.sh",
+        "sudo -u kafka sh bin/kafka-topics.sh",
+        "JMX_PORT=9999 nohup kafka-topics.sh",
+        "docker exec -it -u root broker1 kafka-topics",
+        "docker compose -f a.yml exec kafka kafka-topics.sh",
+        "kubectl -n kafka exec -it pod/kafka-0 -c kafka -- bin/kafka-topics.sh",
+    ] {
+        assert_means(&CLEAN.replace("kafka-topics.sh", program), CLEAN);
+    }
+    assert_means(&format!("docker exec b1 bash -c '{CLEAN}'"), &format!("ssh b1 {CLEAN}"));
+}
+
+#[test]
+fn continuations_are_joined() {
+    for gap in [
+        " \\\n  ",
+        " \\\r\n",
+        " \\  \n",
+        " \\\n> ",
+        " ^\r\n ",
+        " `\n",
+        " \\ ",
+        "\n  ",
+        " \\ # why\n",
+        " \\\n\n",
+    ] {
+        assert_means(&CLEAN.replace(" --", &format!("{gap}--")), CLEAN);
+    }
+}
+
+#[test]
+fn typography_is_undone_with_a_hint() {
+    for (plain, pasted) in [
+        ("--", "–"),
+        ("--", "—"),
+        ("--", "-–"),
+        ("--", "－－"),
+        ("--", "-- "),
+        ("-", "‑"),
+        (" ", "\u{3000}"),
+        (" ", "\u{a0}"),
+        (" ", " \u{200b}"),
+        (":", "："),
+        (":", ": "),
+        ("9092", "９０９２"),
+        ("h:9092", "“h:9092”"),
+        ("h:9092", "‘h:9092’"),
+        ("h:9092", "”h:9092”"),
+    ] {
+        assert_ne!(assert_means(&CLEAN.replace(plain, pasted), CLEAN), "", "{pasted}");
+    }
+    assert_means(
+        "kafka-topics.sh --zookeeper a:1，b:2, c:3",
+        "kafka-topics.sh --zookeeper a:1,b:2,c:3",
+    );
+    assert_means("zkCli.sh –server h:2181", "zkCli.sh -server h:2181");
+    assert_means("topic t –partitions ２", "topic t --partitions 2");
+}
+
+#[test]
+fn data_is_never_repaired() {
+    let Ok((Command::WriteFile { text, .. }, _)) = read("echo 你好，世界 — it’s ２ > f")
+    else {
+        panic!()
+    };
+    assert_eq!(text, "你好，世界 — it’s ２\n");
+    for word in ["'a：–b'", "key.separator=：", "'“a”'"] {
+        let Ok((Command::Tool { arguments, .. }, _)) = read(&format!("kafka-topics.sh {word}"))
+        else {
+            panic!()
+        };
+        assert_eq!(arguments, [word.trim_matches('\'')]);
+    }
+}
+
+#[test]
+fn what_is_ambiguous_is_refused_with_its_cause() {
+    for (line, cause) in [
+        ("kafka-topics.sh --topic <topic-name> --list", "placeholder"),
+        ("kafka-topics.sh --topic $TOPIC", "no variables"),
+        ("kafka-topics.sh --topic \"$TOPIC\"", "no variables"),
+        ("kill -9 $(pgrep java)", "one command's output"),
+        ("kafka-topic.sh --list", "Did you mean `kafka-topics.sh`?"),
+        ("kafka-topics.sh --topic 'a", "never closed"),
+        ("kafka-topics.sh --list |", "A command is missing"),
+        ("kafka-topics.sh --list; wait 1s", "a line to itself"),
+        ("docker run -p 9092:9092 apache/kafka", "no containers"),
+        ("cat > f <<EOF\na", "never ends"),
+    ] {
+        let error = read(line).expect_err(line);
+        assert!(error.contains(cause), "{line}: {error}");
+    }
+}

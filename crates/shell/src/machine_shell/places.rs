@@ -1,0 +1,219 @@
+//! Which machine a command runs on, and the files that it sees there.
+
+use tideline_base::{Name, join};
+use tideline_client::Files;
+use tideline_script::{Stage, TOOLS, UTILITIES, Utility, Word};
+use tideline_sim::{Machine, NodeId};
+
+use super::children;
+use super::utilities::Outcome;
+use crate::{Refusal, Session};
+
+/// The samples that tutorials pass to a tool. Writing one replaces it.
+const SAMPLES: [(&str, &str); 3] = [
+    ("/config/consumer.properties", "group.id=test-consumer-group\n"),
+    ("/config/producer.properties", "compression.type=none\n"),
+    (
+        "/config/zookeeper.properties",
+        "# Tideline's ZooKeeper does not read this file.\nclientPort=2181\ntickTime=2000\n",
+    ),
+];
+
+#[derive(Clone, Debug)]
+pub(super) struct Place {
+    pub(super) host: NodeId,
+    pub(super) directory: Name,
+    /// `ssh` led here, so that commands about servers mean this machine's alone.
+    pub(super) is_chosen: bool,
+}
+
+impl Session {
+    /// The machine that the terminal is on, and its working directory.
+    pub fn whereabouts(&self) -> Option<(Name, Name)> {
+        let place = self.shell.logins.last()?;
+        Some((self.host_name(place.host), place.directory.clone()))
+    }
+
+    pub(super) fn host_name(&self, host: NodeId) -> Name {
+        self.world.machine(host).map(|machine| machine.name.clone()).unwrap_or_default()
+    }
+
+    pub(super) fn servers(&self) -> impl Iterator<Item = &Machine> {
+        self.world.machines().filter(|machine| machine.program().is_none())
+    }
+
+    pub(super) fn here(&self) -> Place {
+        self.shell.logins.last().cloned().unwrap_or_else(|| {
+            let first = self.servers().min_by_key(|machine| !machine.is_broker());
+            let host = first.expect("every world has a server").id;
+            Place { host, directory: "/".into(), is_chosen: false }
+        })
+    }
+
+    pub(super) fn place_of(&self, stage: &Stage) -> Result<Place, Refusal> {
+        let Some(name) = &stage.host else { return Ok(self.here()) };
+        let host = match self.host_named(name) {
+            // A client does the same from any machine.
+            Err(_)
+                if stage.is_tool()
+                    && !stage.arguments().iter().any(|it| it.starts_with("--files")) =>
+            {
+                return Ok(self.here());
+            }
+            host => host?,
+        };
+        Ok(Place { host, directory: self.shell.remote_directory.clone(), is_chosen: true })
+    }
+
+    pub(super) fn host_named(&self, name: &str) -> Result<NodeId, Refusal> {
+        let mut brokers = self.servers().filter(|machine| machine.is_broker());
+        let only_broker = brokers.next().filter(|_| brokers.next().is_none());
+        match self.servers().find(|machine| &*machine.name == name) {
+            Some(machine) => Ok(machine.id),
+            None if matches!(name, "localhost" | "127.0.0.1") => Ok(self.here().host),
+            None if self.world.find(name).is_some() => Err(format!("`{name}` is a client, and has no files of its own.")),
+            None => only_broker.filter(|_| name.len() > 3 && !name.contains("zoo")).map(|it| it.id).ok_or_else(|| {
+                let known = join(self.servers().map(|machine| &machine.name), ", ");
+                format!("No machine is called `{name}`, and each has its own files. Name one of {known}.")
+            }),
+        }
+    }
+
+    pub(super) fn reach(&self, place: &Place) -> Result<(), String> {
+        match self.world.machine(place.host).filter(|it| place.is_chosen && !it.has_power()) {
+            Some(dark) if place.host != self.here().host => {
+                Err(format!("ssh: connect to host {} port 22: No route to host", dark.name))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The disk, and what every installation has besides. An empty directory is a file whose path
+    /// ends in a slash.
+    pub(super) fn files_at(&self, place: &Place) -> Files {
+        let mut disk =
+            self.world.machine(place.host).map(Machine::disk).cloned().unwrap_or_default();
+        let scripts =
+            TOOLS.iter().map(|(name, _)| *name).chain(UTILITIES.iter().map(Utility::name));
+        for script in scripts.filter(|name| name.ends_with(".sh")) {
+            disk.write(&format!("/bin/{script}"), b"");
+        }
+        for (path, text) in SAMPLES {
+            if !disk.exists(path) {
+                disk.write(path, text.as_bytes());
+            }
+        }
+        let made = self.shell.made_directories.iter().filter(|(host, _)| *host == place.host);
+        for directory in made.map(|(_, path)| path.as_str()).chain(["/tmp"]) {
+            disk.write(&format!("{directory}/"), b"");
+        }
+        Files { disk, directory: place.directory.clone() }
+    }
+
+    pub(super) fn change_directory(
+        &mut self,
+        stage: &Stage,
+        typed: &str,
+        files: &Files,
+        outcome: &mut Outcome,
+    ) {
+        let path = files.resolve(typed);
+        let directory = match (is_directory(files, &path), files.disk.exists(&path)) {
+            (true, _) => path,
+            (_, true) => return outcome.fail(&format!("{typed}: Not a directory")),
+            _ if files.names_kafka_home(typed) => {
+                outcome.hint("Here Kafka is unpacked in /, so that is the working directory.");
+                "/".into()
+            }
+            _ => return outcome.missing(typed, typed, files),
+        };
+        if stage.host.is_some() {
+            self.shell.remote_directory = directory.into();
+        } else {
+            let place = Place { directory: directory.into(), ..self.here() };
+            self.shell.logins.pop();
+            self.shell.logins.push(place);
+        }
+    }
+
+    pub(super) fn log_in(&mut self, name: &str, outcome: &mut Outcome) {
+        let Ok(host) = self.host_named(name) else { return };
+        let place = Place { host, directory: "/".into(), is_chosen: true };
+        if let Err(error) = self.reach(&place) {
+            return outcome.complain(&error);
+        }
+        if self.shell.logins.is_empty() {
+            self.shell.logins.push(self.here());
+        }
+        self.shell.logins.push(place);
+        outcome.hint(&format!("Commands now run on {} until `exit`.", self.host_name(host)));
+    }
+
+    pub(super) fn log_out(&mut self, outcome: &mut Outcome) {
+        match self.shell.logins.pop_if(|place| place.is_chosen) {
+            Some(left) => {
+                outcome.print(&format!("Connection to {} closed.", self.host_name(left.host)))
+            }
+            None => outcome.hint("No `ssh` is open, so there is nothing to leave."),
+        }
+    }
+}
+
+pub(super) fn is_directory(files: &Files, path: &str) -> bool {
+    path == "/" || (files.disk.exists(path) && !is_file(files, path))
+}
+
+pub(super) fn is_file(files: &Files, path: &str) -> bool {
+    files.disk.files().any(|file| &*file.path == path)
+}
+
+/// A pattern that matches nothing stays as it is, as in a shell.
+pub(super) fn expand(words: &[Word], files: &Files) -> Vec<String> {
+    let mut expanded = Vec::new();
+    for word in words {
+        let found = if word.is_glob { matches_of(&word.text, files) } else { Vec::new() };
+        expanded.extend(found.is_empty().then(|| word.text.clone()));
+        expanded.extend(found);
+    }
+    expanded
+}
+
+fn matches_of(pattern: &str, files: &Files) -> Vec<String> {
+    let mut found = vec![String::new()];
+    for piece in pattern.split_inclusive('/') {
+        let (name, slash) = piece.split_at(piece.trim_end_matches('/').len());
+        for start in std::mem::take(&mut found) {
+            if !name.contains(['*', '?']) {
+                found.push(start + piece);
+                continue;
+            }
+            for child in children(files, &files.resolve(&start)) {
+                let is_hidden = child.name.starts_with('.') && !name.starts_with('.');
+                if !is_hidden && fits(name, &child.name) && (slash.is_empty() || child.is_directory)
+                {
+                    found.push(format!("{start}{}{slash}", child.name));
+                }
+            }
+        }
+    }
+    found.retain(|path| files.disk.exists(&files.resolve(path)));
+    found
+}
+
+/// Tracks every position that the pattern can have reached, so nothing backtracks.
+fn fits(pattern: &str, name: &str) -> bool {
+    let letters: Vec<char> = name.chars().collect();
+    let mut reached: Vec<usize> = vec![0];
+    for wanted in pattern.chars() {
+        reached = match (wanted, reached.first()) {
+            ('*', Some(first)) => (*first..=letters.len()).collect(),
+            _ => {
+                let is_next = |at: &&usize| {
+                    letters.get(**at).is_some_and(|it| wanted == '?' || *it == wanted)
+                };
+                reached.iter().filter(is_next).map(|at| at + 1).collect()
+            }
+        };
+    }
+    reached.contains(&letters.len())
+}

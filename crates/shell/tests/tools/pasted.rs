@@ -1,0 +1,45 @@
+use crate::{assert_says, new, old};
+
+#[test]
+fn a_repair_leaves_a_hint_and_the_entry_has_no_prompt() {
+    let mut terminal = new("\ntopic t");
+    let entry =
+        terminal.run("[root@node1 kafka]# bin/Kafka-Topics.bat –list --bootstrap-server b0：9092");
+    assert_eq!(entry.output, "t\n");
+    assert!(entry.line.starts_with("bin/"), "{entry:?}");
+    for words in ["prompt", "is called `kafka-topics.sh`", "dashes", "Full-width"] {
+        assert_says(&entry.hints.join(" "), words);
+    }
+    assert_eq!(terminal.run("kafka-topics.sh SERVER --list").hints, [""; 0]);
+}
+
+#[test]
+fn a_transcript_of_zookeeper_s_client_runs() {
+    let script =
+        "\n$ zkCli.sh -server centos1:2181\n[zk: centos1:2181(CONNECTED) 0] ls /brokers/ids";
+    let mut terminal = old("");
+    assert_eq!(terminal.output(script), "[0, 1, 2]\n");
+    assert_eq!(terminal.output("$ ls config/server*"), "config/server.properties\n");
+    terminal.run("quit");
+    terminal.refuses("[zk: localhost:2181(CONNECTED) 1] ls /", "Open that first");
+    terminal.refuses("get /controller", "open that first");
+}
+
+#[test]
+fn on_3_9_zookeeper_is_no_option_and_then_its_port_times_out() {
+    let mut terminal = new("");
+    let create = "bin/kafka-topics.sh --create --topic t";
+    let hints = terminal.fails(
+        &format!("{create} --zookeeper localhost:2181"),
+        "zookeeper is not a recognized option",
+    );
+    assert_says(&hints, "--bootstrap-server b0:9092 --create --topic t");
+    let before = terminal.session.world().now();
+    let hints = terminal.fails(
+        &format!("{create} --bootstrap-server localhost:2181"),
+        "Timed out waiting for a node assignment",
+    );
+    assert_says(&hints, "2181 is ZooKeeper's port");
+    assert!(terminal.session.world().now().since(before).0 >= 60_000);
+    assert!(!terminal.has_znode("/brokers/topics/t"));
+}

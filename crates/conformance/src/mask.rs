@@ -51,7 +51,18 @@ pub(crate) static VARIES: LazyLock<Vec<Mask>> = LazyLock::new(|| {
             r"(-[0-9]+\.)[0-9a-f]{32}-delete",
             hide,
         ),
-        mask("A member's host", "Real clients all call from loopback.", r"( host=/)[^ ]+", hide),
+        mask(
+            "A member's host",
+            "Real clients all call from loopback.",
+            r"( host=/|-\* +/)[^ ]+ *",
+            hide,
+        ),
+        mask(
+            "The zxids and times in a znode's stat, as `zkCli.sh` prints it",
+            "They depend on how many sessions and writes came before, and on the clock.",
+            r"^(> (?:[cmp]Zxid|[cm]time) = ).*",
+            hide,
+        ),
         mask(
             "Producer ids, except which batches share one",
             "A producer asks a random broker, and each broker has its own block of ids.",
@@ -127,6 +138,18 @@ pub(crate) static KNOWN_DIFFERENCES: LazyLock<Vec<Mask>> = LazyLock::new(|| {
             },
         ),
         mask(
+            "The order of the settings in a line of 0.10's `kafka-configs.sh`",
+            "Kafka's is that of a hash map; Tideline sorts them.",
+            r"^(> Configs for .* are )(.*)",
+            |found, _| format!("{}{}", &found[1], tool_output::sorted(&found[2], ",")),
+        ),
+        mask(
+            "Whether `zkCli.sh` says that it has JLine",
+            "The real side runs it from Kafka's jars, which lack it; ZooKeeper's own release has it.",
+            r"^(> JLine support is ).*",
+            hide,
+        ),
+        mask(
             "A tombstone's key in a 0.10 dump",
             "0.10 leaves it out. Tideline prints it, as later versions do.",
             r"^(> offset: .* payloadsize: -1 .* keysize: [0-9]+) key: .*",
@@ -155,6 +178,12 @@ pub(crate) static KNOWN_DIFFERENCES: LazyLock<Vec<Mask>> = LazyLock::new(|| {
             "Kafka's is that of a hash map; Tideline sorts them.",
             r"^(ran `kafka-(?:run-class.sh kafka.tools.GetOffsetShell|delete-records).*\n)((?:>.*\n)*>.*)",
             |found, _| format!("{}{}", &found[1], tool_output::sorted(&found[2], "\n")),
+        ),
+        mask(
+            "The layout of the tables of `kafka-consumer-groups.sh`",
+            "3.9.1 runs some rows together, doubles a colon, leaves out blank lines and prints headings without rows; later versions and Tideline do not. Kafka lists groups and partitions in hash order.",
+            r"^(ran `kafka-consumer-groups.*\n)((?:>.*\n)+)",
+            tool_output::tidy_tables,
         ),
     ]
 });

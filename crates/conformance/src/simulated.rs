@@ -19,15 +19,30 @@ const UNEXPECTED: &str = "The server experienced an unexpected error when proces
 /// Fails if an `expect` or an `until` does, or if the auditor finds a violation.
 pub(crate) fn run(script: &str) -> Result<Outcome> {
     let (mut session, mut outcome) = (Session::default(), Outcome::default());
+    let mut unseen = 0;
+    // These are inputs. The real side's configuration names its own paths, and its tools have a
+    // machine of their own.
+    let mut inputs = vec![tideline_broker::CONFIG_PATH.to_owned()];
     for line in tideline_script::lines(script) {
+        if let Ok(Command::WriteFile { name, .. }) = line.parse() {
+            inputs.push(format!("/{name}"));
+        }
         let mut refusal = None;
         let is_typed = session.is_zk_cli_open() && line.is_for_zk_cli();
         session.run_line(&line, &mut |world, event| {
-            note(&mut outcome, world, event);
+            match &event.kind {
+                // The real side learns of a console tool's doings only from its output and the logs.
+                EventKind::Client(what) if event.node.to_string().starts_with("console") => {
+                    if let ClientEvent::Delivered { records, .. } = what {
+                        unseen += records.len();
+                    }
+                }
+                _ => note(&mut outcome, world, event),
+            }
             refusal = refusal.take().or_else(|| refusal_in(event));
         })?;
         let Some(entry) = session.entries().last() else { continue };
-        if is_typed || matches!(line.parse(), Ok(Command::Tool { .. })) {
+        if is_typed || matches!(line.parse(), Ok(Command::Tool { .. } | Command::Shell(_))) {
             outcome.printed.push((line.text, entry.output.clone()));
         } else if let Some(error) = refusal.filter(|_| !entry.ok) {
             outcome.refusals.push((line.text, error));
@@ -35,13 +50,16 @@ pub(crate) fn run(script: &str) -> Result<Outcome> {
     }
     let world = session.world();
     outcome.audit = audit(&session)?;
+    outcome.audit.acknowledged -= unseen;
     for (path, znode) in world.zookeeper().tree().znodes() {
         let (data, version) = (znode.data.as_deref().map(str::to_owned), znode.stat.version);
         let ephemeral = znode.stat.ephemeral_owner.is_some();
         outcome.znodes.insert(path.to_string(), Znode { ephemeral, version, data });
     }
     for machine in world.machines().filter(|machine| machine.is_broker()) {
-        observe(outcome.brokers.entry(machine.name.to_string()).or_default(), machine);
+        let broker = outcome.brokers.entry(machine.name.to_string()).or_default();
+        observe(broker, machine);
+        broker.files.0.retain(|path, _| !inputs.contains(path));
     }
     for (name, info) in world.groups().iter() {
         outcome.groups.insert(name.to_string(), group(info));
@@ -109,8 +127,7 @@ fn exception(error: &SendError) -> String {
 fn observe(observed: &mut Broker, machine: &Machine) {
     observed.state = format!("{:?}", machine.state()).to_lowercase();
     observed.files = Files::of(machine.disk());
-    // The configuration is an input, and the real side's names its own paths.
-    observed.files.0.remove(tideline_broker::CONFIG_PATH);
+
     let Some(broker) = machine.broker().filter(|_| machine.state() == NodeState::Up) else {
         return;
     };

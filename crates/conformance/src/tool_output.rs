@@ -29,9 +29,51 @@ pub(crate) fn start_with_lowest_broker(found: &Captures, _: &str) -> String {
     format!("{}{plan}", &found[1])
 }
 
+/// One row a line, sorted below its heading, with no blank line and no heading that has no row.
+pub(crate) fn tidy_tables(found: &Captures, _: &str) -> String {
+    let text = found[2].replace("Error: :", "Error: ");
+    let lines = text.lines().map(|line| &line[2..]).filter(|line| !line.is_empty());
+    let is_heading = |line: &str| ["GROUP ", "TOPIC "].iter().any(|word| line.starts_with(word));
+    let is_row = |line: &&str| line.starts_with(|first: char| !first.is_ascii_uppercase());
+    let mut lines: Vec<&str> = lines.flat_map(split_rows).collect();
+    lines.chunk_by_mut(|one, next| is_row(one) && is_row(next)).for_each(<[_]>::sort_unstable);
+    let mut tidy = found[1].to_owned();
+    for (at, line) in lines.iter().enumerate() {
+        if !is_heading(line) || lines.get(at + 1).is_some_and(is_row) {
+            tidy += &format!("> {line}\n");
+        }
+    }
+    tidy
+}
+
+/// The tables of `--reset-offsets` and `--delete-offsets` have rows as wide as their headings.
+fn split_rows(line: &str) -> Vec<&str> {
+    let end_of = |title| line.find(title).map(|start| start + 15);
+    let Some(width) = end_of("NEW-OFFSET").or(end_of("STATUS")) else { return vec![line] };
+    let (mut rows, mut rest) = (Vec::new(), line);
+    // An error is longer than its column, so only a last row can hold one.
+    while rest.len() > width && !rest[..width].contains("Error: ") {
+        rows.push(&rest[..width]);
+        rest = &rest[width..];
+    }
+    rows.push(rest);
+    rows
+}
+
 #[cfg(test)]
 mod tests {
     use crate::mask::apply;
+
+    #[test]
+    fn rows_may_run_together_and_change_places_but_not_tables() {
+        let table = |lines: &[&str]| {
+            apply(&format!("ran `kafka-consumer-groups.sh`\n> {}\n", lines.join("\n> ")))
+        };
+        let [heading, one, two] =
+            ["GROUP NEW-OFFSET     ", "g1    1              ", "g1    2              "];
+        assert_eq!(table(&["", &[heading, two, one].concat()]), table(&[heading, one, two]));
+        assert_ne!(table(&[heading, one, heading, two]), table(&[heading, two, heading, one]));
+    }
 
     #[test]
     fn a_proposal_may_start_anywhere_but_must_spread_its_leaders() {

@@ -4,12 +4,13 @@ use crate::shell::programs;
 use crate::{Parsed, refuse};
 
 /// Each tool's name and what it is for.
-pub const TOOLS: [(&str, &str); 11] = [
+pub const TOOLS: [(&str, &str); 12] = [
     ("kafka-topics.sh", "Create, list, describe, grow and delete topics."),
     ("kafka-configs.sh", "Show and change the settings of running topics and brokers."),
     ("kafka-reassign-partitions.sh", "Move replicas from broker to broker."),
     ("kafka-preferred-replica-election.sh", "Give leadership back to the first replica (0.10)."),
     ("kafka-leader-election.sh", "Hold a preferred or an unclean election (3.9)."),
+    ("kafka-consumer-groups.sh", "List, describe and delete groups, and reset their offsets."),
     ("kafka-get-offsets.sh", "Show where partitions start and end, or were at some time (3.9)."),
     ("kafka-delete-records.sh", "Delete a partition's records up to an offset (3.9)."),
     ("kafka-dump-log.sh", "Print a broker's segments and indexes (3.9)."),

@@ -131,6 +131,16 @@ impl<Tag> Client<Tag> {
         self.accepted
     }
 
+    /// Closes the session if a server is at hand, and waits for nothing.
+    pub fn leave<M: From<Packet>, T: Ord + Clone + From<ClientTimer>, E>(
+        mut self,
+        fx: &mut Effects<M, T, E>,
+    ) {
+        self.close(fx);
+        self.hang_up(fx);
+        fx.cancel(ClientTimer::Reconnect);
+    }
+
     pub fn handle<M: From<Packet>, T: Ord + Clone + From<ClientTimer>, E>(
         &mut self,
         input: Input<Packet, ClientTimer>,

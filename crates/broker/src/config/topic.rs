@@ -13,8 +13,8 @@ pub(crate) struct TopicConfig {
     pub(crate) unclean_leader_election: bool,
 }
 
-/// Every topic setting of Kafka's; the last eight came after 0.10.
-const KEYS: [&str; 32] = [
+/// Every topic setting of Kafka's; the last twelve came after 0.10.
+const KEYS: [&str; 36] = [
     "cleanup.policy",
     "compression.type",
     "delete.retention.ms",
@@ -40,12 +40,16 @@ const KEYS: [&str; 32] = [
     "segment.ms",
     "unclean.leader.election.enable",
     "compression.gzip.level",
+    "compression.lz4.level",
+    "compression.zstd.level",
     "local.retention.bytes",
     "local.retention.ms",
     "max.compaction.lag.ms",
     "message.downconversion.enable",
     "message.timestamp.after.max.ms",
     "message.timestamp.before.max.ms",
+    "remote.log.copy.disable",
+    "remote.log.delete.on.disable",
     "remote.storage.enable",
 ];
 
@@ -155,7 +159,7 @@ pub(crate) fn check_topic_keys(
     overrides: &[(String, String)],
     dialect: Dialect,
 ) -> Result<(), ConfigError> {
-    let keys = &KEYS[..dialect.pick(KEYS.len() - 8, KEYS.len())];
+    let keys = &KEYS[..dialect.pick(KEYS.len() - 12, KEYS.len())];
     let Some((key, _)) = overrides.iter().find(|(key, _)| !keys.contains(&key.as_str())) else {
         return Ok(());
     };

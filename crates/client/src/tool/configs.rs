@@ -2,7 +2,8 @@
 
 use std::rc::Rc;
 
-use tideline_base::{Map, Name, join};
+use tideline_base::{Map, MapExt, Name, join};
+use tideline_properties::Properties;
 use tideline_protocol::{
     AdminRequest, AdminResponse, BrokerId, ConfigEntry, ConfigResource, ConfigSource, ErrorCode,
     Request, Response, znodes,
@@ -14,12 +15,13 @@ use super::run::{
     Halt, Run, Step, Target, exception, exit, expect_done, halt, hint, lacking, message_of, report,
     say, throw,
 };
+use super::{config_defaults, throttles};
 
 const FLAGS: Flags = Flags {
     summary: "Add/Remove entity config for a topic or a broker",
     shared: "describe alter entity-type=… entity-name=… entity-default add-config= delete-config=… force",
     old: "zookeeper=",
-    new: "bootstrap-server= topic= broker= broker-defaults zookeeper= !all !add-config-file !bootstrap-controller !broker-logger !client !client-defaults !user !user-defaults !ip !ip-defaults !zk-tls-config-file !command-config",
+    new: "bootstrap-server= topic= broker= broker-defaults zookeeper= all add-config-file= !bootstrap-controller !broker-logger !client !client-defaults !user !user-defaults !ip !ip-defaults !zk-tls-config-file !command-config",
 };
 
 type Settings = Vec<(String, String)>;
@@ -41,7 +43,7 @@ pub(super) fn main(run: &mut Run) -> Step {
     run.connect(&options)?;
     let result = match action {
         "alter" => alter(run, &options, entity),
-        _ => describe(run, entity),
+        _ => describe(run, entity, options.has("all")),
     };
     let words = run.tool.arguments.join(" ");
     let new = format!("Error while executing config command with args '{words}'\n");
@@ -76,7 +78,7 @@ fn entity<'a>(run: &mut Run, options: &Options<'a>) -> Step<Entity<'a>> {
             run.suggest_other_server("zookeeper");
             exit!("Invalid entity type topics, the entity type must be one of users, brokers with a --zookeeper argument");
         }
-        "brokers" if writes_znodes => {
+        "brokers" if writes_znodes && run.dialect.pick(false, true) => {
             lacking!("settings for brokers through `--zookeeper`");
         }
         "topics" | "brokers" => {}
@@ -134,7 +136,7 @@ fn alter(run: &mut Run, options: &Options, entity: Entity) -> Step {
             "{}",
             match entity.is_topic {
                 true => run.dialect.pick(
-                    "--entity-name must be specified with --alter of Buffer(topics)",
+                    "Exception in thread \"main\" java.lang.IllegalArgumentException: --entity-name must be specified with --alter of Buffer(topics)",
                     "an entity name must be specified with --alter of topics"
                 ),
                 false =>
@@ -142,7 +144,15 @@ fn alter(run: &mut Run, options: &Options, entity: Entity) -> Step {
             }
         );
     };
-    let added = options.value("add-config").map(additions).transpose()?.unwrap_or_default();
+    let added = match (options.value("add-config"), options.value("add-config-file")) {
+        (Some(_), Some(_)) => {
+            exit!("Only one of --add-config or --add-config-file must be specified")
+        }
+        (None, Some(file)) => {
+            Map::from_pairs(Properties::parse(run.file(file)?.as_bytes()).pairs().to_vec())
+        }
+        (text, _) => text.map(additions).transpose()?.unwrap_or_default(),
+    };
     let deleted = options.values("delete-config");
     let deleted: Vec<&str> =
         deleted.iter().flat_map(|keys| keys.split(',')).map(str::trim).collect();
@@ -151,8 +161,8 @@ fn alter(run: &mut Run, options: &Options, entity: Entity) -> Step {
         exit!("At least one of {flags} or --delete-config must be specified with --alter");
     }
     if run.servers.is_zookeeper {
-        rewrite(run, &name.into(), added, &deleted, true)?;
-        say!(run, "Completed Updating config for entity: topic '{name}'.");
+        rewrite(run, &resource(entity, name)?, added, &deleted, true)?;
+        say!(run, "Completed Updating config for entity: {} '{name}'.", entity.old_kind());
         return Ok(());
     }
     let (resource, added) = (resource(entity, name)?, added.into_tuple_vec());
@@ -187,14 +197,12 @@ pub(super) fn change(
     let request = AdminRequest::IncrementalAlterConfigs(resource.clone(), changes);
     let response = run.admin("incrementalAlterConfigs", target(&resource), request)?;
     if message_of(response).contains("dynamically") {
-        hint!(
-            run,
-            "A broker reads that key only when it starts. Edit its server.properties with `set BROKER KEY=VALUE`, then `stop` and `start` it."
-        );
+        hint!(run, "{READ_AT_START}");
     }
     expect_done(response).map_err(|_| failure(response))
 }
 
+const READ_AT_START: &str = "A broker reads that key only when it starts. Edit its server.properties with `set BROKER KEY=VALUE`, then `stop` and `start` it.";
 const NOT_SET: &str =
     "Only a key that is set on this very entity can be deleted. --describe lists them.";
 
@@ -211,43 +219,63 @@ impl Entity<'_> {
     fn kind(self) -> &'static str {
         if self.is_topic { "topic" } else { "broker" }
     }
+
+    fn old_kind(self) -> &'static str {
+        if self.is_topic { "topic" } else { "brokers" }
+    }
 }
 
-fn describe(run: &mut Run, entity: Entity) -> Step {
+fn describe(run: &mut Run, entity: Entity, with_defaults: bool) -> Step {
     let names = match entity.name {
         Some(name) => vec![name.into()],
         None if entity.is_topic => run.topic_names()?,
+        None if run.servers.is_zookeeper => run.children("/config/brokers")?.to_vec(),
         None => {
             let ids = run.brokers()?.into_iter().map(|broker| broker.id.to_string().into());
             ids.chain([Name::default()]).collect()
         }
     };
+    let resources = names.iter().map(|name| resource(entity, name)).collect::<Step<Vec<_>>>()?;
     if run.servers.is_zookeeper {
-        for (name, config) in names.iter().zip(from_znodes(run, &names)?) {
-            say!(run, "Configs for topic '{name}' are {}", listed(&config));
+        for (name, config) in names.iter().zip(from_znodes(run, &resources)?) {
+            say!(run, "Configs for {} '{name}' are {}", entity.old_kind(), listed(&config));
         }
         return Ok(());
     }
-    let resources = names.iter().map(|name| resource(entity, name)).collect::<Step<Vec<_>>>()?;
-    let mut described = Vec::new();
-    for batch in resources.chunks(if entity.is_topic { usize::MAX } else { 1 }) {
-        described.extend(from_broker(run, batch)?);
-    }
-    for ((name, resource), entries) in names.iter().zip(&resources).zip(described) {
+    let (mut described, mut defaults) = (Vec::new().into_iter(), Map::new());
+    for (at, (name, resource)) in names.iter().zip(&resources).enumerate() {
         match &**name {
             "" => say!(run, "Default configs for brokers in the cluster are:"),
+            _ if with_defaults => say!(run, "All configs for {} {name} are:", entity.kind()),
             _ => say!(run, "Dynamic configs for {} {name} are:", entity.kind()),
         }
-        for entry in entries.into_iter().filter(|entry| is_own(entry, resource)) {
-            let show = |(source, key, value): &(ConfigSource, String, String)| {
-                format!("{}_CONFIG:{key}={value}", source_name(*source))
-            };
-            let synonyms = join(entry.synonyms.iter().map(show), ", ");
-            let (key, value) = (&entry.key, &entry.synonyms[0].2);
-            say!(run, "  {key}={value} sensitive=false synonyms={{{synonyms}}}");
+        // One broker describes all topics, but only itself.
+        if at == 0 || !entity.is_topic {
+            let batch = if entity.is_topic { &resources } else { &resources[at..=at] };
+            described = from_broker(run, batch)?.into_iter();
+            if with_defaults {
+                defaults = config_defaults::lines(run, resource)?;
+            }
         }
+        let entries = described.next().unwrap_or_default();
+        let mut lines = defaults.clone();
+        for entry in entries.into_iter().filter(|it| with_defaults || is_own(it, resource)) {
+            lines.insert(entry.key.clone(), entry_line(&entry.key, entry));
+        }
+        lines.values().for_each(|line| say!(run, "{line}"));
     }
     Ok(())
+}
+
+pub(super) fn line(key: &str, value: &str, synonyms: &str) -> String {
+    format!("  {key}={value} sensitive=false synonyms={{{synonyms}}}")
+}
+
+pub(super) fn entry_line(key: &str, entry: &ConfigEntry) -> String {
+    let show = |(source, key, value): &(ConfigSource, String, String)| {
+        format!("{}_CONFIG:{key}={value}", source_name(*source))
+    };
+    line(key, &entry.synonyms[0].2, &join(entry.synonyms.iter().map(show), ", "))
 }
 
 fn source_name(source: ConfigSource) -> &'static str {
@@ -286,6 +314,11 @@ pub(super) fn from_broker<'a>(
         let Response::Admin(AdminResponse::DescribeConfigs(entries)) = response else {
             if let ConfigResource::Topic(name) = resource {
                 run.hint_no_topic(name)?;
+                // The broker's message for this is empty.
+                return Err(failure(&Response::TopicRefused(
+                    ErrorCode::UnknownTopicOrPartition,
+                    String::new(),
+                )));
             }
             return Err(failure(response));
         };
@@ -294,8 +327,17 @@ pub(super) fn from_broker<'a>(
     Ok(described)
 }
 
-pub(super) fn from_znodes(run: &mut Run, topics: &[Name]) -> Step<Vec<Settings>> {
-    let data = run.read(&mut topics.iter().map(|topic| znodes::topic_config_path(topic)))?;
+/// Its znode's path below `/config`.
+fn entity_path(resource: &ConfigResource) -> String {
+    match resource {
+        ConfigResource::Topic(topic) => format!("topics/{topic}"),
+        ConfigResource::Broker(Some(id)) => format!("brokers/{id}"),
+        _ => "brokers/<default>".into(),
+    }
+}
+
+pub(super) fn from_znodes(run: &mut Run, resources: &[ConfigResource]) -> Step<Vec<Settings>> {
+    let data = run.read(&mut resources.iter().map(|it| format!("/config/{}", entity_path(it))))?;
     Ok(data.into_iter().map(|data| znodes::decode_topic_config(data).unwrap_or_default()).collect())
 }
 
@@ -309,15 +351,15 @@ pub(super) fn check_for_topic(run: &mut Run, config: &Settings) -> Step {
     Ok(())
 }
 
-/// Changes a topic's config znode, and leaves the notice that makes brokers read it.
+/// Changes a config znode, and leaves the notice that makes brokers read it.
 pub(super) fn rewrite(
     run: &mut Run,
-    topic: &Name,
+    resource: &ConfigResource,
     mut added: Map<String, String>,
     deleted: &[&str],
     is_strict: bool,
 ) -> Step {
-    let current = from_znodes(run, std::slice::from_ref(topic))?.remove(0);
+    let current = from_znodes(run, std::slice::from_ref(resource))?.remove(0);
     for (key, value) in current {
         added.entry(key).or_insert(value);
     }
@@ -328,14 +370,22 @@ pub(super) fn rewrite(
             throw!("Invalid config(s): {unset}");
         }
     }
-    if !run.topic_names()?.contains(topic) {
-        run.hint_no_topic(topic)?;
-        throw!("Topic \"{topic}\" does not exist.");
-    }
     let config = added.into_tuple_vec();
-    check_for_topic(run, &config)?;
-    run.write(&znodes::topic_config_path(topic), znodes::encode_topic_config(&config))?;
-    let notice = znodes::encode_config_change(&format!("topics/{topic}"));
+    if let ConfigResource::Topic(topic) = resource {
+        if !run.topic_names()?.contains(topic) {
+            run.hint_no_topic(topic)?;
+            throw!("Topic \"{topic}\" does not exist.");
+        }
+        check_for_topic(run, &config)?;
+    } else if let Some((key, _)) = config.iter().find(|(key, _)| !throttles::is_rate(key)) {
+        hint!(run, "{READ_AT_START}");
+        throw!("requirement failed: Unknown Dynamic Configuration '{key}'.");
+    } else if !config.is_empty() {
+        hint!(run, "{}", throttles::NO_EFFECT);
+    }
+    let entity = entity_path(resource);
+    run.write(&format!("/config/{entity}"), znodes::encode_topic_config(&config))?;
+    let notice = znodes::encode_config_change(&entity);
     let path = format!("{}/config_change_", znodes::CONFIG_CHANGES);
     run.create(&path, notice, PersistentSequential).map(drop)
 }

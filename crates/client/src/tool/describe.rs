@@ -28,9 +28,13 @@ impl Partition<'_> {
     }
 }
 
+fn resources(names: &[Name]) -> Vec<ConfigResource> {
+    names.iter().cloned().map(ConfigResource::Topic).collect()
+}
+
 fn from_zookeeper<'a>(run: &mut Run, names: &'a [Name]) -> Step<Vec<Topic<'a>>> {
     let assignments = run.assignments(names)?;
-    let configs = configs::from_znodes(run, names)?;
+    let configs = configs::from_znodes(run, &resources(names))?;
     let mut paths = names.iter().zip(&assignments).flat_map(|(name, all)| {
         (0..all.len() as i32).map(|index| znodes::state_path(&TopicPartition::new(name, index)))
     });
@@ -49,8 +53,7 @@ fn from_zookeeper<'a>(run: &mut Run, names: &'a [Name]) -> Step<Vec<Topic<'a>>> 
 
 fn from_broker<'a, 'r: 'a>(run: &mut Run<'r>, names: &'a [Name]) -> Step<Vec<Topic<'a>>> {
     let known = run.metadata("describeTopics")?.1;
-    let resources: Vec<_> = names.iter().cloned().map(ConfigResource::Topic).collect();
-    let configs = configs::from_broker(run, &resources)?;
+    let configs = configs::from_broker(run, &resources(names))?;
     let moves = if names.is_empty() { &[] } else { run.reassignments()? };
     let mut topics = Vec::new();
     for (name, entries) in names.iter().zip(configs) {

@@ -2,6 +2,7 @@
 //! function can wait.
 
 mod catalog;
+mod config_defaults;
 mod configs;
 mod delete_records;
 mod describe;
@@ -9,6 +10,7 @@ mod dump_log;
 mod election;
 mod files;
 mod get_offsets;
+mod groups;
 mod leaders;
 mod options;
 mod pattern;
@@ -17,9 +19,12 @@ mod reassign;
 mod run;
 mod run_class;
 mod servers;
+mod throttles;
 mod topics;
 mod zk_cli;
+mod zk_commands;
 mod zk_text;
+mod zk_tree;
 
 use tideline_base::{Dice, Name};
 use tideline_protocol::{ConfigError, Profile};
@@ -131,6 +136,7 @@ impl Run<'_> {
             "kafka-reassign-partitions.sh" => reassign::main(self),
             "kafka-preferred-replica-election.sh" => election::through_zookeeper(self),
             "kafka-leader-election.sh" => election::through_controller(self),
+            "kafka-consumer-groups.sh" => groups::main(self),
             "kafka-get-offsets.sh" => get_offsets::script(self),
             "kafka-delete-records.sh" => delete_records::main(self),
             "kafka-dump-log.sh" => dump_log::script(self),

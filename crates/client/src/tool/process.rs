@@ -8,7 +8,7 @@ use tideline_zookeeper::{Client as ZooKeeper, Notice};
 
 use super::run::{Answer, Call, Halt, Run, Target};
 use super::servers::Servers;
-use super::{Tool, ToolEvent, zk_text};
+use super::{Tool, ToolEvent, zk_cli, zk_text};
 use crate::admin::{PATIENCE, START_UP};
 use crate::cluster::Cluster;
 use crate::timer::Timer;
@@ -49,6 +49,8 @@ pub(crate) struct Process {
     servers: Option<Servers>,
     zookeeper: Option<ZooKeeper<()>>,
     has_called_kafka: bool,
+    /// As it was when the line began.
+    zk_cli: zk_cli::Memory,
 }
 
 fn emit(event: ToolEvent, fx: &mut ClientEffects) {
@@ -76,6 +78,7 @@ impl Process {
             servers: None,
             zookeeper: None,
             has_called_kafka: false,
+            zk_cli: zk_cli::Memory::default(),
         }
     }
 
@@ -108,17 +111,36 @@ impl Process {
             Input::Timer(ClientTimer(Timer::ZooKeeper(timer))) => Input::Timer(timer),
             _ => return Some(input),
         };
-        match zookeeper.handle(input, fx)? {
+        let was_connected = zookeeper.is_connected();
+        let notice = zookeeper.handle(input, fx);
+        let news = match (&notice, was_connected, zookeeper.is_connected()) {
+            (Some(Notice::Watch(change)), ..) => Some(zk_text::watched(change)),
+            (Some(Notice::SessionExpired), ..) => Some(zk_text::state_change("Expired")),
+            (None, true, false) => Some(zk_text::state_change("Disconnected")),
+            (_, false, true) => Some(zk_text::state_change("SyncConnected")),
+            _ => None,
+        };
+        self.zk_cli.session = zookeeper.session();
+        if let Some(news) = news.filter(|_| self.zk_cli.prints_watches) {
+            emit(ToolEvent::Printed(news), fx);
+        }
+        match notice? {
             Notice::Done((), outcomes) => self.take(Answer::ZooKeeper(outcomes), cluster, fx),
-            Notice::Watch(change) => emit(ToolEvent::Printed(zk_text::watched(&change)), fx),
             Notice::SessionExpired if self.tool.is_interactive() => {
-                emit(ToolEvent::Printed(zk_text::state_change("Expired")), fx);
-                let hint = "The session of zkCli.sh has expired, and its watches and ephemeral nodes with it. It is opening a new one.";
+                self.close_session(fx);
+                self.zk_cli.is_closed = true;
+                let hint = "The session of zkCli.sh has expired, and its watches and ephemeral nodes with it. `connect` opens a new one.";
                 emit(ToolEvent::Hint(hint.into()), fx);
             }
             _ => {}
         }
         None
+    }
+
+    fn close_session(&mut self, fx: &mut ClientEffects) {
+        if let Some(zookeeper) = self.zookeeper.take() {
+            zookeeper.leave(fx);
+        }
     }
 
     pub(crate) fn answered(
@@ -155,7 +177,7 @@ impl Process {
         if !Timer::GiveUp.is_running(fx) {
             match self.phase {
                 Phase::Starting => self.run(cluster, fx),
-                Phase::Calling { call: Call::Sleep(_), .. } => {
+                Phase::Calling { call: Call::Sleep(_) | Call::CloseSession, .. } => {
                     self.take(Answer::Woke(fx.now()), cluster, fx)
                 }
                 Phase::Calling { .. } => {
@@ -201,8 +223,10 @@ impl Process {
 
     fn run(&mut self, cluster: &mut Cluster, fx: &mut ClientEffects) {
         let mut run = Run::new(&self.tool, cluster.profile, self.dice.clone(), &self.answers);
+        run.zk_cli = self.zk_cli.clone();
         let result = run.main(self.line.as_deref());
-        let Run { events, servers, abandons_session, quits, .. } = run;
+        let Run { events, servers, abandons_session, quits, zk_cli, .. } = run;
+        self.zk_cli.prints_watches = zk_cli.prints_watches;
         for event in events.into_iter().skip(self.events_emitted) {
             self.events_emitted += 1;
             emit(event, fx);
@@ -218,9 +242,9 @@ impl Process {
             }
             Ok(()) => {}
         }
+        self.zk_cli = zk_cli;
         let has_read_all = self.tool.input.is_some() && self.piped_lines.is_empty();
-        let exits =
-            quits || has_read_all || !self.tool.is_interactive() || self.zookeeper.is_none();
+        let exits = quits || has_read_all || !self.tool.is_interactive() || self.servers.is_none();
         if let Some(zookeeper) = self.zookeeper.as_mut().filter(|_| exits && !abandons_session) {
             zookeeper.close(fx);
         }
@@ -244,6 +268,10 @@ impl Process {
                     client
                 });
                 zookeeper.call((), ops.clone(), fx);
+            }
+            Call::CloseSession => {
+                self.close_session(fx);
+                fx.after(Millis::ZERO, Timer::GiveUp);
             }
             Call::Sleep(span) => fx.after(*span, Timer::GiveUp),
             Call::Kafka(..) if !self.has_called_kafka => {

@@ -3,30 +3,28 @@
 use serde_json::Value;
 use tideline_base::{Map, Name, join};
 use tideline_protocol::znodes::{self, ReassignmentPlan};
-use tideline_protocol::{
-    AdminRequest, AdminResponse, BrokerId, ConfigResource, ErrorCode, TopicPartition,
-};
+use tideline_protocol::{AdminRequest, AdminResponse, BrokerId, ErrorCode, TopicPartition};
 use tideline_zookeeper::CreateMode::Persistent;
 
 use super::catalog::broker_ids;
-use super::configs;
 use super::options::{Flags, Options, duplicate};
 use super::run::{
     Run, Step, Target, default_message, exception, exit, hint, lacking, report, say, throw,
 };
+use super::throttles;
 
 const FLAGS: Flags = Flags {
     summary: "This command moves topic partitions between replicas.",
-    shared: "generate execute verify topics-to-move-json-file= broker-list= reassignment-json-file= disable-rack-aware !throttle",
+    shared: "generate execute verify topics-to-move-json-file= broker-list= reassignment-json-file= disable-rack-aware throttle=",
     old: "zookeeper=",
-    new: "bootstrap-server= list cancel additional preserve-throttles !replica-alter-log-dirs-throttle !timeout !bootstrap-controller !command-config",
+    new: "bootstrap-server= list cancel additional preserve-throttles !replica-alter-log-dirs-throttle !timeout !command-config",
 };
 
 const PLAN_FILE: &str = "reassignment-json-file";
 const TOPICS_FILE: &str = "topics-to-move-json-file";
 const FOR_GENERATE: &str = "topics-to-move-json-file broker-list disable-rack-aware";
 
-type Replicas = Map<TopicPartition, Vec<BrokerId>>;
+pub(super) type Replicas = Map<TopicPartition, Vec<BrokerId>>;
 
 pub(super) fn main(run: &mut Run) -> Step {
     let Some(options) = run.options(&FLAGS)? else { return Ok(()) };
@@ -35,17 +33,18 @@ pub(super) fn main(run: &mut Run) -> Step {
         exit!("Command must include exactly one action: --generate, --execute{rest}");
     };
     run.connect(&options)?;
-    options.refuse_conflicts(&[
-        ("generate", "reassignment-json-file additional preserve-throttles"),
-        ("execute", FOR_GENERATE),
-        ("verify", FOR_GENERATE),
-        ("cancel", FOR_GENERATE),
-        ("list", FOR_GENERATE),
-        ("list", "reassignment-json-file preserve-throttles"),
-        ("additional", "verify cancel list"),
-    ])?;
     if run.servers.is_zookeeper {
         require_files(&options, action)?;
+        options.refuse_conflicts(&[
+            ("generate", PLAN_FILE),
+            ("execute", FOR_GENERATE),
+            ("verify", FOR_GENERATE),
+        ])?;
+        if options.has("throttle") && action != "execute" {
+            hint!(run, "Only --execute takes notice of --throttle.");
+        }
+    } else {
+        refuse_strays(&options, action)?;
     }
     let result = match action {
         "generate" => generate(run, &options),
@@ -57,6 +56,23 @@ pub(super) fn main(run: &mut Run) -> Step {
         }),
     };
     report(run.dialect.pick("Partitions reassignment failed due to ", "Error: "), result)
+}
+
+fn refuse_strays(options: &Options, action: &str) -> Step {
+    for (flag, actions) in [
+        (PLAN_FILE, "execute verify cancel"),
+        (TOPICS_FILE, "generate"),
+        ("broker-list", "generate"),
+        ("disable-rack-aware", "generate"),
+        ("additional", "execute"),
+        ("throttle", "execute"),
+        ("preserve-throttles", "verify cancel"),
+    ] {
+        if options.has(flag) && !actions.contains(action) {
+            exit!("Option \"[{flag}]\" can't be used with action \"[{action}]\"");
+        }
+    }
+    Ok(())
 }
 
 /// 0.10 has words of its own for these.
@@ -80,7 +96,7 @@ pub(super) fn label(run: &Run, name: &TopicPartition) -> String {
     run.dialect.pick(format!("[{},{}]", name.topic, name.partition), name.to_string())
 }
 
-fn plural(count: usize) -> &'static str {
+pub(super) fn plural(count: usize) -> &'static str {
     if count == 1 { "" } else { "s" }
 }
 
@@ -93,7 +109,7 @@ pub(super) fn hint_at_format(run: &mut Run, text: &str, example: &str) {
     hint!(run, "{flaw}. Write it in single quotes, like this: echo '{example}' > FILE");
 }
 
-fn topics_of(plan: &ReassignmentPlan) -> Vec<Name> {
+pub(super) fn topics_of(plan: &ReassignmentPlan) -> Vec<Name> {
     let mut topics = Vec::new();
     for (name, _) in plan {
         if let Err(at) = topics.binary_search(&name.topic) {
@@ -216,6 +232,7 @@ fn check_plan(run: &Run, plan: &ReassignmentPlan) -> Step<Replicas> {
 
 fn execute(run: &mut Run, options: &Options, plan: &ReassignmentPlan) -> Step {
     let targets = check_plan(run, plan)?;
+    let rate = options.number::<i64>("throttle")?.filter(|rate| *rate >= 0);
     let is_direct = run.servers.is_zookeeper;
     if !is_direct && !options.has("additional") && !run.reassignments()?.is_empty() {
         exit!(
@@ -247,14 +264,19 @@ fn execute(run: &mut Run, options: &Options, plan: &ReassignmentPlan) -> Step {
     };
     run.make_room_for(plan.iter().map(new_in).sum())?;
     if is_direct && run.op(tideline_zookeeper::Op::get(znodes::REASSIGNMENT))?.is_ok() {
-        exit!("There is an existing assignment running.");
+        let Some(rate) = rate else { exit!("There is an existing assignment running.") };
+        say!(run, "There is an existing assignment running.");
+        return throttles::limit_brokers(run, &targets, &current, rate);
     }
     current.retain(|name, _| is_direct || targets.contains_key(name));
-    let current = as_json(run, &current);
+    let rollback = as_json(run, &current);
     say!(
         run,
-        "Current partition replica assignment\n\n{current}\n\nSave this to use as the --{PLAN_FILE} option during rollback"
+        "Current partition replica assignment\n\n{rollback}\n\nSave this to use as the --{PLAN_FILE} option during rollback"
     );
+    if let Some(rate) = rate {
+        throttles::set(run, &targets, &current, rate)?;
+    }
     if is_direct {
         if !run.create(znodes::REASSIGNMENT, znodes::encode_reassignment(plan), Persistent)? {
             exit!("There is an existing assignment running.");
@@ -320,37 +342,15 @@ fn verify(run: &mut Run, options: &Options, plan: &ReassignmentPlan) -> Step {
     }
     if !is_direct {
         let is_over = moving.is_empty();
-        let notice = if is_over { clear_throttles(run, options, plan)? } else { String::new() };
+        let notice = if is_over { throttles::clear(run, options, plan)? } else { String::new() };
         run.print(format!("\n{notice}").trim_end().to_owned());
+    } else if plan
+        .iter()
+        .all(|(name, target)| !moving.contains(name) && current.get(name) == Some(target))
+    {
+        throttles::clear_znodes(run, plan)?;
     }
     Ok(())
-}
-
-/// It does so whether or not there are any. Returns what to print.
-fn clear_throttles(run: &mut Run, options: &Options, plan: &ReassignmentPlan) -> Step<String> {
-    if options.has("preserve-throttles") {
-        return Ok(String::new());
-    }
-    let mut ids: Vec<_> = run.brokers()?.iter().map(|broker| broker.id).collect();
-    for id in plan.iter().flat_map(|(_, targets)| targets) {
-        if !ids.contains(id) {
-            ids.push(*id);
-        }
-    }
-    let topics = topics_of(plan);
-    let of_brokers = ids.iter().map(|id| (ConfigResource::Broker(Some(*id)), "rate"));
-    let of_topics = topics.iter().map(|topic| (ConfigResource::Topic(topic.clone()), "replicas"));
-    for (resource, kind) in of_brokers.chain(of_topics) {
-        let deletion = |side| (format!("{side}.replication.throttled.{kind}"), None);
-        configs::change(run, resource, vec![deletion("leader"), deletion("follower")])?;
-    }
-    Ok(format!(
-        "Clearing broker-level throttles on broker{} {}\nClearing topic-level throttles on topic{} {}",
-        plural(ids.len()),
-        join(&ids, ","),
-        plural(topics.len()),
-        join(&topics, ",")
-    ))
 }
 
 fn list(run: &mut Run) -> Step {
@@ -386,7 +386,7 @@ fn cancel(run: &mut Run, options: &Options, plan: &ReassignmentPlan) -> Step {
         alter(run, changes, &format!("Error cancelling partition reassignment{s} for:"))?;
         say!(run, "Successfully cancelled partition reassignment{s} for: {}", join(chosen, ","));
     }
-    let notice = clear_throttles(run, options, plan)?;
+    let notice = throttles::clear(run, options, plan)?;
     say!(run, "None of the specified partition moves are active.{notice}");
     Ok(())
 }

@@ -12,7 +12,7 @@ use tideline_protocol::{
 use tideline_zookeeper::{CreateMode, Error, Op, Outcome, children, data};
 
 use super::servers::Servers;
-use super::{Tool, ToolEvent};
+use super::{Tool, ToolEvent, zk_cli};
 
 /// The box keeps each `?` small, and the page's download with it.
 pub(super) type Step<T = ()> = Result<T, Box<Halt>>;
@@ -87,6 +87,7 @@ pub(super) enum Call {
     ZooKeeper(Vec<Op>),
     Kafka(Target, Vec<Rc<Request>>),
     Sleep(Millis),
+    CloseSession,
 }
 
 #[derive(Clone, Debug)]
@@ -109,6 +110,7 @@ pub(super) struct Run<'a> {
     /// The session is left to expire instead of being closed.
     pub(super) abandons_session: bool,
     pub(super) quits: bool,
+    pub(super) zk_cli: zk_cli::Memory,
     answers: std::slice::Iter<'a, Answer>,
 }
 
@@ -124,6 +126,7 @@ impl<'a> Run<'a> {
             events: Vec::new(),
             abandons_session: false,
             quits: false,
+            zk_cli: zk_cli::Memory::default(),
             answers: answers.iter(),
         }
     }
@@ -166,6 +169,11 @@ impl<'a> Run<'a> {
             Some(Answer::Woke(now)) => Ok(*now),
             _ => Err(Box::new(Halt::Waiting(Call::Sleep(span)))),
         }
+    }
+
+    /// The next call to ZooKeeper opens a new one.
+    pub(super) fn close_session(&mut self) -> Step {
+        self.answers.next().map(drop).ok_or_else(|| Box::new(Halt::Waiting(Call::CloseSession)))
     }
 
     /// `None` if no server answered in time.
@@ -310,6 +318,12 @@ pub(super) fn default_message(error: ErrorCode) -> &'static str {
         ErrorCode::InvalidTopicException => {
             "The request attempted to perform an operation on an invalid topic."
         }
+        ErrorCode::NonEmptyGroup => "The group is not empty.",
+        ErrorCode::GroupIdNotFound => "The group id does not exist.",
+        ErrorCode::GroupSubscribedToTopic => {
+            "Deleting offsets of a topic is forbidden while the consumer group is actively subscribed to it."
+        }
+        ErrorCode::UnknownMemberId => "The coordinator is not aware of this member.",
         ErrorCode::TopicDeletionDisabled => "Topic deletion is disabled.",
         ErrorCode::InvalidReplicaAssignment => "Replica assignment is invalid.",
         ErrorCode::ReassignmentInProgress => "A partition reassignment is in progress.",
@@ -324,6 +338,7 @@ pub(super) fn exception(error: ErrorCode, message: &str) -> String {
         ErrorCode::InvalidConfig => "InvalidConfiguration".into(),
         ErrorCode::InvalidTopicException => "InvalidTopic".into(),
         ErrorCode::RequestTimedOut => "Timeout".into(),
+        ErrorCode::NonEmptyGroup => "GroupNotEmpty".into(),
         ErrorCode::UnknownServerError => "UnknownServer".into(),
         _ => format!("{error:?}"),
     };

@@ -3,7 +3,7 @@
 use tideline_base::{did_you_mean, join};
 
 use super::run::{Run, Step, exit, hint, lacking};
-use super::{configs, delete_records, dump_log, election, get_offsets, reassign, topics};
+use super::{configs, delete_records, dump_log, election, get_offsets, groups, reassign, topics};
 
 /// A class's name, its package in 0.10 and in 3.9 (empty where there is none), and its `main`.
 type Class = (&'static str, &'static str, &'static str, fn(&mut Run) -> Step);
@@ -12,10 +12,11 @@ const ADMIN: &str = "kafka.admin";
 const OLD_TOOLS: &str = "kafka.tools";
 const TOOLS: &str = "org.apache.kafka.tools";
 
-const CLASSES: [Class; 8] = [
+const CLASSES: [Class; 9] = [
     ("DumpLogSegments", OLD_TOOLS, OLD_TOOLS, dump_log::main),
     ("GetOffsetShell", OLD_TOOLS, TOOLS, get_offsets::main),
     ("TopicCommand", ADMIN, TOOLS, topics::main),
+    ("ConsumerGroupCommand", ADMIN, "org.apache.kafka.tools.consumer.group", groups::main),
     ("ConfigCommand", ADMIN, ADMIN, configs::main),
     ("ReassignPartitionsCommand", ADMIN, "org.apache.kafka.tools.reassign", reassign::main),
     ("PreferredReplicaLeaderElectionCommand", ADMIN, "", election::through_zookeeper),

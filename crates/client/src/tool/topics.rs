@@ -4,7 +4,8 @@ use std::rc::Rc;
 
 use tideline_base::{Millis, Name, join};
 use tideline_protocol::{
-    AdminRequest, ErrorCode, NewTopic, OFFSETS_TOPIC, Request, Response, placement, znodes,
+    AdminRequest, ConfigResource, ErrorCode, NewTopic, OFFSETS_TOPIC, PartitionState, Request,
+    Response, placement, znodes,
 };
 use tideline_zookeeper::CreateMode::Persistent;
 
@@ -19,7 +20,7 @@ const FLAGS: Flags = Flags {
     summary: "Create, delete, describe, or change a topic.",
     shared: "create list describe alter delete topic= partitions= replication-factor= replica-assignment= config=… delete-config=… if-exists if-not-exists under-replicated-partitions unavailable-partitions topics-with-overrides",
     old: "zookeeper= disable-rack-aware force",
-    new: "bootstrap-server= exclude-internal under-min-isr-partitions at-min-isr-partitions !topic-id !partition-size-limit-per-response !command-config",
+    new: "bootstrap-server= exclude-internal under-min-isr-partitions at-min-isr-partitions topic-id= !partition-size-limit-per-response !command-config",
 };
 
 const NOT_DESCRIBE: &str = "alter create list delete topics-with-overrides";
@@ -58,6 +59,16 @@ pub(super) fn main(run: &mut Run) -> Step {
     if !matches!(action, "list" | "describe") {
         options.required("topic")?;
     }
+    if action == "describe"
+        && options.has("if-exists")
+        && !(options.has("topic") || options.has("topic-id"))
+        && !run.servers.is_zookeeper
+    {
+        exit!("--topic or --topic-id is required to describe a topic");
+    }
+    if action != "describe" && options.has("topic-id") {
+        hint!(run, "Only --describe takes notice of --topic-id.");
+    }
     if action == "alter" && options.has("replication-factor") {
         hint!(
             run,
@@ -79,6 +90,9 @@ pub(super) fn main(run: &mut Run) -> Step {
 /// The topics that `--topic` matches.
 fn chosen(run: &mut Run, options: &Options) -> Step<Vec<Name>> {
     let pattern = Pattern::parse(options.value("topic").unwrap_or(".*"))?;
+    if let Some(id) = options.value("topic-id").filter(|_| options.has("describe")) {
+        return with_id(run, options, id);
+    }
     let mut topics = run.topic_names()?;
     let hides_internal = options.has("exclude-internal");
     topics.retain(|name| pattern.matches(name) && !(hides_internal && &**name == OFFSETS_TOPIC));
@@ -92,6 +106,15 @@ fn chosen(run: &mut Run, options: &Options) -> Step<Vec<Name>> {
         }
     }
     Ok(topics)
+}
+
+fn with_id(run: &mut Run, options: &Options, id: &str) -> Step<Vec<Name>> {
+    let has_id =
+        |states: &[PartitionState]| states.iter().any(|it| it.topic_id.as_deref() == Some(id));
+    match run.metadata("listTopics")?.1.iter().find(|(_, states)| has_id(states)) {
+        None if !options.has("if-exists") => throw!("TopicId '{id}' does not exist as expected"),
+        found => Ok(found.into_iter().map(|(name, _)| name.clone()).collect()),
+    }
 }
 
 fn list(run: &mut Run, options: &Options) -> Step {
@@ -237,19 +260,19 @@ fn alter(run: &mut Run, options: &Options) -> Step {
     if !run.servers.is_zookeeper {
         if reconfigures {
             let (flag, topic) = (run.server_flag(), options.required("topic")?);
-            let (used, change) = match options.values("config").join(",") {
-                added if !added.is_empty() => ("config", format!("--add-config {added}")),
-                _ => (
-                    "delete-config",
-                    format!("--delete-config {}", options.values("delete-config").join(",")),
-                ),
+            let change = match options.values("config").join(",") {
+                added if !added.is_empty() => format!("--add-config {added}"),
+                _ => format!("--delete-config {}", options.values("delete-config").join(",")),
             };
             hint!(run, "Use: kafka-configs.sh {flag} --alter --topic {topic} {change}");
+        }
+        if options.has("config") {
             exit!(
-                "Option combination \"[[bootstrap-server], [{used}]]\" can't be used with option \"[alter]\" (the kafka-configs CLI supports altering topic configs with a --bootstrap-server option)"
+                "Option combination \"[[bootstrap-server], [config]]\" can't be used with option \"[alter]\" (the kafka-configs CLI supports altering topic configs with a --bootstrap-server option)"
             );
         }
         options.required("partitions")?;
+        options.refuse_conflicts(&[("delete-config", "bootstrap-server")])?;
     } else if !reconfigures && !options.has("partitions") {
         hint!(run, "Without --partitions, --config or --delete-config there is nothing to alter.");
     }
@@ -261,7 +284,8 @@ fn alter(run: &mut Run, options: &Options) -> Step {
                 "WARNING: Altering topic configuration from this script has been deprecated and may be removed in future releases.\n         Going forward, please use kafka-configs.sh for this functionality"
             );
             let added = settings(&options.values("config"), "topic")?;
-            configs::rewrite(run, &topic, added, &options.values("delete-config"), false)?;
+            let resource = ConfigResource::Topic(topic.clone());
+            configs::rewrite(run, &resource, added, &options.values("delete-config"), false)?;
             say!(run, "Updated config for topic \"{topic}\".");
         }
         if let Some(count) = options.number::<i32>("partitions")? {

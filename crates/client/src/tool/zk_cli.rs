@@ -1,26 +1,27 @@
-//! `zkCli.sh` and `zookeeper-shell.sh`, as in ZooKeeper 3.8.
+//! `zkCli.sh` and `zookeeper-shell.sh`, as in ZooKeeper 3.8: the client's start, and the commands
+//! that concern the client itself.
 
-use tideline_base::{Map, Millis, Name, did_you_mean, join};
-use tideline_zookeeper::{CreateMode, Op, Outcome, Reply};
+use tideline_base::{Millis, Name, join};
+use tideline_zookeeper::{Op, SessionId};
 
-use super::run::{Halt, Run, Step, exit, halt, hint, lacking, say};
-use super::zk_text;
+use super::run::{Run, Step, exit, hint, lacking, say};
+use super::zk_commands::{self, usage};
+use super::{zk_text, zk_tree};
 
 /// About as long as the real client takes to try its servers and report a lost connection.
 const PATIENCE: Millis = Millis::seconds(5);
+const DEFAULT_SERVER: &str = "localhost:2181";
 
-/// Each usage line is also the list of that command's flags.
-const COMMANDS: [&str; 8] = [
-    "create [-s] [-e] path [data]",
-    "delete [-v version] path",
-    "deleteall path",
-    "get [-s] [-w] path",
-    "ls [-s] [-w] [-R] path",
-    "quit",
-    "set [-s] [-v version] path data",
-    "stat [-w] path",
-];
-const LACKING: &str = "addWatch addauth close config connect delquota getAcl getAllChildrenNumber getEphemerals history listquota printwatches reconfig redo removewatches setAcl setquota sync version whoami";
+/// What an open client carries from one line to the next.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Memory {
+    pub(super) prints_watches: bool,
+    pub(super) session: Option<SessionId>,
+    /// By `close`, or because the session has expired.
+    pub(super) is_closed: bool,
+    server: Name,
+    history: Vec<Name>,
+}
 
 #[derive(Default)]
 struct Launch<'a> {
@@ -39,6 +40,11 @@ fn launch<'a>(program: &str, mut words: &'a [String]) -> Launch<'a> {
         match words {
             [flag, value, ..] if flag == "-server" => launch.server = Some(value),
             [flag, value, ..] if flag == "-timeout" => launch.timeout = Some(value),
+            // This client always waits.
+            [flag, rest @ ..] if flag == "-waitforconnection" => {
+                words = rest;
+                continue;
+            }
             [flag, ..] if flag.starts_with('-') => {
                 return Launch { other_flag: Some(flag), ..launch };
             }
@@ -55,18 +61,12 @@ pub(super) fn is_interactive(program: &str, arguments: &[String]) -> bool {
     has_server && launch.command.is_empty() && launch.other_flag.is_none()
 }
 
-fn usage() -> String {
-    format!("ZooKeeper -server host:port cmd args\n\t{}", join(COMMANDS, "\n\t"))
-}
-
 pub(super) fn main(run: &mut Run) -> Step {
     let (program, launch) = (run.tool.program, launch(run.tool.program, &run.tool.arguments));
     match launch.other_flag {
         Some("--help") => return run.conclude(usage()),
-        Some(
-            flag @ ("-r" | "-client-configuration" | "-zk-tls-config-file" | "-waitforconnection"),
-        ) => {
-            lacking!("`{flag}`");
+        Some(flag @ ("-r" | "-client-configuration" | "-zk-tls-config-file")) => {
+            lacking!("`{flag}`")
         }
         Some(flag) => {
             hint!(run, "`{flag}` is not understood. Name a server with `-server zk0:2181`.");
@@ -77,32 +77,24 @@ pub(super) fn main(run: &mut Run) -> Step {
         }
         None => {}
     }
-    let server = launch.server.unwrap_or("localhost:2181");
+    let server = launch.server.unwrap_or(DEFAULT_SERVER);
     say!(run, "Connecting to {server}");
-    run.dial(server, true)?;
-    run.servers.patience = PATIENCE;
-    if let Some(text) = launch.timeout {
-        let Ok(timeout) = text.parse::<u32>() else { exit!("For input string: \"{text}\"") };
-        run.servers.session_timeout = Millis(timeout.max(1000).into());
-    }
+    run.zk_cli.prints_watches = true;
+    dial(run, server)?;
     let words: Vec<&str> = launch.command.iter().map(String::as_str).collect();
     if words.is_empty() {
         let editing = if program == "zkCli.sh" { "enabled" } else { "disabled" };
         say!(run, "Welcome to ZooKeeper!\nJLine support is {editing}");
-        hint!(
-            run,
-            "Lines now go to ZooKeeper's client until `quit`: try `ls /`. Tideline's own commands still work."
-        );
+        if run.tool.input.is_none() {
+            hint!(
+                run,
+                "Lines now go to ZooKeeper's client until `quit`: try `ls /`. Tideline's own commands still work."
+            );
+        }
+        return await_session(run);
     }
-    let command = if words.is_empty() { None } else { Some(parse(run, &words)?) };
-    if run.try_zookeeper(vec![Op::Exists { path: "/".into(), watch: false }])?.is_some() {
-        run.print(zk_text::state_change("SyncConnected"));
-    } else if let Some(command) = command {
-        return Err(connection_loss(command.path));
-    }
-    let Some(command) = command else { return Ok(()) };
-    execute(run, &command)?;
-    if command.has('e') {
+    execute(run, &words)?;
+    if zk_commands::parse(&words).is_ok_and(|command| command.has('e')) {
         run.abandons_session = true;
         hint!(
             run,
@@ -112,191 +104,86 @@ pub(super) fn main(run: &mut Run) -> Step {
     Ok(())
 }
 
-pub(super) fn line(run: &mut Run, line: &str) -> Step {
-    let command = parse(run, &zk_text::words(line))?;
-    execute(run, &command)
-}
-
-#[derive(Default)]
-struct Command<'a> {
-    name: &'a str,
-    flags: String,
-    version: Option<i32>,
-    path: &'a str,
-    data: Option<&'a str>,
-}
-
-impl Command<'_> {
-    fn has(&self, flag: char) -> bool {
-        self.flags.contains(flag)
-    }
-}
-
-fn parse<'a>(run: &mut Run, words: &[&'a str]) -> Step<Command<'a>> {
-    let mut words = words.iter().copied();
-    let mut command = Command { name: words.next().unwrap_or_default(), ..Command::default() };
-    let name = command.name;
-    if matches!(name, "help" | "quit") {
-        return Ok(command);
-    }
-    let names = COMMANDS.map(|usage| usage.split(' ').next().unwrap_or_default());
-    let Some(synopsis) = names.iter().position(|known| *known == name).map(|at| COMMANDS[at])
-    else {
-        if LACKING.split(' ').any(|lacking| lacking == name) {
-            lacking!("`{name}`");
-        }
-        hint!(
-            run,
-            "{}",
-            match name {
-                "rmr" => "`rmr` is from ZooKeeper 3.4. Use `deleteall`.".into(),
-                "ls2" => "`ls2` is from ZooKeeper 3.4. Use `ls -s`.".into(),
-                _ => format!(
-                    "ZooKeeper's client has no `{name}`.{} `quit` leaves it.",
-                    did_you_mean(name, names)
-                ),
-            }
-        );
-        exit!("{}\nCommand not found: Command not found {name}", usage());
-    };
-    let mut operands = Vec::new();
-    while let Some(word) = words.next() {
-        match word.strip_prefix('-').filter(|letters| !letters.is_empty()) {
-            None => operands.push(word),
-            Some("-") => operands.extend(words.by_ref()),
-            Some("v") if synopsis.contains("-v") => {
-                let text = words.next().unwrap_or_default();
-                let Ok(version) = text.parse() else { exit!("For input string: \"{text}\"") };
-                command.version = Some(version).filter(|version| *version != -1);
-            }
-            Some("c" | "t" | "b") if matches!(name, "create" | "deleteall") => {
-                lacking!("`{name} {word}`");
-            }
-            Some(letters)
-                if letters.chars().all(|flag| synopsis.contains(&format!("[-{flag}]"))) =>
-            {
-                command.flags += letters
-            }
-            Some(_) => {
-                hint!(run, "Usage: {synopsis}. Put `--` before data that begins with a dash.");
-                exit!(
-                    "org.apache.commons.cli.UnrecognizedOptionException: Unrecognized option: {word}"
-                );
-            }
-        }
-    }
-    if operands.len() < 1 + usize::from(name == "set") {
-        exit!("{synopsis}");
-    }
-    let mut operands = operands.into_iter();
-    command.path = operands.next().unwrap_or_default();
-    command.data = if synopsis.contains("data") { operands.next() } else { None };
-    match (name, operands.next()) {
-        (_, None) => {}
-        ("create", Some(word)) => {
-            lacking!("ACLs (`{word}` would be one: put data with spaces in quotes)");
-        }
-        ("get" | "ls" | "stat", Some(_)) => {
-            say!(
-                run,
-                "'{name} path [watch]' has been deprecated. Please use '{name} [-w] path' instead."
-            );
-            command.flags.push('w');
-        }
-        (_, Some(word)) => {
-            hint!(run, "`{word}` and what follows it is ignored. Usage: {synopsis}")
-        }
-    }
-    // A sequence number completes the name.
-    let is_sequential = name == "create" && command.has('s');
-    zk_text::check_path(&format!("{}{}", command.path, if is_sequential { "0" } else { "" }))?;
-    Ok(command)
-}
-
-fn connection_loss(path: &str) -> Box<Halt> {
-    halt!(Exit, "KeeperErrorCode = ConnectionLoss for {path}")
-}
-
-fn call<'a>(run: &mut Run<'a>, ops: Vec<Op>, path: &str) -> Step<&'a [Outcome]> {
-    run.try_zookeeper(ops)?.ok_or_else(|| connection_loss(path))
-}
-
-fn execute(run: &mut Run, command: &Command) -> Step {
-    let (path, watch, version) = (Name::from(command.path), command.has('w'), command.version);
-    let data = command.data.map(Name::from);
-    let op = match command.name {
-        "help" => return run.conclude(usage()),
-        "quit" => {
-            run.quits = true;
-            return run.conclude(zk_text::state_change("Closed"));
-        }
-        "deleteall" => return delete_all(run, &path),
-        "ls" if command.has('R') => {
-            let paths = subtree(run, &path, watch)?;
-            return run.conclude(join(paths, "\n"));
-        }
-        "ls" => Op::GetChildren { path, watch },
-        "get" => Op::GetData { path, watch },
-        "stat" => Op::Exists { path, watch },
-        "set" => Op::SetData { path, data, version },
-        "delete" => Op::Delete { path, version },
-        _ => {
-            let mode = match (command.has('e'), command.has('s')) {
-                (false, false) => CreateMode::Persistent,
-                (false, true) => CreateMode::PersistentSequential,
-                (true, false) => CreateMode::Ephemeral,
-                (true, true) => CreateMode::EphemeralSequential,
-            };
-            Op::Create { path, data, mode }
-        }
-    };
-    let reply = match &call(run, vec![op], command.path)?[0] {
-        Ok(reply) => reply,
-        Err(error) => exit!("{}", zk_text::error(*error, command.path)),
-    };
-    match reply {
-        Reply::Created(path, _) => return run.conclude(format!("Created {path}")),
-        Reply::Children(names, _) => say!(run, "[{}]", join(names, ", ")),
-        Reply::Data(data, _) => say!(run, "{}", data.as_deref().unwrap_or("null")),
-        _ => {}
-    }
-    if let Some(stat) = reply.stat().filter(|_| command.has('s') || command.name == "stat") {
-        run.print(zk_text::stat(stat));
+fn dial(run: &mut Run, server: &str) -> Step {
+    run.dial(server, true)?;
+    (run.zk_cli.server, run.zk_cli.is_closed, run.servers.patience) =
+        (server.into(), false, PATIENCE);
+    if let Some(text) = launch(run.tool.program, &run.tool.arguments).timeout {
+        let Ok(timeout) = text.parse::<u32>() else { exit!("For input string: \"{text}\"") };
+        run.servers.session_timeout = Millis(timeout.max(1000).into());
     }
     Ok(())
 }
 
-/// In the order of `ls -R`: a znode's children come together, before any of theirs.
-fn subtree(run: &mut Run, root: &Name, watch: bool) -> Step<Vec<Name>> {
-    let mut children: Map<Name, Vec<Name>> = Map::new();
-    let mut level = vec![root.clone()];
-    while !level.is_empty() {
-        let ops = level.iter().map(|path| Op::GetChildren { path: path.clone(), watch });
-        let outcomes = call(run, ops.collect(), root)?;
-        for (path, outcome) in std::mem::take(&mut level).into_iter().zip(outcomes) {
-            let names = match outcome {
-                Err(error) if path == *root => exit!("{}", zk_text::error(*error, root)),
-                _ => outcome.iter().flat_map(Reply::children),
-            };
-            let parent = path.trim_end_matches('/');
-            let paths: Vec<Name> = names.map(|name| format!("{parent}/{name}").into()).collect();
-            level.extend_from_slice(&paths);
-            children.insert(path, paths);
-        }
-    }
-    let (mut listed, mut unvisited) = (vec![root.clone()], vec![root]);
-    while let Some(path) = unvisited.pop() {
-        listed.extend_from_slice(&children[path]);
-        unvisited.extend(children[path].iter().rev());
-    }
-    Ok(listed)
+/// The prompt comes whether or not a server answers, and the client keeps trying.
+fn await_session(run: &mut Run) -> Step {
+    run.try_zookeeper(vec![Op::Exists { path: "/".into(), watch: false }]).map(drop)
 }
 
-fn delete_all(run: &mut Run, root: &Name) -> Step {
-    let paths = subtree(run, root, false)?.into_iter().rev();
-    let deletions = paths.map(|path| Op::Delete { path, version: None }).collect();
-    match call(run, vec![Op::Multi(deletions)], root)? {
-        [Ok(Reply::Multi(_))] => Ok(()),
-        _ => exit!("Failed to delete some node(s) in the subtree!"),
+fn close(run: &mut Run) -> Step {
+    if !std::mem::replace(&mut run.zk_cli.is_closed, true) {
+        run.close_session()?;
+        if run.zk_cli.prints_watches {
+            run.print(zk_text::state_change("Closed"));
+        }
     }
+    Ok(())
+}
+
+pub(super) fn line(run: &mut Run, line: &str) -> Step {
+    run.zk_cli.history.push(line.into());
+    execute(run, &zk_text::words(line))
+}
+
+fn execute(run: &mut Run, words: &[&str]) -> Step {
+    match *words {
+        ["quit", ..] => {
+            run.quits = true;
+            close(run)
+        }
+        ["connect", ..] => {
+            let previous = run.zk_cli.server.clone();
+            close(run)?;
+            dial(run, words.get(1).copied().unwrap_or(&previous))?;
+            await_session(run)
+        }
+        ["history", ..] => {
+            let numbered = run.zk_cli.history.iter().enumerate();
+            let latest = numbered.skip(run.zk_cli.history.len().saturating_sub(11));
+            run.conclude(join(latest.map(|(number, line)| format!("{number} - {line}")), "\n"))
+        }
+        ["redo", number, ..] => redo(run, number),
+        ["printwatches"] => run.conclude(format!(
+            "printwatches is {}",
+            if run.zk_cli.prints_watches { "on" } else { "off" }
+        )),
+        ["printwatches", setting, ..] => {
+            run.zk_cli.prints_watches = setting == "on";
+            Ok(())
+        }
+        _ => {
+            zk_commands::advise(run, words);
+            let command = zk_commands::parse(words)?;
+            if run.zk_cli.is_closed {
+                hint!(run, "The client has no session. `connect` opens a new one.");
+                exit!("Not connected");
+            }
+            if command.name == "close" { close(run) } else { zk_tree::execute(run, &command) }
+        }
+    }
+}
+
+fn redo(run: &mut Run, number: &str) -> Step {
+    let Some((this, earlier)) = run.zk_cli.history.split_last_mut() else {
+        exit!("Command index out of range");
+    };
+    let Some(line) = number.parse().ok().and_then(|at: usize| earlier.get(at)).cloned() else {
+        exit!("Command index out of range");
+    };
+    let words = zk_text::words(&line);
+    if words.first() == Some(&"redo") {
+        exit!("No redoing redos");
+    }
+    *this = line.clone();
+    execute(run, &words)
 }

@@ -10,8 +10,15 @@ pub(super) fn words(line: &str) -> Vec<&str> {
     let (mut words, mut rest) = (Vec::new(), line.trim());
     while let Some(first) = rest.chars().next() {
         let (word, after) = match first {
-            '"' | '\'' => rest[1..].split_once(first).unwrap_or((&rest[1..], "")),
-            _ => rest.split_once(' ').unwrap_or((rest, "")),
+            '"' | '\'' => match rest[1..].split_once(first) {
+                Some(quoted) => quoted,
+                // A quote that is never closed is passed over.
+                None => {
+                    rest = rest[1..].trim_start();
+                    continue;
+                }
+            },
+            _ => rest.split_once([' ', '\t']).unwrap_or((rest, "")),
         };
         words.push(word);
         rest = after.trim_start();

@@ -6,8 +6,8 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use rustix::process::Signal;
 use tideline_base::{Millis, join};
 use tideline_script::{
-    Command, Condition, ConsumerSpec, Line, NodeAction, ProduceSpec, ProducerSpec, Setting,
-    TopicSpec,
+    Command, Condition, ConsumerSpec, Line, NodeAction, Pipeline, ProduceSpec, ProducerSpec,
+    Redirect, Setting, Stage, TopicSpec,
 };
 
 use super::cluster::{CONSOLE, Cluster};
@@ -55,8 +55,11 @@ impl Cluster<'_> {
                 self.machine(&node)?.corrupt(&super::conditions::name(&partition))?;
             }
             Command::Tool { program, arguments } => {
-                let printed = self.tool(program, &arguments)?;
-                self.printed.push((line.text.clone(), printed));
+                self.record_tool(line, program, &arguments, "")?;
+            }
+            Command::Shell(pipelines) => {
+                let (stage, input) = tool_with_text(&pipelines).context(SIMULATOR_ONLY)?;
+                self.record_tool(line, stage.program, &stage.arguments(), input)?;
             }
             Command::WriteFile { name, text } => self.write_file(&name, &text)?,
             Command::Topic(spec) => return self.create_topic(&spec),
@@ -86,6 +89,18 @@ impl Cluster<'_> {
             _ => bail!(SIMULATOR_ONLY),
         }
         Ok(None)
+    }
+
+    fn record_tool(
+        &mut self,
+        line: &Line,
+        program: &str,
+        arguments: &[String],
+        input: &str,
+    ) -> Result<()> {
+        let printed = self.tool(program, arguments, input)?;
+        self.printed.push((line.text.clone(), printed));
+        Ok(())
     }
 
     fn properties(&mut self, name: &str) -> Result<&mut ServerProperties> {
@@ -240,6 +255,14 @@ impl Cluster<'_> {
         })?;
         met.map(drop).ok_or_else(|| anyhow!("real Kafka has {}", seen.trim_end_matches("; ")))
     }
+}
+
+/// One tool, fed by a here-document or a here-string: all the shell that the real side has.
+fn tool_with_text(pipelines: &[Pipeline]) -> Option<(&Stage, &str)> {
+    let [Pipeline { stages, is_background: false, .. }] = pipelines else { return None };
+    let [stage @ Stage { host: None, redirects, .. }] = &stages[..] else { return None };
+    let [Redirect::Text(text)] = &redirects[..] else { return None };
+    stage.is_tool().then_some((stage, text))
 }
 
 fn duration(span: Millis) -> Duration {

@@ -22,6 +22,9 @@ fn server_lists(words: &[String]) -> Vec<&str> {
             lists.push(value);
         }
     }
+    for setting in ["bootstrap.servers=", "metadata.broker.list=", "zookeeper.connect="] {
+        lists.extend(words.iter().filter_map(|word| Some(word.split_once(setting)?.1)));
+    }
     lists
 }
 
@@ -77,6 +80,7 @@ mod tests {
             "--bootstrap-server b0:9092 --broker-list=b7:9092",
             "--zookeeper zk0:2181 --zoo zk7:2181",
             "--bootstrap-server",
+            "--broker-list b0:9092 --producer-property bootstrap.servers=b7:9092",
         ] {
             assert!(!is_allowed(line), "{line}");
         }

@@ -145,7 +145,11 @@ impl Cluster<'_> {
             Role::Client(request) => Some(request),
             _ => None,
         });
-        requests.flatten().filter_map(|word| word.strip_prefix("group.id=")).collect()
+        let of_consumers = requests.flatten().filter_map(|word| word.strip_prefix("group.id="));
+        let typed = self.printed.iter().flat_map(|(line, _)| {
+            line.split(" --group ").skip(1).chain(line.split("group.id=").skip(1))
+        });
+        of_consumers.chain(typed.filter_map(|rest| rest.split_whitespace().next())).collect()
     }
 
     pub(super) fn group(&self, name: &str) -> Result<Group> {

@@ -58,12 +58,6 @@ impl Process {
     }
 
     /// Appends both its output streams to `log`.
-    pub(super) fn spawn_unpiped(mut command: Command, log: &Path) -> Result<Process> {
-        let log = File::options().append(true).open(log)?;
-        Process::start(command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log))
-    }
-
-    /// The same, for one that reads lines.
     pub(super) fn spawn_with_input(
         mut command: Command,
         log: &Path,

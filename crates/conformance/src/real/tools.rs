@@ -1,6 +1,7 @@
 //! Runs Kafka's and ZooKeeper's own command-line tools, on the console machine.
 
 use std::fs;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -38,6 +39,9 @@ fn main_class(program: &str, profile: Profile) -> Result<&'static str> {
         ("kafka-get-offsets.sh", V3_9) => "org.apache.kafka.tools.GetOffsetShell",
         ("kafka-delete-records.sh", V3_9) => "org.apache.kafka.tools.DeleteRecordsCommand",
 
+        ("kafka-console-producer.sh", _) => "kafka.tools.ConsoleProducer",
+        ("kafka-console-consumer.sh", V0_10) => "kafka.tools.ConsoleConsumer",
+        ("kafka-console-consumer.sh", V3_9) => "org.apache.kafka.tools.consumer.ConsoleConsumer",
         ("zkCli.sh" | "zookeeper-shell.sh", _) => ZK_CLI,
         _ => bail!("the harness cannot run {program} in profile {profile}"),
     })
@@ -45,7 +49,12 @@ fn main_class(program: &str, profile: Profile) -> Result<&'static str> {
 
 impl Cluster<'_> {
     /// What a script's tool prints, without its log.
-    pub(super) fn tool(&mut self, program: &str, arguments: &[String]) -> Result<String> {
+    pub(super) fn tool(
+        &mut self,
+        program: &str,
+        arguments: &[String],
+        input: &str,
+    ) -> Result<String> {
         let mut words = arguments.to_vec();
         let class = match program {
             "kafka-run-class.sh" if !words.is_empty() => words.remove(0),
@@ -57,12 +66,13 @@ impl Cluster<'_> {
         }
         guard::check_servers(&words, &self.servers())?;
         if class != ZK_CLI {
-            return self.run_class(self.release, "silent", &class, &words);
+            return self.run_class(self.release, "silent", &class, &words, input);
         }
         // Tideline's zkCli is that of ZooKeeper 3.8 in both profiles.
         let newest = Release::install(Profile::V3_9)?;
+        ensure!(input.is_empty(), "type lines into an open client instead");
         if words.len() > 2 {
-            return self.run_class(&newest, "silent", ZK_CLI, &words);
+            return self.run_class(&newest, "silent", ZK_CLI, &words, "");
         }
         let (client, greeting) =
             OpenClient::start(self.command(&newest, "silent", "Prompted", &words)?)?;
@@ -77,12 +87,12 @@ impl Cluster<'_> {
         let files = words.get_mut(at + 1).context("give --files a value")?;
         files.split(',').try_for_each(guard::check_path)?;
         *files = join(files.split(',').map(|path| format!("{root}{path}")), ",");
-        Ok(self.run_class(self.release, "silent", DUMP_LOG, &words)?.replace(root, ""))
+        Ok(self.run_class(self.release, "silent", DUMP_LOG, &words, "")?.replace(root, ""))
     }
 
     /// What a class prints, with the warnings that it logs.
     pub(crate) fn run_tool(&self, class: &str, arguments: &[&str]) -> Result<String> {
-        self.run_class(self.release, "tools", class, arguments)
+        self.run_class(self.release, "tools", class, arguments, "")
     }
 
     pub(super) fn write_file(&self, name: &str, text: &str) -> Result<()> {
@@ -120,10 +130,13 @@ impl Cluster<'_> {
         logging: &str,
         class: &str,
         arguments: &[impl AsRef<str>],
+        input: &str,
     ) -> Result<String> {
         let printed = tempfile::NamedTempFile::new()?;
         let java = self.command(release, logging, class, arguments)?;
-        let mut tool = Process::spawn_unpiped(java, printed.path())?;
+        let (mut tool, mut pipe) = Process::spawn_with_input(java, printed.path())?;
+        pipe.write_all(input.as_bytes())?;
+        drop(pipe);
         wait_for(class, || Ok(tool.has_exited()))?;
         Ok(without_option_table(&String::from_utf8_lossy(&fs::read(printed)?)))
     }

@@ -29,7 +29,9 @@ fn topic_settings_are_added_listed_and_deleted() {
         terminal
             .fails(&format!("{TOPIC} --alter --add-config segment.ms=soon"), "Invalid value soon");
         terminal.fails(&format!("{TOPIC} --alter --add-config segment.ms"), "\"key=val\"");
-        terminal.fails(&format!("{TOPIC}t --alter --add-config segment.ms=5"), "does not");
+        let hint =
+            terminal.fails(&format!("{TOPIC}t --alter --add-config segment.ms=5"), "Error while");
+        assert_says(&hint, "There is no topic `tt`");
         assert_eq!(terminal.output(&format!("{TOPIC} --describe")), described);
     }
 }
@@ -60,4 +62,21 @@ fn a_running_broker_refuses_a_read_only_key() {
         "server.properties",
     );
     assert!(!terminal.has_znode("/config/brokers/1"));
+}
+
+#[test]
+fn all_shows_what_a_topic_inherits() {
+    let mut terminal = new("--set log.retention.minutes=2 --set compression.type=gzip\ntopic t");
+    let topic = terminal.output("kafka-configs.sh SERVER --describe --topic t --all");
+    assert_says(&topic, "\n  retention.ms=120000 sensitive=false synonyms={}\n");
+    assert_says(
+        &topic,
+        "\n  compression.type=gzip sensitive=false synonyms={STATIC_BROKER_CONFIG:",
+    );
+    let broker = terminal.output("kafka-configs.sh SERVER --describe --broker 1 --all");
+    assert_says(&broker, "\n  broker.id=1 sensitive=false synonyms={STATIC_BROKER_CONFIG:");
+    assert_says(
+        &broker,
+        "\n  num.partitions=1 sensitive=false synonyms={DEFAULT_CONFIG:num.partitions=1}\n",
+    );
 }

@@ -4,6 +4,7 @@ mod clients;
 mod configs;
 mod delete_records;
 mod dump_log;
+mod groups;
 mod offsets;
 mod options;
 mod pasted;

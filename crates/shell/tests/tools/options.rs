@@ -100,16 +100,19 @@ fn what_tideline_lacks_is_refused_and_changes_nothing() {
     let mut terminal = new("");
     let before = terminal.session.state();
     for (line, words) in [
-        ("kafka-reassign-partitions.sh SERVER --execute --throttle 10", "`--throttle`"),
+        ("kafka-reassign-partitions.sh SERVER --execute --timeout 10", "`--timeout`"),
         ("kafka-configs.sh SERVER --describe --entity-type users", "`users`"),
         ("kafka-topics.sh SERVER --list --topic 'a{2}'", "regular expression"),
-        ("echo a > f; kafka-topics.sh SERVER --describe --topic-id x | grep t", "`--topic-id`"),
+        (
+            "echo a > f; kafka-topics.sh SERVER --describe --command-config f | grep t",
+            "`--command-config`",
+        ),
         ("kafka-producer-perf-test.sh --topic t", "`producer p1"),
         ("bin/kafka-server-start.sh config/kraft/server.properties", "not KRaft"),
         ("KAFKA_CLUSTER_ID=\"$(bin/kafka-storage.sh random-uuid)\"", "not KRaft"),
         ("bin/connect-standalone.sh a.properties", "Kafka Connect"),
         ("kafka-acls.sh --list", "does not have"),
-        ("zkCli.sh getAcl /", "`getAcl`"),
+        ("zkCli.sh listquota /", "`listquota`"),
         ("tail -f /tmp/x", "has no `-f`"),
         ("vi config/server.properties", "`set b0 KEY=VALUE`"),
         ("for i in 1 2; do echo a; done", "no loops"),

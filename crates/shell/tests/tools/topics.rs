@@ -164,3 +164,14 @@ fn limits_hold() {
         assert_eq!(terminal.session.world().partitions().len(), 1);
     }
 }
+
+#[test]
+fn a_topic_can_be_described_by_its_id() {
+    let mut terminal = new("\ntopic a\ntopic b");
+    let by_name = terminal.output("kafka-topics.sh SERVER --describe --topic b");
+    let id = &by_name.split_once("TopicId: ").unwrap().1[..22];
+    assert_eq!(
+        terminal.output(&format!("kafka-topics.sh SERVER --describe --topic-id={id}")),
+        by_name
+    );
+}

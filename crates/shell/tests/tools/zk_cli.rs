@@ -54,11 +54,35 @@ fn errors_leave_it_open() {
     ] {
         terminal.fails(line, words);
     }
-    assert_says(&terminal.fails("rmr /brokers", "Command not found"), "`deleteall`");
-    assert_says(&terminal.fails("ls2 /brokers", "Command not found"), "`ls -s`");
+    assert_says(&terminal.fails("gte /brokers", "Command not found"), "`get`");
+    terminal.refuses("setAcl /a world:anyone:r", "`setAcl`");
+    terminal.refuses("create -c /a", "container");
     terminal.refuses("zkCli.sh", "open already");
     terminal.output("quit");
     terminal.refuses("get /", "open that first");
+}
+
+#[test]
+fn the_commands_of_3_4_run_with_a_hint() {
+    let mut terminal = old(OPEN);
+    let (listed, same) =
+        (terminal.run("create /a\ncreate /a/b\nls2 /a"), terminal.output("ls -s /a"));
+    assert_eq!(listed.output, same);
+    assert_says(&listed.hints[0], "`ls -s`");
+    assert_says(&terminal.run("rmr /a").hints[0], "`deleteall`");
+    assert!(!terminal.has_znode("/a"));
+}
+
+#[test]
+fn an_expired_session_stays_closed_until_connect() {
+    let mut terminal = old(OPEN);
+    let output = terminal.output("create -e /mine\nkill zk0\nwait 1m\nstart zk0\nwait 5s");
+    let said: String = terminal.session.entries().iter().map(|entry| &*entry.output).collect();
+    assert_says(&said, "state:Expired");
+    assert!(!output.contains("SyncConnected") && !terminal.has_znode("/mine"));
+    assert_says(&terminal.fails("ls /", "Not connected"), "`connect`");
+    assert_says(&terminal.output("connect"), "state:SyncConnected");
+    assert_eq!(terminal.output("ls /brokers/ids"), "[0, 1, 2]\n");
 }
 
 #[test]
@@ -87,8 +111,15 @@ fn a_watch_fires_once() {
 #[test]
 fn it_outlives_an_outage() {
     let mut terminal = old(OPEN);
-    terminal.fails("kill zk0\ncreate /lost", "KeeperErrorCode = ConnectionLoss for /lost");
-    assert_eq!(terminal.output("start zk0\nls /brokers/ids"), "[0, 1, 2]\n");
+    assert_says(
+        &terminal.fails("kill zk0\ncreate /lost", "state:Disconnected"),
+        "No ZooKeeper server answered",
+    );
+    terminal.fails("create /lost", "KeeperErrorCode = ConnectionLoss for /lost");
+    assert_says(
+        &terminal.output("start zk0\nls /brokers/ids"),
+        "state:SyncConnected type:None path:null\n[0, 1, 2]\n",
+    );
     assert!(!terminal.has_znode("/lost"));
 }
 

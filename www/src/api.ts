@@ -138,6 +138,14 @@ export interface Tideline {
    */
   run(script: string): Promise<void>;
   state(): State;
+  /**
+   * Goes to this virtual time and pauses: to the end of that millisecond, or to the instant in it
+   * at which a `run` ended. Past the end of the run, time passes until then.
+   */
+  seek(ms: number): Promise<void>;
+  play(): void;
+  /** Also cancels a `run` or `seek` that is under way. */
+  pause(): void;
 }
 
 declare global {

@@ -43,13 +43,10 @@ test("produce, consume, kill the leader, and see the election and the truncation
 });
 
 test("one button plays a leader failure that ends in truncation", async ({ page }) => {
-  test.setTimeout(150_000);
   await click(page, "Watch a leader fail");
+  await expect(page.getByRole("status")).toContainText("b1 is killed");
+  await expect(page.locator(".pace")).toHaveText("skipping ahead");
   for (const sentence of [
-    "The link between b1 and b2 is cut",
-    "The HW stays at 3, waiting for b2",
-    "b3 fetches offset 4",
-    "b1 is killed",
     "expires the session",
     "elects b2 leader",
     "b3 truncates orders-0 to its own HW, 3",
@@ -57,11 +54,13 @@ test("one button plays a leader failure that ends in truncation", async ({ page 
     await expect(page.getByRole("status")).toContainText(sentence);
   }
   await expect(replica(page, "b3").locator(".cell.truncated")).toHaveText(["m3", "m4"]);
-  await expect(page.locator(".ledger")).toContainText("2 lost");
+  await expect(replica(page, "b3").locator(".leo")).toHaveText("3");
+  await expect(page.locator(".ledger")).toContainText("1 lost");
+  await expect(page.getByRole("status")).toContainText("b3 fetches offset 3");
+  await expect(replica(page, "b3").locator(".leo")).toHaveText("4");
 
-  await click(page, "1×");
   await expect(page.getByRole("status")).toContainText("Your turn");
-  await expect(replica(page, "b1").locator(".differs")).toHaveText("m3");
+  await click(page, "1×");
   await click(page, "Start b1");
   await expect(replica(page, "b1").locator(".cell.truncated")).toHaveText(["m3", "m4"]);
 });

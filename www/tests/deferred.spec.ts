@@ -1,14 +1,9 @@
 // What the opening scene does not need is a second download, made once the cluster is drawn.
-import { expect, type Page } from "@playwright/test";
-import { card, click, replica, run, state, test } from "./playground";
+import { expect } from "@playwright/test";
+import { card, click, reload, replica, run, state, test } from "./playground";
 
 const SECOND = "**/*.deferred.wasm";
 const list = "kafka-topics.sh --zookeeper zk0:2181 --list";
-
-async function reload(page: Page) {
-  await page.reload();
-  await page.waitForFunction(() => window.tideline);
-}
 
 test("the opening scene is drawn without it, at any width", async ({ page }) => {
   await page.route(SECOND, () => {});

@@ -15,9 +15,9 @@ test("the cluster, a truncation and the controls are on a laptop's screen togeth
 test("nothing scrolls sideways on a phone", async ({ page }) => {
   await page.setViewportSize({ width: 390, height: 844 });
   await run(page, truncation);
-  for (const tab of ["Act", "ZooKeeper", "Server log"]) {
+  for (const tab of ["Act", "Why", "Requests", "ZooKeeper", "Server log", "Compare"]) {
     await click(page, tab);
-    for (const box of await page.locator("html, .cluster, .log, .panel").all()) {
+    for (const box of await page.locator("html, .cluster, .log, .panel, .sheet").all()) {
       expect(await box.evaluate((box) => box.scrollWidth - box.clientWidth), tab).toBe(0);
     }
   }

@@ -32,3 +32,25 @@ export async function type(page: Page, command: string) {
   await page.getByLabel("Command").fill(command);
   await page.keyboard.press("Enter");
 }
+
+export const digest = async (page: Page) => (await state(page)).digest;
+export const caption = (page: Page) => page.getByRole("status");
+export const panel = (page: Page, name: string) =>
+  page.getByRole("region", { name: `${name} panel` });
+
+export async function reload(page: Page) {
+  await page.reload();
+  await page.waitForFunction(() => window.tideline);
+}
+
+export async function chooseFromMenu(page: Page, name: string | RegExp) {
+  await click(page, "More");
+  await page.locator(".menu").getByRole("button", { name }).click();
+}
+
+/** b1 dies with m1 acknowledged, and b3 cuts it off its log. */
+export const TRUNCATION = `cluster --brokers 4
+topic t --assignment 1:2:3
+produce t m0 m1 --acks all
+kill b1
+until truncated b3`;

@@ -57,8 +57,14 @@ fn running_leader<'a>(info: &PartitionInfo, world: &'a World) -> Option<&'a Mach
 }
 
 /// A healthy follower is behind all the time, for a millisecond or two.
-fn is_hindered(follower: &Machine, leader: &Machine, world: &World) -> bool {
-    follower.state() != NodeState::Up || world.link(leader.id, follower.id).is_cut
+pub(crate) fn is_hindered(follower: &Machine, leader: &Machine, world: &World) -> bool {
+    let holds_fetches = |from, to| {
+        world.holds_between(from, to).any(|hold| matches!(hold.api, None | Some("Fetch")))
+    };
+    follower.state() != NodeState::Up
+        || world.link(leader.id, follower.id).is_cut
+        || holds_fetches(leader.id, follower.id)
+        || holds_fetches(follower.id, leader.id)
 }
 
 /// The ISR members that cannot fetch what the leader has, and so hold its HW back.
@@ -72,7 +78,11 @@ pub(crate) fn stragglers<'a>(
     let members = info.state.isr.iter().filter_map(|id| world.broker(*id));
     let stragglers: Vec<_> = members
         .filter(|member| is_hindered(member, leader, world))
-        .filter(|member| member.replica(partition).is_none_or(|own| own.leo() < log.leo()))
+        .filter(|member| {
+            log.followers()
+                .iter()
+                .any(|known| Some(known.id) == member.broker_id && known.leo < Some(log.leo()))
+        })
         .collect();
     (!stragglers.is_empty()).then_some(stragglers)
 }

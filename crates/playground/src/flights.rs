@@ -5,6 +5,7 @@ use tideline_base::{Name, Time};
 use tideline_protocol::TopicPartition;
 use tideline_sim::{NodeId, Packet, World};
 
+use crate::requests::Sighting;
 use crate::traffic::classify;
 use crate::{Cargo, RealMs, YOU};
 
@@ -15,21 +16,21 @@ const ARRIVED: u64 = 1000;
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Flight {
+    pub id: u64,
     pub from: Name,
     pub to: Name,
     pub cargo: Cargo,
     pub label: Option<String>,
     /// In thousandths of the way.
     pub progress: u64,
-    /// Behind a cut link, or waiting for a silent machine.
+    /// Held, behind a cut link, or waiting for a silent machine.
     pub is_held: bool,
 }
 
 #[derive(Clone, Debug)]
 struct Tracked {
-    id: u64,
+    sighting: Sighting,
     flight: Flight,
-    sent_at: Time,
     arrives_at: Option<Time>,
     has_arrived: bool,
     age: RealMs,
@@ -50,7 +51,7 @@ impl Flights {
         focus: Option<&TopicPartition>,
         world: &World,
     ) -> Option<&mut Tracked> {
-        if let Some(index) = self.0.iter().position(|tracked| tracked.id == packet.id) {
+        if let Some(index) = self.0.iter().position(|tracked| tracked.flight.id == packet.id) {
             return self.0.get_mut(index);
         }
         if self.0.len() >= MOST_FLIGHTS || packet.from == packet.to {
@@ -62,11 +63,10 @@ impl Flights {
             return None;
         }
         let (from, to) = (drawn_name(packet.from, world), drawn_name(packet.to, world));
-        let flight = Flight { from, to, cargo, label, progress: 0, is_held: false };
+        let flight = Flight { id: packet.id, from, to, cargo, label, progress: 0, is_held: false };
         self.0.push(Tracked {
-            id: packet.id,
+            sighting: Sighting::of(packet, world),
             flight,
-            sent_at: packet.sent_at,
             arrives_at: None,
             has_arrived: false,
             age: 0,
@@ -105,7 +105,7 @@ impl Flights {
         }
         self.0.retain_mut(|tracked| {
             tracked.age += elapsed;
-            let sent_us = tracked.sent_at.0 * 1000;
+            let sent_us = tracked.sighting.sent_at.0 * 1000;
             let in_the_world = match tracked.arrives_at {
                 _ if tracked.has_arrived => ARRIVED,
                 Some(at) => (ARRIVED * now_us.saturating_sub(sent_us)
@@ -116,8 +116,15 @@ impl Flights {
             tracked.flight.is_held = tracked.arrives_at.is_none() && !tracked.has_arrived;
             tracked.flight.progress = in_the_world.min(ARRIVED * tracked.age / SHORTEST_FLIGHT);
             tracked.flight.progress < ARRIVED
-                && (tracked.has_arrived || under_way.contains(&tracked.id))
+                && (tracked.has_arrived || under_way.contains(&tracked.flight.id))
         });
+    }
+
+    pub(crate) fn sighting(&self, id: u64) -> Option<Sighting> {
+        self.0
+            .iter()
+            .find(|tracked| tracked.flight.id == id)
+            .map(|tracked| tracked.sighting.clone())
     }
 
     /// Whether a dot would move even if the world stood still.

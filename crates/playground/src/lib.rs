@@ -3,22 +3,28 @@
 //! happens.
 
 pub mod clients;
+pub mod compare;
 pub mod config;
 mod countdowns;
 pub mod files;
 mod flights;
+mod history;
 mod pacer;
 mod playground;
+pub mod requests;
 mod scenes;
 pub mod server_log;
 mod story;
 mod traffic;
 pub mod view;
+pub mod why;
 pub mod znodes;
 
 pub use flights::Flight;
+pub use history::{MarkerKind, Moment};
 pub use pacer::{Pace, Speed};
-pub use playground::Playground;
+pub use playground::{BlackBox, Destination, Playground};
+pub use tideline_protocol::APIS;
 pub use tideline_script::quote;
 pub use tideline_shell::Stop;
 pub use traffic::Cargo;

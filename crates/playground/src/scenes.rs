@@ -12,7 +12,5 @@ pub(crate) fn leader_failure(profile: &str) -> (String, &'static str) {
     (format!("cluster --profile {profile} --brokers 4\n{set_up}"), played)
 }
 
-pub(crate) const LEADER_FAILURE_INTRO: &str =
-    "b1 leads orders-0, and b2 and b3 follow it. All three hold the same three committed records.";
-pub(crate) const LEADER_FAILURE_OUTRO: &str =
-    "Your turn: b1 still holds the old tail. Press its Start button and watch it truncate too.";
+pub(crate) const LEADER_FAILURE_INTRO: &str = "Leader b1 has acknowledged m3 and m4 with acks=1. They are above its HW, because b2 is behind.";
+pub(crate) const LEADER_FAILURE_OUTRO: &str = "Your turn: drag the timeline back, click a HW or the scissors to ask why, or start b1 and watch it truncate too.";

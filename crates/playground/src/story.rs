@@ -20,10 +20,10 @@ pub(crate) struct Sentence {
 }
 
 impl Sentence {
-    /// About 300 words a minute, and longer for a turning point.
+    /// Long enough to take in. Whoever wants longer can pause, or step back.
     fn reading_time(&self) -> RealMs {
         let words = self.text.split(' ').count() as u64;
-        if self.weight == Weight::Key { 600 + 150 * words } else { 300 + 110 * words }
+        if self.weight == Weight::Key { 400 + 110 * words } else { 500 + 80 * words }
     }
 }
 

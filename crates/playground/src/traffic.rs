@@ -105,6 +105,14 @@ pub(crate) fn classify(
                 Some((_, Fetched { records, high_watermark, .. })) if !records.is_empty() => {
                     (Cargo::Records, Some(format!("{}, HW {high_watermark}", values(records))))
                 }
+                Some((partition, Fetched { high_watermark, .. }))
+                    if world
+                        .machine(packet.to)
+                        .and_then(|machine| machine.replica(partition))
+                        .is_some_and(|own| own.hw() < own.leo().min(*high_watermark)) =>
+                {
+                    (Cargo::Acknowledgement, Some(format!("HW {high_watermark}")))
+                }
                 _ if fetched().any(|(partition, fetched)| {
                     !partition.is_internal() && !fetched.records.is_empty()
                 }) =>

@@ -36,6 +36,11 @@ impl Changes {
         self.latest.push_back((change.clone(), at, is_watched.then_some(self.played)));
     }
 
+    /// After a jump in time, nobody has been watching.
+    pub(crate) fn forget_playback(&mut self) {
+        self.latest.iter_mut().for_each(|(.., played)| *played = None);
+    }
+
     /// What last happened to each path that changed recently.
     fn marks(&self, now: Time) -> Map<Name, &'static str> {
         let mut marks = Map::new();

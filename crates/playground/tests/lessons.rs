@@ -1,20 +1,12 @@
 //! Whatever the viewer does is answered in good time, and whatever waits says what it waits for.
 
+mod common;
+
+use common::{caption, paused_after};
 use tideline_playground::Playground;
 use tideline_playground::view::Status;
 
 const FRAME_MS: u64 = 16;
-
-fn paused_after(script: &str) -> Playground {
-    let mut playground = Playground::default();
-    playground.begin_rush(script);
-    playground.rush(&|| false).unwrap().unwrap();
-    playground
-}
-
-fn caption(playground: &Playground) -> String {
-    playground.view(12).caption.unwrap().text
-}
 
 /// Plays until the caption says this, which must happen within so many real seconds.
 fn await_caption(playground: &mut Playground, words: &str, seconds: u64) {
@@ -103,9 +95,11 @@ fn help_leaves_a_scene_playing_and_another_command_says_that_it_ends_it() {
     playground.play_leader_failure();
     playground.submit("help");
     assert!(format!("{:?}", playground.view(12).feed).contains("kill NODE"));
-    await_caption(&mut playground, "is cut", 10);
+    await_caption(&mut playground, "is killed", 10);
     playground.submit("produce orders x");
-    assert_eq!(caption(&playground), "The scene stops here, with its link still cut.");
+    assert!(
+        caption(&playground).starts_with("The scene stops here, with b2's fetches still held.")
+    );
 }
 
 #[test]

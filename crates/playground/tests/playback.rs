@@ -1,3 +1,6 @@
+mod common;
+
+use common::paused_after;
 use tideline_base::{Dice, join};
 use tideline_playground::view::{LogRow, Role, Status};
 use tideline_playground::{Pace, Playground, Speed};
@@ -38,13 +41,6 @@ fn row(playground: &Playground, broker: &str) -> LogRow {
         .clone()
 }
 
-fn paused_after(script: &str) -> Playground {
-    let mut playground = Playground::default();
-    playground.begin_rush(script);
-    playground.rush(&|| false).unwrap().unwrap();
-    playground
-}
-
 #[test]
 fn it_opens_on_a_running_cluster_with_a_group_of_two() {
     for profile in ["0.10", "3.9"] {
@@ -64,47 +60,57 @@ fn it_opens_on_a_running_cluster_with_a_group_of_two() {
 
 #[test]
 fn the_leader_failure_is_told_in_order_and_slowly() {
-    for (profile, truncation) in
-        [("0.10", "b3 truncates orders-0 to its own HW, 3"), ("3.9", "epoch 0 ends at 3")]
-    {
+    for (profile, truncation, cut) in [
+        ("0.10", "b3 truncates orders-0 to its own HW, 3", &["m3", "m4"][..]),
+        ("3.9", "epoch 0 ends at 4", &["m4"]),
+    ] {
         let mut playground = Playground::default();
         playground.open(profile);
         playground.play_leader_failure();
         let captions = play_out(&mut playground);
         let mut rest = captions.iter();
-        for step in [
-            "is cut",
-            "The HW stays at 3, waiting for b2",
-            "b3 fetches offset 4",
+        let refetch = (profile == "0.10").then_some("b3 fetches offset 3");
+        let steps = [
             "b1 is killed",
             "expires the session",
             "elects b2",
+            "b2 now leads",
             truncation,
-            "Acknowledged, but lost: “m3” and “m4”",
-            "reads “m5”",
-        ] {
+            "Acknowledged, but lost: “m4”",
+        ];
+        for step in steps.into_iter().chain(refetch).chain(["reads “m3”"]) {
             let (_, shown_for) = rest
                 .find(|(text, _)| text.contains(step))
                 .unwrap_or_else(|| panic!("{step} in {captions:#?}"));
             assert!(*shown_for >= 1500, "`{step}` was up for {shown_for} ms");
         }
-        assert!(captions.iter().map(|(_, shown_for)| shown_for).sum::<u64>() < 60_000);
+        let total: u64 = captions.iter().map(|(_, shown_for)| shown_for).sum();
+        assert!((15_000..=30_000).contains(&total), "{total} ms: {captions:#?}");
 
         let ghosts: Vec<_> =
             row(&playground, "b3").ghosts.into_iter().map(|cell| cell.value.unwrap()).collect();
-        assert_eq!(ghosts, ["m3", "m4"]);
+        assert_eq!(ghosts, cut);
         let dead = row(&playground, "b1");
         assert_eq!((dead.node.status, dead.role, dead.leo), (Status::Down, Role::OutOfSync, 5));
-        assert_eq!(
-            dead.cells
-                .iter()
-                .filter(|cell| cell.differs)
-                .map(|cell| cell.offset)
-                .collect::<Vec<_>>(),
-            [3]
-        );
-        assert_eq!(playground.view(12).log.unwrap().lost_count, 2);
+        assert_eq!(playground.view(12).log.unwrap().ledger.lost, 1);
     }
+}
+
+#[test]
+fn a_leader_killed_by_hand_fails_in_15_to_30_seconds_and_truncates_before_it_refetches() {
+    let mut playground =
+        paused_after("cluster --brokers 4\ntopic t --assignment 1:2:3\nproduce t m0 --acks all");
+    playground.submit("kill b1");
+    playground.set_playing(true);
+    let (mut elapsed, mut skipped, mut without_it) = (0, 0, 0);
+    while row(&playground, "b3").hw == 0 {
+        frame(&mut playground);
+        elapsed += FRAME_MS;
+        skipped += FRAME_MS * u64::from(playground.view(12).transport.pace == Pace::Skipping);
+        without_it += FRAME_MS * u64::from(row(&playground, "b3").leo == 0);
+    }
+    assert!((15_000..=30_000).contains(&elapsed), "{elapsed} ms");
+    assert!(skipped > 500 && without_it > 2000, "{skipped} ms skipping, {without_it} ms truncated");
 }
 
 #[test]
@@ -192,6 +198,10 @@ fn pacing_never_changes_the_outcome() {
         "pause b1",
         "resume b1",
         "kill b9",
+        "hold b1 b2 Fetch",
+        "release",
+        "break hw orders-0 > 6",
+        "break not registered b0",
     ];
     let speeds = [Speed::Auto, Speed::Percent(10), Speed::Percent(1000)];
     for seed in 0..12 {

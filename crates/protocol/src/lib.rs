@@ -3,6 +3,7 @@
 //! Requests are typed values with Kafka's names and fields; only the records in them are bytes.
 
 mod admin;
+mod api;
 pub mod consumer_znodes;
 mod error;
 mod group;
@@ -21,6 +22,7 @@ use std::rc::Rc;
 pub use admin::{
     AdminRequest, AdminResponse, ConfigEntry, ConfigResource, ConfigSource, Reassignment,
 };
+pub use api::APIS;
 pub use error::ErrorCode;
 pub use group::{
     Assignment, Assignor, Committed, GroupDescription, GroupState, JoinRequest, JoinResponse,

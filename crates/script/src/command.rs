@@ -49,6 +49,11 @@ pub enum Command {
     Slow(Name, Name, Millis),
     /// No names mean every link; one name means every link of that node.
     Heal(Option<Name>, Option<Name>),
+    Hold(Traffic),
+    /// Nothing means every hold.
+    Release(Option<Traffic>),
+    /// With the condition as it was written. Nothing clears every breakpoint.
+    Break(Option<(Condition, String)>),
     Wait(Millis),
     Step(u32),
     Until {
@@ -75,6 +80,16 @@ pub enum Command {
         node: Name,
         text: String,
     },
+}
+
+/// What one node sends to another.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Traffic {
+    pub from: Name,
+    pub to: Name,
+    /// Kafka's name for a request, which stands for its response too.
+    pub request: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

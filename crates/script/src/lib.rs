@@ -15,7 +15,7 @@ mod values;
 use std::fmt;
 
 pub use clients::{CommitTime, ConsumerSpec, ProduceSpec, ProducerSpec, SeekTarget};
-pub use command::{ClusterSpec, Command, NodeAction, Setting, TopicSpec};
+pub use command::{ClusterSpec, Command, NodeAction, Setting, TopicSpec, Traffic};
 pub use condition::{Comparison, Condition, PartitionName, Quantity, Test};
 pub use lines::{Line, lines, lines_after, quote, quote_lines};
 pub use parse::{Usage, usages};

@@ -7,7 +7,8 @@ use crate::condition::partition;
 use crate::lines::unescape_lines;
 use crate::shell::programs;
 use crate::{
-    ClusterSpec, Command, Condition, NodeAction, Parsed, TopicSpec, clients, refuse, tools, values,
+    ClusterSpec, Command, Condition, NodeAction, Parsed, TopicSpec, Traffic, clients, refuse,
+    tools, values,
 };
 
 pub struct Usage {
@@ -157,6 +158,36 @@ static USAGES: &[Usage] = &[
         },
     },
     Usage {
+        synopsis: "hold FROM TO [REQUEST]",
+        summary: "Keep in flight what one node sends to another: everything, or one request such as Fetch and its response. What follows on the same connection waits too, and timeouts keep running. any names every node.",
+        parse: |arguments| {
+            let from = arguments.node()?;
+            Ok(Command::Hold(traffic(from, arguments)?))
+        },
+    },
+    Usage {
+        synopsis: "release [FROM TO [REQUEST]]",
+        summary: "Let held traffic go on: between two nodes, or all of it.",
+        parse: |arguments| {
+            let from = arguments.optional_operand();
+            Ok(Command::Release(from.map(|from| traffic(from.into(), arguments)).transpose()?))
+        },
+    },
+    Usage {
+        synopsis: "break CONDITION [--clear]",
+        summary: "Stop once, at the instant that the condition next becomes true: the page pauses, and a wait, until or step ends there. break --clear removes every breakpoint.",
+        parse: |arguments| {
+            let words = arguments.remaining_operands();
+            match arguments.switch("--clear") {
+                true if words.is_empty() => Ok(Command::Break(None)),
+                true => {
+                    arguments.misuse("`--clear` removes every breakpoint, and takes no condition.")
+                }
+                false => Ok(Command::Break(Some((Condition::parse(&words)?, words.join(" "))))),
+            }
+        },
+    },
+    Usage {
         synopsis: "wait DURATION",
         summary: "Let time pass. The units are ms, s, m, h and d.",
         parse: |arguments| {
@@ -251,6 +282,10 @@ pub(crate) fn command(words: Vec<String>) -> Parsed<Command> {
     let command = (usage.parse)(&mut arguments)?;
     arguments.finish()?;
     Ok(command)
+}
+
+fn traffic(from: Name, arguments: &mut Arguments) -> Parsed<Traffic> {
+    Ok(Traffic { from, to: arguments.node()?, request: arguments.optional_operand() })
 }
 
 fn cluster(arguments: &mut Arguments) -> Parsed<Command> {

@@ -11,12 +11,13 @@ mod limits;
 mod machine_shell;
 mod narration;
 mod nodes;
+mod races;
 mod session;
 mod state;
 mod tools;
 
 pub use findings::describe_cause;
-pub use limits::MOST_SCRIPT_BYTES;
+pub use limits::{END_OF_TIME, MOST_SCRIPT_BYTES};
 pub use machine_shell::Console;
 pub use narration::{Subject, Weight, is_tool, quoted, sentence, subject, value_text};
 pub use session::{Entry, Session, Stop, StopKind};

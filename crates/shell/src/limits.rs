@@ -14,7 +14,7 @@ const MOST_LOG_MIB: u64 = 160;
 const MOST_OUTPUT_MIB: u64 = 16;
 const MOST_NUMBERS: u64 = 100_000;
 const MOST_FILES: u64 = 50_000;
-pub(crate) const END_OF_TIME: Time = Time(Millis::seconds(31 * 86_400).0);
+pub const END_OF_TIME: Time = Time(Millis::seconds(31 * 86_400).0);
 
 fn at_most(limit: u64, what: &str, wanted: u64) -> Result<(), Refusal> {
     match wanted <= limit {

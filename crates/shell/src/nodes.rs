@@ -49,6 +49,7 @@ impl Session {
         (self.world, self.has_cluster, self.tools_started) = (world, true, 0);
         self.tools.clear();
         self.shell = Default::default();
+        self.breakpoints = Default::default();
         Ok(Some(Activity::starting(brokers, true, self.world.now())))
     }
 

@@ -9,6 +9,7 @@ use tideline_sim::{Event, World};
 
 use crate::activity::Activity;
 use crate::machine_shell::Shell;
+use crate::races::Breakpoints;
 use crate::{MOST_SCRIPT_BYTES, Refusal, conditions, help, limits};
 
 /// A command that was run, and what came of it.
@@ -94,6 +95,7 @@ pub struct Session {
     pub(crate) shell: Shell,
     /// Those of worlds that a later `cluster` replaced.
     pub(crate) earlier_violations: Vec<String>,
+    pub(crate) breakpoints: Breakpoints,
     line: Option<usize>,
     command_began: Time,
     /// Since when time has been passing with no command running.
@@ -113,6 +115,7 @@ impl Default for Session {
             tools_started: 0,
             shell: Shell::default(),
             earlier_violations: Vec::new(),
+            breakpoints: Breakpoints::default(),
             line: None,
             command_began: Time::default(),
             idle_since: None,
@@ -223,6 +226,7 @@ impl Session {
         }
         self.command_began = self.world.now();
         self.absorb_events();
+        self.check_breakpoints();
         Ok(())
     }
 
@@ -259,7 +263,9 @@ impl Session {
             self.idle_since.get_or_insert(before);
         }
         self.absorb_events();
-        if !has_stepped && self.world.now() >= deadline {
+        if has_stepped {
+            self.check_breakpoints();
+        } else if self.world.now() >= deadline {
             match self.activity.take().filter(|activity| activity.deadline() <= deadline) {
                 Some(activity) => self.time_is_up(activity),
                 None => self.check_limit(limits::check_time(Time(u64::MAX))),
@@ -317,6 +323,7 @@ impl Session {
     pub fn interrupt(&mut self) -> bool {
         match &self.activity {
             None => return true,
+            _ if self.breakpoints.passed_by == Some(self.entries.len()) => return false,
             Some(Activity::Wait { .. } | Activity::Step { .. } | Activity::Until { .. }) => {
                 drop(self.entries.pop())
             }
@@ -334,9 +341,14 @@ impl Session {
     /// With this, the entries are a script that gives the same run. A `wait` ends when everything
     /// that is due has happened, so the current millisecond is finished first.
     pub fn write_down_idle_time(&mut self) {
-        let Some(since) = self.idle_since else { return };
-        while self.step(self.world.now()) {}
-        self.idle_since = None;
+        if self.idle_since.is_some() {
+            while self.step(self.world.now()) {}
+            self.end_idle_time();
+        }
+    }
+
+    pub(crate) fn end_idle_time(&mut self) {
+        let Some(since) = self.idle_since.take() else { return };
         let line = format!("wait {}", self.world.now().since(since));
         self.entries.push(Entry { line, ok: true, is_implied: true, ..Entry::default() });
     }
@@ -389,6 +401,9 @@ impl Session {
                 self.world.heal(node.as_ref());
             }
             Command::Isolate(node) => self.nodes(&node).map(|_| self.world.isolate(&node))?,
+            Command::Hold(traffic) => self.hold_traffic(traffic)?,
+            Command::Release(traffic) => self.release_traffic(traffic)?,
+            Command::Break(wanted) => self.set_breakpoint(wanted)?,
             Command::Wait(span) => {
                 return limits::check_time(now + span)
                     .map(|()| Some(Activity::Wait { until: now + span }));

@@ -40,4 +40,6 @@ pub enum Fault {
     Isolated,
     Slowed { to: Name, delay: Millis },
     Healed,
+    Held { to: Name, api: Option<&'static str> },
+    Released { to: Name },
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use tideline_base::{Connection, Map, Name, Time};
-use tideline_broker::{Replica, checkpointed_high_watermark};
+use tideline_broker::{FollowerProgress, Replica, checkpointed_high_watermark};
 use tideline_protocol::{
     BrokerId, LeaderEpoch, Message, Offset, Profile, Record, TopicPartition, znodes,
 };
@@ -43,6 +43,11 @@ impl ReplicaOnDisk<'_> {
         self.replica.is_leader()
     }
 
+    /// On a leader: the ISR that it goes by, and the offset that each follower last fetched from.
+    pub fn followers(&self) -> Vec<FollowerProgress> {
+        self.replica.followers()
+    }
+
     pub fn records(&self, offsets: Range<Offset>) -> Vec<(Record, Option<LeaderEpoch>)> {
         self.replica
             .log()
@@ -62,7 +67,7 @@ pub struct Packet<'a> {
     pub from: NodeId,
     pub to: NodeId,
     pub sent_at: Time,
-    /// Absent while a cut link or a silent machine holds it up.
+    /// Absent while a hold, a cut link or a silent machine keeps it.
     pub arrives_at: Option<Time>,
     pub message: &'a Message,
 }

@@ -9,6 +9,7 @@
 mod audit;
 mod event;
 mod groups;
+mod holds;
 mod inspect;
 mod links;
 mod machine;
@@ -24,6 +25,7 @@ pub use audit::{
 };
 pub use event::{Event, EventKind, Fault};
 pub use groups::{Coordination, GroupInfo, MemberInfo};
+pub use holds::Hold;
 pub use inspect::{Packet, ReplicaOnDisk};
 pub use links::Link;
 pub use machine::{Machine, NodeId, NodeKind, NodeState};

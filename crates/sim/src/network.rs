@@ -162,12 +162,19 @@ impl World {
         let is_held = ends.0.iter().any(|end| end.socket == Socket::Open);
         let link = self.links.between(ends[Side::Client].node, ends[Side::Server].node);
         for side in Side::BOTH {
+            let sender = ends[side.opposite()].node;
             let end = &mut ends[side];
             let machine = self.machines.get(&end.node);
+            let is_caught = |message: &Message| {
+                self.holds
+                    .iter()
+                    .any(|hold| hold.catches(self.machines.get(&sender), machine, message))
+            };
             let can_arrive = |frame: &&mut Frame| {
                 let needs_process = !matches!(frame.payload, Payload::Syn { .. });
                 is_held
                     && !link.is_cut
+                    && !matches!(&frame.payload, Payload::Data(message) if is_caught(message))
                     && machine.is_some_and(|machine| machine.takes_frames(needs_process))
             };
             let slot = end.incoming.front_mut().filter(can_arrive).map(|frame| {

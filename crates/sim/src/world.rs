@@ -15,7 +15,7 @@ use crate::machine::Process;
 use crate::network::{Ends, Side};
 use crate::partitions::PartitionDirectory;
 use crate::schedule::{Due, Schedule, Slot};
-use crate::{Event, EventKind, Machine, NodeId, NodeKind, NodeState};
+use crate::{Event, EventKind, Hold, Machine, NodeId, NodeKind, NodeState};
 
 #[derive(Clone, Debug)]
 pub struct World {
@@ -28,6 +28,7 @@ pub struct World {
     pub(crate) processes_launched: u32,
     pub(crate) connections: Map<Connection, Ends>,
     pub(crate) links: Links,
+    pub(crate) holds: Vec<Hold>,
     pub(crate) ensemble: Ensemble,
     pub(crate) ensemble_effects: Effects<Message, EnsembleTimer, EnsembleEvent>,
     ensemble_booking: Option<Slot>,
@@ -71,6 +72,7 @@ impl World {
             processes_launched: 0,
             connections: Map::new(),
             links: Links::default(),
+            holds: Vec::new(),
             ensemble: Ensemble::default(),
             ensemble_effects: Effects::new(0, Time::default()),
             ensemble_booking: None,

@@ -1,47 +1,36 @@
 //! The root component: it owns the playground and the frame loop.
 
+mod actions;
+mod work;
+
 use std::cell::RefCell;
 use std::rc::Rc;
 
+pub(crate) use actions::Action;
 use gloo::events::EventListener;
 use gloo::render::{AnimationFrame, request_animation_frame};
-use gloo::timers::callback::Timeout;
-use tideline_playground::clients::Subject;
+use tideline_playground::Playground;
+use tideline_playground::compare::Contrast;
 use tideline_playground::view::View;
-use tideline_playground::{Playground, Speed, Stop};
+use work::Work;
 use yew::prelude::*;
 
 use crate::api::{self, Job};
 use crate::cluster::Cluster;
+use crate::compare::Compare;
 use crate::forms::{Forms, Tab};
-use crate::inspector::{ACT, Inspector, Shared};
+use crate::inspector::{Inspector, Shared};
+use crate::keeper::{Keeper, Notice};
 use crate::log_view::{self, Log};
 use crate::overlay::Overlay;
+use crate::preferences::Preferences;
 use crate::terminal::Terminal;
 use crate::widgets::prose;
-use crate::{deferred, header, transport};
+use crate::{deferred, header, keys, notice, timeline, transport};
 
 const FRAME_BUDGET_MS: u64 = 5;
-const RUSH_BUDGET_MS: u64 = 40;
 /// A tab that was hidden must not catch up in one leap.
 const LONGEST_FRAME_MS: u64 = 100;
-
-/// Everything that a viewer can do.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Action {
-    Run(String),
-    Open(String),
-    PlayLeaderFailure,
-    SetPlaying(bool),
-    Step,
-    SetSpeed(Speed),
-    Focus(String),
-    ShowTab(Tab),
-    SelectNode(String),
-    ShowPanel(&'static str),
-    ChooseBroker(String),
-    InspectClient(Subject),
-}
 
 pub(crate) type Dispatch = Callback<Action>;
 
@@ -53,6 +42,8 @@ pub(crate) enum Message {
     Rush,
     InspectorRested,
     DeferredLoaded { ok: bool },
+    Save,
+    Notify(Notice),
 }
 
 pub(crate) struct App {
@@ -63,27 +54,30 @@ pub(crate) struct App {
     selected_node: String,
     inspector: Inspector,
     log_columns: usize,
-    /// Whether an inspector was open when the log view was measured.
-    measured_beside: Option<bool>,
+    /// What took room from the log view when it was measured.
+    measured_beside: Option<[bool; 4]>,
+    selected_offset: Option<i64>,
+    contrast: Option<Contrast>,
+    /// A key that is meant for the comparison, and how many have been.
+    key_press: Option<(Rc<Action>, u64)>,
+    preferences: Preferences,
+    notice: Option<Notice>,
+    /// Absent until the second module has loaded.
+    keeper: Option<Keeper>,
     overlay: Overlay,
     /// When the last frame began. Absent while nothing moves, when there are no frames.
     last_frame: Option<u64>,
     frame: Option<AnimationFrame>,
-    /// The first is running.
-    jobs: Vec<Job>,
-    rush: Option<Timeout>,
-    is_downloading: bool,
-    /// What waits for the rest of the code, in order.
-    held: Vec<Message>,
-    deferred_failed: bool,
+    work: Work,
     _resize: EventListener,
+    _keys: EventListener,
 }
 
 fn clock() -> u64 {
     gloo::utils::window().performance().map_or(0, |performance| performance.now() as u64)
 }
 
-fn budget(millis: u64) -> impl Fn() -> bool {
+pub(crate) fn budget(millis: u64) -> impl Fn() -> bool {
     let deadline = clock() + millis;
     move || clock() >= deadline
 }
@@ -108,11 +102,14 @@ impl Component for App {
             overlay: Overlay::default(),
             last_frame: None,
             frame: None,
-            jobs: Vec::new(),
-            rush: None,
-            is_downloading: false,
-            held: Vec::new(),
-            deferred_failed: false,
+            work: Work::default(),
+            selected_offset: None,
+            contrast: None,
+            key_press: None,
+            preferences: Preferences::recall(),
+            notice: None,
+            keeper: None,
+            _keys: keys::listen(link.callback(Message::Act)),
             _resize: EventListener::new(&gloo::utils::window(), "resize", move |_| {
                 link.send_message(Message::Resized)
             }),
@@ -123,7 +120,15 @@ impl Component for App {
         let Some(message) = self.hold_for_deferred(message, context) else { return false };
         match message {
             Message::DeferredLoaded { ok } => self.release_held(ok, context),
-            Message::Act(action) => self.act(action),
+            Message::Act(action) => self.act(action, context),
+            Message::Notify(notice) => self.notice = Some(notice),
+            Message::Save => {
+                let Some(notice) = self.keeper.as_mut().and_then(Keeper::save) else {
+                    return false;
+                };
+                self.notice.get_or_insert(notice);
+                return true;
+            }
             Message::Resized => self.log_columns = log_view::columns_that_fit(),
             Message::Frame => {
                 let now = clock();
@@ -134,13 +139,7 @@ impl Component for App {
                 self.frame = None;
                 self.playground.borrow_mut().tick(elapsed, &budget(FRAME_BUDGET_MS));
             }
-            Message::Script(job) => {
-                self.jobs.push(job);
-                if self.jobs.len() == 1 {
-                    self.playground.borrow_mut().begin_rush(&self.jobs[0].script);
-                    self.rush(context);
-                }
-            }
+            Message::Script(job) => self.take_job(job, context),
             Message::Rush => self.rush(context),
             Message::InspectorRested if self.inspector.end_rest() => {}
             Message::InspectorRested => return false,
@@ -148,21 +147,31 @@ impl Component for App {
         let link = context.link().clone();
         self.inspector.revise(move || link.send_message(Message::InspectorRested));
         self.view = self.playground.borrow().view(self.log_columns);
+        self.keeper.iter_mut().for_each(Keeper::note_change);
         true
     }
 
     fn view(&self, _: &Context<App>) -> Html {
         let (view, dispatch) = (&self.view, &self.dispatch);
+        let layout = classes!(
+            self.inspector.is_open().then_some("inspecting"),
+            self.inspector.is_wide().then_some("wide")
+        );
         html! {
             <>
-                { header::view(view.profile, dispatch) }
-                <main class={self.inspector.is_open().then_some("inspecting")}>
+                { header::view(view, self.preferences, self.keeper.is_some(), dispatch) }
+                { self.notice.as_ref().map(|notice| notice::view(notice, dispatch)) }
+                if let Some(contrast) = self.contrast {
+                    <Compare {contrast} playground={self.playground.clone()} key_press={self.key_press.clone()} {dispatch} />
+                }
+                // It stays in the page, so that what was typed into it is kept.
+                <main class={layout} hidden={self.contrast.is_some()}>
                     <div class="stage">
                         <Cluster cluster={view.cluster.clone()} free_consumer_name={view.choices.free_consumer_name.clone()} {dispatch} />
-                        <Log log={view.log.clone()} columns={self.log_columns} {dispatch} />
+                        <Log log={view.log.clone()} columns={self.log_columns} selected={self.selected_offset} {dispatch} />
                         <div class="controls">
-                            { transport::caption(&view.caption) }
-                            { transport::bar(&view.transport, dispatch) }
+                            { transport::caption(&view.caption, view.transport.is_playing) }
+                            { transport::bar(view, dispatch) }
                         </div>
                     </div>
                     <aside>
@@ -174,7 +183,7 @@ impl Component for App {
                             {dispatch}
                         />
                         { self.inspector.view(&self.playground, &view.choices, dispatch) }
-                        if let Some(problem) = self.deferred_failed.then_some(deferred::FAILURE).or(view.problem.as_deref()) {
+                        if let Some(problem) = self.work.failure().or(view.problem.as_deref()) {
                             <p class="problem" role="alert">{ prose(problem) }</p>
                         }
                         <Terminal feed={view.feed.clone()} is_zk_cli_open={view.is_zk_cli_open} {dispatch} />
@@ -186,11 +195,21 @@ impl Component for App {
 
     fn rendered(&mut self, context: &Context<App>, is_first: bool) {
         if is_first {
-            api::install(self.playground.clone(), context.link().callback(Message::Script));
+            api::install(
+                self.playground.clone(),
+                context.link().callback(Message::Script),
+                &self.dispatch,
+            );
             self.download(context);
         }
-        let is_open = self.inspector.is_open();
-        if self.measured_beside.replace(is_open) != Some(is_open) {
+        timeline::place_slider();
+        let beside = [
+            self.inspector.is_open(),
+            self.inspector.is_wide(),
+            self.preferences.is_presenting,
+            self.contrast.is_some(),
+        ];
+        if self.measured_beside.replace(beside) != Some(beside) {
             context.link().send_message(Message::Resized);
         }
         let playground = self.playground.borrow();
@@ -201,82 +220,5 @@ impl Component for App {
             let link = context.link().clone();
             self.frame = Some(request_animation_frame(move |_| link.send_message(Message::Frame)));
         }
-    }
-}
-
-impl App {
-    fn download(&mut self, context: &Context<App>) {
-        if !deferred::is_loaded() && !std::mem::replace(&mut self.is_downloading, true) {
-            let done = async { Message::DeferredLoaded { ok: deferred::load().await.is_ok() } };
-            context.link().send_future(done);
-        }
-    }
-
-    /// Gives the message back if it can be handled now. Commands keep their order.
-    fn hold_for_deferred(&mut self, message: Message, context: &Context<App>) -> Option<Message> {
-        let is_ready = deferred::is_loaded() && !self.is_downloading;
-        if is_ready || !matches!(message, Message::Act(_) | Message::Script(_)) {
-            return Some(message);
-        }
-        self.download(context);
-        self.held.push(message);
-        None
-    }
-
-    /// After a failure, the next action tries again.
-    fn release_held(&mut self, has_loaded: bool, context: &Context<App>) {
-        self.is_downloading = false;
-        self.deferred_failed = !has_loaded;
-        for message in std::mem::take(&mut self.held) {
-            match message {
-                _ if has_loaded => context.link().send_message(message),
-                Message::Script(job) => job.finish(Err(Stop::refusal(deferred::FAILURE.into()))),
-                _ => {}
-            }
-        }
-    }
-
-    fn act(&mut self, action: Action) {
-        self.deferred_failed = false;
-        let mut playground = self.playground.borrow_mut();
-        match action {
-            Action::Run(script) => {
-                if playground.submit(&script) && script.starts_with("produce ") {
-                    log_view::bring_into_sight();
-                }
-            }
-            // A script of the API's owns the run until it ends or is paused.
-            Action::Open(_) | Action::PlayLeaderFailure if playground.is_rushing() => {}
-            Action::Open(profile) => playground.open(&profile),
-            Action::PlayLeaderFailure => playground.play_leader_failure(),
-            Action::SetPlaying(is_playing) => playground.set_playing(is_playing),
-            Action::Step => playground.step(),
-            Action::SetSpeed(speed) => playground.set_speed(speed),
-            Action::Focus(partition) => playground.focus_on(&partition),
-            Action::ShowTab(tab) => {
-                self.tab = tab;
-                self.inspector.show(ACT);
-            }
-            Action::SelectNode(node) => {
-                (self.selected_node, self.tab) = (node, Tab::Faults);
-                self.inspector.show(ACT);
-            }
-            Action::ShowPanel(name) => self.inspector.show(name),
-            Action::InspectClient(subject) => self.inspector.show_client(subject),
-            Action::ChooseBroker(broker) => self.inspector.choose_broker(broker),
-        }
-        playground.tick(0, &|| true);
-    }
-
-    /// In slices, so that the tab stays alive and Pause can cancel.
-    fn rush(&mut self, context: &Context<App>) {
-        let mut playground = self.playground.borrow_mut();
-        if let Some(outcome) = playground.rush(&budget(RUSH_BUDGET_MS)) {
-            self.jobs.remove(0).finish(outcome);
-            let Some(next) = self.jobs.first() else { return };
-            playground.begin_rush(&next.script);
-        }
-        let link = context.link().clone();
-        self.rush = Some(Timeout::new(0, move || link.send_message(Message::Rush)));
     }
 }

@@ -1,15 +1,33 @@
+use tideline_playground::compare::Contrast;
+use tideline_playground::view::View;
 use web_sys::HtmlSelectElement;
 use yew::prelude::*;
 
 use crate::app::{Action, Dispatch};
-use crate::widgets::{icon, icons};
+use crate::menu::{self, Menu};
+use crate::preferences::Preferences;
+use crate::widgets::{button, icon, icons, text};
 
-pub(crate) fn view(current: &'static str, dispatch: &Dispatch) -> Html {
+pub(crate) fn view(
+    view: &View,
+    preferences: Preferences,
+    has_menu: bool,
+    dispatch: &Dispatch,
+) -> Html {
+    let current = view.profile;
     let switch = dispatch.reform(|event: Event| {
         Action::Open(event.target_unchecked_into::<HtmlSelectElement>().value())
     });
     let start_over = dispatch.reform(move |_: MouseEvent| Action::Open(current.to_owned()));
     let option = |name: &'static str| html! { <option value={name} selected={name == current}>{ format!("Kafka {name}") }</option> };
+    let history = |name: &'static str, symbol, title: Option<&str>, action: Action| {
+        let onclick = dispatch.reform(move |_: MouseEvent| action.clone());
+        html! { <button type="button" class="square quiet" aria-label={name} title={title.unwrap_or(name).to_owned()} disabled={title.is_none()} {onclick}>{ icon(symbol) }</button> }
+    };
+    let tool = |class, name: &'static str, symbol, action| {
+        button(class, html! { <>{ icon(symbol) }{ text("", name) }</> }, name, action, dispatch)
+    };
+    let present = if preferences.is_presenting { "Stop presenting" } else { "Present" };
     html! {
         <header>
             <h1>{ icon(icons::TIDE) }{ "Tideline" }</h1>
@@ -18,6 +36,20 @@ pub(crate) fn view(current: &'static str, dispatch: &Dispatch) -> Html {
                 { option("0.10") }{ option("3.9") }
             </select>
             <button type="button" class="quiet" onclick={start_over}>{ "Start over" }</button>
+            <div class="history">
+                { history("Undo", icons::UNDO, view.timeline.undo.as_deref(), Action::Undo) }
+                { history("Redo", icons::REDO, view.timeline.can_redo.then_some("Redo"), Action::Redo) }
+            </div>
+            <div class="tools">
+                { tool("quiet", "Compare", icons::COLUMNS, Action::Compare(Some(Contrast::Truncation))) }
+                { tool("quiet present", present, icons::SCREEN, Action::TogglePresenting) }
+                <button type="button" class="quiet" aria-label="More" popovertarget={menu::ID}>{ icon(icons::MENU) }{ text("", "More") }</button>
+                <div id={menu::ID} class="menu" popover="auto">
+                    if has_menu {
+                        <Menu theme={preferences.theme} shelved={view.timeline.shelved.clone()} {dispatch} />
+                    }
+                </div>
+            </div>
             <button type="button" class="primary scene" title="Starts a new cluster" onclick={dispatch.reform(|_| Action::PlayLeaderFailure)}>
                 { icon(icons::PLAY) }{ "Watch a leader fail" }
             </button>

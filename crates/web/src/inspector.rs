@@ -8,6 +8,7 @@ use gloo::timers::callback::Timeout;
 use tideline_playground::Playground;
 use tideline_playground::clients::Subject;
 use tideline_playground::view::Choices;
+use tideline_playground::why::Question;
 use yew::prelude::*;
 
 use crate::app::{Action, Dispatch};
@@ -40,6 +41,9 @@ pub(crate) struct PanelProps {
     /// The chosen broker's machine.
     pub(crate) broker: String,
     pub(crate) client: Option<Subject>,
+    /// The last question, and how many have been asked.
+    pub(crate) asked: (Option<Question>, u64),
+    pub(crate) choices: Rc<Choices>,
     /// Changes when the world may have changed, and only while the panel is in sight.
     pub(crate) revision: u64,
     pub(crate) dispatch: Dispatch,
@@ -54,9 +58,21 @@ struct Panel {
 /// The tab of the forms and the terminal, which is no inspector.
 pub(crate) const ACT: &str = "Act";
 
+pub(crate) const REQUESTS: &str = "Requests";
+const WHY: &str = "Why";
 const CLIENTS: &str = "Clients";
 
 const PANELS: &[Panel] = &[
+    Panel {
+        name: WHY,
+        is_about_a_broker: false,
+        mount: |props| html! { <crate::why::Why ..props /> },
+    },
+    Panel {
+        name: REQUESTS,
+        is_about_a_broker: false,
+        mount: |props| html! { <crate::requests::Requests ..props /> },
+    },
     Panel {
         name: CLIENTS,
         is_about_a_broker: false,
@@ -88,6 +104,7 @@ pub(crate) struct Inspector {
     tab: &'static str,
     broker: String,
     client: Option<Subject>,
+    asked: (Option<Question>, u64),
     /// A panel stays in the page once opened, so that what was typed into it is kept.
     revisions: [Option<u64>; PANELS.len()],
     is_stale: bool,
@@ -101,6 +118,7 @@ impl Default for Inspector {
             tab: ACT,
             broker: String::new(),
             client: None,
+            asked: (None, 0),
             revisions,
             is_stale: false,
             rest: None,
@@ -115,6 +133,21 @@ impl Inspector {
 
     pub(crate) fn show(&mut self, tab: &'static str) {
         (self.tab, self.rest) = (tab, None);
+    }
+
+    /// Why needs no more room than Act, so the drawing does not move under a click that asks.
+    pub(crate) fn is_wide(&self) -> bool {
+        self.is_open() && self.tab != WHY
+    }
+
+    pub(crate) fn ask(&mut self, question: Question) {
+        self.asked = (Some(question), self.asked.1 + 1);
+        self.show(WHY);
+    }
+
+    /// The next revision does not wait.
+    pub(crate) fn wake(&mut self) {
+        self.rest = None;
     }
 
     pub(crate) fn show_client(&mut self, client: Subject) {
@@ -149,7 +182,12 @@ impl Inspector {
         html! { <nav class="tabs" aria-label="Side panel">{ names.map(tab).collect::<Html>() }</nav> }
     }
 
-    pub(crate) fn view(&self, playground: &Shared, choices: &Choices, dispatch: &Dispatch) -> Html {
+    pub(crate) fn view(
+        &self,
+        playground: &Shared,
+        choices: &Rc<Choices>,
+        dispatch: &Dispatch,
+    ) -> Html {
         let brokers = &choices.brokers;
         let chosen = brokers.iter().find(|node| *node.name == self.broker).or(brokers.first());
         let broker = chosen.map_or("", |node| &node.name);
@@ -163,11 +201,13 @@ impl Inspector {
             let props = |revision| PanelProps {
                 playground: playground.clone(),
                 broker: broker.to_owned(), client: self.client.clone(),
+                asked: self.asked.clone(),
+                choices: choices.clone(),
                 revision,
                 dispatch: dispatch.clone(),
             };
             html! {
-                <section class="panel" aria-label={format!("{} panel", panel.name)} hidden={panel.name != self.tab}>
+                <section class="panel" tabindex="0" aria-label={format!("{} panel", panel.name)} hidden={panel.name != self.tab}>
                     { revision.map(props).map(panel.mount) }
                 </section>
             }

@@ -3,33 +3,35 @@
 use std::ops::RangeInclusive;
 use std::rc::Rc;
 
-use tideline_playground::view::{Cell, Column, Content, LogRow, LogView, Status};
-use web_sys::HtmlSelectElement;
+use tideline_playground::view::{Cell, Column, Content, Ledger, LogRow, LogView, Status};
+use tideline_playground::why::Target;
+use web_sys::{Element, HtmlSelectElement};
 use yew::prelude::*;
 
 use crate::app::{Action, Dispatch};
 use crate::widgets::{
-    icon, icons, options, role_name, status_name, status_tag, term, text, toggle,
+    button, icon, icons, options, role_name, status_name, status_tag, term, text, toggle,
 };
 
 /// The narrowest that a cell may be, in pixels.
 const CELL_WIDTH: i32 = 56;
 pub(crate) const COLUMNS: RangeInclusive<usize> = 5..=16;
 const MOST_TABS: usize = 5;
-const AXIS: &str = "axis";
-const LOG: &str = "log";
+
+fn find(selector: &str) -> Option<Element> {
+    gloo::utils::document().query_selector(selector).ok()?
+}
 
 /// On a small screen the forms are far below it.
 pub(crate) fn bring_into_sight() {
-    let log = gloo::utils::document().get_element_by_id(LOG);
+    let log = find(".log");
     if let Some(log) = log.filter(|log| log.get_bounding_client_rect().top() < 0.0) {
         log.scroll_into_view();
     }
 }
 
 pub(crate) fn columns_that_fit() -> usize {
-    let width =
-        gloo::utils::document().get_element_by_id(AXIS).map_or(0, |axis| axis.client_width());
+    let width = find(".axis .cells").map_or(0, |axis| axis.client_width());
     ((width / CELL_WIDTH) as usize).clamp(*COLUMNS.start(), *COLUMNS.end())
 }
 
@@ -37,26 +39,31 @@ pub(crate) fn columns_that_fit() -> usize {
 pub(crate) struct Props {
     pub(crate) log: Option<Rc<LogView>>,
     pub(crate) columns: usize,
+    #[prop_or(AttrValue::Static("Log view"))]
+    pub(crate) name: AttrValue,
+    /// The offset whose record the viewer asked about.
+    #[prop_or_default]
+    pub(crate) selected: Option<i64>,
     pub(crate) dispatch: Dispatch,
 }
 
 #[component]
-pub(crate) fn Log(Props { log, columns, dispatch }: &Props) -> Html {
+pub(crate) fn Log(Props { log, columns, name, selected, dispatch }: &Props) -> Html {
     let offsets =
         log.iter().flat_map(|log| &log.columns).map(|column| text("", offset_label(column)));
     let width = log.as_ref().map_or(0, |log| log.columns.len()).max(*columns);
     html! {
-        <section class="log" id={LOG} aria-label="Log view" style={format!("--columns: {width}")}>
+        <section class="log" aria-label={name} style={format!("--columns: {width}")}>
             { log.as_ref().map(|log| heading(log, dispatch)) }
             <div class="log-row axis">
                 { text("row-name", "offset") }
-                <div class="cells" id={AXIS}>{ offsets.collect::<Html>() }</div>
+                <div class="cells">{ offsets.collect::<Html>() }</div>
                 <span class="row-numbers">{ term("LEO") }{ term("HW") }</span>
             </div>
             if let Some(log) = log {
-                <div class="log-rows" tabindex="0">{ log.rows.iter().map(|replica| row(replica, log)).collect::<Html>() }</div>
+                <div class="log-rows" tabindex="0">{ log.rows.iter().map(|replica| row(replica, log, *selected, dispatch)).collect::<Html>() }</div>
                 { log.readers.iter().map(|reader| crate::readers::row(reader, width)).collect::<Html>() }
-                { footer(log) }
+                { footer(log, dispatch) }
             } else {
                 <p class="empty">{ "There is no topic. Create one, and its replicas appear here." }</p>
             }
@@ -80,7 +87,13 @@ fn heading(log: &LogView, dispatch: &Dispatch) -> Html {
     let choose = dispatch.reform(|event: Event| {
         Action::Focus(event.target_unchecked_into::<HtmlSelectElement>().value())
     });
-    let fact = |name: Html, value: &str| html! { <span class="fact">{ name }{ " " }<b>{ if value.is_empty() { "none" } else { value } }</b></span> };
+    let shown = |value: &str| html! { <b>{ if value.is_empty() { "none" } else { value } }</b> };
+    let fact =
+        |name: Html, value: Html| html! { <span class="fact">{ name }{ " " }{ value }</span> };
+    let asks = |value, question: String, target| {
+        button("ask", shown(value), &question, Action::Ask(target), dispatch)
+    };
+    let leader = log.leader.as_deref().unwrap_or("none");
     html! {
         <div class="log-head">
             if log.partitions.len() <= MOST_TABS {
@@ -92,11 +105,11 @@ fn heading(log: &LogView, dispatch: &Dispatch) -> Html {
             }
             <div class="facts">
                 { log.pending.iter().map(|pending| text("tag pending", pending)).collect::<Html>() }
-                { fact("leader".into(), log.leader.as_deref().unwrap_or_default()) }
-                { fact(term("leader epoch"), &log.leader_epoch.to_string()) }
-                { fact(term("AR"), &log.ar) }
-                { fact(term("ISR"), &log.isr) }
-                { fact(term("OSR"), &log.osr) }
+                { fact("leader".into(), asks(leader, format!("Leader {leader}: why?"), Target::Leader)) }
+                { fact(term("leader epoch"), shown(&log.leader_epoch.to_string())) }
+                { fact(term("AR"), shown(&log.ar)) }
+                { fact(term("ISR"), asks(&log.isr, format!("ISR {}: why?", log.isr), Target::Isr)) }
+                { fact(term("OSR"), shown(&log.osr)) }
             </div>
         </div>
     }
@@ -106,7 +119,25 @@ fn is_down(row: &LogRow) -> bool {
     matches!(row.node.status, Status::Down | Status::PoweredOff)
 }
 
-fn row(row: &LogRow, log: &LogView) -> Html {
+fn row(row: &LogRow, log: &LogView, selected: Option<i64>, dispatch: &Dispatch) -> Html {
+    let broker = &row.node.name;
+    let cell = |stored: &Cell, is_truncated| {
+        let target = Target::Record { broker: broker.clone(), offset: stored.offset, is_truncated };
+        let ask = dispatch.reform(move |_: MouseEvent| Action::Ask(target.clone()));
+        cell(stored, &log.columns, is_truncated, selected == Some(stored.offset), ask)
+    };
+    let ask_hw = Action::Ask(Target::HighWatermark(broker.clone()));
+    let hw = button(
+        if is_down(row) { "ask hw checkpointed" } else { "ask hw" },
+        row.hw.into(),
+        &format!("HW {} on {broker}: why?", row.hw),
+        ask_hw.clone(),
+        dispatch,
+    );
+    let ask_truncation = dispatch.reform({
+        let broker = broker.clone();
+        move |_: MouseEvent| Action::Ask(Target::Truncation(broker.clone()))
+    });
     let (name, role) = (&*row.node.name, role_name(row.role));
     html! {
         <div key={format!("{} {name}", log.partition)} class="log-row" role="group" aria-label={format!("Replica on {name}")} data-status={status_name(row.node.status)}>
@@ -116,28 +147,39 @@ fn row(row: &LogRow, log: &LogView) -> Html {
                 { status_tag(row.node.status) }
             </span>
             <div class="cells">
-                { row.cells.iter().map(|stored| cell(stored, &log.columns, false)).collect::<Html>() }
-                { row.ghosts.iter().map(|ghost| cell(ghost, &log.columns, true)).collect::<Html>() }
+                { row.cells.iter().map(|stored| cell(stored, false)).collect::<Html>() }
+                { row.ghosts.iter().map(|ghost| cell(ghost, true)).collect::<Html>() }
                 if let (Some(to), Some(first)) = (row.truncated_to, row.ghosts.first()) {
-                    { truncation_note(to, first.column, row.ghosts.len()) }
+                    { truncation_note(to, first.column, row.ghosts.len(), ask_truncation) }
                 }
-                <span class="watermark" style={format!("--at: {}", row.hw_column)} title={format!("HW {}", row.hw)} />
+                <span class="watermark" style={format!("--at: {}", row.hw_column)} title={format!("HW {}", row.hw)} onclick={dispatch.reform(move |_: MouseEvent| ask_hw.clone())} />
             </div>
-            <span class="row-numbers">{ text("leo", row.leo) }{ text(if is_down(row) { "hw checkpointed" } else { "hw" }, row.hw) }</span>
+            <span class="row-numbers">{ text("leo", row.leo) }{ hw }</span>
         </div>
     }
 }
 
 /// To the left of the ghosts, unless they begin at the edge.
-fn truncation_note(to: i64, first_column: usize, ghosts: usize) -> Html {
+fn truncation_note(
+    to: i64,
+    first_column: usize,
+    ghosts: usize,
+    onclick: Callback<MouseEvent>,
+) -> Html {
     let style = match first_column {
         0 | 1 => format!("grid-column: {} / -1", first_column + ghosts + 1),
         _ => format!("grid-column: 1 / {}; justify-self: end", first_column + 1),
     };
-    html! { <span class="truncation" {style}>{ icon(icons::SCISSORS) }{ format!("truncated to {to}") }</span> }
+    html! { <button type="button" class="ask truncation" title="Why?" {style} {onclick}>{ icon(icons::SCISSORS) }{ format!("truncated to {to}") }</button> }
 }
 
-fn cell(cell: &Cell, columns: &[Column], is_ghost: bool) -> Html {
+fn cell(
+    cell: &Cell,
+    columns: &[Column],
+    is_ghost: bool,
+    is_selected: bool,
+    onclick: Callback<MouseEvent>,
+) -> Html {
     let state = match (is_ghost, cell.is_committed) {
         (true, _) => ("truncated", "truncated"),
         (false, true) => ("committed", "below this replica's HW"),
@@ -156,17 +198,35 @@ fn cell(cell: &Cell, columns: &[Column], is_ghost: bool) -> Html {
     title.extend(cell.key.as_ref().map(|key| format!(", key {key}")));
     title.extend(cell.epoch.map(|epoch| format!(", leader epoch {epoch}")));
     title.extend(cell.differs.then_some(", not what the leader holds"));
-    let class =
-        classes!("cell", state.map(|(class, _)| class), cell.differs.then_some("differs"), kind);
+    let class = classes!(
+        "cell",
+        state.map(|(class, _)| class),
+        cell.differs.then_some("differs"),
+        kind,
+        is_selected.then_some("selected")
+    );
+    let disabled = !matches!(cell.content, Content::Record | Content::Tombstone);
     html! {
-        <span key={cell.offset} {class} {title} style={format!("grid-column: {}", cell.column + 1)}>
+        <button type="button" key={cell.offset} {class} {title} {disabled} {onclick} style={format!("grid-column: {}", cell.column + 1)}>
             { text("value", shown) }
             { cell.epoch.filter(|_| !is_ghost).map(|epoch| text("epoch", format!("e{epoch}"))) }
-        </span>
+        </button>
     }
 }
 
-fn footer(log: &LogView) -> Html {
+fn ledger(ledger: &Ledger, dispatch: &Dispatch) -> Html {
+    let Ledger { acknowledged, consumed, lost, duplicated, diverged, .. } = *ledger;
+    let count = |class, count, name| text(class, format!("{count} {name}"));
+    let trouble = |number, name| count(if number > 0 { "tag alarm" } else { "" }, number, name);
+    html! {
+        <button type="button" class="ledger ask" title="The ledger of the whole cluster" onclick={dispatch.reform(|_| Action::Ask(Target::Ledger))}>
+            { count("", acknowledged, "acknowledged") }{ " " }{ count("", consumed, "consumed") }{ " " }
+            { trouble(lost, "lost") }{ " " }{ trouble(duplicated, "duplicated") }{ " " }{ trouble(diverged, "diverged") }
+        </button>
+    }
+}
+
+fn footer(log: &LogView, dispatch: &Dispatch) -> Html {
     let key =
         |class: &'static str, name: &'static str| html! { <span><i {class} />{ name }</span> };
     html! {
@@ -179,10 +239,7 @@ fn footer(log: &LogView) -> Html {
                 { key("swatch differs", "differs from leader") }
                 { log.rows.iter().any(is_down).then(|| text("", "* checkpointed")) }
             </div>
-            <div class="ledger">
-                <span title="Records that a leader confirmed to a producer, in the whole cluster">{ format!("{} acknowledged", log.acknowledged) }</span>
-                <span class={(log.lost_count > 0).then_some("tag alarm")} title={log.lost.join("\n")}>{ format!("{} lost", log.lost_count) }</span>
-            </div>
+            { ledger(&log.ledger, dispatch) }
         </div>
     }
 }

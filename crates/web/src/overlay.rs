@@ -11,6 +11,7 @@ pub(crate) const AREA: &str = "tiers";
 pub(crate) const WIRES: &str = "wires";
 pub(crate) const PACKETS: &str = "packets";
 
+const PACKET_ID: &str = "data-packet";
 const SVG: Option<&str> = Some("http://www.w3.org/2000/svg");
 /// Of the label's monospace font, in pixels.
 const CHARACTER_WIDTH: f64 = 7.0;
@@ -74,6 +75,8 @@ impl Route {
 /// One mark: a route, and a dot or a label somewhere along it.
 #[derive(Clone, PartialEq)]
 struct Mark {
+    /// Of a packet.
+    id: Option<u64>,
     class: String,
     path: String,
     position: (i32, i32),
@@ -110,6 +113,7 @@ impl Overlay {
             let Point { x, y } = route.point(progress);
             let x = x.min(area_width - width / 2.0).max(width / 2.0);
             Some(Mark {
+                id: None,
                 class,
                 path: route.path(),
                 position: (x as i32, y as i32),
@@ -121,6 +125,7 @@ impl Overlay {
         for Wire { ends: [one, other], state, .. } in wires {
             let (class, label) = match state {
                 WireState::Cut => ("fault cut", "cut"),
+                WireState::Held => ("fault slow", "held"),
                 WireState::Slow(delay) => ("fault slow", delay.as_str()),
                 _ => ("wire", ""),
             };
@@ -134,20 +139,31 @@ impl Overlay {
                 upper.push(mark);
             }
         }
+        let reduced_motion = gloo::utils::window().match_media("(prefers-reduced-motion: reduce)");
+        let is_still = reduced_motion.ok().flatten().is_some_and(|query| query.matches());
         for flight in flights {
             let label = flight.label.as_deref().filter(|_| !flight.is_held).unwrap_or_default();
             let class = format!(
                 "packet {} {}",
                 cargo_name(flight.cargo),
-                if label.is_empty() { "dot" } else { "labelled" }
+                if flight.is_held {
+                    "waiting"
+                } else if label.is_empty() {
+                    "dot"
+                } else {
+                    "labelled"
+                }
             );
             let mut progress = flight.progress as f64 / 1000.0;
-            if !label.is_empty() {
+            if !label.is_empty() && is_still {
+                progress = 0.5;
+            } else if !label.is_empty() {
                 progress = LABEL_MARGIN + progress * (1.0 - 2.0 * LABEL_MARGIN);
             }
             let Some(mut mark) = mark(class, &flight.from, &flight.to, progress, label) else {
                 continue;
             };
+            mark.id = Some(flight.id);
             // Packets that leave together would hide each other's labels.
             while let Some(other) = upper.iter().find(|other| mark.hides(other)) {
                 mark.position.1 = other.position.1 + LABEL_HEIGHT + 1;
@@ -159,7 +175,12 @@ impl Overlay {
     }
 }
 
-fn cargo_name(cargo: Cargo) -> &'static str {
+/// The packet that this element is part of.
+pub(crate) fn packet_at(element: &Element) -> Option<u64> {
+    element.parent_element()?.get_attribute(PACKET_ID)?.parse().ok()
+}
+
+pub(crate) fn cargo_name(cargo: Cargo) -> &'static str {
     match cargo {
         Cargo::Records => "records",
         Cargo::Acknowledgement => "acknowledgement",
@@ -216,6 +237,7 @@ fn sync(layer: &str, drawn: &mut Vec<Mark>, wanted: Vec<Mark>) -> Option<()> {
         }
         let (badge, (x, y)) = (group.last_element_child()?, mark.position);
         set(&group, "class", &mark.class);
+        set(&badge, PACKET_ID, &mark.id.map(|id| id.to_string()).unwrap_or_default());
         set(&group.first_element_child()?, "d", &mark.path);
         set(&badge, "transform", &format!("translate({x} {y})"));
         let (width, height) =

@@ -1,11 +1,14 @@
 //! The caption, and the controls of time.
 
-use tideline_playground::view::{Caption, Transport};
-use tideline_playground::{Pace, Speed};
+use tideline_playground::view::{Caption, View};
+use tideline_playground::{Destination, Pace, Speed};
 use yew::prelude::*;
 
 use crate::app::{Action, Dispatch};
-use crate::widgets::{button, icon, icons, prose, text, toggle};
+use crate::inspector::REQUESTS;
+use crate::terms::explained;
+use crate::timeline;
+use crate::widgets::{button, icon, icons, text, toggle};
 
 const SPEEDS: [(&str, Speed); 5] = [
     ("Auto", Speed::Auto),
@@ -15,38 +18,87 @@ const SPEEDS: [(&str, Speed); 5] = [
     ("100×", Speed::Percent(10_000)),
 ];
 
-pub(crate) fn caption(caption: &Option<Caption>) -> Html {
+/// Routine sentences come too fast to be read out while the run plays.
+pub(crate) fn caption(caption: &Option<Caption>, is_playing: bool) -> Html {
     let is_key = caption.as_ref().is_some_and(|caption| caption.is_key);
     html! {
-        <p class={classes!("caption", is_key.then_some("key"))} role="status" aria-live={if is_key { "polite" } else { "off" }}>
-            { caption.as_ref().map(|caption| prose(&caption.text)) }
+        <p class={classes!("caption", is_key.then_some("key"))} role="status" aria-live={if is_key || !is_playing { "polite" } else { "off" }}>
+            { caption.as_ref().map(|caption| explained(&caption.text)) }
         </p>
     }
 }
 
-pub(crate) fn bar(transport: &Transport, dispatch: &Dispatch) -> Html {
-    let (symbol, name) =
-        if transport.is_playing { (icons::PAUSE, "Pause") } else { (icons::PLAY, "Play") };
+/// Back and forth by marker and by step, around Play.
+pub(crate) fn buttons(is_playing: bool, dispatch: &Dispatch) -> Html {
+    let (symbol, name) = if is_playing { (icons::PAUSE, "Pause") } else { (icons::PLAY, "Play") };
+    let seek = |symbol, name, destination| {
+        button("square", icon(symbol), name, Action::Seek(destination), dispatch)
+    };
+    html! {
+        <div class="moves">
+            { seek(icons::MARKER_BACK, "Previous marker", Destination::PreviousMarker) }
+            { seek(icons::STEP_BACK, "Step back", Destination::PreviousSentence) }
+            { button("play", html! { <>{ icon(symbol) }{ text("", name) }</> }, name, Action::SetPlaying(!is_playing), dispatch) }
+            { button("square", icon(icons::STEP), "Step", Action::Step, dispatch) }
+            { seek(icons::MARKER, "Next marker", Destination::NextMarker) }
+        </div>
+    }
+}
+
+pub(crate) fn bar(view: &View, dispatch: &Dispatch) -> Html {
+    let (transport, timeline) = (&view.transport, &view.timeline);
     let pace = match transport.pace {
         _ if !transport.is_playing => "paused",
         Pace::SlowMotion => "slow motion",
         Pace::Dwelling => "holding still",
-        Pace::Skipping => "fast-forwarding",
+        Pace::Skipping => "skipping ahead",
         _ => "",
     };
-    let labelled = |symbol, name: &'static str| html! { <>{ icon(symbol) }{ name }</> };
     let speeds = SPEEDS.map(|(name, speed)| {
         toggle(name.into(), speed == transport.speed, Action::SetSpeed(speed), dispatch)
     });
     html! {
-        <div class="transport">
-            { button("play", labelled(symbol, name), name, Action::SetPlaying(!transport.is_playing), dispatch) }
-            { button("", labelled(icons::STEP, "Step"), "Step", Action::Step, dispatch) }
-            <div class="segments" role="group" aria-label="Speed">{ speeds.into_iter().collect::<Html>() }</div>
-            { text("running", transport.running.as_deref().unwrap_or_default()) }
-            { (transport.waiting > 0).then(|| text("tag pending", format!("{} waiting", transport.waiting))) }
-            { text("pace", pace) }
-            { text("clock", &transport.clock) }
-        </div>
+        <>
+            <div class="timeline" data-pace={pace}>
+                { timeline::pins(&timeline.pins, dispatch) }
+                { timeline::slider(timeline.now_ms, timeline.end_ms, &transport.clock, dispatch) }
+            </div>
+            <div class="transport" data-pace={pace}>
+                { buttons(transport.is_playing, dispatch) }
+                <div class="segments" role="group" aria-label="Speed">{ speeds.into_iter().collect::<Html>() }</div>
+                <div class="offers">{ offers(view, dispatch) }</div>
+                { text("running", transport.running.as_deref().unwrap_or_default()) }
+                { (transport.waiting > 0).then(|| text("tag pending", format!("{} waiting", transport.waiting))) }
+                { text("pace", pace) }
+                { text("clock", &transport.clock) }
+            </div>
+        </>
     }
+}
+
+/// The way out of the past or of a fork, and reminders of what is set to catch a race.
+fn offers(view: &View, dispatch: &Dispatch) -> Html {
+    let offer = |label: &str, action| button("small strong", label.into(), label, action, dispatch);
+    let shelved = &view.timeline.shelved;
+    let way_out = match shelved.last() {
+        _ if view.timeline.is_past => {
+            Some(offer("Back to the present", Action::Seek(Destination::End)))
+        }
+        Some((_, true)) => Some(offer("Restore old future", Action::Restore(shelved.len() - 1))),
+        _ => None,
+    };
+    let set = [(view.choices.holds.len(), "hold"), (view.choices.breakpoints.len(), "breakpoint")];
+    let reminder = |(count, what): (usize, &str)| {
+        let label = format!("{count} {what}{}", if count == 1 { "" } else { "s" });
+        (count > 0).then(|| {
+            button(
+                "small caution",
+                label.as_str().into(),
+                &label,
+                Action::ShowPanel(REQUESTS),
+                dispatch,
+            )
+        })
+    };
+    way_out.into_iter().chain(set.into_iter().filter_map(reminder)).collect()
 }

@@ -4,12 +4,25 @@ use tideline_playground::view::{Role, Status};
 use yew::prelude::*;
 
 use crate::app::{Action, Dispatch};
+pub(crate) use crate::terms::term;
 
 /// Strokes on a 16 × 16 grid.
 pub(crate) mod icons {
     pub(crate) const PLAY: &str = "M4.5 2.8v10.4L13 8z";
     pub(crate) const PAUSE: &str = "M5 3v10M11 3v10";
     pub(crate) const STEP: &str = "M3.5 3.5v9L10 8zM12.8 3v10";
+    pub(crate) const STEP_BACK: &str = "M12.5 3.5v9L6 8zM3.2 3v10";
+    pub(crate) const MARKER: &str = "M2 4l4 4-4 4M11.5 4.5 15 8l-3.5 3.5L8 8z";
+    pub(crate) const MARKER_BACK: &str = "M14 4l-4 4 4 4M4.5 4.5 8 8l-3.5 3.5L1 8z";
+    pub(crate) const BOLT: &str = "M9.5 1.5 3.5 9h4l-1 5.5 6-7.5h-4z";
+    pub(crate) const LAYERS: &str = "M2.5 4h11M2.5 8h11M2.5 12h5";
+    pub(crate) const SWAP: &str = "M2 5h11l-3-3M14 11H3l3 3";
+    pub(crate) const CHECK: &str = "M2.5 8.5l4 4 7-9";
+    pub(crate) const UNDO: &str = "M5.5 2.5 2 6l3.5 3.5M2 6h8a3.75 3.75 0 0 1 0 7.5H7";
+    pub(crate) const REDO: &str = "M10.5 2.5 14 6l-3.5 3.5M14 6H6a3.75 3.75 0 0 0 0 7.5h3";
+    pub(crate) const COLUMNS: &str = "M1.5 3h5v10h-5zM9.5 3h5v10h-5z";
+    pub(crate) const SCREEN: &str = "M1.5 2.5h13v8.5h-13zM8 11v3M5 14h6";
+    pub(crate) const MENU: &str = "M2.5 4h11M2.5 8h11M2.5 12h11";
     pub(crate) const CROWN: &str = "M2.5 12.5h11l.8-7.5-3.6 2.8L8 3 5.3 7.8 1.7 5z";
     pub(crate) const SCISSORS: &str = "M6 4.2a2 2 0 1 1-4 0 2 2 0 0 1 4 0M6 11.8a2 2 0 1 1-4 0 2 2 0 0 1 4 0M5.6 5.4 14 12M5.6 10.6 14 4";
     pub(crate) const TIMER: &str =
@@ -151,20 +164,4 @@ pub(crate) fn role_name(role: Role) -> &'static str {
         Role::Zombie => "zombie",
         _ => "out of sync",
     }
-}
-
-/// A term of Kafka's, which explains itself on hover.
-pub(crate) fn term(term: &'static str) -> Html {
-    let meaning = match term {
-        "AR" => "Assigned replicas: every broker that holds this partition, in election order",
-        "ISR" => "In-sync replicas: the leader, and the followers that keep up with it",
-        "OSR" => "Out-of-sync replicas: the AR without the ISR",
-        "LEO" => "Log end offset: the offset that this replica writes next",
-        "HW" => "High watermark: as far as this replica knows, records below it are committed",
-        "leader epoch" => {
-            "The controller raises it whenever it changes this partition's leader or ISR"
-        }
-        _ => "Records below the HW that the group has not committed yet",
-    };
-    html! { <abbr title={meaning}>{ term }</abbr> }
 }

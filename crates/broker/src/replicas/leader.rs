@@ -89,7 +89,28 @@ fn is_eligible(id: BrokerId, cx: &Context) -> bool {
     !cx.profile.has_broker_epochs || cx.metadata.is_alive(id)
 }
 
+/// A follower as its leader sees it.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct FollowerProgress {
+    pub id: BrokerId,
+    /// Its last fetch offset.
+    pub leo: Option<Offset>,
+    pub is_in_isr: bool,
+}
+
 impl Replica {
+    /// Empty unless it leads.
+    pub fn followers(&self) -> Vec<FollowerProgress> {
+        let Some(leadership) = self.leadership() else { return Vec::new() };
+        let progress = |&Follower { id, leo, .. }: &Follower| FollowerProgress {
+            id,
+            leo,
+            is_in_isr: leadership.is_in_maximal_isr(id),
+        };
+        leadership.followers.iter().map(progress).collect()
+    }
+
     pub(super) fn record_fetch(&mut self, id: BrokerId, asked: &FetchPartition, now: Time) {
         let (offset, leader_leo) = (asked.offset, self.leo());
         let Some(leadership) = self.leadership_mut() else { return };

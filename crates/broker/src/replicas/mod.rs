@@ -16,6 +16,7 @@ mod truncation;
 
 use std::rc::Rc;
 
+pub use leader::FollowerProgress;
 pub(crate) use log_dir::stored_partitions;
 pub use log_dir::{checkpointed_high_watermark, replicas_on_disk};
 pub use replica::Replica;

@@ -6,6 +6,7 @@ use tideline_shell::{Entry, Session, Stop};
 
 use super::Mode;
 use crate::Playground;
+use crate::history::{Act, Deed, History};
 use crate::pacer::Pacer;
 use crate::story::Told;
 
@@ -18,6 +19,13 @@ fn describe_failure(entry: &Entry) -> String {
         entry.output.lines().rfind(|line| line.starts_with(|first: char| !first.is_whitespace()));
     let advice: String = entry.hints.iter().map(|hint| format!("{hint}\n")).collect();
     format!("{advice}`{}` failed. {}", entry.line, cause.unwrap_or_default())
+}
+
+/// Whether it is a `cluster` that will not be refused.
+fn starts_a_run(line: &Line) -> bool {
+    line.record.is_none()
+        && matches!(line.parse(), Ok(Command::Cluster(_)))
+        && Session::default().begin(line).is_ok()
 }
 
 impl Playground {
@@ -37,16 +45,23 @@ impl Playground {
         if self.answer_help(&lines) {
             return true;
         }
-        let was_scene = self.is_scene;
-        self.take_over();
+        if self.is_rushing() && !self.is_scripted() {
+            self.rush(&|| false);
+        }
+        if let Some(stop) = self.needless_fork(&lines[0]) {
+            return self.refuse(&lines[0].text, stop.cause);
+        }
+        let was_scene = self.is_scene && !starts_a_run(&lines[0]);
+        self.take_over(&lines[0]);
         self.story.make_room();
         self.watch.close_ups_left = CLOSE_UPS;
         if was_scene {
-            let is_cut = self.session.world().faulty_links().next().is_some();
-            self.teach(if is_cut {
-                "The scene stops here, with its link still cut."
-            } else {
-                "The scene stops here."
+            let is_holding = !self.session.world().holds().is_empty();
+            self.teach(match is_holding {
+                true => {
+                    "The scene stops here, with b2's fetches still held. `release` lets them go."
+                }
+                false => "The scene stops here.",
             });
         }
         if self.mode == Mode::Paused {
@@ -79,13 +94,46 @@ impl Playground {
         false
     }
 
-    pub(super) fn take_over(&mut self) {
+    /// A line that will be refused is no reason to leave a future behind.
+    fn needless_fork(&self, line: &Line) -> Option<Stop> {
+        let mut trial =
+            (self.is_in_past() || !self.redos.is_empty()).then(|| self.session.clone())?;
+        trial.interrupt().then(|| trial.begin(line).err())?
+    }
+
+    /// Makes way for a script that begins with this line.
+    pub(super) fn take_over(&mut self, first: &Line) {
         if std::mem::take(&mut self.is_scene) {
             self.queue.clear();
         }
         self.story.stop_dwelling();
-        if self.queue.is_empty() && self.mode != Mode::Rushing && self.session.interrupt() {
-            self.unchecked = None;
+        if self.is_rushing() {
+            return;
+        }
+        if starts_a_run(first) {
+            self.leave_run();
+            self.session = Session::default();
+            return self.queue.clear();
+        }
+        self.fork();
+        if self.queue.is_empty() {
+            self.interrupt();
+        }
+    }
+
+    fn leave_run(&mut self) {
+        self.set_aside(None);
+        (self.history, self.tick, self.unchecked) = (History::default(), 0, None);
+        self.edition += 1;
+        self.black_box.clear();
+    }
+
+    pub(super) fn interrupt(&mut self) {
+        let at = self.moment();
+        if self.session.running().is_some() && self.session.interrupt() {
+            self.history.acts.push(Act { at, deed: Deed::Interrupt, is_command: false });
+            (self.tick, self.unchecked) = (self.tick + 1, None);
+            self.absorb_events();
         }
     }
 
@@ -94,47 +142,68 @@ impl Playground {
     }
 
     pub(super) fn begin_commands(&mut self) {
-        while self.session.running().is_none() && !self.story.is_dwelling() {
+        while self.session.running().is_none() && !self.story.is_dwelling() && !self.is_in_past() {
             let Some((line, is_first)) = self.queue.pop_front() else { return };
-            if let Err(stop) = self.session.begin(&line) {
-                self.refuse(&line.text, stop.cause.clone());
-                self.abandon_script(stop);
+            if starts_a_run(&line) {
+                self.enter_new_world(&line, is_first);
                 continue;
             }
-            let command = line.parse();
-            if let Ok(Command::Cluster(_)) = command {
-                self.enter_new_world(is_first);
+            let (at, deed) = (self.moment(), Deed::Begin(line.clone()));
+            self.session.write_down_idle_time();
+            self.black_box.keep(&self.session, self.history.set_up, Some(&line));
+            let begun = deed.perform(&mut self.session);
+            self.history.acts.push(Act { at, deed, is_command: begun.is_ok() });
+            self.tick += 1;
+            match begun {
+                Ok(()) => self.announce_command(),
+                Err(stop) => {
+                    self.refuse(&line.text, stop.cause.clone());
+                    self.abandon_script(stop);
+                }
             }
-            let index = self.session.entries().len() - 1;
-            // An interrupted `wait` has given its index up.
-            self.story
-                .feed
-                .retain(|(_, told)| !matches!(told, Told::Command(old) if *old >= index));
-            self.story.add(Told::Command(index));
-            self.unchecked = Some(index);
-            if let Ok(Command::Topic(topic)) = &command {
-                self.warn_of_min_isr(topic);
+            if let (Ok(Command::Topic(topic)), Some(_)) = (line.parse(), self.unchecked) {
+                self.warn_of_min_isr(&topic);
             }
             self.absorb_events();
         }
     }
 
+    /// An act of the past comes round again.
+    pub(super) fn replay(&mut self, deed: &Deed) {
+        let begun = deed.perform(&mut self.session);
+        self.tick += 1;
+        if matches!((deed, begun), (Deed::Begin(_), Ok(()))) {
+            self.announce_command();
+        }
+        self.absorb_events();
+    }
+
+    fn announce_command(&mut self) {
+        let index = self.session.entries().len() - 1;
+        // An interrupted `wait` has given its index up.
+        self.story.feed.retain(|(_, told)| !matches!(told, Told::Command(old) if *old >= index));
+        self.story.add(Told::Command(index));
+        self.unchecked = Some(index);
+    }
+
     /// Nobody waits to see a cluster boot.
-    fn enter_new_world(&mut self, is_new_run: bool) {
+    fn enter_new_world(&mut self, cluster: &Line, is_new_run: bool) {
+        let rest = std::mem::take(&mut self.queue);
+        self.leave_run();
+        self.queue = rest;
+        self.session.begin(cluster).expect("it was tried on another session");
         if is_new_run {
             self.session.forget_earlier_commands();
             self.story.feed.clear();
         }
         (self.watch, self.flights, self.changes, self.server_logs) = Default::default();
-        loop {
-            for event in self.session.take_events() {
-                self.server_logs.note(event, self.session.world());
-            }
-            if self.session.running().is_none() {
-                break;
-            }
-            self.session.step(Time(u64::MAX));
+        self.announce_command();
+        self.history.booted = u64::MAX;
+        self.absorb_events();
+        while self.session.running().is_some() {
+            self.advance(Time(u64::MAX));
         }
+        self.history.booted = self.tick;
         self.pacer = Pacer::with_speed(self.pacer.speed);
         self.say("A new cluster is running.");
     }
@@ -146,26 +215,39 @@ impl Playground {
         self.stop = Some(stop);
     }
 
+    /// After each step and each act.
     pub(super) fn absorb_events(&mut self) {
-        let events = self.session.take_events();
-        if !events.is_empty() {
+        let (events, here) = (self.session.take_events(), self.moment());
+        if !events.is_empty() && self.tick > self.history.booted {
+            self.history.chronicle.record(here, &events, self.session.world());
             self.tell(&events);
         }
         for event in events {
             self.server_logs.note(event, self.session.world());
         }
-        if let Some(entry) = self
-            .unchecked
-            .take_if(|_| self.session.running().is_none())
-            .and_then(|index| self.session.entries().get(index))
-            && !entry.ok
+        if let Some(condition) = self.session.take_breakpoint().filter(|_| !self.is_rushing()) {
+            self.pause_at_breakpoint(&condition);
+        }
+        let ended = self.unchecked.take_if(|_| self.session.running().is_none());
+        let stop = self.session.take_stop();
+        // What went wrong in the past was said then.
+        if here > self.history.end {
+            self.history.end = here;
+            self.complain(ended, stop);
+        }
+        self.snapshot_if_due();
+    }
+
+    fn complain(&mut self, ended: Option<usize>, stop: Option<Stop>) {
+        if let Some(entry) =
+            ended.and_then(|index| self.session.entries().get(index)).filter(|entry| !entry.ok)
         {
             self.problem = Some(describe_failure(entry));
         }
-        if let Some(stop) = self.session.take_stop() {
+        if let Some(stop) = stop {
             self.problem = Some(stop.cause.clone());
             // With no line to blame, the run itself has reached a limit.
-            if stop.line.is_none() {
+            if stop.line.is_none() && !self.is_rushing() {
                 self.mode = Mode::Paused;
             }
             self.abandon_script(stop);

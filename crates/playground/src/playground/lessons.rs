@@ -1,17 +1,22 @@
 //! Sentences that no single event gives: they come from looking at the world.
 
+use std::rc::Rc;
+
 use tideline_base::Millis;
 use tideline_protocol::{Record, Truncation};
 use tideline_script::TopicSpec;
 use tideline_shell::{describe_cause, quoted};
-use tideline_sim::{Cause, NodeState};
+use tideline_sim::{Cause, NodeState, Report};
 
 use super::Mode;
 use crate::story::Told;
-use crate::{Playground, Speed, countdowns};
+use crate::{Playground, RealMs, Speed, countdowns};
 
 /// A deposed leader loses every record that it takes, and only the first is worth stopping for.
 const BETWEEN_LOSSES: Millis = Millis::seconds(30);
+/// Between audits that no turning point calls for. The longer the logs, the longer the rest.
+const AUDIT_REST: RealMs = 400;
+const RECORDS_FOR_A_MS_OF_REST: u64 = 5;
 
 impl Playground {
     /// In the feed, and in the caption for as long as it takes to read.
@@ -25,17 +30,40 @@ impl Playground {
         }
     }
 
+    pub(super) fn pause_at_breakpoint(&mut self, condition: &str) {
+        self.story.stop_dwelling();
+        let notes = self.history.chronicle.until(self.moment()).iter().rev();
+        let just_now = notes.take_while(|note| note.at.tick == self.tick);
+        let cause =
+            just_now.max_by_key(|note| (note.is_in_view(self.watch.focus.as_ref()), note.weight()));
+        let cause = cause.map(|note| note.text(self.session.world())).unwrap_or_default();
+        self.story.add(Told::Sentence(self.own_sentence(&format!("Paused at `{condition}`."))));
+        self.story
+            .dwell_on(self.own_sentence(format!("Paused at `{condition}`. {cause}").trim_end()));
+        self.mode = Mode::Paused;
+    }
+
+    /// Brings the ledger up to date, and gives what it said before.
+    pub(super) fn audit(&mut self) -> Rc<Report> {
+        let watch = &mut self.watch;
+        (watch.needs_audit, watch.is_audit_stale, watch.since_audit) = (false, false, 0);
+        let report = watch.is_troubled.then(|| self.session.world().audit());
+        std::mem::replace(&mut watch.audit, Rc::new(report.unwrap_or_default()))
+    }
+
     /// Once a frame at most, because an audit reads every log.
     pub(super) fn tell_of_losses(&mut self) {
+        let rest =
+            AUDIT_REST + self.session.world().acknowledged() as u64 / RECORDS_FOR_A_MS_OF_REST;
+        let is_due = self.watch.is_audit_stale
+            && (self.mode == Mode::Paused || self.watch.since_audit > rest);
         // A scene shows the records go before it says that they are lost.
-        if (self.is_scene && self.watch.ghosts.is_empty())
-            || !std::mem::take(&mut self.watch.needs_audit)
-        {
+        if (self.is_scene && self.watch.ghosts.is_empty()) || !(is_due || self.watch.needs_audit) {
             return;
         }
+        let before = self.audit();
         let world = self.session.world();
-        let before = std::mem::replace(&mut self.watch.lost, world.audit().lost);
-        let fresh = self.watch.lost.get(before.len()..).unwrap_or_default();
+        let fresh = self.watch.audit.lost.get(before.lost.len()..).unwrap_or_default();
         let Some(first) = fresh.first() else { return };
         let records: Vec<Record> = fresh
             .iter()

@@ -1,18 +1,26 @@
 //! The run as the viewer drives it: commands wait in a queue, and time passes frame by frame.
 
 mod commands;
+mod errands;
 mod lessons;
+mod saving;
+mod travel;
 mod watch;
 
 use std::collections::VecDeque;
 
+use errands::Errand;
+pub use saving::BlackBox;
 use tideline_base::{Millis, Time};
 use tideline_protocol::TopicPartition;
 use tideline_script::Line;
 use tideline_shell::{Session, Stop, Weight};
+use travel::Branch;
+pub use travel::Destination;
 pub(crate) use watch::Watch;
 
 use crate::flights::Flights;
+use crate::history::{self, History};
 use crate::pacer::{Attention, Pacer};
 use crate::server_log::ServerLogs;
 use crate::story::{Sentence, Story, Told};
@@ -29,13 +37,23 @@ pub(crate) enum Mode {
     Paused,
     /// Paused, but playing out the commands that were given.
     Finishing,
-    /// At full speed until the commands are done, with no regard for the viewer.
+    /// On errands.
     Rushing,
 }
 
 #[derive(Clone, Debug)]
 pub struct Playground {
     pub(crate) session: Session,
+    /// With the session's clock, where the viewer is in the history.
+    pub(crate) tick: u64,
+    pub(crate) history: History,
+    /// Changes whenever the history does other than by growing.
+    pub(crate) edition: u64,
+    pub(crate) shelf: Vec<Branch>,
+    /// The next to redo is the last.
+    pub(crate) redos: Vec<Branch>,
+    errands: VecDeque<Errand>,
+    black_box: BlackBox,
     pub(crate) mode: Mode,
     pub(crate) pacer: Pacer,
     pub(crate) story: Story,
@@ -50,7 +68,7 @@ pub struct Playground {
     /// The entry whose outcome has yet to be looked at.
     unchecked: Option<usize>,
     stop: Option<Stop>,
-    flights: Flights,
+    pub(crate) flights: Flights,
     /// As of the start of this frame.
     has_countdown: bool,
 }
@@ -58,8 +76,24 @@ pub struct Playground {
 impl Default for Playground {
     /// A running cluster with a topic, a producer and a group of two.
     fn default() -> Playground {
-        let mut playground = Playground {
+        let mut playground = Playground::empty();
+        playground.open("0.10");
+        playground
+    }
+}
+
+impl Playground {
+    /// With no cluster yet.
+    pub(crate) fn empty() -> Playground {
+        Playground {
             session: Session::default(),
+            tick: 0,
+            history: History::default(),
+            edition: 0,
+            shelf: Vec::new(),
+            redos: Vec::new(),
+            errands: VecDeque::new(),
+            black_box: BlackBox::default(),
             mode: Mode::Paused,
             pacer: Pacer::default(),
             story: Story::default(),
@@ -73,13 +107,9 @@ impl Default for Playground {
             stop: None,
             flights: Flights::default(),
             has_countdown: false,
-        };
-        playground.open("0.10");
-        playground
+        }
     }
-}
 
-impl Playground {
     pub fn session(&self) -> &Session {
         &self.session
     }
@@ -102,6 +132,8 @@ impl Playground {
     fn set_up(&mut self, script: &str) {
         self.begin_rush(script);
         self.rush(&|| false).expect("nothing interrupts it").expect("the page's own scripts run");
+        self.history.set_up = self.session.entries().len();
+        self.black_box.keep(&self.session, self.history.set_up, None);
         // How the stage was set is not part of the story.
         self.story.feed.retain(|(_, told)| matches!(told, Told::Command(_)));
     }
@@ -114,46 +146,10 @@ impl Playground {
         self.story.show(self.own_sentence(text));
     }
 
-    /// [`Playground::rush`] then runs the script.
-    pub fn begin_rush(&mut self, script: &str) {
-        self.take_over();
-        (self.mode, self.problem, self.stop) = (Mode::Rushing, None, None);
-        match self.session.read_on(script) {
-            Ok(lines) => self.enqueue(lines),
-            Err(stop) => self.stop = Some(stop),
-        }
-    }
-
-    pub fn is_rushing(&self) -> bool {
-        self.mode == Mode::Rushing
-    }
-
-    /// Runs at full speed until the script ends, which gives its outcome, or time is up.
-    pub fn rush(&mut self, is_out_of_time: &dyn Fn() -> bool) -> Option<Result<(), Stop>> {
-        for steps in 1u32.. {
-            self.begin_commands();
-            if !self.is_busy() {
-                break;
-            }
-            self.session.step(Time(u64::MAX));
-            self.absorb_events();
-            if steps.is_multiple_of(STEPS_BETWEEN_CLOCK_READS) && is_out_of_time() {
-                return None;
-            }
-        }
-        self.flights = Flights::default();
-        self.end_frame(0);
-        self.mode = Mode::Paused;
-        Some(self.stop.take().map_or(Ok(()), Err))
-    }
-
     pub fn set_playing(&mut self, is_playing: bool) {
         self.mode = match self.mode {
-            // Pausing is how a long script is cancelled.
             Mode::Rushing if !is_playing => {
-                self.queue.clear();
-                self.session.interrupt();
-                self.stop = Some(Stop::refusal("The script was cancelled.".into()));
+                self.cancel_errands();
                 Mode::Rushing
             }
             Mode::Rushing => Mode::Rushing,
@@ -212,6 +208,7 @@ impl Playground {
         if matches!(self.mode, Mode::Playing | Mode::Finishing) {
             self.story.advance(elapsed);
             self.changes.played += elapsed;
+            self.watch.since_audit += elapsed;
             self.play(elapsed, is_out_of_time);
         }
         self.end_frame(elapsed);
@@ -222,7 +219,7 @@ impl Playground {
         self.has_countdown = view::has_countdown(self.session.world(), &self.watch);
         let target_us = self.pacer.target(elapsed, &self.attention(), self.session.world());
         for steps in 1u32.. {
-            if self.story.is_dwelling() {
+            if self.story.is_dwelling() || self.mode == Mode::Paused {
                 return self.pacer.dwell();
             }
             if self.mode == Mode::Finishing && !self.is_busy() {
@@ -257,9 +254,22 @@ impl Playground {
 
     fn step_world(&mut self, limit: Time) -> bool {
         self.flights.note_arrival(self.watch.focus.as_ref(), self.session.world(), limit);
-        let has_stepped = self.session.step(limit);
+        self.advance(limit)
+    }
+
+    /// Does the next thing that is due by `limit`, which in the past may be one of the viewer's acts.
+    /// Says whether there may be more to do by then.
+    fn advance(&mut self, limit: Time) -> bool {
+        let act = self.history.next_act(self.tick).filter(|act| act.at.time <= limit);
+        let act_due = act.map(|act| act.at.time);
+        if let Some(act) = act.filter(|act| act.at == self.moment()) {
+            self.replay(&act.deed.clone());
+            return true;
+        }
+        let has_stepped =
+            history::step(&mut self.session, &mut self.tick, act_due.unwrap_or(limit));
         self.absorb_events();
-        has_stepped
+        has_stepped || act_due.is_some()
     }
 
     fn end_frame(&mut self, elapsed: RealMs) {
@@ -267,6 +277,7 @@ impl Playground {
         self.tell_of_stalled_hw();
         let world = self.session.world();
         self.pacer.catch_up(world.now());
+        self.black_box.note_time(world.now());
         self.watch.choose_focus(world);
         self.flights.advance(elapsed, self.pacer.now_us, self.watch.focus.as_ref(), world);
     }
@@ -284,6 +295,6 @@ impl Playground {
     }
 
     fn follows_records(&self) -> bool {
-        self.is_scene || self.watch.follows_own_record(self.session.world().now())
+        self.is_scene || self.watch.follows_a_record(self.session.world().now())
     }
 }

@@ -1,13 +1,14 @@
 //! What the viewer is watching: which partition, which events, and what they leave behind.
 
 use std::ops::Range;
+use std::rc::Rc;
 
 use tideline_base::{Map, Millis, Name, Time};
 use tideline_broker::BrokerEvent;
 use tideline_client::ClientEvent;
 use tideline_protocol::{LeaderEpoch, Offset, Record, TopicPartition};
 use tideline_shell::{Weight, is_tool, sentence, subject};
-use tideline_sim::{Event, EventKind, Fault, Finding, World};
+use tideline_sim::{Event, EventKind, Fault, Report, World};
 use tideline_zookeeper::EnsembleEvent;
 
 use super::Mode;
@@ -18,6 +19,11 @@ use crate::{Playground, RealMs, Speed};
 /// Long enough for a record's whole journey, unless something holds it up.
 const OWN_JOURNEY: Millis = Millis(10);
 const CLOSE_UP: RealMs = 1000;
+/// A follower whose first fetch fails tries again after a second.
+const REFETCH: Millis = Millis(1100);
+
+/// The partition in view, and whether the viewer chose it.
+pub(crate) type Focus = (Option<TopicPartition>, bool);
 
 /// The tail that a replica last cut off.
 #[derive(Clone, Debug)]
@@ -30,7 +36,14 @@ pub(crate) struct Ghost {
 pub(crate) struct Watch {
     pub(crate) focus: Option<TopicPartition>,
     pub(crate) ghosts: Map<(TopicPartition, Name), Ghost>,
-    pub(crate) lost: Vec<Finding>,
+    pub(crate) audit: Rc<Report>,
+    pub(crate) consumed: usize,
+    /// Something has happened that could lose, duplicate or diverge a record.
+    pub(super) is_troubled: bool,
+    pub(super) is_audit_stale: bool,
+    pub(super) since_audit: RealMs,
+    /// Who has truncated the focused partition, and when, and has yet to fetch again.
+    refetching: Map<Name, Time>,
     pub(super) is_stepping: bool,
     /// The viewer chose the focus, so faults do not move it.
     is_pinned: bool,
@@ -49,8 +62,39 @@ impl Watch {
         (self.focus, self.is_pinned) = (partition, true);
     }
 
-    pub(super) fn follows_own_record(&self, now: Time) -> bool {
+    pub(super) fn chosen(&self) -> Focus {
+        (self.focus.clone(), self.is_pinned)
+    }
+
+    pub(super) fn return_to(&mut self, (focus, is_pinned): Focus, world: &World) {
+        if focus.as_ref().is_some_and(|focus| world.partitions().contains_key(focus)) {
+            (self.focus, self.is_pinned) = (focus, is_pinned);
+        }
+    }
+
+    pub(super) fn suggest_named(&mut self, partition: &str) {
+        TopicPartition::parse(partition).inspect(|partition| self.suggest(partition));
+    }
+
+    /// Whether one of the viewer's own is on its way, or one that was truncated may come back.
+    pub(super) fn follows_a_record(&self, now: Time) -> bool {
         self.own_record_moved.is_some_and(|moved| now.since(moved) <= OWN_JOURNEY)
+            || self.refetching.values().any(|truncated| now.since(*truncated) <= REFETCH)
+    }
+
+    /// Takes the events in view. Says whether this is the first fetch after a truncation.
+    fn is_refetch(&mut self, event: &Event) -> bool {
+        match event.kind {
+            EventKind::Broker(BrokerEvent::Truncated { .. }) => {
+                self.refetching.insert(event.node.clone(), event.at);
+                false
+            }
+            EventKind::Broker(BrokerEvent::Appended { copied_from: Some(_), .. }) => self
+                .refetching
+                .remove(&event.node)
+                .is_some_and(|truncated| event.at.since(truncated) <= REFETCH),
+            _ => false,
+        }
     }
 
     pub(crate) fn has_restarted_since(&self, machine: &Name, moment: Time) -> bool {
@@ -69,8 +113,15 @@ impl Watch {
     }
 
     fn notice(&mut self, event: &Event, world: &World) {
-        self.needs_audit |= subject(event).is_some_and(|about| about.weight == Weight::Key);
+        let is_key = subject(event).is_some_and(|about| about.weight == Weight::Key);
+        self.needs_audit |= is_key;
+        self.is_troubled |=
+            is_key || matches!(event.kind, EventKind::Client(ClientEvent::Retrying { .. }));
+        self.is_audit_stale = self.is_troubled;
         match &event.kind {
+            EventKind::Client(ClientEvent::Received { records, .. }) => {
+                self.consumed += records.len()
+            }
             EventKind::Client(
                 ClientEvent::Sent { partition, .. } | ClientEvent::Delivered { partition, .. },
             ) if is_tool(event) => {
@@ -184,7 +235,8 @@ impl Playground {
         let is_close_up =
             self.watch.is_stepping || (self.follows_records() && self.mode != Mode::Rushing);
         for (event, weight) in told {
-            let is_for_feed = is_close_up || weight > Weight::Routine;
+            let is_refetch = self.watch.is_refetch(event);
+            let is_for_feed = is_close_up || is_refetch || weight > Weight::Routine;
             let is_for_caption =
                 Some(weight) == heaviest && (is_close_up || self.story.has_room_for(weight));
             if !is_for_feed && !is_for_caption {
@@ -195,10 +247,18 @@ impl Playground {
             if is_for_feed {
                 self.story.add(Told::Sentence(sentence.clone()));
             }
-            let deserves_a_pause = match self.is_scene {
-                true => is_step_of_a_scene(event, !self.watch.ghosts.is_empty()),
-                false => weight == Weight::Key,
-            };
+            let deserves_a_pause = is_refetch
+                || match self.is_scene {
+                    true => is_step_of_a_scene(event, !self.watch.ghosts.is_empty()),
+                    false => {
+                        weight == Weight::Key
+                            || (weight == Weight::Notable
+                                && matches!(
+                                    event.kind,
+                                    EventKind::Broker(BrokerEvent::BecameLeader { .. })
+                                ))
+                    }
+                };
             let is_own_journey =
                 is_paced && is_close_up && !self.is_scene && is_step_of_a_journey(event);
             if self.watch.is_stepping || (is_for_caption && is_paced && deserves_a_pause) {
@@ -228,7 +288,7 @@ fn is_step_of_a_scene(event: &Event, has_truncated: bool) -> bool {
         EventKind::Broker(BrokerEvent::Appended { copied_from: None, .. }) => false,
         _ if is_step_of_a_journey(event) => !has_truncated,
         EventKind::Broker(BrokerEvent::BecameLeader { .. }) => true,
-        EventKind::Fault(Fault::Healed) => false,
+        EventKind::Fault(Fault::Healed | Fault::Released { .. }) => false,
         _ => subject(event).is_some_and(|about| about.weight == Weight::Key),
     }
 }

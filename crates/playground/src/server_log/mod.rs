@@ -60,6 +60,10 @@ fn partition_of(event: &BrokerEvent) -> Option<&TopicPartition> {
 }
 
 impl ServerLogs {
+    pub(crate) fn len(&self) -> usize {
+        self.entries.values().map(VecDeque::len).sum()
+    }
+
     pub(crate) fn note(&mut self, event: Event, world: &World) {
         let partition = match &event.kind {
             EventKind::Broker(

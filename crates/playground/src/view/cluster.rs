@@ -99,6 +99,8 @@ pub struct Wire {
 pub enum WireState {
     Open,
     Cut,
+    /// Some of its traffic is.
+    Held,
     /// With its delay.
     Slow(String),
 }
@@ -216,6 +218,15 @@ fn wires(world: &World) -> Vec<Wire> {
     }
     let wire = |(one, other)| {
         let state = match world.link(one, other) {
+            Link::HEALTHY
+                if world
+                    .holds_between(one, other)
+                    .chain(world.holds_between(other, one))
+                    .next()
+                    .is_some() =>
+            {
+                WireState::Held
+            }
             Link::HEALTHY => WireState::Open,
             link if link.is_cut => WireState::Cut,
             link => WireState::Slow(link.latency.to_string()),

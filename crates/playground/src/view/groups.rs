@@ -56,7 +56,7 @@ fn consumers(world: &World) -> impl Iterator<Item = (&Machine, &Reader)> {
         .filter_map(|machine| Some((machine, world.reader_of(&machine.name)?)))
 }
 
-pub(super) fn cards(world: &World, groups: &Map<Name, GroupInfo>, watch: &Watch) -> Vec<GroupCard> {
+pub(crate) fn cards(world: &World, groups: &Map<Name, GroupInfo>, watch: &Watch) -> Vec<GroupCard> {
     let mut cards: Vec<GroupCard> = Vec::new();
     for (machine, reader) in consumers(world) {
         let name = Some(reader.name()).filter(|_| !matches!(reader, Reader::Alone(_)));

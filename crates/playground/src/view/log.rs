@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use tideline_base::{Map, Name, join};
 use tideline_protocol::{BrokerId, LeaderEpoch, Offset, Record, TopicPartition, znodes};
-use tideline_shell::{describe_cause, value_text};
+use tideline_shell::value_text;
 use tideline_sim::{GroupInfo, Machine, ReplicaOnDisk, World};
 
 use super::cluster::{broker_node, role};
@@ -31,10 +31,18 @@ pub struct LogView {
     pub columns: Vec<Column>,
     pub rows: Vec<LogRow>,
     pub readers: Vec<ReaderRow>,
+    pub ledger: Ledger,
+}
+
+/// Counts of records, in the whole cluster.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Ledger {
     pub acknowledged: usize,
-    /// Of the whole cluster: a sentence for each of the first few.
-    pub lost: Vec<String>,
-    pub lost_count: usize,
+    pub consumed: usize,
+    pub lost: usize,
+    pub duplicated: usize,
+    pub diverged: usize,
 }
 
 /// One offset, or a run of them folded together.
@@ -161,14 +169,6 @@ pub(super) fn view(
     let tab = |name: &TopicPartition| {
         (name.to_string(), watch.ghosts.keys().any(|(truncated, _)| truncated == name))
     };
-    let lost = watch.lost.iter().take(5).map(|lost| {
-        format!(
-            "“{}” ({}) is lost because {}.",
-            clipped(&value_text(&lost.record)),
-            lost.partition,
-            describe_cause(lost.cause)
-        )
-    });
     let pending = [
         is_marked_for_deletion(&partition.topic, world).then(|| "marked for deletion".to_owned()),
         reassignment_target(partition, &info.ar, world)
@@ -189,9 +189,13 @@ pub(super) fn view(
         pending: pending.into_iter().flatten().collect(),
         rows: replicas.iter().map(row).collect(),
         readers: readers::rows(partition, &columns, groups, world),
-        acknowledged: world.acknowledged(),
-        lost: lost.collect(),
-        lost_count: watch.lost.len(),
+        ledger: Ledger {
+            acknowledged: world.acknowledged(),
+            consumed: watch.consumed,
+            lost: watch.audit.lost.len(),
+            duplicated: watch.audit.duplicated.len(),
+            diverged: watch.audit.diverged.len(),
+        },
         columns,
     })
 }

@@ -5,20 +5,23 @@ mod groups;
 mod log;
 mod producers;
 mod readers;
+mod timeline;
 
 use std::rc::Rc;
 
 pub(crate) use cluster::has_countdown;
 pub use cluster::{BrokerCard, ClusterView, NodeRef, ReplicaChip, Role, Status, Wire, WireState};
 pub(crate) use groups::abbreviated;
+pub(crate) use groups::cards as group_cards;
 pub use groups::{ConsumerCard, GroupCard};
-pub use log::{Cell, Column, Content, LogRow, LogView};
+pub use log::{Cell, Column, Content, Ledger, LogRow, LogView};
 pub use producers::ProducerCard;
 pub(crate) use readers::chart;
 pub use readers::{LagChart, Marker, ReaderRow};
 use tideline_base::Name;
 use tideline_protocol::BrokerId;
 use tideline_shell::Weight;
+pub use timeline::{Pin, TIMELINE_PARTS, Timeline};
 
 use crate::playground::Mode;
 use crate::story::{Sentence, Told};
@@ -32,6 +35,7 @@ pub struct View {
     pub log: Option<Rc<LogView>>,
     pub choices: Rc<Choices>,
     pub transport: Transport,
+    pub timeline: Rc<Timeline>,
     pub caption: Option<Caption>,
     pub feed: Rc<Vec<FeedItem>>,
     pub problem: Option<String>,
@@ -47,6 +51,10 @@ pub struct Choices {
     pub brokers: Vec<NodeRef>,
     pub nodes: Vec<NodeRef>,
     pub has_link_faults: bool,
+    /// As the operands of `release`.
+    pub holds: Vec<String>,
+    pub breakpoints: Vec<String>,
+
     pub free_consumer_name: String,
     pub free_producer_name: String,
     /// No machine has this id, or the name that goes with it.
@@ -91,6 +99,11 @@ impl From<&Sentence> for Caption {
     }
 }
 
+/// How many markers fit across a timeline that is as wide as such a log view.
+pub(crate) fn marker_slots(log_columns: usize) -> usize {
+    4 + 2 * log_columns
+}
+
 impl Playground {
     /// `log_columns` is how many cells fit across the log view.
     pub fn view(&self, log_columns: usize) -> View {
@@ -110,6 +123,7 @@ impl Playground {
                 running: self.session.running().map(|entry| entry.line.clone()),
                 waiting: if self.is_scene { 0 } else { self.queue.len() },
             },
+            timeline: Rc::new(self.timeline(marker_slots(log_columns))),
             caption: self.story.caption.as_ref().map(Caption::from),
             feed: Rc::new(
                 self.story.feed.iter().filter_map(|(id, told)| self.feed_item(*id, told)).collect(),
@@ -147,8 +161,14 @@ impl Playground {
                 .unwrap_or_default(),
             brokers,
             nodes,
-            has_link_faults: cluster.wires.iter().any(|wire| wire.state != WireState::Open)
+            has_link_faults: cluster
+                .wires
+                .iter()
+                .any(|wire| !matches!(wire.state, WireState::Open | WireState::Held))
                 || world.machines().any(|machine| world.is_isolated(machine.id)),
+            holds: world.holds().iter().map(ToString::to_string).collect(),
+            breakpoints: self.session.breakpoints().map(str::to_owned).collect(),
+
             free_consumer_name: free_name("c"),
             free_producer_name: free_name("p"),
             free_broker_id: (0..)

@@ -10,7 +10,7 @@ use tideline_base::join;
 use tideline_broker::{BrokerEvent, Election};
 use tideline_client::{ClientEvent, PositionCause};
 use tideline_protocol::{Record, TopicPartition};
-use tideline_sim::{Event, EventKind, Fault, World};
+use tideline_sim::{Event, EventKind, Fault, Hold, World};
 use tideline_zookeeper::EnsembleEvent;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -151,6 +151,10 @@ pub fn sentence(event: &Event, world: &World) -> Option<String> {
     }
 }
 
+fn end_name(end: &str) -> &str {
+    if end == Hold::ANY { "any node" } else { end }
+}
+
 fn fault_sentence(node: &str, fault: &Fault, world: &World) -> String {
     let is_broker = world.find(node).is_some_and(|machine| machine.is_broker());
     match fault {
@@ -182,6 +186,15 @@ fn fault_sentence(node: &str, fault: &Fault, world: &World) -> String {
         Fault::Isolated => format!("{node} is cut off from every other node."),
         Fault::Slowed { to, delay } => {
             format!("The link between {node} and {to} now takes {delay} each way.")
+        }
+        Fault::Held { to, api } => format!(
+            "{} from {} to {} is held in flight; timeouts keep running.",
+            api.map_or("Traffic".into(), |api| format!("{api} traffic")),
+            end_name(node),
+            end_name(to)
+        ),
+        Fault::Released { to } => {
+            format!("What was held from {} to {} goes on.", end_name(node), end_name(to))
         }
         Fault::Healed if node.is_empty() => "Every link is healed.".into(),
         _ => format!("{node}'s link is healed, and waiting traffic flows."),

@@ -1,6 +1,7 @@
 use tideline_playground::YOU;
 use tideline_playground::clients::Subject;
 use tideline_playground::view::{ClusterView, ConsumerCard, GroupCard, NodeRef, ProducerCard};
+use tideline_playground::why::Target;
 use yew::prelude::*;
 
 use crate::app::{Action, Dispatch};
@@ -84,7 +85,10 @@ fn consumer(card: &ConsumerCard, dispatch: &Dispatch) -> Html {
             </>
         }
     };
-    let note = html! { <span class={classes!("note", card.is_idle.then_some("idle"))} title={card.why.clone()}>{ &card.reads }</span> };
+    let name = card.node.name.clone();
+    let onclick = dispatch.reform(move |_: MouseEvent| Action::Ask(Target::Consumer(name.clone())));
+    let class = classes!("note", "ask", card.is_idle.then_some("idle"));
+    let note = html! { <button type="button" {class} title={card.why.clone()} {onclick}>{ &card.reads }</button> };
     let body = countdown(&card.countdown).unwrap_or_else(received);
     client(Subject::Consumer(card.node.name.clone()), &card.node, note, body, dispatch)
 }

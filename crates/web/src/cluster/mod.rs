@@ -7,9 +7,10 @@ mod clients;
 use std::rc::Rc;
 
 use tideline_playground::view::{ClusterView, NodeRef};
+use tideline_playground::why::Target;
 use yew::prelude::*;
 
-use crate::app::Dispatch;
+use crate::app::{Action, Dispatch};
 use crate::overlay;
 use crate::widgets::{node_name, status_name, status_tag, text};
 
@@ -25,6 +26,12 @@ pub(crate) fn Cluster(Props { cluster, free_consumer_name, dispatch }: &Props) -
     let brokers = cluster.brokers.iter().map(
         |card| html! { <brokers::Broker key={&*card.node.name} card={card.clone()} {dispatch} /> },
     );
+    // A packet moves on before a click is complete.
+    let inspect = dispatch.filter_reform(|event: PointerEvent| {
+        overlay::packet_at(&event.target_unchecked_into())
+            .map(|id| Action::Ask(Target::Request(id)))
+    });
+    let inspect = Callback::from(move |event: PointerEvent| _ = inspect.emit(event));
     html! {
         <section class="cluster" aria-label="Cluster">
             <div class="tiers" id={overlay::AREA}>
@@ -32,7 +39,7 @@ pub(crate) fn Cluster(Props { cluster, free_consumer_name, dispatch }: &Props) -
                 { zookeeper(cluster, dispatch) }
                 <div class="brokers" style={format!("--brokers: {}", cluster.brokers.len())}>{ brokers.collect::<Html>() }</div>
                 { clients::view(cluster, free_consumer_name, dispatch) }
-                <svg class="overlay packets" id={overlay::PACKETS} aria-hidden="true" />
+                <svg class="overlay packets" id={overlay::PACKETS} aria-hidden="true" onpointerdown={inspect} />
             </div>
         </section>
     }

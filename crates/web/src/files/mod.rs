@@ -3,17 +3,14 @@
 mod contents;
 mod listing;
 
-use gloo::timers::callback::Timeout;
 use tideline_playground::files::{self, Body, Link, Place, Query, Selection};
-use wasm_bindgen::{JsCast, JsValue, UnwrapThrowExt};
-use web_sys::{Blob, HtmlElement, Url};
+use wasm_bindgen::{JsCast, UnwrapThrowExt};
+use web_sys::HtmlElement;
 use yew::prelude::*;
 
+use crate::export::download;
 use crate::inspector::PanelProps;
 use crate::widgets::text;
-
-/// Long enough for any browser to have begun the download.
-const DOWNLOAD_LIFE_MS: u32 = 60_000;
 
 #[derive(Clone)]
 pub(crate) enum Message {
@@ -117,17 +114,6 @@ fn reveal_chosen_record() -> Option<()> {
     let lowest = top + chosen.offset_height() - list.client_height();
     list.set_scroll_top(list.scroll_top().max(lowest).min(top));
     Some(())
-}
-
-fn download(name: &str, bytes: &[u8]) -> Result<(), JsValue> {
-    let parts = js_sys::Array::of1(&js_sys::Uint8Array::from(bytes));
-    let url = Url::create_object_url_with_blob(&Blob::new_with_u8_array_sequence(&parts)?)?;
-    let anchor = gloo::utils::document().create_element("a")?;
-    anchor.set_attribute("href", &url)?;
-    anchor.set_attribute("download", name)?;
-    anchor.unchecked_into::<HtmlElement>().click();
-    Timeout::new(DOWNLOAD_LIFE_MS, move || _ = Url::revoke_object_url(&url)).forget();
-    Ok(())
 }
 
 /// `pressed` is for a button that is one of several, or that folds something.

@@ -1,0 +1,94 @@
+//! Copies of the run at even intervals. Past the memory cap, every other one goes.
+
+use std::rc::Rc;
+
+use tideline_shell::Session;
+
+use super::Moment;
+use crate::playground::Watch;
+use crate::server_log::ServerLogs;
+use crate::story::Story;
+use crate::znodes::Changes;
+
+const MOST_BYTES: u64 = 48 << 20;
+const FIRST_INTERVAL: u64 = 2000;
+
+#[derive(Debug)]
+pub(crate) struct Snapshot {
+    pub(crate) at: Moment,
+    pub(crate) session: Session,
+    pub(crate) story: Story,
+    pub(crate) watch: Watch,
+    pub(crate) changes: Changes,
+    pub(crate) server_logs: ServerLogs,
+}
+
+impl Snapshot {
+    /// An estimate of what it does not share with the run, which `tests/memory.rs` holds against
+    /// the allocator. Log data is shared.
+    fn bytes(&self) -> u64 {
+        let world = self.session.world();
+        let replicas: usize = world.partitions().values().map(|info| info.ar.len()).sum();
+        let sent: u64 = world.machines().map(|machine| world.sent_by(&machine.name)).sum();
+        let remembered = sent + (world.acknowledged() + self.watch.consumed) as u64;
+        let entries = self.session.entries().iter();
+        let printed: usize = entries.map(|entry| 120 + entry.line.len() + entry.output.len()).sum();
+        let brokers = world.machines().filter(|machine| machine.is_broker()).count();
+        let cached = brokers * world.partitions().len();
+        let fixed =
+            100_000 + 1600 * replicas + 200 * cached + 200 * self.server_logs.len() + printed;
+        fixed as u64 + 150 * remembered
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Snapshots {
+    /// In order, each with its size. The first is from the run's first instant.
+    kept: Vec<(Rc<Snapshot>, u64)>,
+    /// In ticks.
+    interval: u64,
+}
+
+impl Default for Snapshots {
+    fn default() -> Snapshots {
+        Snapshots { kept: Vec::new(), interval: FIRST_INTERVAL }
+    }
+}
+
+impl Snapshots {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.kept.is_empty()
+    }
+
+    pub(crate) fn is_due(&self, tick: u64) -> bool {
+        self.kept.last().is_none_or(|(last, _)| tick > last.at.tick)
+            && tick.is_multiple_of(self.interval)
+    }
+
+    pub(crate) fn add(&mut self, snapshot: Snapshot) {
+        let bytes = snapshot.bytes();
+        self.kept.push((Rc::new(snapshot), bytes));
+        while self.kept.len() > 1
+            && self.kept.iter().map(|(_, bytes)| bytes).sum::<u64>() > MOST_BYTES
+        {
+            self.interval *= 2;
+            self.kept.retain(|(kept, _)| kept.at.tick.is_multiple_of(self.interval));
+        }
+    }
+
+    /// The last one that is not after this moment.
+    pub(crate) fn before(&self, moment: Moment) -> Rc<Snapshot> {
+        let after = self.kept.partition_point(|(kept, _)| {
+            kept.at.tick <= moment.tick && kept.at.time <= moment.time
+        });
+        self.kept[after.saturating_sub(1)].0.clone()
+    }
+
+    pub(super) fn cut_at(&mut self, moment: Moment) {
+        self.kept.retain(|(kept, _)| kept.at.tick <= moment.tick);
+    }
+
+    pub(super) fn first_only(&self) -> Snapshots {
+        Snapshots { kept: self.kept.iter().take(1).cloned().collect(), ..Snapshots::default() }
+    }
+}

@@ -1,0 +1,131 @@
+//! Work that is done at full speed, in slices, with no regard for the viewer.
+
+use tideline_base::Time;
+use tideline_shell::Stop;
+
+use super::watch::Focus;
+use super::{Mode, STEPS_BETWEEN_CLOCK_READS};
+use crate::flights::Flights;
+use crate::{Destination, Moment, Playground};
+
+#[derive(Clone, Debug)]
+pub(crate) enum Errand {
+    /// Until none is running or waiting.
+    Commands,
+    Seek(Destination),
+    /// A seek under way, and what the viewer was looking at when it began.
+    Reach(Moment, Focus),
+    /// The run ends here.
+    Cut,
+    /// The first so many lines were the page's own, and this partition was in view.
+    Resume {
+        set_up: usize,
+        focus: String,
+    },
+    Say(String),
+}
+
+impl Playground {
+    /// [`Playground::rush`] then runs the script.
+    pub fn begin_rush(&mut self, script: &str) {
+        let lines = self.session.read_on(script);
+        if let Some(first) = lines.as_ref().ok().and_then(|lines| lines.first()) {
+            self.take_over(first);
+        }
+        self.begin_errands([Errand::Commands]);
+        match lines {
+            Ok(lines) => self.enqueue(lines),
+            Err(stop) => self.stop = Some(stop),
+        }
+    }
+
+    pub fn is_rushing(&self) -> bool {
+        self.mode == Mode::Rushing
+    }
+
+    /// Goes on with a script or a seek until it ends, which gives its outcome, or time is up.
+    pub fn rush(&mut self, is_out_of_time: &dyn Fn() -> bool) -> Option<Result<(), Stop>> {
+        while let Some(errand) = self.errands.front().cloned() {
+            match errand {
+                Errand::Commands => self.run_commands(is_out_of_time)?,
+                Errand::Seek(destination) => match self.resolve(destination) {
+                    Ok(goal) => {
+                        self.errands[0] = Errand::Reach(goal, self.watch.chosen());
+                        self.approach(goal);
+                        continue;
+                    }
+                    Err(stop) => self.stop = Some(stop),
+                },
+                Errand::Reach(goal, focus) => {
+                    self.reach(goal, is_out_of_time)?;
+                    self.watch.return_to(focus, self.session.world());
+                    self.arrive(goal == self.moment());
+                }
+                Errand::Cut => self.cut_here(),
+                Errand::Resume { set_up, focus } => {
+                    (self.history.set_up, self.stop) = (set_up, None);
+                    self.history.excuse_waits();
+                    self.watch.suggest_named(&focus);
+                }
+                Errand::Say(text) => self.say(&text),
+            }
+            self.errands.pop_front();
+        }
+        if !self.is_in_past() {
+            self.black_box.keep(&self.session, self.history.set_up, None);
+        }
+        self.flights = Flights::default();
+        self.watch.needs_audit |= self.watch.is_audit_stale;
+        self.end_frame(0);
+        self.mode = Mode::Paused;
+        Some(self.stop.take().map_or(Ok(()), Err))
+    }
+
+    fn run_commands(&mut self, is_out_of_time: &dyn Fn() -> bool) -> Option<()> {
+        for steps in 1u32.. {
+            self.begin_commands();
+            if !self.is_busy() || self.is_in_past() {
+                break;
+            }
+            self.advance(Time(u64::MAX));
+            if steps.is_multiple_of(STEPS_BETWEEN_CLOCK_READS) && is_out_of_time() {
+                return None;
+            }
+        }
+        if !self.is_in_past() {
+            self.history.rests.push(self.moment());
+        }
+        Some(())
+    }
+
+    fn reach(&mut self, goal: Moment, is_out_of_time: &dyn Fn() -> bool) -> Option<()> {
+        let mut idle_steps = 0;
+        for steps in 1u32.. {
+            if goal > self.history.end && goal.time > self.history.end.time {
+                self.begin_commands();
+            }
+            let before = self.moment();
+            // A command can pass from one stage to its next with no tick.
+            if before >= goal || idle_steps == 2 || self.stop.is_some() {
+                break;
+            }
+            self.advance(goal.time);
+            idle_steps = if self.moment() == before { idle_steps + 1 } else { 0 };
+            if steps.is_multiple_of(STEPS_BETWEEN_CLOCK_READS) && is_out_of_time() {
+                return None;
+            }
+        }
+        Some(())
+    }
+
+    /// Pausing is how long work is cancelled.
+    pub(super) fn cancel_errands(&mut self) {
+        self.errands.retain(|errand| matches!(errand, Errand::Commands));
+        if !self.errands.is_empty() {
+            self.queue.clear();
+            self.interrupt();
+        }
+        let what = if self.errands.is_empty() { "seek" } else { "script" };
+        self.stop = Some(Stop::refusal(format!("The {what} was cancelled.")));
+    }
+}

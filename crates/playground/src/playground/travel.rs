@@ -1,0 +1,270 @@
+//! Time travel: seeking, forking, undo and redo.
+
+use std::collections::VecDeque;
+
+use tideline_base::{Millis, Time};
+use tideline_script::Line;
+use tideline_shell::{END_OF_TIME, Stop, Weight};
+
+use super::{Errand, Mode};
+use crate::history::{History, Snapshot};
+use crate::story::Sentence;
+use crate::{Moment, Playground};
+
+const MOST_SHELVED: usize = 8;
+const MOST_REDOS: usize = 100;
+/// After a seek, a turning point this recent is a better caption than what came since.
+const STILL_NEWS: Millis = Millis::seconds(2);
+
+/// Where to go.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Destination {
+    Moment(Moment),
+    /// The end of this millisecond, or the instant in it at which a script ended. Past the end of
+    /// the run, time passes until then.
+    Millisecond(u64),
+    Start,
+    End,
+    PreviousSentence,
+    PreviousMarker,
+    NextMarker,
+}
+
+/// A run that was set aside.
+#[derive(Clone, Debug)]
+pub(crate) struct Branch {
+    pub(crate) history: History,
+    /// Where the run that took its place parted from it. Absent if that is another cluster.
+    pub(crate) forked_at: Option<Time>,
+    /// Where restoring it leads.
+    position: Moment,
+    queue: VecDeque<(Line, bool)>,
+}
+
+impl Playground {
+    pub fn moment(&self) -> Moment {
+        Moment { tick: self.tick, time: self.session.world().now() }
+    }
+
+    pub(crate) fn is_in_past(&self) -> bool {
+        self.moment() < self.history.end
+    }
+
+    /// Whether a script owns the run, until it ends or is paused.
+    pub(super) fn is_scripted(&self) -> bool {
+        self.errands.iter().any(|errand| matches!(errand, Errand::Commands))
+    }
+
+    /// [`Playground::rush`] then goes there, and pauses.
+    pub fn begin_seek(&mut self, destination: Destination) {
+        if !self.is_scripted() {
+            self.begin_errands([Errand::Seek(destination)]);
+        }
+    }
+
+    pub(super) fn begin_errands(&mut self, errands: impl IntoIterator<Item = Errand>) {
+        self.errands = errands.into_iter().collect();
+        (self.mode, self.problem, self.stop) = (Mode::Rushing, None, None);
+        self.story.stop_dwelling();
+    }
+
+    pub(super) fn resolve(&self, destination: Destination) -> Result<Moment, Stop> {
+        let (here, history, focus) = (self.moment(), &self.history, self.watch.focus.as_ref());
+        let markers = || history.chronicle.markers.iter().map(|marker| marker.note(focus).at);
+        let start = history.acts.first().map_or(history.end, |act| act.at);
+        let found = match destination {
+            Destination::Moment(moment) => Some(moment.min(history.end)),
+            Destination::Millisecond(ms) if Time(ms) > END_OF_TIME => {
+                let limit = Millis(END_OF_TIME.0);
+                return Err(Stop::refusal(format!("A run's limit is {limit} of virtual time.")));
+            }
+            Destination::Millisecond(ms) if ms == history.end.time.0 => Some(history.end),
+            Destination::Millisecond(ms) => {
+                let rest = history.rests.iter().rfind(|rest| rest.time.0 == ms);
+                Some(rest.copied().unwrap_or(Moment::end_of(Time(ms))))
+            }
+            Destination::Start => None,
+            Destination::End => Some(history.end),
+            Destination::PreviousSentence => {
+                let earlier = history.chronicle.until(here).iter().rev();
+                earlier
+                    .filter(|note| note.is_in_view(focus))
+                    .map(|note| note.at)
+                    .find(|at| *at < here)
+            }
+            Destination::PreviousMarker => markers().filter(|at| *at < here).max(),
+            Destination::NextMarker => {
+                Some(markers().filter(|at| *at > here).min().unwrap_or(history.end))
+            }
+        };
+        Ok(found.unwrap_or(start.min(here)))
+    }
+
+    /// Jumps to the snapshot nearest to the goal, unless the run is nearer already.
+    pub(super) fn approach(&mut self, goal: Moment) {
+        let (here, snapshot) = (self.moment(), self.history.snapshots.before(goal));
+        self.write_script_down();
+        if here.tick > goal.tick || here.time > goal.time || here < snapshot.at {
+            self.load(&snapshot);
+        }
+    }
+
+    fn load(&mut self, snapshot: &Snapshot) {
+        let Snapshot { at, session, story, watch, changes, server_logs } = snapshot;
+        (self.tick, self.session) = (at.tick, session.clone());
+        (self.story, self.watch) = (story.clone(), watch.clone());
+        (self.changes, self.server_logs) = (changes.clone(), server_logs.clone());
+        self.story.stop_dwelling();
+        self.changes.forget_playback();
+        (self.watch.is_stepping, self.unchecked) = (false, None);
+    }
+
+    pub(super) fn snapshot_if_due(&mut self) {
+        if self.history.snapshots.is_due(self.tick) {
+            self.history.snapshots.add(Snapshot {
+                at: self.moment(),
+                session: self.session.clone(),
+                story: self.story.clone(),
+                watch: self.watch.clone(),
+                changes: self.changes.clone(),
+                server_logs: self.server_logs.clone(),
+            });
+        }
+    }
+
+    /// Says what had just happened at the moment that a seek has reached.
+    pub(super) fn arrive(&mut self, is_exact: bool) {
+        self.audit();
+        self.problem = None;
+        let (here, world) = (self.moment(), self.session.world());
+        self.watch.choose_focus(world);
+        let notes = self.history.chronicle.until(here);
+        let latest = || notes.iter().rev().take_while(|note| note.at == here);
+        if is_exact
+            && !latest().any(|note| note.is_in_view(self.watch.focus.as_ref()))
+            && let Some(note) = latest().next()
+        {
+            self.watch.focus = note.partition().cloned();
+        }
+        let in_view =
+            || notes.iter().rev().filter(|note| note.is_in_view(self.watch.focus.as_ref()));
+        let is_news = |at: Moment| match is_exact {
+            true => at == here,
+            false => here.time.since(at.time) <= STILL_NEWS,
+        };
+        let news =
+            in_view().take_while(|note| is_news(note.at)).find(|note| note.weight() == Weight::Key);
+        let sentence = news.or(in_view().next()).map(|note| Sentence {
+            at: note.at.time,
+            text: note.text(world),
+            weight: note.weight(),
+        });
+        self.story.show(sentence.unwrap_or_else(|| self.own_sentence("The run begins here.")));
+    }
+
+    pub(super) fn branch(&mut self, forked_at: Option<Time>) -> Branch {
+        self.write_script_down();
+        Branch {
+            history: self.history.packed(),
+            forked_at,
+            position: self.history.end,
+            queue: self.queue.clone(),
+        }
+    }
+
+    pub(super) fn shelve(&mut self, branch: Branch) {
+        if self.shelf.len() == MOST_SHELVED {
+            self.shelf.remove(0);
+        }
+        self.shelf.push(branch);
+    }
+
+    /// Before the viewer acts. What was undone, or lies ahead, goes on the shelf.
+    pub(super) fn fork(&mut self) {
+        let undone = std::mem::take(&mut self.redos).into_iter().next();
+        let now = self.session.world().now();
+        let future = undone.or_else(|| self.is_in_past().then(|| self.branch(Some(now))));
+        if let Some(future) = future {
+            self.shelve(Branch { position: future.history.end, ..future });
+        }
+        if self.is_in_past() {
+            self.cut_here();
+        }
+    }
+
+    pub(super) fn cut_here(&mut self) {
+        self.history.cut_at(self.moment());
+        self.queue.clear();
+        self.is_scene = false;
+        self.edition += 1;
+    }
+
+    /// The command that undo would take back, and the moment before it.
+    pub(crate) fn undoable(&self) -> Option<(Moment, &Line)> {
+        self.history.commands().rfind(|(at, _)| at.tick < self.tick)
+    }
+
+    /// Takes back the last command, and all that came of it. With none left, it returns to the run
+    /// that this one replaced.
+    pub fn begin_undo(&mut self) {
+        if self.is_rushing() {
+            return;
+        }
+        let Some((at, line)) = self.undoable() else {
+            if self.has_replaced_a_run() {
+                self.begin_restore(self.shelf.len() - 1);
+            }
+            return;
+        };
+        let said = format!("Undone: `{}`.", line.text.lines().next().unwrap_or_default());
+        let branch = Branch { position: self.moment(), ..self.branch(Some(at.time)) };
+        if self.redos.len() == MOST_REDOS {
+            self.redos.remove(1);
+        }
+        self.redos.push(branch);
+        self.begin_errands([Errand::Seek(Destination::Moment(at)), Errand::Cut, Errand::Say(said)]);
+    }
+
+    pub(crate) fn has_replaced_a_run(&self) -> bool {
+        self.shelf.last().is_some_and(|branch| branch.forked_at.is_none()) && !self.is_in_past()
+    }
+
+    pub fn begin_redo(&mut self) {
+        if !self.is_rushing()
+            && let Some(branch) = self.redos.pop()
+        {
+            self.take_up(branch);
+        }
+    }
+
+    /// Swaps the run for the one at this place in [`crate::view::Timeline::shelved`].
+    pub fn begin_restore(&mut self, index: usize) {
+        if self.is_rushing() || index >= self.shelf.len() {
+            return;
+        }
+        let branch = self.shelf.remove(index);
+        self.set_aside(branch.forked_at);
+        self.take_up(branch);
+    }
+
+    /// Before another run takes this one's place.
+    pub(super) fn set_aside(&mut self, forked_at: Option<Time>) {
+        let whole = std::mem::take(&mut self.redos).into_iter().next();
+        let whole = whole.unwrap_or_else(|| self.branch(None));
+        if whole.history.has_work() {
+            self.shelve(Branch { forked_at, position: whole.history.end, ..whole });
+        }
+    }
+
+    fn take_up(&mut self, Branch { history, position, queue, .. }: Branch) {
+        let focus = self.watch.focus.take();
+        self.load(&history.snapshots.before(Moment::default()));
+        (self.history, self.queue, self.is_scene) = (history, queue, false);
+        self.watch.focus = focus;
+        self.edition += 1;
+        self.black_box.clear();
+        // The way to its end writes its chronicle again.
+        self.begin_errands([Destination::End, Destination::Moment(position)].map(Errand::Seek));
+    }
+}

@@ -1,0 +1,117 @@
+//! The timeline: where the viewer is in the run, its markers, and the ways back.
+
+use tideline_base::Time;
+use tideline_protocol::TopicPartition;
+use tideline_sim::World;
+
+use crate::history::Marker;
+use crate::{MarkerKind, Moment, Playground};
+
+/// A marker's place is given in this many parts of the timeline's length.
+pub const TIMELINE_PARTS: u64 = 1000;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Timeline {
+    pub now_ms: u64,
+    pub end_ms: u64,
+    pub is_past: bool,
+    pub pins: Vec<Pin>,
+    /// What undo would do.
+    pub undo: Option<String>,
+    pub can_redo: bool,
+    /// Runs that were set aside, oldest first, and whether each is another future of this one.
+    pub shelved: Vec<(String, bool)>,
+}
+
+/// A marker as it is drawn.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Pin {
+    pub kind: MarkerKind,
+    pub moment: Moment,
+    /// Its time and its sentence.
+    pub text: String,
+    /// Where it happened.
+    pub part: u64,
+    /// Where it is drawn, clear of its neighbours.
+    pub drawn_part: u64,
+    pub is_ahead: bool,
+}
+
+impl Playground {
+    pub(super) fn timeline(&self, slots: usize) -> Timeline {
+        let undo = match self.undoable() {
+            Some((_, line)) => {
+                Some(format!("Undo {}", line.text.chars().take(60).collect::<String>()))
+            }
+            None => self.has_replaced_a_run().then(|| "Return to the run before".to_owned()),
+        };
+        let shelved = self.shelf.iter().map(|branch| {
+            let last = branch.history.commands().next_back();
+            let last = last.map(|(_, line)| {
+                format!(", ending in `{}`", line.text.chars().take(40).collect::<String>())
+            });
+            let what = match branch.forked_at {
+                Some(at) => format!("The future from {at} to {}", branch.history.end.time),
+                None => format!("A run of {}", branch.history.end.time),
+            };
+            (what + &last.unwrap_or_default(), branch.forked_at.is_some())
+        });
+        Timeline {
+            now_ms: self.moment().time.0,
+            end_ms: self.history.end.time.0,
+            is_past: self.is_in_past(),
+            pins: self.pins(self.history.end.time, slots),
+            undo,
+            can_redo: !self.redos.is_empty(),
+            shelved: shelved.collect(),
+        }
+    }
+
+    /// At most `slots` of them, on a timeline that ends at `end`.
+    pub(crate) fn pins(&self, end: Time, slots: usize) -> Vec<Pin> {
+        let (focus, world) = (self.watch.focus.as_ref(), self.session.world());
+        let mut pins = choose(&self.history.chronicle.markers, focus, world, end, slots as u64);
+        spread(&mut pins, TIMELINE_PARTS / slots as u64);
+        pins.iter_mut().for_each(|pin| pin.is_ahead = pin.moment.tick > self.tick);
+        pins
+    }
+}
+
+/// All of them if they fit, and else the most telling of each stretch.
+fn choose(
+    markers: &[Marker],
+    focus: Option<&TopicPartition>,
+    world: &World,
+    end: Time,
+    slots: u64,
+) -> Vec<Pin> {
+    let part = |marker: &Marker| marker.note(focus).at.time.0 * TIMELINE_PARTS / end.0.max(1);
+    let slot = |marker: &Marker| (part(marker) * slots / TIMELINE_PARTS).min(slots - 1);
+    let are_crowded = markers.len() as u64 > slots;
+    let stretches = markers.chunk_by(|one, next| are_crowded && slot(next) <= slot(one));
+    let pin = |marker: &Marker| {
+        let (note, part) = (marker.note(focus), part(marker));
+        let text = format!("{} {}", note.at.time, note.text(world));
+        Pin { kind: marker.kind, moment: note.at, text, part, drawn_part: part, is_ahead: false }
+    };
+    stretches
+        .filter_map(|stretch| stretch.iter().max_by_key(|marker| marker.kind))
+        .map(pin)
+        .collect()
+}
+
+/// An election and its truncation are a millisecond apart, and both must be seen.
+fn spread(pins: &mut [Pin], gap: u64) {
+    let mut least = 0;
+    for pin in pins.iter_mut() {
+        pin.drawn_part = pin.drawn_part.max(least);
+        least = pin.drawn_part + gap;
+    }
+    let mut most = TIMELINE_PARTS;
+    for pin in pins.iter_mut().rev() {
+        pin.drawn_part = pin.drawn_part.min(most);
+        most = pin.drawn_part.saturating_sub(gap);
+    }
+}

@@ -1,0 +1,57 @@
+//! Why a consumer reads what it does, or nothing.
+
+use tideline_base::Name;
+use tideline_broker::BrokerEvent;
+use tideline_client::ClientEvent;
+use tideline_sim::{EventKind, NodeState};
+
+use super::{Answer, Inquiry};
+use crate::view::group_cards;
+
+impl Inquiry<'_> {
+    pub(super) fn consumer(&self, name: &Name) -> Option<Answer> {
+        let machine = self.world.find(name)?;
+        let groups = group_cards(self.world, &self.world.groups(), &self.playground.watch);
+        let (group, card) = groups.iter().find_map(|group| {
+            Some((group, group.consumers.iter().find(|card| card.node.name == *name)?))
+        })?;
+        let positions: Vec<_> =
+            machine.consumer().into_iter().flat_map(|consumer| consumer.positions()).collect();
+        let hw = |partition: &_| self.world.leader_replica(partition).map(|leader| leader.hw());
+        let progress = |(partition, position): &(_, Option<_>)| {
+            let next = position
+                .map_or("no position yet".into(), |offset| format!("reads offset {offset} next"));
+            (
+                format!("{partition}"),
+                format!(
+                    "{next}; {}",
+                    hw(partition).map_or("no leader".into(), |hw| format!("HW {hw}"))
+                ),
+            )
+        };
+        let mut facts: Vec<_> = positions.iter().map(progress).collect();
+        facts.extend(
+            group
+                .consumers
+                .iter()
+                .filter(|card| card.node.name != *name)
+                .map(|card| (card.node.name.to_string(), card.reads.clone())),
+        );
+        let rebalance = self.last(self.notes.len(), &|note| {
+(note.event.node == *name && matches!(note.event.kind, EventKind::Client(ClientEvent::Claimed(_)))) ||
+            matches!(note.broker_event(), Some(BrokerEvent::GroupStable { group: other, .. } | BrokerEvent::RebalanceBegan { group: other, .. }) if Some(other) == group.name.as_ref())
+        });
+        let fault =
+            self.hindrance(self.notes.len(), name, "").filter(|_| machine.state() != NodeState::Up);
+        Some(Answer {
+            title: match card.is_idle { true => format!("Why is {name} idle?"),
+                false => format!("What does {name} read, and why?"),
+            },
+            verdict: card.why.clone(),
+            rule: "Within a group each partition has one reader, so members beyond the number of partitions get none. A consumer sees only what is below the leader's HW.".into(),
+            facts,
+            chain: self.chain([rebalance, fault]),
+            ..Answer::default()
+        })
+    }
+}

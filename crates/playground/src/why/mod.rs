@@ -1,0 +1,147 @@
+//! Asking why. An answer is the rule with this moment's numbers, read from the world, and the chain
+//! of causes, read from the run's events.
+
+mod causes;
+mod consumer;
+mod record;
+mod replication;
+
+use std::rc::Rc;
+
+use tideline_base::Name;
+use tideline_protocol::{Offset, Record, TopicPartition};
+use tideline_sim::World;
+
+use crate::history::Note;
+use crate::requests::{self, Sighting};
+use crate::{Moment, Playground};
+
+/// What the viewer clicked. Replicas are those of the focused partition.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Target {
+    HighWatermark(Name),
+    Leader,
+    Isr,
+    Truncation(Name),
+    Consumer(Name),
+    Record {
+        broker: Name,
+        offset: i64,
+        is_truncated: bool,
+    },
+    Ledger,
+    /// By [`crate::Flight::id`].
+    Request(u64),
+}
+
+/// It stays the same question wherever the viewer goes in the run.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Question(pub(crate) About);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum About {
+    HighWatermark(TopicPartition, Name),
+    Leader(TopicPartition),
+    Isr(TopicPartition),
+    Truncation(TopicPartition, Name),
+    Consumer(Name),
+    Record(TopicPartition, Record),
+    Ledger,
+    Request(Sighting),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Answer {
+    pub title: String,
+    /// One or two sentences with this moment's numbers.
+    pub verdict: String,
+    /// What holds at any moment.
+    pub rule: String,
+    /// Names and values.
+    pub facts: Vec<(String, String)>,
+    /// Oldest first.
+    pub chain: Vec<Link>,
+    /// Its chain covers the whole run, wherever the viewer is.
+    pub is_timeless: bool,
+    pub related: Vec<(String, Question)>,
+    /// Each command with a label for its button.
+    pub commands: Vec<(String, String)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Link {
+    pub moment: Moment,
+    pub clock: String,
+    /// Of a record's life, such as `committed`.
+    pub stage: Option<&'static str>,
+    pub text: String,
+}
+
+/// The run as it stood at the moment of asking.
+struct Inquiry<'a> {
+    playground: &'a Playground,
+    world: &'a World,
+    notes: &'a [Rc<Note>],
+    now: Moment,
+}
+
+impl Inquiry<'_> {
+    fn link(&self, note: &Note, stage: Option<&'static str>, text: String) -> Link {
+        Link { moment: note.at, clock: note.at.time.to_string(), stage, text }
+    }
+}
+
+impl Playground {
+    pub fn ask(&self, target: Target) -> Option<Question> {
+        let focus = || self.watch.focus.clone();
+        Some(Question(match target {
+            Target::HighWatermark(broker) => About::HighWatermark(focus()?, broker),
+            Target::Leader => About::Leader(focus()?),
+            Target::Isr => About::Isr(focus()?),
+            Target::Truncation(broker) => About::Truncation(focus()?, broker),
+            Target::Consumer(name) => About::Consumer(name),
+            Target::Record { broker, offset, is_truncated } => {
+                let (partition, offset) = (focus()?, Offset(offset));
+                let records = match is_truncated {
+                    true => self.watch.ghosts.get(&(partition.clone(), broker))?.sample.clone(),
+                    false => self
+                        .session
+                        .world()
+                        .find(&broker)?
+                        .replica(&partition)?
+                        .records(offset..offset + 1),
+                };
+                About::Record(
+                    partition,
+                    records.into_iter().find(|(record, _)| record.offset == offset)?.0,
+                )
+            }
+            Target::Ledger => About::Ledger,
+            Target::Request(id) => About::Request(self.flights.sighting(id)?),
+        }))
+    }
+
+    pub fn answer(&self, Question(about): &Question) -> Answer {
+        let (world, now) = (self.session.world(), self.moment());
+        let inquiry =
+            Inquiry { playground: self, world, notes: self.history.chronicle.until(now), now };
+        let answer = match about {
+            About::HighWatermark(partition, broker) => inquiry.high_watermark(partition, broker),
+            About::Leader(partition) => inquiry.leader(partition),
+            About::Isr(partition) => inquiry.isr(partition),
+            About::Truncation(partition, broker) => inquiry.truncation(partition, broker),
+            About::Consumer(name) => inquiry.consumer(name),
+            About::Record(partition, record) => Some(inquiry.life(partition, record)),
+            About::Ledger => Some(inquiry.ledger()),
+            About::Request(sighting) => Some(requests::describe(sighting, world)),
+        };
+        answer.unwrap_or_else(|| Answer {
+            title: "Nothing to explain".into(),
+            verdict: "What you asked about is not there at this moment.".into(),
+            ..Answer::default()
+        })
+    }
+}

@@ -1,0 +1,276 @@
+//! One record's life, and the ledger of them all.
+
+use std::ops::Range;
+
+use tideline_base::{Name, join};
+use tideline_broker::BrokerEvent;
+use tideline_client::ClientEvent;
+use tideline_protocol::{Acks, Offset, Record, TopicPartition};
+use tideline_shell::{describe_cause, is_tool, quoted};
+use tideline_sim::{EventKind, Finding};
+
+use super::{About, Answer, Inquiry, Question};
+use crate::history::Note;
+
+const MOST_FINDINGS: usize = 20;
+
+/// Records carry no ids, and a retry gives one a second offset.
+pub(super) fn is_same(one: &Record, other: &Record) -> bool {
+    (one.timestamp, &one.key, &one.value) == (other.timestamp, &other.key, &other.value)
+}
+
+fn quote(record: &Record) -> String {
+    quoted(std::slice::from_ref(record))
+}
+
+/// Follows a record's copies through the events of its partition.
+struct Trail<'a> {
+    inquiry: &'a Inquiry<'a>,
+    record: &'a Record,
+    /// Who holds it, and where.
+    copies: Vec<(Name, Offset)>,
+    committed: Vec<Offset>,
+    appends: usize,
+}
+
+impl Trail<'_> {
+    fn held_by(&self, node: &Name, within: &Range<Offset>) -> Option<Offset> {
+        self.copies
+            .iter()
+            .find(|(holder, offset)| holder == node && within.contains(offset))
+            .map(|(_, offset)| *offset)
+    }
+
+    fn drop_copies(&mut self, node: &Name, within: &Range<Offset>) {
+        self.copies.retain(|(holder, offset)| holder != node || !within.contains(offset));
+    }
+
+    fn follow(&mut self, note: &Note) -> Option<(&'static str, String)> {
+        let (node, world) = (&note.event.node, self.inquiry.world);
+        let is_among = |records: &[Record]| records.iter().any(|other| is_same(other, self.record));
+        let client = if is_tool(&note.event) { "Your client" } else { node };
+        let event = match &note.event.kind {
+            EventKind::Broker(event) => event,
+            EventKind::Client(event) => {
+                return Some(match event {
+                    ClientEvent::Sent { record, partition, .. } if is_same(record, self.record) => {
+                        ("sent", format!("{client} sends it to {partition}."))
+                    }
+                    ClientEvent::Delivered { records, acks, leader, .. }
+                        if *acks != Acks::None && is_among(records) =>
+                    {
+                        (
+                            "acknowledged",
+                            format!(
+                                "{} confirms it to its producer, with acks={acks}.",
+                                world.broker_name(*leader)
+                            ),
+                        )
+                    }
+                    ClientEvent::Retrying { records, .. } if is_among(records) => {
+                        ("retried", note.text(world))
+                    }
+                    ClientEvent::SendFailed { records, .. } if is_among(records) => {
+                        ("failed", note.text(world))
+                    }
+                    ClientEvent::Received { records, .. } if is_among(records) => {
+                        ("consumed", format!("{client} reads it."))
+                    }
+                    _ => return None,
+                });
+            }
+            _ => return None,
+        };
+        Some(match event {
+            BrokerEvent::Appended { offsets, copied_from, .. } => {
+                // A log that grows over a copy had lost it with its disk.
+                self.drop_copies(node, offsets);
+                let Some(leader) = copied_from.map(|leader| world.broker_name(leader)) else {
+                    let offset =
+                        note.appended.iter().find(|other| is_same(other, self.record))?.offset;
+                    self.copies.push((node.clone(), offset));
+                    self.appends += 1;
+                    let again = if self.appends > 1 { " again" } else { "" };
+                    return Some((
+                        "appended",
+                        format!("Leader {node} appends it{again}, at offset {offset}."),
+                    ));
+                };
+                self.copies.push((node.clone(), self.held_by(&leader, offsets)?));
+                ("replicated", format!("{node} fetches it from {leader}."))
+            }
+            BrokerEvent::HighWatermarkRaised { to, isr, .. } => {
+                let is_new = |(holder, offset): &&(Name, Offset)| {
+                    holder == node && offset < to && !self.committed.contains(offset)
+                };
+                self.committed.push(self.copies.iter().find(is_new)?.1);
+                let isr = join(isr.iter().map(|id| world.broker_name(*id)), ", ");
+                (
+                    "committed",
+                    format!("The whole ISR ({isr}) has it, so {node} raises the HW to {to}."),
+                )
+            }
+            BrokerEvent::Truncated { removed: gone, .. }
+            | BrokerEvent::SegmentsExpired { offsets: gone, .. } => {
+                self.held_by(node, gone)?;
+                self.drop_copies(node, gone);
+                (
+                    if matches!(event, BrokerEvent::Truncated { .. }) {
+                        "truncated"
+                    } else {
+                        "deleted"
+                    },
+                    note.text(world),
+                )
+            }
+            BrokerEvent::BecameLeader { leo, .. }
+                if !self.copies.is_empty()
+                    && self.held_by(node, &(Offset::ZERO..*leo)).is_none() =>
+            {
+                ("left behind", format!("{node} becomes leader without it."))
+            }
+            _ => return None,
+        })
+    }
+}
+
+impl Inquiry<'_> {
+    pub(super) fn life(&self, partition: &TopicPartition, record: &Record) -> Answer {
+        let chronicle = &self.playground.history.chronicle;
+        let mut trail =
+            Trail { inquiry: self, record, copies: Vec::new(), committed: Vec::new(), appends: 0 };
+        let since_sent =
+            chronicle.notes().partition_point(|note| note.at.time.timestamp() < record.timestamp);
+        let notes = chronicle.notes()[since_sent..]
+            .iter()
+            .filter(|note| note.partition().is_none_or(|own| own == partition));
+        let chain: Vec<_> = notes
+            .filter_map(|note| {
+                trail.follow(note).map(|(stage, text)| self.link(note, Some(stage), text))
+            })
+            .collect();
+        let is_forgotten =
+            chronicle.thinned_before.is_some_and(|at| at.time.timestamp() >= record.timestamp);
+
+        let info = self.world.partitions().get(partition);
+        let holds = |replica: tideline_sim::ReplicaOnDisk| {
+            let stored = replica.records(record.offset..record.offset + 1);
+            stored
+                .iter()
+                .any(|(stored, _)| is_same(stored, record))
+                .then(|| record.offset < replica.hw())
+        };
+        let copy = |id: &_| {
+            let state = match self.world.replica(partition, *id).and_then(holds) {
+                Some(true) => "holds it, below its HW",
+                Some(false) => "holds it, not below its HW yet",
+                None => "does not hold it",
+            };
+            (self.world.broker_name(*id).to_string(), state.to_owned())
+        };
+        let audit = &self.playground.watch.audit;
+        let among = |findings: &[Finding]| {
+            findings
+                .iter()
+                .find(|found| found.partition == *partition && is_same(&found.record, record))
+                .map(|found| describe_cause(found.cause))
+        };
+        let verdict = match (
+            among(&audit.lost),
+            among(&audit.duplicated),
+            self.world.leader_replica(partition).and_then(holds),
+        ) {
+            (Some(cause), ..) => format!("It was acknowledged, and is lost, because {cause}."),
+            (_, Some(cause), _) => format!("It is in the log more than once, because {cause}."),
+            (.., Some(true)) => {
+                "It is committed: it lies below the leader's HW, so consumers can read it.".into()
+            }
+            (.., Some(false)) => {
+                "It is not committed yet: the leader holds it, but not below its HW.".into()
+            }
+            _ if chain
+                .iter()
+                .any(|link| link.moment > self.now && link.stage == Some("appended")) =>
+            {
+                "It has not reached its leader yet.".into()
+            }
+            _ => "No leader holds it at this offset now.".into(),
+        };
+        let mut facts: Vec<_> = record
+            .key
+            .iter()
+            .map(|key| ("key".to_owned(), String::from_utf8_lossy(key).chars().take(200).collect()))
+            .collect();
+        facts.extend(info.iter().flat_map(|info| &info.ar).map(copy));
+        Answer {
+            title: format!("{}, offset {} of {partition}", quote(record), record.offset),
+            verdict,
+            rule: if is_forgotten {
+                "Its first steps are too long ago to have been kept."
+            } else {
+                ""
+            }
+            .into(),
+            facts,
+            chain,
+            is_timeless: true,
+            ..Answer::default()
+        }
+    }
+
+    pub(super) fn ledger(&self) -> Answer {
+        let (watch, mut related) = (&self.playground.watch, Vec::new());
+        let audit = &watch.audit;
+        let mut relate = |partition: &TopicPartition, record: &Record, what: &str, cause| {
+            let text = format!(
+                "{} ({partition}) {what} because {}.",
+                quote(record),
+                describe_cause(cause)
+            );
+            related.push((text, Question(About::Record(partition.clone(), record.clone()))));
+        };
+        for (findings, what) in [(&audit.lost, "is lost"), (&audit.duplicated, "is duplicated")] {
+            findings
+                .iter()
+                .take(MOST_FINDINGS)
+                .for_each(|found| relate(&found.partition, &found.record, what, found.cause));
+        }
+        for found in audit.diverged.iter().take(MOST_FINDINGS) {
+            for (broker, record) in &found.records {
+                let what = format!(
+                    "on {} differs from another replica's offset {}",
+                    self.world.broker_name(*broker),
+                    found.offset
+                );
+                relate(&found.partition, record, &what, found.cause);
+            }
+        }
+        let facts = [
+            (
+                self.world.acknowledged(),
+                "acknowledged",
+                "confirmed to a producer, with acks=1 or acks=all",
+            ),
+            (watch.consumed, "consumed", "handed to a consumer; each reading counts"),
+            (audit.lost.len(), "lost", "acknowledged, but not in the leader's log"),
+            (audit.duplicated.len(), "duplicated", "extra copies in the leader's log"),
+            (
+                audit.diverged.len(),
+                "diverged",
+                "offsets at which ISR members have committed different records",
+            ),
+        ];
+        Answer {
+            title: "The ledger".into(),
+            verdict: match related.is_empty() {
+                true => "Nothing is lost, duplicated or diverged.",
+                false => "What producers were told and what the logs hold no longer agree.",
+            }.into(),
+            rule: "It covers the whole cluster, and is kept from outside: no broker or client knows these numbers.".into(),
+            facts: facts.map(|(count, name, meaning)| (format!("{count} {name}"), meaning.to_owned())).into(),
+            related,
+            commands: vec![("Pause at the next loss".into(), format!("break lost > {}", audit.lost.len()))],
+            ..Answer::default()
+        }
+    }
+}

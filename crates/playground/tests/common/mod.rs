@@ -1,0 +1,38 @@
+#![allow(dead_code, reason = "each test file uses its own few")]
+
+use tideline_playground::{Destination, Playground};
+
+pub(crate) fn settle(playground: &mut Playground) {
+    playground.rush(&|| false).unwrap().unwrap();
+}
+
+pub(crate) fn run(playground: &mut Playground, script: &str) {
+    playground.begin_rush(script);
+    settle(playground);
+}
+
+pub(crate) fn paused_after(script: &str) -> Playground {
+    let mut playground = Playground::default();
+    run(&mut playground, script);
+    playground
+}
+
+pub(crate) fn seek(playground: &mut Playground, destination: Destination) {
+    playground.begin_seek(destination);
+    settle(playground);
+}
+
+pub(crate) fn digest(playground: &Playground) -> String {
+    playground.session().state()["digest"].to_string()
+}
+
+pub(crate) fn caption(playground: &Playground) -> String {
+    playground.view(12).caption.unwrap().text
+}
+
+/// b1 dies with an acknowledged record that its followers do not yet know to be committed.
+pub(crate) const FAILOVER: &str = "cluster --brokers 4
+topic t --assignment 1:2:3
+produce t m0 m1 --acks all
+kill b1
+wait 15s";

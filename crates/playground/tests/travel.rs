@@ -1,0 +1,230 @@
+//! Seeking, forking, undo and saving.
+
+mod common;
+
+use common::{FAILOVER, caption, digest, paused_after, run, seek, settle};
+use proptest::prelude::*;
+use tideline_playground::{Destination, MarkerKind, Playground, Speed};
+use tideline_shell::Session;
+
+const COMMANDS: [&str; 18] = [
+    "produce orders a b --acks all",
+    "produce orders c --key k --acks 1",
+    "kill b0",
+    "start b0",
+    "stop b2",
+    "start b2",
+    "cut b1 b2",
+    "heal",
+    "wait 25s",
+    "step 4",
+    "kill c1",
+    "start c1",
+    "kill b9",
+    "hold b2 b1",
+    "release",
+    "break leader orders-0 = 0",
+    "expect controller = 7",
+    "kafka-topics.sh --zookeeper zk0:2181 --list; sleep 1",
+];
+
+fn lines(playground: &Playground) -> Vec<String> {
+    playground.session().entries().iter().map(|entry| entry.line.clone()).collect()
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 10, failure_persistence: None, max_shrink_iters: 30, ..ProptestConfig::default() })]
+
+    /// Whatever the viewer does, at whatever pace, each moment that they passed through is the same
+    /// when they come back to it, from either side.
+    #[test]
+    fn seeking_to_a_moment_gives_the_world_that_was_there(
+        is_new in any::<bool>(),
+        deeds in prop::collection::vec((0..COMMANDS.len() + 4, 0..40u64), 8..24),
+        visits in prop::collection::vec(any::<prop::sample::Index>(), 12),
+    ) {
+        let mut playground = Playground::default();
+        playground.open(if is_new { "3.9" } else { "0.10" });
+        let mut passed = Vec::new();
+        for (deed, frames) in deeds {
+            match COMMANDS.get(deed) {
+                Some(command) => drop(playground.submit(command)),
+                None if deed % 2 == 0 => playground.step(),
+                None => playground.set_speed([Speed::Auto, Speed::Percent(1000)][frames as usize % 2]),
+            }
+            playground.set_playing(true);
+            (0..frames).for_each(|frame| playground.tick(frame * 3, &|| false));
+            passed.push((playground.moment(), digest(&playground), lines(&playground)));
+        }
+        for visit in visits {
+            let (moment, then, commands) = visit.get(&passed);
+            seek(&mut playground, Destination::Moment(*moment));
+            prop_assert_eq!((&playground.moment(), &digest(&playground), &lines(&playground)), (moment, then, commands));
+        }
+    }
+
+    #[test]
+    fn seeking_to_a_time_gives_the_digest_of_running_straight_there(times in prop::collection::vec(0..70_000u64, 3)) {
+        let start = "cluster\ntopic t --partitions 2 --replicas 3\nproducer p --topic t --rate 5\nconsumer c --topic t\nwait 3s\nkill b1";
+        let mut playground = paused_after(start);
+        let began = playground.moment().time_ms();
+        run(&mut playground, "wait 1m");
+        for ms in times {
+            seek(&mut playground, Destination::Millisecond(began + 1 + ms));
+            let mut straight = Session::default();
+            straight.run(&format!("{start}\nwait {}ms", ms + 1)).unwrap();
+            prop_assert_eq!(digest(&playground), straight.state()["digest"].to_string());
+        }
+    }
+}
+
+#[test]
+fn markers_are_visited_in_order_in_both_directions() {
+    let mut playground = paused_after(FAILOVER);
+    let pins = playground.view(12).timeline.pins.clone();
+    let kinds: Vec<_> = pins.iter().map(|pin| pin.kind).collect();
+    assert_eq!(kinds, [MarkerKind::Fault, MarkerKind::Election, MarkerKind::Truncation]);
+    assert!(pins.windows(2).all(|pair| pair[0].drawn_part + 30 < pair[1].drawn_part));
+    for said in ["b3 truncates", "elects b2", "b1 is killed"] {
+        seek(&mut playground, Destination::PreviousMarker);
+        assert!(caption(&playground).contains(said), "{}", caption(&playground));
+    }
+    seek(&mut playground, Destination::NextMarker);
+    assert_eq!(playground.moment(), pins[1].moment);
+    seek(&mut playground, Destination::PreviousSentence);
+    assert!(caption(&playground).contains("expires the session"));
+    playground.step();
+    assert_eq!(playground.moment(), pins[1].moment);
+}
+
+#[test]
+fn playing_on_from_the_past_repeats_the_future() {
+    let mut playground = paused_after(FAILOVER);
+    let (end, at_end) = (playground.moment(), digest(&playground));
+    seek(&mut playground, Destination::Millisecond(0));
+    playground.set_playing(true);
+    while playground.view(12).timeline.is_past {
+        playground.tick(50, &|| false);
+    }
+    seek(&mut playground, Destination::Moment(end));
+    assert_eq!(digest(&playground), at_end);
+}
+
+#[test]
+fn acting_in_the_past_forks_and_each_future_can_be_restored() {
+    let mut playground = paused_after(FAILOVER);
+    let old = digest(&playground);
+    seek(&mut playground, Destination::Millisecond(2000));
+    assert!(!playground.submit("kill b9"));
+    assert!(playground.view(12).timeline.shelved.is_empty());
+    run(&mut playground, "kill b2\nwait 20s");
+    let new = digest(&playground);
+    let mut straight = Session::default();
+    straight.run(&lines(&playground).join("\n")).unwrap();
+    assert_eq!(new, straight.state()["digest"].to_string());
+    for expected in [old, new] {
+        playground.begin_restore(0);
+        settle(&mut playground);
+        assert_eq!(digest(&playground), expected);
+    }
+}
+
+#[test]
+fn undo_and_redo_go_command_by_command() {
+    let mut playground = Playground::default();
+    assert_eq!(playground.view(12).timeline.undo, None);
+    let mut digests = vec![digest(&playground)];
+    for command in ["produce orders x", "kill b1", "wait 20s"] {
+        run(&mut playground, command);
+        digests.push(digest(&playground));
+    }
+    for expected in digests[..3].iter().rev() {
+        playground.begin_undo();
+        settle(&mut playground);
+        assert_eq!(digest(&playground), *expected);
+    }
+    assert!(playground.view(12).timeline.pins.iter().all(|pin| pin.kind != MarkerKind::Fault));
+    for expected in &digests[1..] {
+        playground.begin_redo();
+        settle(&mut playground);
+        assert_eq!(digest(&playground), *expected);
+    }
+}
+
+#[test]
+fn starting_over_can_be_undone() {
+    let mut playground = paused_after(FAILOVER);
+    let before = digest(&playground);
+    playground.open("3.9");
+    playground.begin_undo();
+    settle(&mut playground);
+    assert_eq!(digest(&playground), before);
+}
+
+#[test]
+fn a_breakpoint_pauses_playback_at_its_instant() {
+    let mut playground = paused_after(
+        "cluster --brokers 4\ntopic t --assignment 1:2:3\nproduce t m0 --acks all\nbreak truncated b3\nkill b1",
+    );
+    playground.set_speed(Speed::Percent(10_000));
+    playground.set_playing(true);
+    (0..20).for_each(|_| playground.tick(16, &|| false));
+    assert!(caption(&playground).starts_with("Paused at `truncated b3`. b3 truncates"));
+    assert_eq!(playground.view(12).log.unwrap().rows[2].leo, 0);
+}
+
+fn loaded(saved: &str) -> Playground {
+    let mut playground = Playground::default();
+    playground.begin_load(saved, "Back.").unwrap();
+    settle(&mut playground);
+    playground
+}
+
+#[test]
+fn a_saved_run_comes_back_with_its_place_and_its_future() {
+    let mut playground = Playground::default();
+    assert!(!playground.has_work());
+    playground.submit("expect controller = 2");
+    playground.submit("kill b1");
+    (0..900).for_each(|_| playground.tick(16, &|| false));
+    let end = playground.moment().time_ms();
+    seek(&mut playground, Destination::Millisecond(end - 1500));
+    let mut back = loaded(&playground.save());
+    assert_eq!((digest(&back), back.view(12).timeline.end_ms), (digest(&playground), end));
+    assert_eq!(back.view(12).timeline.undo, playground.view(12).timeline.undo);
+    seek(&mut back, Destination::End);
+    assert_eq!(back.save().lines().next(), Some("# Tideline run, format 1"));
+}
+
+#[test]
+fn format_1_is_read_and_others_are_refused() {
+    let playground = loaded(
+        "# Tideline run, format 1\n# set-up: 1\n# at: 900\n# focus: t-1\ncluster\ntopic t --partitions 2\nwait 2s\n",
+    );
+    assert_eq!(
+        (playground.moment().time_ms(), playground.view(12).log.unwrap().partition.as_str()),
+        (900, "t-1")
+    );
+    let refusal = |saved| Playground::default().begin_load(saved, "").unwrap_err();
+    assert!(refusal("# Tideline run, format 2\ncluster").contains("later Tideline"));
+    assert!(refusal("{}").contains("damaged"));
+    assert_eq!(
+        lines(&loaded("# Tideline run, format 1\n# set-up: 99\ncluster\nno such line\nkill b1")),
+        ["cluster", "kill b1"]
+    );
+}
+
+#[test]
+fn the_black_box_holds_the_run_before_its_last_command() {
+    let mut playground = paused_after(FAILOVER);
+    let (black_box, before) = (playground.black_box(), digest(&playground));
+    playground.begin_rush("kill b9");
+    assert!(playground.rush(&|| false).unwrap().is_err());
+    run(&mut playground, "start b1");
+    assert_eq!(digest(&loaded(&black_box.before_last_command())), before);
+    assert!(
+        black_box
+            .report("oh\nno")
+            .contains(&format!("# fault: oh no\n{FAILOVER}\nstart b1\nwait "))
+    );
+}

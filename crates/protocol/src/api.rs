@@ -1,0 +1,81 @@
+//! Kafka's names for the requests that can be told apart on the wire.
+
+use crate::{Message, Request, Response};
+
+/// Every name that [`Message::api`] gives.
+pub const APIS: [&str; 17] = [
+    "Produce",
+    "Fetch",
+    "ListOffsets",
+    "OffsetForLeaderEpoch",
+    "Metadata",
+    "LeaderAndIsr",
+    "UpdateMetadata",
+    "StopReplica",
+    "ControlledShutdown",
+    "AlterPartition",
+    "FindCoordinator",
+    "JoinGroup",
+    "SyncGroup",
+    "Heartbeat",
+    "LeaveGroup",
+    "OffsetCommit",
+    "OffsetFetch",
+];
+
+impl Message {
+    /// The request that it is, or that it answers. A bare success or error does not say.
+    pub fn api(&self) -> Option<&'static str> {
+        match self {
+            Message::Request(request) => request.api(),
+            Message::Response(response) => response.api(),
+            Message::ZooKeeper(_) => None,
+        }
+    }
+}
+
+impl Request {
+    fn api(&self) -> Option<&'static str> {
+        Some(match self {
+            Request::Produce { .. } => "Produce",
+            Request::Fetch { .. } => "Fetch",
+            Request::ListOffsets { .. } => "ListOffsets",
+            Request::OffsetForLeaderEpoch { .. } => "OffsetForLeaderEpoch",
+            Request::Metadata { .. } => "Metadata",
+            Request::LeaderAndIsr { .. } => "LeaderAndIsr",
+            Request::UpdateMetadata { .. } => "UpdateMetadata",
+            Request::StopReplica { .. } => "StopReplica",
+            Request::ControlledShutdown { .. } => "ControlledShutdown",
+            Request::AlterPartition { .. } => "AlterPartition",
+            Request::FindCoordinator { .. } => "FindCoordinator",
+            Request::JoinGroup { .. } => "JoinGroup",
+            Request::SyncGroup { .. } => "SyncGroup",
+            Request::Heartbeat { .. } => "Heartbeat",
+            Request::LeaveGroup { .. } => "LeaveGroup",
+            Request::OffsetCommit { .. } => "OffsetCommit",
+            Request::OffsetFetch { .. } => "OffsetFetch",
+
+            _ => return None,
+        })
+    }
+}
+
+impl Response {
+    fn api(&self) -> Option<&'static str> {
+        Some(match self {
+            Response::Produce { .. } => "Produce",
+            Response::Fetch { .. } => "Fetch",
+            Response::ListOffsets { .. } => "ListOffsets",
+            Response::OffsetForLeaderEpoch { .. } => "OffsetForLeaderEpoch",
+            Response::Metadata { .. } => "Metadata",
+            Response::ControlledShutdown { .. } => "ControlledShutdown",
+            Response::AlterPartition { .. } => "AlterPartition",
+            Response::FindCoordinator { .. } => "FindCoordinator",
+            Response::JoinGroup { .. } => "JoinGroup",
+            Response::SyncGroup { .. } => "SyncGroup",
+            Response::OffsetFetch { .. } => "OffsetFetch",
+            Response::MemberIdRequired(_) => "JoinGroup",
+            _ => return None,
+        })
+    }
+}

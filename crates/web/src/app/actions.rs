@@ -1,0 +1,164 @@
+//! Everything that a viewer can do, and what each does.
+
+use std::rc::Rc;
+
+use tideline_playground::clients::Subject;
+use tideline_playground::compare::Contrast;
+use tideline_playground::why::{Question, Target};
+use tideline_playground::{Destination, Speed};
+use yew::Context;
+
+use super::{App, Message};
+use crate::export::{self, Export};
+use crate::forms::Tab;
+use crate::inspector::ACT;
+use crate::preferences::Theme;
+use crate::{crash, log_view};
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Action {
+    Run(String),
+    Open(String),
+    PlayLeaderFailure,
+    SetPlaying(bool),
+    TogglePlaying,
+    Step,
+    SetSpeed(Speed),
+    Seek(Destination),
+    Undo,
+    Redo,
+    /// A run that was set aside.
+    Restore(usize),
+    Focus(String),
+    Ask(Target),
+    Follow(Question),
+    Compare(Option<Contrast>),
+    ShowTab(Tab),
+    SelectNode(String),
+    ShowPanel(&'static str),
+    ChooseBroker(String),
+    InspectClient(Subject),
+    /// The comparison, or else the panel, or else presenting.
+    Close,
+    SetTheme(Theme),
+    TogglePresenting,
+    Export(Export),
+    Dismiss,
+}
+
+impl App {
+    #[inline(never)]
+    pub(super) fn act(&mut self, action: Action, context: &Context<App>) {
+        crash::note_recovery();
+        self.inspector.wake();
+        if self.contrast.is_some()
+            && matches!(action, Action::TogglePlaying | Action::Step | Action::Seek(_))
+        {
+            let count = self.key_press.as_ref().map_or(0, |(_, count)| count + 1);
+            self.key_press = Some((Rc::new(action), count));
+            return;
+        }
+        if let Some(action) = self.act_on_page(action, context) {
+            self.act_on_run(action);
+        }
+        self.playground.borrow_mut().tick(0, &|| true);
+        self.rush(context);
+    }
+
+    /// Gives back an action that concerns the run.
+    fn act_on_page(&mut self, action: Action, context: &Context<App>) -> Option<Action> {
+        match action {
+            Action::ShowTab(tab) => {
+                self.tab = tab;
+                self.inspector.show(ACT);
+            }
+            Action::SelectNode(node) => {
+                (self.selected_node, self.tab) = (node, Tab::Faults);
+                self.inspector.show(ACT);
+            }
+            Action::ShowPanel(name) => self.inspector.show(name),
+            Action::InspectClient(subject) => self.inspector.show_client(subject),
+            Action::ChooseBroker(broker) => self.inspector.choose_broker(broker),
+            Action::Compare(contrast) => {
+                self.contrast = contrast;
+                self.pause();
+            }
+            Action::Ask(target) => {
+                let question = self.playground.borrow().ask(target.clone())?;
+                self.show_answer(question);
+                if let Target::Record { offset, .. } = target {
+                    self.selected_offset = Some(offset);
+                }
+            }
+            Action::Follow(question) => self.show_answer(question),
+            Action::Close if self.contrast.is_some() => self.contrast = None,
+            Action::Close if self.inspector.is_open() => {
+                self.inspector.show(ACT);
+                self.selected_offset = None;
+            }
+            Action::Close if !self.preferences.is_presenting => {}
+            Action::Close | Action::TogglePresenting => {
+                self.preferences.toggle_presenting();
+                self.inspector.show(ACT);
+            }
+            Action::SetTheme(theme) => self.preferences.set_theme(theme),
+            Action::Export(what) => {
+                let failed = context
+                    .link()
+                    .callback(|()| Message::Notify("The browser would not make that file.".into()));
+                export::save(what, &self.playground.borrow(), failed);
+            }
+            Action::Dismiss => self.notice = None,
+            _ => return Some(action),
+        }
+        None
+    }
+
+    fn act_on_run(&mut self, action: Action) {
+        let mut playground = self.playground.borrow_mut();
+        self.contrast = None;
+        if !matches!(
+            action,
+            Action::SetPlaying(_) | Action::TogglePlaying | Action::Step | Action::Seek(_)
+        ) {
+            self.selected_offset = None;
+        }
+        match action {
+            Action::Run(script) => {
+                let is_taken = playground.submit(&script);
+                if is_taken && script.starts_with("produce ") {
+                    log_view::bring_into_sight();
+                }
+            }
+            // Long work owns the run until it ends or is paused.
+            Action::Open(_) | Action::PlayLeaderFailure if playground.is_rushing() => {}
+            Action::Open(profile) => playground.open(&profile),
+            Action::PlayLeaderFailure => playground.play_leader_failure(),
+            Action::SetPlaying(is_playing) => playground.set_playing(is_playing),
+            Action::TogglePlaying => playground.set_playing(!self.view.transport.is_playing),
+            Action::Step => playground.step(),
+            Action::SetSpeed(speed) => playground.set_speed(speed),
+            Action::Seek(destination) => playground.begin_seek(destination),
+            Action::Undo => playground.begin_undo(),
+            Action::Redo => playground.begin_redo(),
+            Action::Restore(index) => playground.begin_restore(index),
+            Action::Focus(partition) => playground.focus_on(&partition),
+            _ => {}
+        }
+    }
+
+    /// The numbers must stand still while they are read.
+    fn show_answer(&mut self, question: Question) {
+        self.pause();
+        self.inspector.ask(question);
+        self.selected_offset = None;
+    }
+
+    /// Without cancelling long work.
+    fn pause(&self) {
+        let mut playground = self.playground.borrow_mut();
+        if !playground.is_rushing() {
+            playground.set_playing(false);
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! Files for the viewer to keep: the drawing for slides, and scripts.
+
+mod svg;
+
+use gloo::timers::callback::Timeout;
+use gloo::utils::document;
+use js_sys::{Array, Promise, Uint8Array};
+use tideline_playground::Playground;
+use wasm_bindgen::{JsCast, JsValue};
+use wasm_bindgen_futures::{JsFuture, spawn_local};
+use web_sys::{
+    Blob, BlobPropertyBag, CanvasRenderingContext2d, HtmlCanvasElement, HtmlElement,
+    HtmlImageElement, Url,
+};
+use yew::Callback;
+
+/// Long enough for any browser to have begun the download.
+const DOWNLOAD_LIFE_MS: u32 = 60_000;
+/// Sharp on a slide that fills a large screen.
+const PNG_SCALE: u32 = 2;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Export {
+    Svg,
+    Png,
+    Script,
+    Report(String),
+}
+
+#[inline(never)]
+pub(crate) fn save(export: Export, playground: &Playground, failed: Callback<()>) {
+    let name = format!("tideline-{}ms", playground.moment().time_ms());
+    let saved = match export {
+        Export::Script => download("run.tide", playground.save().as_bytes()),
+        Export::Report(script) => download("bug.tide", script.as_bytes()),
+        Export::Svg => svg::draw()
+            .and_then(|picture| download(&format!("{name}.svg"), picture.text.as_bytes())),
+        Export::Png => svg::draw().map(|picture| {
+            let failed = failed.clone();
+            spawn_local(async move {
+                if rasterize(picture)
+                    .await
+                    .and_then(|png| offer(&format!("{name}.png"), &png))
+                    .is_err()
+                {
+                    failed.emit(());
+                }
+            })
+        }),
+    };
+    if saved.is_err() {
+        failed.emit(());
+    }
+}
+
+fn blob(bytes: &[u8], kind: &str) -> Result<Blob, JsValue> {
+    let options = BlobPropertyBag::new();
+    options.set_type(kind);
+    Blob::new_with_u8_array_sequence_and_options(&Array::of1(&Uint8Array::from(bytes)), &options)
+}
+
+fn temporary_url(blob: &Blob) -> Result<String, JsValue> {
+    let url = Url::create_object_url_with_blob(blob)?;
+    let revoked = url.clone();
+    Timeout::new(DOWNLOAD_LIFE_MS, move || _ = Url::revoke_object_url(&revoked)).forget();
+    Ok(url)
+}
+
+fn offer(name: &str, blob: &Blob) -> Result<(), JsValue> {
+    let anchor = document().create_element("a")?;
+    anchor.set_attribute("href", &temporary_url(blob)?)?;
+    anchor.set_attribute("download", name)?;
+    anchor.unchecked_into::<HtmlElement>().click();
+    Ok(())
+}
+
+pub(crate) fn download(name: &str, bytes: &[u8]) -> Result<(), JsValue> {
+    offer(name, &blob(bytes, "")?)
+}
+
+async fn rasterize(picture: svg::Picture) -> Result<Blob, JsValue> {
+    let image = HtmlImageElement::new()?;
+    image.set_src(&temporary_url(&blob(picture.text.as_bytes(), "image/svg+xml")?)?);
+    JsFuture::from(image.decode()).await?;
+    let canvas: HtmlCanvasElement = document().create_element("canvas")?.unchecked_into();
+    let (width, height) = (picture.width * PNG_SCALE, picture.height * PNG_SCALE);
+    canvas.set_width(width);
+    canvas.set_height(height);
+    let context: CanvasRenderingContext2d =
+        canvas.get_context("2d")?.ok_or(JsValue::NULL)?.unchecked_into();
+    context.draw_image_with_html_image_element_and_dw_and_dh(
+        &image,
+        0.0,
+        0.0,
+        width.into(),
+        height.into(),
+    )?;
+    let encoded = Promise::new(&mut |resolve, reject| {
+        if let Err(error) = canvas.to_blob(&resolve) {
+            _ = reject.call1(&JsValue::NULL, &error);
+        }
+    });
+    JsFuture::from(encoded).await?.dyn_into()
+}

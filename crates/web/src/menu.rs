@@ -1,0 +1,63 @@
+//! The More menu: the theme, things to save, runs that were set aside, and the keys.
+
+use wasm_bindgen::JsCast;
+use web_sys::HtmlElement;
+use yew::prelude::*;
+
+use crate::app::{Action, Dispatch};
+use crate::export::Export;
+use crate::keys;
+use crate::preferences::Theme;
+use crate::widgets::{prose, toggle};
+
+pub(crate) const ID: &str = "menu";
+
+#[derive(Properties, PartialEq)]
+pub(crate) struct Props {
+    pub(crate) theme: Theme,
+    pub(crate) shelved: Vec<(String, bool)>,
+    pub(crate) dispatch: Dispatch,
+}
+
+#[component]
+pub(crate) fn Menu(props: &Props) -> Html {
+    view(props)
+}
+
+#[inline(never)]
+fn view(Props { theme, shelved, dispatch }: &Props) -> Html {
+    let item = |label: &str, action: Action| {
+        let onclick = dispatch.reform(move |_: MouseEvent| {
+            let menu = gloo::utils::document().get_element_by_id(ID);
+            menu.inspect(|menu| _ = menu.unchecked_ref::<HtmlElement>().hide_popover());
+            action.clone()
+        });
+        html! { <button type="button" class="item" {onclick}>{ prose(label) }</button> }
+    };
+    let themes = Theme::ALL
+        .map(|each| toggle(each.name().into(), each == *theme, Action::SetTheme(each), dispatch));
+    let runs = shelved
+        .iter()
+        .enumerate()
+        .rev()
+        .map(|(index, (label, _))| item(label, Action::Restore(index)));
+    let keys = keys::LEGEND
+        .iter()
+        .map(|(keys, effect)| html! { <><dt>{ *keys }</dt><dd>{ *effect }</dd></> });
+    html! {
+        <>
+            <h2>{ "Theme" }</h2>
+            <div class="segments" role="group" aria-label="Theme">{ Html::from_iter(themes) }</div>
+            <h2>{ "Save" }</h2>
+            { item("The drawing as SVG", Action::Export(Export::Svg)) }
+            { item("The drawing as PNG", Action::Export(Export::Png)) }
+            { item("The run as a script", Action::Export(Export::Script)) }
+            if !shelved.is_empty() {
+                <h2>{ "Restore" }</h2>
+                { runs.collect::<Html>() }
+            }
+            <h2>{ "Keys" }</h2>
+            <dl class="pairs">{ keys.collect::<Html>() }</dl>
+        </>
+    }
+}

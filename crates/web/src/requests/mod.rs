@@ -1,0 +1,93 @@
+//! The Requests panel: a sequence diagram, what is in flight, and the means to catch a race.
+
+mod races;
+
+use tideline_playground::Destination;
+use tideline_playground::requests::{Row, Sequence, Tracer};
+use yew::prelude::*;
+
+use crate::app::{Action, Dispatch};
+use crate::inspector::PanelProps;
+use crate::overlay::cargo_name;
+use crate::widgets::{button, text};
+
+pub(crate) struct Requests {
+    tracer: Tracer,
+    sequence: Sequence,
+}
+
+impl Component for Requests {
+    type Message = ();
+    type Properties = PanelProps;
+
+    #[inline(never)]
+    fn create(context: &Context<Requests>) -> Requests {
+        let mut tracer = Tracer::default();
+        let sequence = tracer.trace(&context.props().playground.borrow());
+        Requests { tracer, sequence }
+    }
+
+    #[inline(never)]
+    fn changed(&mut self, context: &Context<Requests>, before: &PanelProps) -> bool {
+        if context.props().revision != before.revision {
+            self.sequence = self.tracer.trace(&context.props().playground.borrow());
+        }
+        true
+    }
+
+    #[inline(never)]
+    fn view(&self, context: &Context<Requests>) -> Html {
+        let (PanelProps { choices, dispatch, .. }, sequence) = (context.props(), &self.sequence);
+        let in_flight = sequence.in_flight.iter().map(|(title, is_held, question)| {
+            let content =
+                html! { <>{ title }{ is_held.then(|| text("tag pending", "waiting")) }</> };
+            button("item", content, title, Action::Follow(question.clone()), dispatch)
+        });
+        let rows = sequence.rows.iter().map(|each| row(each, &sequence.lanes, dispatch));
+        html! {
+            <div class="requests">
+                { races::view(choices, dispatch) }
+                <details>
+                    <summary>{ format!("In flight now: {}", sequence.in_flight.len()) }</summary>
+                    <div class="in-flight">{ in_flight.collect::<Html>() }</div>
+                </details>
+                <section class="sequence" aria-label="Sequence diagram" style={format!("--lanes: {}", sequence.lanes.len().max(1))}>
+                    <div class="lanes">{ text("muted", &sequence.partition) }{ sequence.lanes.iter().map(|lane| text("lane", lane)).collect::<Html>() }</div>
+                    if sequence.rows.is_empty() {
+                        <p class="empty">{ "No request has lately carried news of this partition. Send it a record." }</p>
+                    } else {
+                        <div class="arrows"><ol>{ rows.collect::<Html>() }</ol></div>
+                    }
+                </section>
+            </div>
+        }
+    }
+}
+
+fn row(row: &Row, lanes: &[String], dispatch: &Dispatch) -> Html {
+    let (from, to) = (&lanes[row.from], &lanes[row.to]);
+    let go_there = Action::Seek(Destination::Moment(row.moment));
+    let mark = match &row.question {
+        Some(question) => button(
+            "arrow",
+            text("", &row.label),
+            &format!("{from} to {to}: {}", row.label),
+            Action::Follow(question.clone()),
+            dispatch,
+        ),
+        None => button(
+            "deed",
+            text("", &row.label),
+            &format!("{from}: {}", row.label),
+            go_there.clone(),
+            dispatch,
+        ),
+    };
+    html! {
+        <li class={classes!(cargo_name(row.cargo), (row.to < row.from).then_some("leftward"))}
+            style={format!("--first: {}; --span: {}", row.from.min(row.to), row.from.abs_diff(row.to))}>
+            { button("clock", row.clock.as_str().into(), &format!("Go to {}", row.clock), go_there, dispatch) }
+            <div class="track">{ mark }</div>
+        </li>
+    }
+}

@@ -1,0 +1,48 @@
+//! Forms for `hold` and `break`, and what they have set.
+
+use tideline_playground::APIS;
+use tideline_playground::view::Choices;
+use yew::prelude::*;
+
+use crate::app::{Action, Dispatch};
+use crate::forms::fields::{Values, choice, field, form};
+use crate::widgets::{button, text};
+
+const EVERYTHING: &str = "everything";
+
+pub(super) fn view(choices: &Choices, dispatch: &Dispatch) -> Html {
+    let nodes = || choices.nodes.iter().map(|node| &*node.name).chain(["zk", "any"]);
+    let hold = |values: &Values| {
+        let request = values.trimmed("Request").replace(EVERYTHING, "");
+        format!("hold {} {} {request}", values.trimmed("From"), values.trimmed("To"))
+            .trim_end()
+            .to_owned()
+    };
+    let hold_fields = [
+        choice("From", nodes(), nodes().nth(1).unwrap_or_default()),
+        choice("To", nodes(), nodes().next().unwrap_or_default()),
+        choice("Request", [EVERYTHING].into_iter().chain(APIS), "Fetch"),
+    ];
+    let pause = |values: &Values| format!("break {}", values.trimmed("Pause when"));
+    let set = |line: String, label: &'static str, command: String| {
+        html! { <li>{ text("code", line) }{ button("small go", label.into(), &command, Action::Run(command.clone()), dispatch) }</li> }
+    };
+    let holds = choices
+        .holds
+        .iter()
+        .map(|hold| set(format!("hold {hold}"), "Release", format!("release {hold}")));
+    let breakpoints = choices
+        .breakpoints
+        .iter()
+        .map(|condition| set(format!("break {condition}"), "Clear all", "break --clear".into()));
+    html! {
+        <>
+            <details class="races">
+                <summary>{ "Hold traffic, or set a breakpoint" }</summary>
+                { form(&hold_fields, "Hold", hold, dispatch) }
+                { form(&[field("Pause when", "", "truncated b2")], "Set breakpoint", pause, dispatch) }
+            </details>
+            <ol class="traps">{ holds.chain(breakpoints).collect::<Html>() }</ol>
+        </>
+    }
+}

@@ -17,17 +17,27 @@ final class Producers {
 
     static void produce(Deque<String> words) {
         KafkaProducer<String, String> producer = open(Driver.settings(words));
+        Properties headers = Driver.settings(words);
         String topic = words.pop();
         String key = Driver.optional(words.pop());
         String chosen = Driver.optional(words.pop());
         Integer partition = chosen == null ? null : Integer.valueOf(chosen);
+        boolean isBurst = Boolean.parseBoolean(words.pop());
         for (String word : words) {
-            String value = Driver.optional(word);
+            ProducerRecord<String, String> record =
+                    new ProducerRecord<>(topic, partition, key, Driver.optional(word));
+            headers.forEach((name, value) -> addHeader(record, (String) name, (String) value));
             try {
-                send(producer, new ProducerRecord<>(topic, partition, key, value)).get();
+                Future<RecordMetadata> answer = send(producer, record);
+                if (!isBurst) {
+                    answer.get();
+                }
             } catch (ExecutionException | InterruptedException e) {
                 // The callback has reported it.
             }
+        }
+        if (isBurst) {
+            producer.flush();
         }
         // The script's next line may be racing a fetch, so it does not wait for this.
         Driver.background(producer::close);
@@ -50,6 +60,16 @@ final class Producers {
             clock.shutdown();
             producer.close();
         }));
+    }
+
+    /** By reflection, because 0.10 has no headers. */
+    private static void addHeader(ProducerRecord<String, String> record, String name, String value) {
+        try {
+            Object headers = ProducerRecord.class.getMethod("headers").invoke(record);
+            headers.getClass().getMethod("add", String.class, byte[].class).invoke(headers, name, Driver.bytes(value));
+        } catch (ReflectiveOperationException e) {
+            throw new IllegalStateException(e);
+        }
     }
 
     private static KafkaProducer<String, String> open(Properties settings) {

@@ -64,6 +64,12 @@ pub(crate) static VARIES: LazyLock<Vec<Mask>> = LazyLock::new(|| {
             hide,
         ),
         mask(
+            "The partition of a record whose value is `keyless`",
+            "The producer starts at a random one. The offsets show the rule.",
+            r"^(sent keyless [^ ]+-)[0-9]+",
+            hide,
+        ),
+        mask(
             "Producer ids, except which batches share one",
             "A producer asks a random broker, and each broker has its own block of ids.",
             r" producer=[0-9]+/",

@@ -38,6 +38,11 @@ mod tests {
     }
 
     #[test]
+    fn keys_are_bytes_and_need_not_be_text() {
+        assert_eq!([key_hash(&[0]), key_hash(&[0xff, 0xfe, 0xfd])], [375_494_588, 998_637_092]);
+    }
+
+    #[test]
     fn groups_find_the_coordinator_that_kafka_gives_them() {
         let groups = ["g1", "group1", "消费组", "🌊", "polygenelubricants"];
         assert_eq!(groups.map(|group| coordinator_partition(group, 50)), [42, 40, 35, 34, 0]);

@@ -30,6 +30,14 @@ pub struct Record {
 }
 
 impl Record {
+    /// What a producer sets aside for a batch that begins with this record.
+    pub fn room_needed(&self, format: RecordFormat) -> usize {
+        match format {
+            RecordFormat::MessageV1 => v1::message_size(self),
+            RecordFormat::BatchV2 => v2::HEADER_SIZE + v2::longest_record_size(self),
+        }
+    }
+
     /// The bytes this record adds to a batch.
     pub fn size_in(&self, format: RecordFormat, first_timestamp: i64, offset_delta: i32) -> usize {
         match format {

@@ -26,6 +26,12 @@ pub(crate) fn record_size(record: &Record, first_timestamp: i64, offset_delta: i
     varint_size(body as i64) + body
 }
 
+/// With its length and both deltas at their longest.
+pub(crate) fn longest_record_size(record: &Record) -> usize {
+    let (length, timestamp_delta, offset_delta) = (5, 10, 5);
+    body_size(record, record.timestamp, 0) + length + (timestamp_delta - 1) + (offset_delta - 1)
+}
+
 fn body_size(record: &Record, first_timestamp: i64, offset_delta: i32) -> usize {
     let attributes = 1;
     let headers = record

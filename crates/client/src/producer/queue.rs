@@ -11,11 +11,11 @@ use super::ProducerConfig;
 pub(super) struct Batch {
     pub(super) records: Vec<Record>,
     pub(super) bytes: usize,
+    capacity: usize,
     pub(super) created: Time,
     /// Counts batches, to put retries back in order.
     serial: u64,
-    /// Counts departures, so that one that finds no connection gets its place back.
-    departure: Option<u64>,
+
     pub(super) attempts: u64,
     /// When it has lingered, or backed off, for long enough.
     pub(super) ready_at: Time,
@@ -30,7 +30,7 @@ pub(super) struct Batch {
 pub(super) struct Queue {
     pub(super) waiting: VecDeque<Batch>,
     batches_made: u64,
-    departures: u64,
+
     pub(super) in_flight: usize,
     pub(super) producer_epoch: i16,
     next_sequence: i32,
@@ -61,10 +61,10 @@ impl Queue {
     ) -> usize {
         if let Some(last) = self.waiting.back_mut().filter(|last| !last.sealed) {
             let size = record.size_in(format, last.records[0].timestamp, last.records.len() as i32);
-            if last.bytes + size <= config.batch_size {
+            if last.bytes + size <= last.capacity {
                 last.bytes += size;
                 last.records.push(record);
-                if last.bytes == config.batch_size {
+                if last.bytes == last.capacity {
                     last.close(now);
                 }
                 return size;
@@ -72,17 +72,18 @@ impl Queue {
             last.close(now);
         }
         let bytes = format.batch_overhead() + record.size_in(format, record.timestamp, 0);
+        let capacity = config.batch_size.max(record.room_needed(format));
         self.batches_made += 1;
         self.waiting.push_back(Batch {
             records: vec![record],
             bytes,
+            capacity,
             created: now,
             serial: self.batches_made,
-            departure: None,
             attempts: 0,
-            ready_at: if bytes >= config.batch_size { now } else { now + config.linger },
+            ready_at: if bytes >= capacity { now } else { now + config.linger },
             sealed: false,
-            is_full: bytes >= config.batch_size,
+            is_full: bytes >= capacity,
             sequence: None,
         });
         bytes
@@ -109,24 +110,15 @@ impl Queue {
             batch.sequence = Some(self.next_sequence);
             self.next_sequence += batch.records.len() as i32;
         }
-        self.departures += 1;
-        (batch.sealed, batch.departure) = (true, Some(self.departures));
+        batch.sealed = true;
         self.in_flight += 1;
         Some(batch)
     }
 
     /// Without sequence numbers a retry simply goes to the front, which can reorder records.
-    pub(super) fn retry(&mut self, batch: Batch) {
+    pub(super) fn put_back(&mut self, batch: Batch) {
         let older = self.waiting.iter().take_while(|other| other.serial < batch.serial).count();
-        let place = if batch.sequence.is_some() { older } else { 0 };
-        self.waiting.insert(place, Batch { departure: None, ..batch });
-    }
-
-    pub(super) fn put_back_unsent(&mut self, batch: Batch) {
-        let is_ahead =
-            |other: &&Batch| other.departure.is_some() && other.departure < batch.departure;
-        let place = self.waiting.iter().take_while(is_ahead).count();
-        self.waiting.insert(place, batch);
+        self.waiting.insert(if batch.sequence.is_some() { older } else { 0 }, batch);
     }
 
     pub(super) fn has_older_than(&self, batch: &Batch) -> bool {

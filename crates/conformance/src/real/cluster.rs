@@ -32,7 +32,7 @@ pub(crate) struct Cluster<'a> {
     pub(super) chroot: String,
     /// Those that ZooKeeper has forgotten, because it was wiped.
     pub(super) earlier_writes: Vec<(String, String)>,
-    zookeeper_connect: String,
+    pub zookeeper_connect: String,
     folder: PathBuf,
 }
 

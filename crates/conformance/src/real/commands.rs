@@ -5,13 +5,10 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use rustix::process::Signal;
 use tideline_base::{Millis, join};
-use tideline_script::{
-    Command, Condition, ConsumerSpec, Line, NodeAction, Pipeline, ProduceSpec, ProducerSpec,
-    Redirect, Setting, Stage, TopicSpec,
-};
+use tideline_script::{Command, Condition, Line, NodeAction, Pipeline, Redirect, Stage, TopicSpec};
 
 use super::cluster::{CONSOLE, Cluster};
-use super::driver::{NONE, Words};
+
 use super::machine::{Machine, Role};
 use super::network::{Host, link};
 use super::process::{poll, wait_for};
@@ -66,6 +63,8 @@ impl Cluster<'_> {
             Command::Produce(spec) => self.produce(spec)?,
             Command::Producer(spec) => self.add_producer(spec)?,
             Command::Consumer(spec) => self.add_consumer(spec)?,
+            Command::Seek { consumer, partition, to } => self.seek(&consumer, &partition, to)?,
+            Command::Commit(consumer) => self.instruct(&consumer, &["commit"])?,
             Command::Node(NodeAction::Start, name) => return self.restart(&name),
             Command::Node(NodeAction::Wipe, name) if &*name == "zk" => self.wipe_zookeeper()?,
             Command::Node(action, name) => self.act(action, &name)?,
@@ -196,54 +195,6 @@ impl Cluster<'_> {
         Ok(None)
     }
 
-    /// A driver request up to and including the `--` after its settings.
-    fn client_request(&self, verb: &str, id: &str, settings: &[Setting]) -> Words {
-        let servers = join(self.reachable_brokers().map(|(name, _)| format!("{name}:9092")), ",");
-        let mut words = vec![
-            verb.to_owned(),
-            format!("bootstrap.servers={servers}"),
-            format!("client.id={id}"),
-        ];
-        words.extend(settings.iter().map(|(key, value)| format!("{key}={value}")));
-        words.push("--".to_owned());
-        words
-    }
-
-    fn produce(&self, mut spec: ProduceSpec) -> Result<()> {
-        if let Some(broker) = &spec.bootstrap {
-            spec.settings.push(("bootstrap.servers".into(), format!("{broker}:9092")));
-        }
-        let verb = if spec.background { "produce-async" } else { "produce" };
-        let mut request = self.client_request(verb, "", &spec.settings);
-        request.extend([spec.topic.to_string(), optional(spec.key), optional(spec.partition)]);
-        let unless_null = |value| Some(value).filter(|it| Some(it) != spec.null_marker.as_ref());
-        request.extend(spec.values.into_iter().map(unless_null).map(optional));
-        self.console()?.ask(&request).map(drop)
-    }
-
-    fn add_producer(&mut self, spec: ProducerSpec) -> Result<()> {
-        let mut request = self.client_request("producer", &spec.name, &spec.settings);
-        let period_micros = 1_000_000_000 / spec.rate_per_1000s;
-        request.extend([spec.topic.to_string(), period_micros.to_string()]);
-        request.extend(spec.keys);
-        self.add(&spec.name, Role::Client(request))?;
-        self.start(&spec.name).map(drop)
-    }
-
-    fn add_consumer(&mut self, spec: ConsumerSpec) -> Result<()> {
-        let mut settings = spec.settings;
-        let in_group = settings.iter().any(|(key, _)| key == "group.id");
-        ensure!(in_group != spec.partition.is_some(), "give a consumer --group or --partition");
-        if !in_group {
-            // 0.10 would otherwise commit to the group with the empty name.
-            settings.push(("enable.auto.commit".into(), "false".into()));
-        }
-        let mut request = self.client_request("consumer", &spec.name, &settings);
-        request.extend([join(&spec.topics, ","), optional(spec.partition)]);
-        self.add(&spec.name, Role::Client(request))?;
-        self.start(&spec.name).map(drop)
-    }
-
     /// A question that cannot be answered yet, as during an election, counts as "no".
     fn until(&mut self, condition: &Condition, limit: Duration) -> Result<()> {
         let mut seen = String::new();
@@ -267,8 +218,4 @@ fn tool_with_text(pipelines: &[Pipeline]) -> Option<(&Stage, &str)> {
 
 fn duration(span: Millis) -> Duration {
     Duration::from_millis(span.0)
-}
-
-fn optional(word: Option<impl ToString>) -> String {
-    word.map_or(NONE.to_owned(), |word| word.to_string())
 }

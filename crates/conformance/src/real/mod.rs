@@ -2,6 +2,7 @@
 #![expect(clippy::disallowed_methods, reason = "real processes run by the real clock")]
 
 mod broker_log;
+mod clients;
 mod cluster;
 mod commands;
 mod conditions;

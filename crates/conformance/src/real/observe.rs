@@ -157,6 +157,10 @@ impl Cluster<'_> {
     }
 
     fn find_group(&self, name: &str) -> Result<Option<Group>> {
+        let is_old = |machine: &Machine| matches!(&machine.role, Role::Client(request) if request[0] == "old-consumer" && request.contains(&format!("group.id={name}")));
+        if self.machines.values().any(is_old) {
+            return self.zookeeper_group(name);
+        }
         for (_, broker) in self.reachable_brokers() {
             if let Some(group) = self.connect(broker)?.group(name)? {
                 return Ok(Some(group));

@@ -34,6 +34,15 @@ fn round_robin_keeps_its_turn_from_topic_to_topic() {
 }
 
 #[test]
+fn the_first_members_are_served_first() {
+    for assignor in [Range, RoundRobin] {
+        assert_eq!(shares(assignor, "x:a y:a", "a=1"), "x=a-0 y=");
+        assert_eq!(shares(assignor, "x:a y:a", "a=2"), "x=a-0 y=a-1");
+        assert_eq!(shares(assignor, "x:a,b", "a=1 b=2 c=3"), "x=a-0,b-0,b-1");
+    }
+}
+
+#[test]
 fn a_topic_goes_only_to_its_subscribers() {
     for assignor in [Range, RoundRobin] {
         assert_eq!(shares(assignor, "x:a y:a,b z:a", "a=3 b=2"), "x=a-0 y=a-1,b-0,b-1 z=a-2");

@@ -85,6 +85,7 @@ export type Cause =
   | "offset-out-of-range"
   | "offset-edited"
   | "seek"
+  | "read-beside-group"
   | "log-rewritten"
   | "unexplained";
 

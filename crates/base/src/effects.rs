@@ -81,6 +81,11 @@ impl<M, T: Ord + Clone, E> Effects<M, T, E> {
         self.actions.push(Action::Emit(event));
     }
 
+    /// Puts back an action that was taken.
+    pub fn act(&mut self, action: Action<M, E>) {
+        self.actions.push(action);
+    }
+
     pub fn exit(&mut self, status: u8) {
         self.actions.push(Action::Exit { status });
     }

@@ -105,6 +105,11 @@ impl Cluster {
         self.topic(topic).map(|partitions| partitions.as_ref().map_or(0, Vec::len))
     }
 
+    /// Whether any broker has told it about the others.
+    pub(crate) fn has_heard(&self) -> bool {
+        self.brokers.iter().any(|broker| broker.id.0 >= 0)
+    }
+
     pub(crate) fn mark_stale(&mut self) {
         self.is_stale = true;
     }

@@ -40,6 +40,7 @@ pub enum ClientEvent {
         group: Option<Name>,
         topics: Vec<Name>,
         uses_zookeeper: bool,
+        is_pinned: bool,
     },
     /// A poll has returned these, which the application will not process at once.
     Polled {

@@ -36,6 +36,7 @@ pub enum Program {
 pub struct Client {
     cluster: Cluster,
     role: Role,
+    console: Option<Box<tool::Console>>,
 }
 
 #[derive(Clone, Debug)]
@@ -55,11 +56,24 @@ impl Client {
         dice: Dice,
         fx: &mut ClientEffects,
     ) -> Client {
-        let own_dice = dice.stream("role");
         if let Program::Tool(_) = program {
             // It calls only the servers that its own flags name.
             bootstrap.clear();
         }
+        let mut client = Client::new(host, program, bootstrap, profile, dice, fx);
+        client.poll(fx);
+        client
+    }
+
+    fn new(
+        host: Name,
+        program: Program,
+        bootstrap: Vec<Address>,
+        profile: Profile,
+        dice: Dice,
+        fx: &mut ClientEffects,
+    ) -> Client {
+        let own_dice = dice.stream("role");
         let mut cluster = Cluster::new(profile, bootstrap, None, dice);
         let role = match program {
             Program::Produce { topic, config, workload } => Role::Producer(Box::new(
@@ -78,9 +92,7 @@ impl Client {
                 Role::Tool(Box::new(tool::Process::new(host, *tool, own_dice, fx)))
             }
         };
-        let mut client = Client { cluster, role };
-        client.poll(fx);
-        client
+        Client { cluster, role, console: None }
     }
 
     pub fn handle(&mut self, input: Input<Message, ClientTimer>, fx: &mut ClientEffects) {
@@ -125,10 +137,13 @@ impl Client {
         self.poll(fx);
     }
 
-    /// A line on standard input, which only an open `zkCli.sh` reads.
+    /// A line on standard input, which an open `zkCli.sh` or a console producer reads.
     pub fn type_line(&mut self, line: &str, fx: &mut ClientEffects) {
         if let Role::Tool(tool) = &mut self.role {
             tool.type_line(line, &mut self.cluster, fx);
+        }
+        if let Some(console) = &mut self.console {
+            console.type_line(line, &mut self.role, fx);
         }
         self.poll(fx);
     }
@@ -169,6 +184,9 @@ impl Client {
     }
 
     fn poll(&mut self, fx: &mut ClientEffects) {
+        if let Some(console) = &mut self.console {
+            console.steer(&mut self.role, fx);
+        }
         match &mut self.role {
             Role::Producer(producer) => producer.poll(&mut self.cluster, fx),
             Role::Consumer(consumer) => consumer.poll(&mut self.cluster, fx),
@@ -176,5 +194,19 @@ impl Client {
             Role::Tool(tool) => tool.poll(&mut self.cluster, fx),
         }
         self.cluster.poll(fx);
+        if let Some(console) = &mut self.console {
+            console.report(&self.role, &self.cluster, fx);
+        }
+        if let Role::Tool(tool) = &mut self.role
+            && let Some((host, dice, successor)) = tool.take_successor()
+        {
+            let tool::Successor { program, bootstrap, first, console } = *successor;
+            *self = Client::new(host, program, bootstrap, self.cluster.profile, dice, fx);
+            self.console = Some(Box::new(console));
+            match first {
+                Some(instruction) => self.instruct(instruction, fx),
+                None => self.poll(fx),
+            }
+        }
     }
 }

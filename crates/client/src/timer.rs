@@ -24,6 +24,11 @@ pub(crate) enum Timer {
     CoordinatorBackoff,
     FetchBackoff(Peer),
     GiveUp,
+    TopicList,
+    /// A console consumer's `--timeout-ms`.
+    Idle,
+    /// How long a console tool keeps its script waiting.
+    Console,
     ZooKeeper(tideline_zookeeper::ClientTimer),
 }
 

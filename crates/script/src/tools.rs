@@ -4,8 +4,10 @@ use crate::shell::programs;
 use crate::{Parsed, refuse};
 
 /// Each tool's name and what it is for.
-pub const TOOLS: [(&str, &str); 12] = [
+pub const TOOLS: [(&str, &str); 14] = [
     ("kafka-topics.sh", "Create, list, describe, grow and delete topics."),
+    (CONSOLE_PRODUCER, "Send each typed or piped line to a topic."),
+    (CONSOLE_CONSUMER, "Print a topic's records as they arrive."),
     ("kafka-configs.sh", "Show and change the settings of running topics and brokers."),
     ("kafka-reassign-partitions.sh", "Move replicas from broker to broker."),
     ("kafka-preferred-replica-election.sh", "Give leadership back to the first replica (0.10)."),

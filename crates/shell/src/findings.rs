@@ -51,6 +51,10 @@ fn wording(cause: Cause) -> (&'static str, &'static str) {
         Cause::OffsetEdited => {
             ("offset-edited", "somebody else changed the group's committed offset")
         }
+        Cause::ReadBesideGroup => (
+            "read-beside-group",
+            "a consumer that chooses its partition is no member, and reads it beside the one who is",
+        ),
         Cause::Seek => ("seek", "the consumer was told to seek"),
         Cause::LogRewritten => {
             ("log-rewritten", "the log was cut back below the consumer's position, and grew again")

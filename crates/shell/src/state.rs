@@ -54,8 +54,10 @@ impl Session {
     fn outcome(&self) -> Value {
         let world = &self.world;
         let standing = || world.machines().filter(|machine| !machine.is_transient());
-        let is_consumer =
-            |machine: &&Machine| matches!(machine.program(), Some(Program::Consume { .. }));
+        let is_consumer = |machine: &&Machine| {
+            world.reader_of(&machine.name).is_some()
+                && !matches!(machine.program(), None | Some(Program::Produce { .. }))
+        };
         let producers = standing()
             .filter_map(|machine| Some((&machine.name, producer(world.sends_of(&machine.name)?))));
         let truncations = world.truncations().iter().map(|cut| {

@@ -31,6 +31,9 @@ impl Consumer {
             self.poll_is_overdue(fx);
         }
         while !self.work.awaits_commit {
+            if self.records_left() == 0 {
+                return self.close(fx);
+            }
             if self.work.in_hand.is_empty() {
                 (self.work.deadline, self.work.has_begun) = (None, false);
                 self.attend_to_group(cluster, fx);
@@ -80,12 +83,17 @@ impl Consumer {
         !self.work.in_hand.is_empty()
     }
 
+    fn records_left(&self) -> usize {
+        let left = self.config.application.most_records.map(|most| most - self.work.processed);
+        left.map_or(usize::MAX, |left| left as usize)
+    }
+
     /// Says whether any record was finished.
     fn process(&mut self, fx: &mut ClientEffects) -> bool {
-        let work = &mut self.work;
+        let (left, work) = (self.records_left(), &mut self.work);
         let partition = work.in_hand[0].0.clone();
         let count = match self.config.application.rate_per_1000s {
-            None => work.in_hand.iter().take_while(|(of, _)| *of == partition).count(),
+            None => work.in_hand.iter().take(left).take_while(|(of, _)| *of == partition).count(),
             Some(_) if work.has_begun => usize::from(!Timer::NextRecord.is_running(fx)),
             Some(rate) => {
                 work.has_begun = true;

@@ -1,4 +1,5 @@
 use tideline_base::{Address, Millis, Name};
+use tideline_protocol::consumer_znodes::Registration;
 use tideline_protocol::{Assignor, ConfigError, OffsetSpec, Profile, Settings};
 
 const STRATEGY: &str = "partition.assignment.strategy";
@@ -18,6 +19,11 @@ pub struct ConsumerConfig {
     pub session_timeout: Millis,
     pub max_poll_interval: Millis,
     pub max_poll_records: usize,
+    /// It reads whichever topics match this.
+    pub(crate) filter: Option<Registration>,
+    pub(super) reads_internal_topics: bool,
+    /// Its group is of no use to anybody after it.
+    pub(crate) removes_its_znodes: bool,
     pub(super) client_id: Option<Name>,
     pub(super) heartbeat_interval: Millis,
     pub(super) request_timeout: Millis,
@@ -45,6 +51,8 @@ pub struct Application {
     pub rate_per_1000s: Option<u64>,
     pub commits_before_processing: bool,
     pub commits_after_processing: bool,
+    /// After this many it closes the consumer.
+    pub(crate) most_records: Option<u64>,
 }
 
 impl ConsumerConfig {
@@ -76,6 +84,9 @@ impl ConsumerConfig {
             session_timeout: file.period("session.timeout.ms", defaults.consumer_session_timeout),
             max_poll_interval: file.period("max.poll.interval.ms", Millis::seconds(300)),
             max_poll_records: file.count("max.poll.records", 1, 500) as usize,
+            filter: None,
+            reads_internal_topics: file.flag("exclude.internal.topics") == Some(false),
+            removes_its_znodes: false,
             client_id: file.text("client.id").map(Name::from),
             heartbeat_interval: file.period("heartbeat.interval.ms", Millis::seconds(3)),
             request_timeout: file.period("request.timeout.ms", defaults.consumer_request_timeout),
@@ -140,6 +151,7 @@ impl ConsumerConfig {
             session_timeout: file.period("zookeeper.session.timeout.ms", Millis::seconds(6)),
             // Its iterator hands out one message at a time.
             max_poll_records: 1,
+            reads_internal_topics: file.flag("exclude.internal.topics") == Some(false),
             request_timeout: file.period("socket.timeout.ms", Millis::seconds(30)),
             fetch_min_bytes: file.count("fetch.min.bytes", 0, 1),
             fetch_max_wait: file.delay("fetch.wait.max.ms", Millis(100)),

@@ -64,6 +64,7 @@ impl Consumer {
             phase if self.closing || *phase == Phase::Leaving => {
                 Some(Request::LeaveGroup(group.member.clone()))
             }
+            Phase::Joining if self.awaits_topics => None,
             Phase::Joining => {
                 Some(Request::JoinGroup(self.join_request(self.group.as_ref()?, &cluster.profile)))
             }

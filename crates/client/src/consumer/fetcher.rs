@@ -18,6 +18,8 @@ pub(super) struct Cursor {
     pub(super) place: Place,
     /// Records that no poll has returned yet, each with the position after it.
     pub(super) fetched: VecDeque<(Record, Committed)>,
+    /// Up to the HW of the last response.
+    pub(super) has_fetched_all: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,7 +42,7 @@ impl Place {
 
 impl From<Place> for Cursor {
     fn from(place: Place) -> Cursor {
-        Cursor { place, fetched: VecDeque::new() }
+        Cursor { place, fetched: VecDeque::new(), has_fetched_all: false }
     }
 }
 
@@ -186,8 +188,9 @@ impl Consumer {
             return Ok(());
         }
         let Place::At { position, checked_in } = &mut cursor.place else { return Ok(()) };
-        let mut damaged = None;
-        for batch in answer?.records.batches() {
+        let (answer, mut damaged) = (answer?, None);
+        cursor.has_fetched_all = answer.records.is_empty();
+        for batch in answer.records.batches() {
             if self.config.check_crcs && !batch.checksum_matches() {
                 // The records before it come first, and the next fetch meets it again.
                 damaged = Some(batch.base_offset()).filter(|_| cursor.fetched.is_empty());
@@ -203,6 +206,7 @@ impl Consumer {
             *cursor.fetched.back_mut().map_or(&mut *position, |(_, after)| after) =
                 after(batch.last_offset());
             *checked_in = asked.current_leader_epoch;
+            cursor.has_fetched_all = batch.last_offset() + 1 >= answer.high_watermark;
         }
         // The exception ends the console consumer, whose position stays before the damage.
         if let Some(offset) = damaged {

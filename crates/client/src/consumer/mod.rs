@@ -6,6 +6,7 @@ mod assignor;
 mod config;
 mod coordinator;
 mod fetcher;
+mod filter;
 mod membership;
 mod zookeeper;
 
@@ -37,6 +38,8 @@ pub struct Consumer {
     work: Work,
     /// Offsets that wait to be sent. Newer ones replace them.
     unsent_commit: Option<Offsets>,
+    /// It has a pattern, and has yet to hear which topics there are.
+    awaits_topics: bool,
     closing: bool,
 }
 
@@ -88,8 +91,10 @@ impl Consumer {
             group: name.clone(),
             topics: topics.clone(),
             uses_zookeeper,
+            is_pinned: !subscribes,
         });
         let mut consumer = Consumer {
+            awaits_topics: config.filter.is_some(),
             host,
             topics,
             config,
@@ -154,6 +159,20 @@ impl Consumer {
 
     pub fn awaits_commit(&self) -> bool {
         self.work.awaits_commit
+    }
+
+    pub(crate) fn is_closing(&self) -> bool {
+        self.closing
+    }
+
+    /// Whether it has its share, and has processed all that its leaders last said they had.
+    pub(crate) fn is_caught_up(&self) -> bool {
+        matches!(self.stage(), Stage::Stable | Stage::Outside)
+            && self.work.in_hand.is_empty()
+            && self
+                .cursors
+                .values()
+                .all(|cursor| cursor.has_fetched_all && cursor.fetched.is_empty())
     }
 
     fn start_reading(&mut self, partition: TopicPartition) {
@@ -235,15 +254,18 @@ impl Consumer {
     }
 
     pub(crate) fn poll(&mut self, cluster: &mut Cluster, fx: &mut ClientEffects) {
-        if self.closing && (self.group().is_none() || !Timer::GiveUp.is_running(fx)) {
-            return fx.exit(0);
-        }
         if !self.closing {
             self.run_application(cluster, fx);
         }
+        if self.closing && (self.group().is_none() || !Timer::GiveUp.is_running(fx)) {
+            return fx.exit(0);
+        }
         match self.zookeeper {
             Some(_) => self.poll_zookeeper(fx),
-            None => self.poll_coordinator(cluster, fx),
+            None => {
+                self.poll_topic_list(cluster, fx);
+                self.poll_coordinator(cluster, fx)
+            }
         }
         if self.may_read(cluster) {
             self.poll_leaders(cluster, fx);
@@ -265,6 +287,7 @@ impl Consumer {
             Request::Fetch(_) | Request::ListOffsets { .. } | Request::OffsetForLeaderEpoch(_) => {
                 self.leader_answered(exchange, cluster, fx)
             }
+            Request::Admin(_) => self.topics_listed(exchange.result, cluster, fx),
             _ => self.coordinator_answered(exchange, cluster, fx),
         }
     }

@@ -38,13 +38,15 @@ enum Call {
     ListBrokers,
     ReadBrokers(Vec<BrokerId>),
     Release,
-    ReadMembers(Vec<Name>),
+    /// Their ids, and the topics that exist.
+    ReadMembers(Vec<Name>, Vec<Name>),
     ReadTopics(Vec<(Name, Subscription)>, Vec<Name>),
     ReadOffsets(Vec<TopicPartition>),
     Claim(Vec<(TopicPartition, Offset)>),
     Commit(Offsets),
-    /// The only call that runs beside another.
+    /// Only this and the next run beside another call.
     Rewatch,
+    ListTopics,
     Other,
 }
 
@@ -66,6 +68,21 @@ impl ZooKeeperLink {
     /// It runs one stream, whose thread is number 0.
     fn thread_id(&self) -> String {
         format!("{}-0", self.id)
+    }
+
+    /// Children go before their parents.
+    fn remove_group(&mut self, fx: &mut ClientEffects) {
+        let mut doomed = Map::new();
+        let per_partition = self
+            .stored
+            .keys()
+            .flat_map(|it| [paths::offset(&self.group, it), paths::owner(&self.group, it)]);
+        for path in per_partition.chain([paths::id(&self.group, &self.id)]) {
+            let ends = path.match_indices('/').skip(2).map(|(end, _)| end).chain([path.len()]);
+            ends.for_each(|end| _ = doomed.insert(Name::from(&path[..end]), ()));
+        }
+        let ops = doomed.keys().rev().map(|path| Op::Delete { path: path.clone(), version: None });
+        self.call(Call::Other, ops.collect(), fx);
     }
 
     fn disown<'a>(&self, partitions: impl Iterator<Item = &'a TopicPartition>) -> Vec<Op> {
@@ -112,7 +129,8 @@ impl Consumer {
     }
 
     fn register(&mut self, trigger: RebalanceTrigger, fx: &mut ClientEffects) {
-        let registration = Registration::Static(self.topics.clone());
+        let registration =
+            self.config.filter.clone().unwrap_or(Registration::Static(self.topics.clone()));
         let link = self.link();
         (link.stage, link.trigger) = (Stage::Joining, Some(trigger));
         let (path, data) =
@@ -130,7 +148,10 @@ impl Consumer {
         if let Some(offsets) = self.unsent_commit.take() {
             return self.commit_to_zookeeper(offsets, fx);
         }
-        let closing = self.closing;
+        let (closing, has_filter) = (self.closing, self.config.filter.is_some());
+        if closing && std::mem::take(&mut self.config.removes_its_znodes) {
+            return self.link().remove_group(fx);
+        }
         let link = self.link();
         if closing {
             link.is_busy = true;
@@ -140,6 +161,7 @@ impl Consumer {
         } else if link.stage == Stage::Syncing {
             let mut ops = link.disown(link.stored.keys());
             link.stored.clear();
+            ops.push(Op::GetChildren { path: znodes::TOPICS.into(), watch: has_filter });
             ops.push(Op::GetChildren { path: paths::ids(&link.group).into(), watch: true });
             link.call(Call::Release, ops, fx);
         } else if link.stage == Stage::BackingOff {
@@ -216,7 +238,7 @@ impl Consumer {
         };
         match link.client.handle(input, fx)? {
             Notice::Done(call, outcomes) => {
-                link.is_busy &= matches!(call, Call::Rewatch);
+                link.is_busy &= matches!(call, Call::Rewatch | Call::ListTopics);
                 self.call_ended(call, &outcomes, cluster, fx);
             }
             Notice::Watch(change)
@@ -230,6 +252,11 @@ impl Consumer {
                     fx,
                 )
             }
+            Notice::Watch(change) if *change.path == *znodes::TOPICS => link.client.call(
+                Call::ListTopics,
+                vec![Op::GetChildren { path: change.path, watch: true }],
+                fx,
+            ),
             Notice::Watch(change) => link.trigger = Some(RebalanceTrigger::Watch(change.path)),
             Notice::SessionExpired => {
                 link.client.abandon(|_| true);
@@ -255,6 +282,11 @@ impl Consumer {
         let link = self.link();
         match call {
             Call::Rewatch | Call::Other => {}
+            Call::ListTopics => {
+                if self.resubscribe(last) {
+                    self.link().trigger = Some(RebalanceTrigger::Watch(znodes::TOPICS.into()));
+                }
+            }
             Call::ListBrokers if last.is_empty() => {
                 (link.stage, link.is_starting) = (Stage::Stable, false);
                 let watch = |path: String| Op::GetChildren { path: path.into(), watch: true };
@@ -278,9 +310,11 @@ impl Consumer {
             }
             Call::Release => {
                 let ops = last.iter().map(|id| Op::get(paths::id(&link.group, id))).collect();
-                link.call(Call::ReadMembers(last.to_vec()), ops, fx);
+                let existing = children(&outcomes[outcomes.len() - 2]);
+                link.call(Call::ReadMembers(last.to_vec(), existing.to_vec()), ops, fx);
+                self.resubscribe(existing);
             }
-            Call::ReadMembers(ids) => self.read_topics(ids, outcomes, fx),
+            Call::ReadMembers(ids, existing) => self.read_topics(ids, &existing, outcomes, fx),
             Call::ReadTopics(members, topics) => {
                 self.work_out_share(&members, topics, outcomes, fx)
             }
@@ -308,13 +342,19 @@ impl Consumer {
         }
     }
 
-    fn read_topics(&mut self, ids: Vec<Name>, outcomes: &[Outcome], fx: &mut ClientEffects) {
+    fn read_topics(
+        &mut self,
+        ids: Vec<Name>,
+        existing: &[Name],
+        outcomes: &[Outcome],
+        fx: &mut ClientEffects,
+    ) {
         let (mut members, mut topics) = (Vec::new(), Map::new());
         for (id, outcome) in ids.iter().zip(outcomes) {
-            let Some(Registration::Static(wanted)) = data(outcome).and_then(Registration::decode)
-            else {
+            let Some(registration) = data(outcome).and_then(Registration::decode) else {
                 return self.attempt_failed(format!("it cannot read the registration of {id}"), fx);
             };
+            let wanted = self.resolve(registration, existing);
             wanted.iter().for_each(|topic| _ = topics.insert(topic.clone(), ()));
             let subscription = Subscription { topics: wanted, ..Subscription::default() };
             members.push((format!("{id}-0").into(), subscription));

@@ -56,7 +56,7 @@ impl Producer {
         cluster: &mut Cluster,
     ) -> Producer {
         cluster.max_age = config.metadata_max_age;
-        cluster.look_up(std::slice::from_ref(&topic));
+
         Producer {
             producer_id: if config.idempotent {
                 ProducerId::Missing
@@ -74,6 +74,14 @@ impl Producer {
             in_flight: Vec::new(),
             closing: false,
             has_failed: false,
+        }
+    }
+
+    /// A typed record, or else the end of the input.
+    pub(crate) fn feed(&mut self, record: Option<Record>) {
+        if let Workload::Typed { records, has_ended, .. } = &mut self.workload {
+            *has_ended |= record.is_none();
+            records.extend(record);
         }
     }
 
@@ -97,7 +105,7 @@ impl Producer {
         }
     }
 
-    fn is_drained(&self) -> bool {
+    pub(crate) fn is_drained(&self) -> bool {
         self.blocked.is_none() && self.queues.values().all(Queue::is_empty)
     }
 
@@ -108,10 +116,12 @@ impl Producer {
         else {
             return false;
         };
+        // Only a send asks about the topic, which may create it.
+        cluster.look_up(std::slice::from_ref(&self.topic));
         let wanted = self.workload.partition();
         let deadline = since + self.config.max_block;
         let (format, partitions) = (cluster.profile.record_format, cluster.partitions(&self.topic));
-        let size = format.batch_overhead() + record.size_in(format, record.timestamp, 0);
+        let size = record.room_needed(format);
         let error = if (wanted.unwrap_or(0) as usize) < partitions.len() {
             if size <= self.config.max_request_size {
                 self.enqueue(Record { timestamp: fx.now().timestamp(), ..record }, cluster, fx);
@@ -160,7 +170,7 @@ impl Producer {
         }
         gap.into_iter().for_each(|gap| fx.after(gap, Timer::NextRecord));
         let record = self.workload.next_record(&self.host, fx.now());
-        self.closing = record.is_none();
+        self.closing = record.is_none() && !self.workload.is_open_ended();
         record
     }
 

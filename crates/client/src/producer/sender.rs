@@ -117,7 +117,7 @@ impl Producer {
             let answer = match &result {
                 // It never left, so it has not used up an attempt.
                 Err(Failure::Unreachable) => {
-                    queue.put_back_unsent(batch);
+                    queue.put_back(batch);
                     continue;
                 }
                 Err(Failure::TimedOut) if cluster.profile.has_delivery_timeout => {
@@ -181,7 +181,7 @@ impl Producer {
         let (records, attempt) = (batch.records.clone(), batch.attempts);
         fx.emit(ClientEvent::Retrying { partition: partition.clone(), error, records, attempt });
         batch.ready_at = fx.now() + backoff;
-        queue.retry(batch);
+        queue.put_back(batch);
     }
 
     fn batches_in_flight(&self) -> impl Iterator<Item = &Batch> {

@@ -22,24 +22,28 @@ pub enum Workload {
     },
     /// `HOST-N` for N from `next`, with the keys in turn.
     Steady { rate_per_1000s: u64, keys: Vec<String>, headers: Vec<(String, String)>, next: u64 },
+    /// A console producer's lines. With `is_sync` each waits for the answer to the one before.
+    Typed { records: VecDeque<Record>, is_sync: bool, has_ended: bool },
 }
 
 impl Workload {
     pub(super) fn next_record(&mut self, host: &str, now: Time) -> Option<Record> {
-        let (key, value) = match self {
-            Workload::Values { values, key, null_marker, .. } => (
+        let (key, value, headers) = match self {
+            Workload::Typed { records, .. } => return records.pop_front(),
+            Workload::Values { values, key, null_marker, headers, .. } => (
                 key.clone(),
                 Some(values.pop_front()?).filter(|value| Some(value) != null_marker.as_ref()),
+                headers,
             ),
-            Workload::Steady { keys, next, .. } => {
+            Workload::Steady { keys, next, headers, .. } => {
                 let serial = std::mem::replace(next, *next + 1);
                 let key =
                     serial.checked_rem(keys.len() as u64).map(|turn| keys[turn as usize].clone());
-                (key, Some(format!("{host}-{serial}")))
+                (key, Some(format!("{host}-{serial}")), headers)
             }
         };
         let (key, value) = (key.map(Bytes::from), value.map(Bytes::from));
-        let (Workload::Values { headers, .. } | Workload::Steady { headers, .. }) = self;
+
         let headers = headers
             .iter()
             .map(|(name, value)| (name.clone(), Some(value.clone().into())))
@@ -52,14 +56,22 @@ impl Workload {
         Some(gap_at_rate(*rate_per_1000s, *next))
     }
 
+    /// Whether more may come, though there is nothing now.
+    pub(super) fn is_open_ended(&self) -> bool {
+        matches!(self, Workload::Typed { has_ended: false, .. })
+    }
+
     pub(super) fn is_burst(&self) -> bool {
-        matches!(self, Workload::Values { is_burst: true, .. })
+        matches!(
+            self,
+            Workload::Values { is_burst: true, .. } | Workload::Typed { is_sync: false, .. }
+        )
     }
 
     pub(super) fn partition(&self) -> Option<i32> {
         match self {
             Workload::Values { partition, .. } => *partition,
-            Workload::Steady { .. } => None,
+            _ => None,
         }
     }
 }

@@ -4,6 +4,7 @@
 mod catalog;
 mod config_defaults;
 mod configs;
+mod console;
 mod delete_records;
 mod describe;
 mod dump_log;
@@ -29,7 +30,9 @@ mod zk_tree;
 use tideline_base::{Dice, Name};
 use tideline_protocol::{ConfigError, Profile};
 
+pub(crate) use console::{Console, Successor};
 pub use files::Files;
+pub(crate) use pattern::matching;
 pub(crate) use process::Process;
 use run::{Halt, Run, Step};
 
@@ -132,6 +135,8 @@ impl Run<'_> {
         }
         match self.tool.program {
             "kafka-topics.sh" => topics::main(self),
+            "kafka-console-producer.sh" => console::produce(self),
+            "kafka-console-consumer.sh" => console::consume(self),
             "kafka-configs.sh" => configs::main(self),
             "kafka-reassign-partitions.sh" => reassign::main(self),
             "kafka-preferred-replica-election.sh" => election::through_zookeeper(self),

@@ -94,7 +94,24 @@ impl<'a> Run<'a> {
 
     fn explain_unknown(&mut self, typed: &str, flags: &Flags, known: &[&'static str]) {
         let (other, version) = self.dialect.pick((Dialect::V3_9, "3.9"), (Dialect::V0_10, "0.10"));
-        if matches!(typed, "zookeeper" | "bootstrap-server") {
+        let is_producer = known.contains(&"broker-list=") && known.contains(&"sync");
+        if is_producer && matches!(typed, "zookeeper" | "bootstrap-server") {
+            let command =
+                self.with_server(&format!("--broker-list {}:9092", self.tool.hosts.broker), typed);
+            hint!(
+                self,
+                "{}. Use: {command}",
+                match typed {
+                    "zookeeper" => "A producer talks to brokers, not to ZooKeeper",
+                    _ => "In Kafka 0.10 this flag is called `--broker-list`",
+                }
+            );
+        } else if typed == "group" && known.contains(&"consumer-property=…") {
+            hint!(
+                self,
+                "Kafka 0.10's tool has no `--group`. Use `--consumer-property group.id=GROUP`."
+            );
+        } else if matches!(typed, "zookeeper" | "bootstrap-server") {
             self.suggest_other_server(typed);
         } else if flags.of(other).into_iter().any(|flag| name_of(flag) == typed) {
             hint!(
@@ -108,9 +125,9 @@ impl<'a> Run<'a> {
         }
     }
 
-    /// The same command, with this profile's way to name a server in place of `--wrong`.
-    pub(super) fn suggest_other_server(&mut self, wrong: &str) {
-        let mut command = format!("{} {}", self.tool.program, self.server_flag());
+    /// The same command, with `right` in place of `--wrong` and its value.
+    fn with_server(&self, right: &str, wrong: &str) -> String {
+        let mut command = format!("{} {right}", self.tool.program);
         let mut words = self.tool.arguments.iter();
         while let Some(word) = words.next() {
             match word.trim_start_matches('-').strip_prefix(wrong) {
@@ -122,6 +139,11 @@ impl<'a> Run<'a> {
                 _ => command += &format!(" {word}"),
             }
         }
+        command
+    }
+
+    pub(super) fn suggest_other_server(&mut self, wrong: &str) {
+        let command = self.with_server(&self.server_flag(), wrong);
         let why = self.dialect.pick(
             "In Kafka 0.10 this tool writes to ZooKeeper itself",
             "In Kafka 3.9 this tool asks a broker, not ZooKeeper",

@@ -2,6 +2,8 @@
 //! alternatives and one level of groups. It tracks every position that a match can have reached,
 //! so nothing backtracks.
 
+use tideline_base::Name;
+
 use super::run::{Step, halt};
 
 #[derive(Debug)]
@@ -144,6 +146,13 @@ impl Pattern {
         }
         reached
     }
+}
+
+/// Those of `topics` that match, or those that do not. A pattern that is none matches nothing.
+pub(crate) fn matching(pattern: &str, topics: &[Name], wanted: bool) -> Vec<Name> {
+    let pattern = Pattern::parse(pattern).ok();
+    let matches = |topic: &Name| pattern.as_ref().is_some_and(|it| it.matches(topic));
+    topics.iter().filter(|topic| matches(topic) == wanted).cloned().collect()
 }
 
 #[cfg(test)]

@@ -8,7 +8,7 @@ use tideline_zookeeper::{Client as ZooKeeper, Notice};
 
 use super::run::{Answer, Call, Halt, Run, Target};
 use super::servers::Servers;
-use super::{Tool, ToolEvent, zk_cli, zk_text};
+use super::{Successor, Tool, ToolEvent, zk_cli, zk_text};
 use crate::admin::{PATIENCE, START_UP};
 use crate::cluster::Cluster;
 use crate::timer::Timer;
@@ -48,6 +48,7 @@ pub(crate) struct Process {
     phase: Phase,
     servers: Option<Servers>,
     zookeeper: Option<ZooKeeper<()>>,
+    successor: Option<Box<Successor>>,
     has_called_kafka: bool,
     /// As it was when the line began.
     zk_cli: zk_cli::Memory,
@@ -77,9 +78,16 @@ impl Process {
             phase: Phase::Starting,
             servers: None,
             zookeeper: None,
+            successor: None,
             has_called_kafka: false,
             zk_cli: zk_cli::Memory::default(),
         }
+    }
+
+    /// A console tool, once it has read its flags.
+    pub(crate) fn take_successor(&mut self) -> Option<(Name, Dice, Box<Successor>)> {
+        let successor = self.successor.take_if(|_| matches!(self.phase, Phase::AtPrompt))?;
+        Some((self.host.clone(), self.dice.stream("console"), successor))
     }
 
     pub(crate) fn type_line(&mut self, line: &str, cluster: &mut Cluster, fx: &mut ClientEffects) {
@@ -188,6 +196,7 @@ impl Process {
                     self.phase = Phase::AtPrompt;
                     self.has_failed |= !ok && self.tool.input.is_some();
                     match self.piped_lines.pop_front() {
+                        _ if self.successor.is_some() => {}
                         _ if exits => fx.exit((!ok || self.has_failed).into()),
                         Some(line) => self.type_line(&line, cluster, fx),
                         None => emit(ToolEvent::AwaitsInput { ok }, fx),
@@ -225,8 +234,9 @@ impl Process {
         let mut run = Run::new(&self.tool, cluster.profile, self.dice.clone(), &self.answers);
         run.zk_cli = self.zk_cli.clone();
         let result = run.main(self.line.as_deref());
-        let Run { events, servers, abandons_session, quits, zk_cli, .. } = run;
+        let Run { events, servers, abandons_session, quits, zk_cli, successor, .. } = run;
         self.zk_cli.prints_watches = zk_cli.prints_watches;
+        self.successor = successor;
         for event in events.into_iter().skip(self.events_emitted) {
             self.events_emitted += 1;
             emit(event, fx);

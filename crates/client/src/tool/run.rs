@@ -12,7 +12,7 @@ use tideline_protocol::{
 use tideline_zookeeper::{CreateMode, Error, Op, Outcome, children, data};
 
 use super::servers::Servers;
-use super::{Tool, ToolEvent, zk_cli};
+use super::{Successor, Tool, ToolEvent, zk_cli};
 
 /// The box keeps each `?` small, and the page's download with it.
 pub(super) type Step<T = ()> = Result<T, Box<Halt>>;
@@ -111,6 +111,7 @@ pub(super) struct Run<'a> {
     pub(super) abandons_session: bool,
     pub(super) quits: bool,
     pub(super) zk_cli: zk_cli::Memory,
+    pub(super) successor: Option<Box<Successor>>,
     answers: std::slice::Iter<'a, Answer>,
 }
 
@@ -127,6 +128,7 @@ impl<'a> Run<'a> {
             abandons_session: false,
             quits: false,
             zk_cli: zk_cli::Memory::default(),
+            successor: None,
             answers: answers.iter(),
         }
     }
@@ -324,6 +326,13 @@ pub(super) fn default_message(error: ErrorCode) -> &'static str {
             "Deleting offsets of a topic is forbidden while the consumer group is actively subscribed to it."
         }
         ErrorCode::UnknownMemberId => "The coordinator is not aware of this member.",
+        ErrorCode::NotEnoughReplicas => {
+            "Messages are rejected since there are fewer in-sync replicas than required."
+        }
+        ErrorCode::NotEnoughReplicasAfterAppend => {
+            "Messages are written to the log, but to fewer in-sync replicas than required."
+        }
+        ErrorCode::NetworkException => "The server disconnected before a response was received.",
         ErrorCode::TopicDeletionDisabled => "Topic deletion is disabled.",
         ErrorCode::InvalidReplicaAssignment => "Replica assignment is invalid.",
         ErrorCode::ReassignmentInProgress => "A partition reassignment is in progress.",
@@ -339,6 +348,7 @@ pub(super) fn exception(error: ErrorCode, message: &str) -> String {
         ErrorCode::InvalidTopicException => "InvalidTopic".into(),
         ErrorCode::RequestTimedOut => "Timeout".into(),
         ErrorCode::NonEmptyGroup => "GroupNotEmpty".into(),
+        ErrorCode::NetworkException => "Network".into(),
         ErrorCode::UnknownServerError => "UnknownServer".into(),
         _ => format!("{error:?}"),
     };

@@ -2,6 +2,8 @@
 
 mod clients;
 mod configs;
+mod console_consumer;
+mod console_producer;
 mod delete_records;
 mod dump_log;
 mod groups;

@@ -25,6 +25,8 @@ pub enum Cause {
     /// By a tool, or in ZooKeeper.
     OffsetEdited,
     Seek,
+    /// A consumer that chose the partition reads it as well as the group's own member.
+    ReadBesideGroup,
     /// The log was cut back below the group's position, and grew again.
     LogRewritten,
 

@@ -58,6 +58,8 @@ pub(super) struct Reads {
 #[derive(Clone, Debug)]
 pub(super) struct Consumption {
     pub(super) reader: Reader,
+    /// It chose its partition, and uses the group only for offsets.
+    is_pinned: bool,
     pub(super) records: Vec<Record>,
     pub(super) receipts: Vec<Receipt>,
     /// The next offset that it should process, and what to blame if that is a repeat.
@@ -73,6 +75,8 @@ pub(super) struct Progress {
     committed: Series,
     /// What somebody other than its consumers last committed.
     edited_to: Option<Offset>,
+    has_had_member: bool,
+    has_had_outsider: bool,
     pub(super) jumps: Vec<Jump>,
 }
 
@@ -116,7 +120,7 @@ impl Progress {
 
 impl Reads {
     pub(super) fn observe(&mut self, name: &Name, event: &ClientEvent, now: Time) {
-        if let ClientEvent::ConsumerStarted { group, topics, uses_zookeeper } = event {
+        if let ClientEvent::ConsumerStarted { group, topics, uses_zookeeper, is_pinned } = event {
             let reader = match group.clone() {
                 Some(group) if *uses_zookeeper => Reader::ZooKeeperGroup(group),
                 Some(group) => Reader::Group(group),
@@ -127,8 +131,10 @@ impl Reads {
             }
             let earlier = self.consumers.remove(name).map(|it| (it.records, it.receipts));
             let ((records, receipts), expected) = (earlier.unwrap_or_default(), Map::new());
-            self.consumers
-                .insert(name.clone(), Consumption { reader, records, receipts, expected });
+            self.consumers.insert(
+                name.clone(),
+                Consumption { reader, is_pinned: *is_pinned, records, receipts, expected },
+            );
         }
         match event {
             ClientEvent::Positioned { partition, offset, cause } => {
@@ -166,7 +172,12 @@ impl Reads {
             Some(frontier) => (frontier, i64::MIN),
             None => (Offset::ZERO, subscribed.copied().unwrap_or(now.timestamp())),
         };
-        if offset > from {
+        *(if consumer.is_pinned {
+            &mut progress.has_had_outsider
+        } else {
+            &mut progress.has_had_member
+        }) = true;
+        if offset > from && !(consumer.is_pinned && progress.has_had_member) {
             let (consumer, after) = (name.clone(), consumer.records.len());
             progress.jumps.push(Jump {
                 over: from..offset,
@@ -198,7 +209,9 @@ impl Reads {
             let mark = (record.offset, record.timestamp);
             let found = progress.processed.binary_search(&mark);
             found.err().into_iter().for_each(|index| progress.processed.insert(index, mark));
-            let repeat = found.ok().map(|_| *for_repeats);
+            let is_shared = progress.has_had_member && progress.has_had_outsider;
+            let repeat =
+                found.ok().map(|_| if is_shared { Cause::ReadBesideGroup } else { *for_repeats });
             consumer.records.push(record.clone());
             consumer.receipts.push(Receipt { at: now, partition: partition.clone(), repeat });
         }

@@ -5,6 +5,8 @@ mod indexes;
 mod schemas;
 mod segment;
 
+pub(super) use schemas::offset_record;
+
 use tideline_base::Map;
 use tideline_records::Offset;
 

@@ -130,6 +130,16 @@ pub(super) fn snapshot(bytes: &[u8]) -> Option<Value> {
     serde_json::from_str(&read_versioned(&SNAPSHOT, bytes)?.1).ok()
 }
 
+/// A version, and the JSON of its fields.
+type Decoded = (i16, String);
+
+/// The key and value, if it is a committed offset or its tombstone.
+pub(in crate::tool) fn offset_record(record: &Record) -> Option<(Decoded, Option<Decoded>)> {
+    let key = read_versioned(&KEY, record.key.as_ref()?)
+        .filter(|key| (0..GROUP_KEY_VERSION).contains(&key.0))?;
+    Some((key, record.value.as_ref().and_then(|bytes| read_versioned(&OFFSET, bytes))))
+}
+
 /// The key and payload that `--offsets-decoder` shows, if it is a record of `__consumer_offsets`.
 pub(super) fn group_record(record: &Record, dialect: Dialect) -> Option<(String, Option<String>)> {
     let (kind @ 0..=GROUP_KEY_VERSION, key) = read_versioned(&KEY, record.key.as_ref()?)? else {

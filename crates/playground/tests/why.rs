@@ -121,7 +121,7 @@ fn a_record_is_followed_through_truncation_and_apart_from_its_successor() {
     };
     assert_eq!(stages(&life(true)), "sent appended replicated acknowledged left behind truncated");
     assert!(life(true).verdict.contains("is lost, because with acks=1"));
-    assert_eq!(stages(&life(false)), "sent appended replicated committed acknowledged consumed");
+    assert_eq!(stages(&life(false)), "sent appended replicated committed consumed acknowledged");
     let ledger = playground.view(12).log.unwrap().ledger.clone();
     assert_eq!(
         [ledger.acknowledged, ledger.consumed, ledger.lost, ledger.duplicated, ledger.diverged],

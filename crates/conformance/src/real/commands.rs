@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use rustix::process::Signal;
-use tideline_base::{Millis, join};
+use tideline_base::Millis;
 use tideline_script::{Command, Condition, Line, NodeAction, Pipeline, Redirect, Stage, TopicSpec};
 
 use super::cluster::{CONSOLE, Cluster};

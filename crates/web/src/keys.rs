@@ -41,7 +41,7 @@ fn action_for(event: &KeyboardEvent) -> Option<Action> {
         return None;
     }
     let is_command = event.ctrl_key() || event.meta_key();
-    Some(match (event.key().to_lowercase().as_str(), is_command, event.shift_key()) {
+    Some(match (event.key().to_ascii_lowercase().as_str(), is_command, event.shift_key()) {
         ("z", true, false) => Action::Undo,
         ("z", true, true) | ("y", true, false) => Action::Redo,
         (_, true, _) => return None,

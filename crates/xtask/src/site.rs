@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use flate2::Compression;
 use flate2::read::GzEncoder;
 use walkdir::WalkDir;
-use xshell::cmd;
+use xshell::{Shell, cmd};
 
 use crate::split::{entered_functions, split};
 use crate::tools;
@@ -49,6 +49,7 @@ pub(crate) fn dist(workspace: &Workspace) -> Result<()> {
     tools::trunk(workspace, "build")?.run()?;
     let dir = workspace.root.join("dist");
     let deferred_kb = gzipped_size(&split_and_shrink(workspace, &dir)?)?.div_ceil(1000);
+    join_styles(&workspace.sh, &dir)?;
     let kb = download_kb(&dir, DOWNLOAD_BUDGET_KB)?;
     println!(
         "dist/ is {kb} KB gzipped up to the first drawn cluster, of a budget of {DOWNLOAD_BUDGET_KB} KB, and {deferred_kb} KB more right after it."
@@ -73,6 +74,21 @@ fn split_and_shrink(workspace: &Workspace, dir: &Path) -> Result<PathBuf> {
     let tag = format!(r#"<meta name="tideline-deferred" content="./{name}"></head>"#);
     sh.write_file(&page, sh.read_file(&page)?.replacen("</head>", &tag, 1))?;
     Ok(deferred)
+}
+
+/// Trunk links each style sheet apart. Within the page they take no request, and compress better.
+fn join_styles(sh: &Shell, dir: &Path) -> Result<()> {
+    let page = dir.join("index.html");
+    let mut html = sh.read_file(&page)?;
+    while let Some(start) = html.find(r#"<link rel="stylesheet""#) {
+        let end = start + html[start..].find('>').context("Trunk left a tag open")? + 1;
+        let href =
+            html[start..end].split_once("href=").and_then(|(_, rest)| rest.split('"').nth(1));
+        let sheet = dir.join(href.context("Trunk linked no style sheet")?);
+        html.replace_range(start..end, &format!("<style>{}</style>", sh.read_file(&sheet)?));
+        sh.remove_path(sheet)?;
+    }
+    Ok(sh.write_file(page, html)?)
 }
 
 fn gzipped_size(path: &Path) -> Result<u64> {

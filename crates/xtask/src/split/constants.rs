@@ -3,10 +3,11 @@
 
 use std::collections::BTreeSet;
 
-use walrus::ir::{self, MemArg, Value, Visitor};
+use walrus::ir::{self, BinaryOp, Instr, InstrLocId, Value, Visitor};
 use walrus::{ConstExpr, DataKind, Module};
 
-/// The compiler folds `TABLE[index - 1]` into an address that lies before the table.
+/// The compiler folds `TABLE[index - 1]` into an address before the table, and counts a loop up to
+/// one after it.
 const FOLDED_BYTES: u64 = 128;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -27,30 +28,32 @@ impl Segment {
     }
 }
 
+/// Each number in the code, with how far outside its constant it may point. Any may be an end.
 #[derive(Default)]
-struct Numbers(BTreeSet<u64>);
-
-impl Numbers {
-    fn offset(&mut self, argument: &MemArg) {
-        self.0.insert(argument.offset);
-    }
+struct Numbers {
+    found: BTreeSet<(u64, u64)>,
+    just_pushed: Option<u64>,
 }
 
-impl Visitor<'_> for Numbers {
-    fn visit_const(&mut self, constant: &ir::Const) {
-        match constant.value {
-            Value::I32(number) => self.0.extend([u64::from(number.cast_unsigned())]),
-            Value::I64(pair) => self.0.extend([pair as u64 >> 32, u64::from(pair as u32)]),
-            _ => {}
-        }
-    }
-
-    fn visit_load(&mut self, load: &ir::Load) {
-        self.offset(&load.arg);
-    }
-
-    fn visit_store(&mut self, store: &ir::Store) {
-        self.offset(&store.arg);
+impl<'a> Visitor<'a> for Numbers {
+    fn visit_instr(&mut self, instruction: &'a Instr, _: &'a InstrLocId) {
+        let before = self.just_pushed.take();
+        let indexed = match instruction {
+            Instr::Const(ir::Const { value: Value::I32(number) }) => {
+                self.found.insert((*self.just_pushed.insert(number.cast_unsigned().into()), 1));
+                None
+            }
+            Instr::Const(ir::Const { value: Value::I64(pair) }) => {
+                self.found.extend([(*pair as u64 >> 32, 1), (u64::from(*pair as u32), 1)]);
+                None
+            }
+            Instr::Binop(ir::Binop { op: BinaryOp::I32Add }) => before,
+            Instr::Load(ir::Load { arg, .. }) | Instr::Store(ir::Store { arg, .. }) => {
+                Some(arg.offset)
+            }
+            _ => None,
+        };
+        self.found.extend(indexed.map(|number| (number, FOLDED_BYTES)));
     }
 }
 
@@ -66,15 +69,18 @@ pub(super) fn divide(module: &Module) -> (Vec<Segment>, Vec<Segment>) {
         }
         _ => unreachable!("without threads, every segment has a fixed address"),
     };
-    divide_segments(module.data.iter().map(segment).collect(), numbers.0)
+    divide_segments(module.data.iter().map(segment).collect(), numbers.found)
 }
 
-fn divide_segments(mut all: Vec<Segment>, in_code: BTreeSet<u64>) -> (Vec<Segment>, Vec<Segment>) {
+fn divide_segments(
+    mut all: Vec<Segment>,
+    in_code: BTreeSet<(u64, u64)>,
+) -> (Vec<Segment>, Vec<Segment>) {
     all.sort_by_key(|segment| segment.address);
     let mut is_reached = vec![false; all.len()];
-    let mut pointers: Vec<_> = in_code.into_iter().map(|number| (number, FOLDED_BYTES)).collect();
+    let mut pointers = Vec::from_iter(in_code);
     while let Some((pointer, slack)) = pointers.pop() {
-        let first = all.partition_point(|segment| segment.end() < pointer);
+        let first = all.partition_point(|segment| segment.end() + slack <= pointer);
         for (segment, is_reached) in all[first..].iter().zip(&mut is_reached[first..]) {
             if segment.address > pointer + slack {
                 break;
@@ -122,7 +128,7 @@ mod tests {
         let table = segment(1000, &3000u32.to_le_bytes());
         let (unused, pointed_at) = (segment(2000, b"later"), segment(3000, b"now"));
         let all = vec![table.clone(), unused.clone(), pointed_at.clone()];
-        let just_before_the_table = BTreeSet::from([996]);
+        let just_before_the_table = BTreeSet::from([(996, FOLDED_BYTES)]);
         assert_eq!(
             divide_segments(all, just_before_the_table),
             (vec![table, pointed_at], vec![unused])

@@ -6,6 +6,7 @@
 //! one's memory, and fills the table. `web/src/deferred.rs` loads it before any of it is called.
 
 mod constants;
+mod entries;
 mod names;
 mod rehearsal;
 
@@ -17,11 +18,9 @@ use walrus::ir::Value;
 use walrus::passes::gc;
 use walrus::{
     ConstExpr, ElementItems, ElementKind, ExportItem, FunctionBuilder, FunctionId, FunctionKind,
-    GlobalKind, ImportedFunction, LocalFunction, Module, RefType,
+    GlobalKind, ImportedFunction, Module, RefType,
 };
 
-/// In instructions. The compiler merges small functions that are alike, whatever their names.
-const SMALLEST_DEFERRED: u64 = 120;
 const HOST: &str = "tideline";
 const TABLE: &str = "deferred";
 
@@ -34,11 +33,12 @@ pub(crate) fn split(wasm: &[u8], entered: &BTreeSet<usize>) -> Result<Parts> {
     // Each parse numbers everything alike, which is how the two halves refer to each other.
     let (mut first, mut trial, mut deferred) =
         (Module::from_buffer(wasm)?, Module::from_buffer(wasm)?, Module::from_buffer(wasm)?);
-    let entries = entries(&trial, entered);
+    let mut entries = entries::choose(&trial, entered);
     ensure!(!entries.is_empty(), "the wasm has no function names to split it by");
     forward_through_table(&mut trial, &entries);
     gc::run(&mut trial);
-    let kept = trial.funcs.iter().map(|function| function.id().index()).collect();
+    let kept: BTreeSet<_> = trial.funcs.iter().map(|function| function.id().index()).collect();
+    entries.retain(|entry| kept.contains(entry));
     import_everything_but_entries(&mut deferred, &entries, &kept);
     gc::run(&mut deferred);
     let (needed_at_once, needed_later) = constants::divide(&trial);
@@ -67,14 +67,6 @@ fn link_name(item: ExportItem) -> String {
         ExportItem::Global(id) => format!("g{}", id.index()),
         ExportItem::Tag(id) => format!("e{}", id.index()),
     }
-}
-
-fn entries(module: &Module, entered: &BTreeSet<usize>) -> BTreeSet<usize> {
-    let is_entry = |(id, body): &(FunctionId, &LocalFunction)| {
-        let name = module.funcs.get(*id).name.as_deref().unwrap_or_default();
-        body.size() >= SMALLEST_DEFERRED && !entered.contains(&id.index()) && names::may_wait(name)
-    };
-    module.funcs.iter_local().filter(is_entry).map(|(id, _)| id.index()).collect()
 }
 
 /// In the order of their slots in the table.

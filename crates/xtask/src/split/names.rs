@@ -1,4 +1,4 @@
-//! Which functions may wait, by name. It reads Rust's v0 symbols itself, because a demangler
+//! Whose a function is, by its name. It reads Rust's v0 symbols itself, because a demangler
 //! leaves out the module that an `impl` block is in.
 
 const DEFERRED_PATHS: &str = include_str!("deferred.txt");
@@ -24,17 +24,28 @@ fn path(mut symbol: &str) -> String {
     path
 }
 
-/// The rehearsal speaks for every crate of ours but the page's own.
-pub(super) fn may_wait(symbol: &str) -> bool {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Owner {
+    /// A crate of ours other than the page's. The rehearsal speaks for it.
+    Engine,
+    /// A module that `deferred.txt` lists.
+    Listed,
+    /// The rest of the page, and libraries.
+    Page,
+}
+
+pub(super) fn owner(symbol: &str) -> Owner {
     let path = path(symbol);
-    if path.starts_with("tideline_") && !path.starts_with("tideline_web::") {
-        return true;
+    let is_ours = path.starts_with("tideline_") && !path.starts_with("tideline_web::");
+    // Before the second module has loaded, only a panic formats anything for debugging.
+    if is_ours || path.contains("::Debug::fmt::") {
+        return Owner::Engine;
     }
     // A component's own code may be compiled into Yew's wrapper of it.
     let is_components_own = path.contains("::view::") || path.contains("::flush_messages::");
     let path = path.strip_prefix(YEW_WRAPPER).filter(|_| is_components_own).unwrap_or(&path);
     let mut listed = DEFERRED_PATHS.lines().filter(|line| line.starts_with("tideline"));
-    listed.any(|prefix| path.starts_with(prefix))
+    if listed.any(|prefix| path.starts_with(prefix)) { Owner::Listed } else { Owner::Page }
 }
 
 #[cfg(test)]
@@ -45,8 +56,8 @@ mod tests {
     fn a_method_belongs_to_the_module_of_its_impl_block() {
         let symbol = "_RNvMs0_NtNtCs4x9_15tideline_client4tool6topicsNtB4_3Run5alter";
         assert_eq!(path(symbol), "tideline_client::tool::topics::Run::alter::");
-        assert!(may_wait(symbol));
-        assert!(may_wait("_RNvNtCs4x9_12tideline_web5files4view"));
-        assert!(!may_wait("_RNvNtCs4x9_12tideline_web6header4view"));
+        assert_eq!(owner(symbol), Owner::Engine);
+        assert_eq!(owner("_RNvNtCs4x9_12tideline_web5files4view"), Owner::Listed);
+        assert_eq!(owner("_RNvNtCs4x9_12tideline_web6header4view"), Owner::Page);
     }
 }

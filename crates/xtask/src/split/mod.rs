@@ -46,12 +46,13 @@ pub(crate) fn split(wasm: &[u8], entered: &BTreeSet<usize>) -> Result<Parts> {
     constants::install(&mut first, needed_at_once);
 
     forward_through_table(&mut first, &entries);
+    let imported: BTreeSet<_> = deferred.imports.iter().map(|import| &import.name).collect();
     let functions = first.funcs.iter().map(|function| ExportItem::Function(function.id()));
     let tables = first.tables.iter().map(|table| ExportItem::Table(table.id()));
     let memories = first.memories.iter().map(|memory| ExportItem::Memory(memory.id()));
     let globals = first.globals.iter().map(|global| ExportItem::Global(global.id()));
     for item in functions.chain(tables).chain(memories).chain(globals).collect::<Vec<_>>() {
-        if deferred.imports.find(HOST, &link_name(item)).is_some() {
+        if imported.contains(&link_name(item)) {
             first.exports.add(&link_name(item), item);
         }
     }
@@ -104,14 +105,14 @@ fn import_everything_but_entries(
     entries: &BTreeSet<usize>,
     kept: &BTreeSet<usize>,
 ) {
-    let entries = ids(module, entries);
+    let slots = ids(module, entries);
     (module.start, module.imports, module.exports) = Default::default();
     (module.data, module.elements) = Default::default();
     let imports = &mut module.imports;
     for function in module.funcs.iter_mut() {
         let id = function.id();
         let is_javascript = matches!(function.kind, FunctionKind::Import(_));
-        if is_javascript || (kept.contains(&id.index()) && !entries.contains(&id)) {
+        if is_javascript || (kept.contains(&id.index()) && !entries.contains(&id.index())) {
             let import = imports.add(HOST, &link_name(id.into()), id);
             function.kind = FunctionKind::Import(ImportedFunction { import, ty: function.ty() });
         }
@@ -131,6 +132,6 @@ fn import_everything_but_entries(
     let (table, _) =
         module.add_import_table(HOST, TABLE, false, entries.len() as u64, None, RefType::FUNCREF);
     let place = ElementKind::Active { table, offset: ConstExpr::Value(Value::I32(0)) };
-    let segment = module.elements.add(place, ElementItems::Functions(entries));
+    let segment = module.elements.add(place, ElementItems::Functions(slots));
     module.tables.get_mut(table).elem_segments.insert(segment);
 }

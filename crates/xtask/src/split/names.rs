@@ -34,6 +34,12 @@ pub(super) enum Owner {
     Page,
 }
 
+/// The page copies and compares the engine's values without a thought.
+pub(super) fn is_derived(symbol: &str) -> bool {
+    let path = path(symbol);
+    ["::clone::", "::eq::", "::default::"].iter().any(|method| path.ends_with(method))
+}
+
 pub(super) fn owner(symbol: &str) -> Owner {
     let path = path(symbol);
     let is_ours = path.starts_with("tideline_") && !path.starts_with("tideline_web::");

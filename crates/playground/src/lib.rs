@@ -15,6 +15,7 @@ pub mod requests;
 mod scenes;
 pub mod server_log;
 mod story;
+pub mod terminal;
 mod traffic;
 pub mod view;
 pub mod why;

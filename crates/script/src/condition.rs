@@ -240,8 +240,13 @@ fn quantity(words: &[&str]) -> Parsed<(Quantity, Shape)> {
     })
 }
 
+/// The words that a condition can begin with.
+pub fn condition_names() -> [&'static str; FORMS.len()] {
+    FORMS.map(|form| form.split(' ').next().unwrap_or(form))
+}
+
 fn unknown_quantity<T>(word: &str) -> Parsed<T> {
-    let names = FORMS.map(|form| form.split(' ').next().unwrap_or(form));
+    let names = condition_names();
     match names.iter().position(|name| *name == word) {
         Some(index) => refuse!("That condition is written `{} = VALUE`.", FORMS[index]),
         None => refuse!(

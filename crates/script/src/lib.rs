@@ -5,6 +5,7 @@ mod arguments;
 mod clients;
 mod command;
 mod condition;
+mod display;
 mod lines;
 mod parse;
 mod pasted;
@@ -16,9 +17,11 @@ use std::fmt;
 
 pub use clients::{CommitTime, ConsumerSpec, ProduceSpec, ProducerSpec, SeekTarget};
 pub use command::{ClusterSpec, Command, NodeAction, Setting, TopicSpec, Traffic};
-pub use condition::{Comparison, Condition, PartitionName, Quantity, Test};
+pub use condition::{Comparison, Condition, PartitionName, Quantity, Test, condition_names};
 pub use lines::{Line, lines, lines_after, quote, quote_lines};
 pub use parse::{Usage, usages};
+pub use pasted::records::typed_into;
+pub use shell::programs::named as program_named;
 pub use shell::{Options, Pipeline, Redirect, Stage, Stream, UTILITIES, Utility, Word, unescape};
 pub use tools::{CONSOLE_CONSUMER, CONSOLE_PRODUCER, TOOLS};
 

@@ -63,7 +63,9 @@ impl Line {
     pub fn text_beside_producer(&self) -> String {
         let reads_as = |text: &str, wanted: &str| records::record(text) == Some(wanted);
         match self.record.as_deref() {
-            Some(record) if reads_as(record, record) => record.to_owned(),
+            Some(record) if reads_as(record, record) && !record.starts_with('\u{feff}') => {
+                record.to_owned()
+            }
             Some(record) if record.starts_with(' ') => format!("> {record}"),
             Some(record) => format!(">{record}"),
             None if reads_as(&self.text, &self.text) => format!("$ {}", self.text),

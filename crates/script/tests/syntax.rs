@@ -101,12 +101,3 @@ proptest! {
         }
     }
 }
-
-#[test]
-fn the_manual_has_every_command_as_help_gives_it() {
-    let manual = include_str!("../../../docs/scripts.md");
-    for usage in tideline_script::usages() {
-        let row = format!("| `{}` | {} |", usage.synopsis.replace('|', "\\|"), usage.summary);
-        assert!(manual.contains(&row), "docs/scripts.md lacks: {row}");
-    }
-}

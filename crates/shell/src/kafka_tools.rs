@@ -52,18 +52,17 @@ impl Session {
         input: Option<Name>,
     ) -> Tool {
         let world = &self.world;
-        let first = |is_of_kind: fn(&Machine) -> bool| {
-            let is_out_of_reach = |machine: &&Machine| {
-                machine.state() != NodeState::Up || world.is_isolated(machine.id)
-            };
-            let chosen =
-                world.machines().filter(|machine| is_of_kind(machine)).min_by_key(is_out_of_reach);
-            chosen.map(|machine| machine.name.clone()).unwrap_or_default()
+        let all = |is_of_kind: fn(&Machine) -> bool| {
+            let is_in_reach =
+                |it: &&Machine| it.state() == NodeState::Up && !world.is_isolated(it.id);
+            let (near, far): (Vec<_>, Vec<_>) =
+                world.machines().filter(|it| is_of_kind(it)).partition(is_in_reach);
+            near.iter().chain(&far).map(|machine| machine.name.clone()).collect()
         };
         let hosts = Hosts {
             known: world.machines().map(|machine| machine.name.clone()).collect(),
-            zookeeper: first(|machine| matches!(machine.kind, NodeKind::ZooKeeper { .. })),
-            broker: first(Machine::is_broker),
+            zookeepers: all(|machine| matches!(machine.kind, NodeKind::ZooKeeper { .. })),
+            brokers: all(Machine::is_broker),
             chroot: world.chroot().into(),
         };
         let spare_replicas = limits::spare_replicas(world);

@@ -2,6 +2,7 @@
 
 mod activity;
 mod clients;
+mod completion;
 mod conditions;
 mod consumers;
 mod findings;

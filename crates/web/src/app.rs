@@ -186,7 +186,7 @@ impl Component for App {
                         if let Some(problem) = self.work.failure().or(view.problem.as_deref()) {
                             <p class="problem" role="alert">{ prose(problem) }</p>
                         }
-                        <Terminal feed={view.feed.clone()} is_zk_cli_open={view.is_zk_cli_open} {dispatch} />
+                        <Terminal feed={view.feed.clone()} view={view.terminal.clone()} playground={self.playground.clone()} {dispatch} />
                     </aside>
                 </main>
             </>

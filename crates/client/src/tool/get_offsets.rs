@@ -26,7 +26,7 @@ pub(super) fn script(run: &mut Run) -> Step {
     if run.dialect.pick(false, true) {
         return main(run);
     }
-    let server = format!("{}:{BROKER_PORT}", run.tool.hosts.broker);
+    let server = format!("{}:{BROKER_PORT}", run.tool.hosts.broker());
     run.missing_here(&format!(
         "Use: kafka-run-class.sh kafka.tools.GetOffsetShell --broker-list {server} --topic TOPIC"
     ))

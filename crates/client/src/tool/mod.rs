@@ -12,8 +12,10 @@ mod election;
 mod files;
 mod get_offsets;
 mod groups;
+mod help;
 mod leaders;
 mod options;
+mod other_version;
 mod pattern;
 mod process;
 mod reassign;
@@ -60,11 +62,21 @@ pub struct Tool {
 #[derive(Clone, Debug, Default)]
 pub struct Hosts {
     pub known: Vec<Name>,
-    /// What any other name stands for.
-    pub zookeeper: Name,
-    pub broker: Name,
+    /// What other names stand for: those within reach first.
+    pub zookeepers: Vec<Name>,
+    pub brokers: Vec<Name>,
     /// The one that the brokers use, for hints alone.
     pub chroot: Name,
+}
+
+impl Hosts {
+    fn zookeeper(&self) -> Name {
+        self.zookeepers.first().cloned().unwrap_or_default()
+    }
+
+    fn broker(&self) -> Name {
+        self.brokers.first().cloned().unwrap_or_default()
+    }
 }
 
 #[derive(Clone, Debug)]

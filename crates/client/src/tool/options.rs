@@ -3,6 +3,7 @@
 use tideline_base::{Map, did_you_mean, join};
 use tideline_protocol::Dialect;
 
+use super::other_version::SERVER_FLAGS;
 use super::run::{Run, Step, exit, hint, lacking, say};
 
 /// Lists of names, where `name=` takes a value, `name=?` may take one, `name=…` repeats and `!name`
@@ -32,7 +33,7 @@ impl Flags {
 }
 
 fn usage(known: &[&'static str]) -> String {
-    let show = |flag: &&str| format!("--{}", flag.replace("=?", " [VALUE]").replace('=', " VALUE"));
+    let show = |flag: &&'static str| format!("--{}", name_of(flag));
     join(known.iter().filter(|flag| !flag.starts_with('!')).map(show), ", ")
 }
 
@@ -74,12 +75,14 @@ impl<'a> Run<'a> {
             let Some(value) = value else { exit!("Option {name} requires an argument") };
             options.given.push((name, value));
         }
+        let mut present =
+            known.iter().filter(|it| !it.starts_with('!')).map(|it| (name_of(it), *it));
         if options.has("help") {
-            say!(self, "{}\nOptions: {}", flags.summary, usage(&known));
+            say!(self, "{}{}", flags.summary, self.tool.option_table(&mut present));
             return Ok(None);
         }
         if self.arguments.is_empty() {
-            exit!("{}\nOptions: {}", flags.summary, usage(&known));
+            exit!("{}{}", flags.summary, self.tool.option_table(&mut present));
         }
         Ok(Some(options))
     }
@@ -93,62 +96,13 @@ impl<'a> Run<'a> {
     }
 
     fn explain_unknown(&mut self, typed: &str, flags: &Flags, known: &[&'static str]) {
-        let (other, version) = self.dialect.pick((Dialect::V3_9, "3.9"), (Dialect::V0_10, "0.10"));
-        let is_producer = known.contains(&"broker-list=") && known.contains(&"sync");
-        if is_producer && matches!(typed, "zookeeper" | "bootstrap-server") {
-            let command =
-                self.with_server(&format!("--broker-list {}:9092", self.tool.hosts.broker), typed);
-            hint!(
-                self,
-                "{}. Use: {command}",
-                match typed {
-                    "zookeeper" => "A producer talks to brokers, not to ZooKeeper",
-                    _ => "In Kafka 0.10 this flag is called `--broker-list`",
-                }
-            );
-        } else if typed == "group" && known.contains(&"consumer-property=…") {
-            hint!(
-                self,
-                "Kafka 0.10's tool has no `--group`. Use `--consumer-property group.id=GROUP`."
-            );
-        } else if matches!(typed, "zookeeper" | "bootstrap-server") {
-            self.suggest_other_server(typed);
-        } else if flags.of(other).into_iter().any(|flag| name_of(flag) == typed) {
-            hint!(
-                self,
-                "`--{typed}` belongs to Kafka {version}. The options here are {}.",
-                usage(known)
-            );
-        } else {
-            let nearest = did_you_mean(typed, known.iter().map(|flag| name_of(flag)));
-            hint!(self, "The options are {}.{}", usage(known), nearest.replace(" `", " `--"));
+        let other = flags.of(self.dialect.pick(Dialect::V3_9, Dialect::V0_10));
+        let names: Vec<&str> = known.iter().map(|flag| name_of(flag)).collect();
+        if SERVER_FLAGS.contains(&typed) || other.iter().any(|flag| name_of(flag) == typed) {
+            return self.suggest_this_version(typed, &names);
         }
-    }
-
-    /// The same command, with `right` in place of `--wrong` and its value.
-    fn with_server(&self, right: &str, wrong: &str) -> String {
-        let mut command = format!("{} {right}", self.tool.program);
-        let mut words = self.tool.arguments.iter();
-        while let Some(word) = words.next() {
-            match word.trim_start_matches('-').strip_prefix(wrong) {
-                Some("") if word.starts_with('-') => drop(words.next()),
-                Some(rest) if rest.starts_with('=') => {}
-                _ if word.contains(|c| " *?|[(\\\"".contains(c)) => {
-                    command += &format!(" '{word}'")
-                }
-                _ => command += &format!(" {word}"),
-            }
-        }
-        command
-    }
-
-    pub(super) fn suggest_other_server(&mut self, wrong: &str) {
-        let command = self.with_server(&self.server_flag(), wrong);
-        let why = self.dialect.pick(
-            "In Kafka 0.10 this tool writes to ZooKeeper itself",
-            "In Kafka 3.9 this tool asks a broker, not ZooKeeper",
-        );
-        hint!(self, "{why}. Use: {command}");
+        let nearest = did_you_mean(typed, names);
+        hint!(self, "The options are {}.{}", usage(known), nearest.replace(" `", " `--"));
     }
 }
 

@@ -1,6 +1,6 @@
 //! Whom a tool calls: `--zookeeper`, `--bootstrap-server` and `-server`.
 
-use tideline_base::{Address, Millis, Name};
+use tideline_base::{Address, Millis, Name, join};
 use tideline_protocol::BROKER_PORT;
 use tideline_zookeeper::PORT as ZOOKEEPER_PORT;
 
@@ -47,8 +47,8 @@ impl Run<'_> {
     pub(super) fn server_flag(&self) -> String {
         let hosts = &self.tool.hosts;
         self.dialect.pick(
-            format!("--zookeeper {}:{ZOOKEEPER_PORT}{}", hosts.zookeeper, hosts.chroot),
-            format!("--bootstrap-server {}:{BROKER_PORT}", hosts.broker),
+            format!("--zookeeper {}:{ZOOKEEPER_PORT}{}", hosts.zookeeper(), hosts.chroot),
+            format!("--bootstrap-server {}:{BROKER_PORT}", hosts.broker()),
         )
     }
 
@@ -60,7 +60,7 @@ impl Run<'_> {
         if chroot.len() > 1 {
             super::zk_text::check_path(chroot)?;
         }
-        let mut addresses = Vec::new();
+        let (mut addresses, mut strangers) = (Vec::new(), Vec::new());
         for server in list.split(',') {
             let server = server.trim();
             let server = server.split_once("://").map_or(server, |(_, address)| address);
@@ -75,7 +75,13 @@ impl Run<'_> {
                     false => exit!("Failed to create new KafkaAdminClient"),
                 }
             };
-            addresses.push(self.resolve(Address { host: host.into(), port }, is_zookeeper));
+            let typed = Address { host: host.into(), port };
+            let meant = self.resolve(&typed, is_zookeeper, strangers.len());
+            strangers.extend((meant != typed).then(|| format!("{typed} stands for {meant}")));
+            addresses.push(meant);
+        }
+        if !strangers.is_empty() {
+            hint!(self, "The machines have other names here: {}.", join(strangers, ", "));
         }
         self.servers = Servers {
             text: text.to_owned(),
@@ -89,7 +95,12 @@ impl Run<'_> {
     }
 
     /// Commands are pasted from elsewhere, so a strange host stands for one of ours.
-    fn resolve(&mut self, typed: Address, wants_zookeeper: bool) -> Address {
+    fn resolve(
+        &mut self,
+        typed: &Address,
+        wants_zookeeper: bool,
+        earlier_strangers: usize,
+    ) -> Address {
         let hosts = &self.tool.hosts;
         let is_zookeeper = match typed.port {
             ZOOKEEPER_PORT => true,
@@ -108,13 +119,16 @@ impl Run<'_> {
             );
         }
         if hosts.known.contains(&typed.host) {
-            return typed;
+            return typed.clone();
         }
-        let meant = match is_zookeeper {
-            true => Address { host: hosts.zookeeper.clone(), port: ZOOKEEPER_PORT },
-            false => Address { host: hosts.broker.clone(), port: BROKER_PORT },
+        let (ours, port) = if is_zookeeper {
+            (&hosts.zookeepers, ZOOKEEPER_PORT)
+        } else {
+            (&hosts.brokers, BROKER_PORT)
         };
-        hint!(self, "No machine is called `{}`, so {typed} stands for {meant}.", typed.host);
-        meant
+        Address {
+            host: ours.iter().cycle().nth(earlier_strangers).cloned().unwrap_or_default(),
+            port,
+        }
     }
 }

@@ -12,6 +12,8 @@ use crate::story::Told;
 
 /// How many sentences of a hand-sent record's journey are held for reading.
 const CLOSE_UPS: u32 = 6;
+const ONLY_COMMENTS: &str =
+    "`#` begins a comment, so nothing ran. If it is root's prompt, leave it out.";
 
 /// Tideline's advice comes first, since Kafka's own words are seldom plain.
 fn describe_failure(entry: &Entry) -> String {
@@ -34,6 +36,9 @@ impl Playground {
     pub fn submit(&mut self, script: &str) -> bool {
         self.problem = None;
         let lines = match Session::read(script) {
+            Ok(lines) if lines.is_empty() && script.contains('#') => {
+                return self.refuse(script.trim(), ONLY_COMMENTS.into());
+            }
             Ok(lines) if lines.is_empty() => return true,
             Ok(lines) => lines,
             Err(stop) => return self.refuse("", stop.cause),
@@ -70,6 +75,21 @@ impl Playground {
         self.enqueue(lines);
         self.begin_commands();
         self.problem.is_none()
+    }
+
+    /// Ctrl-C: drops the commands that wait and cuts the running one short. With none, it ends the
+    /// newest tool.
+    pub fn cancel(&mut self) {
+        if self.is_rushing() || self.is_in_past() {
+            self.set_playing(false);
+        } else if self.is_busy() {
+            self.queue.clear();
+            self.is_scene = false;
+            self.story.stop_dwelling();
+            self.interrupt();
+        } else if self.session.has_foreground_tool() {
+            self.submit("^C");
+        }
     }
 
     /// Asking for help must not end a scene or a `wait`, so another session answers.

@@ -39,7 +39,7 @@ pub struct View {
     pub caption: Option<Caption>,
     pub feed: Rc<Vec<FeedItem>>,
     pub problem: Option<String>,
-    pub is_zk_cli_open: bool,
+    pub terminal: Rc<crate::terminal::TerminalView>,
 }
 
 /// What forms can choose from.
@@ -129,7 +129,7 @@ impl Playground {
                 self.story.feed.iter().filter_map(|(id, told)| self.feed_item(*id, told)).collect(),
             ),
             problem: self.problem.clone(),
-            is_zk_cli_open: self.session.is_zk_cli_open(),
+            terminal: Rc::new(self.terminal()),
         }
     }
 
@@ -192,7 +192,7 @@ impl Playground {
             Told::Command(index) => {
                 let entry = self.session.entries().get(*index)?;
                 let (line, output, hints) =
-                    (entry.line.clone(), entry.output.trim_end().to_owned(), entry.hints.clone());
+                    (entry.line.clone(), self.output_in_feed(entry), entry.hints.clone());
                 FeedItem::Command { id, line, ok: entry.ok, output, hints }
             }
         })

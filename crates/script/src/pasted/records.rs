@@ -2,7 +2,7 @@
 
 use super::prompts::{self, Prompt};
 use crate::shell::{self, programs};
-use crate::{Command, Stage, lines, parse, tools};
+use crate::{Command, Stage, lines, parse, quote, tools};
 
 /// The record that a console producer would take this line for.
 #[inline(never)]
@@ -71,6 +71,32 @@ fn is_shell_line(text: &str) -> bool {
     shell::pipelines(code, &mut Vec::new()).is_ok_and(|list| {
         list.iter().any(|it| it.stages.len() > 1 || is_unmistakable(&it.stages[0]))
     })
+}
+
+/// The script for text that was entered in a console producer's own terminal. Every line is a
+/// record, up to one that ends the producer or that starts another of Kafka's tools.
+pub fn typed_into(console: &str, text: &str) -> String {
+    let all: Vec<&str> = text.strip_suffix('\n').unwrap_or(text).split('\n').collect();
+
+    let is_record = |line: &&&str| {
+        let word = prompts::strip(line).1.split_whitespace().next().unwrap_or_default();
+        let program = programs::named(word).filter(|name| name.ends_with(".sh"));
+        program.is_none() && !parse::is_interrupt(line.trim())
+    };
+    let (records, rest) = all.split_at(all.iter().take_while(is_record).count());
+    let has_prompts = records.len() > 1 && records.iter().all(|line| line.starts_with('>'));
+    let mut script = String::new();
+    for record in records {
+        let record = &record[usize::from(has_prompts)..];
+        let gap = if record.starts_with(['-', '–', '—']) { " -- " } else { " " };
+        script += &format!("send-line {console}{gap}{}\n", quote(record));
+    }
+    match rest {
+        [first, rest @ ..] if parse::is_interrupt(first.trim()) => {
+            format!("{script}^C {console}\n{}", rest.join("\n"))
+        }
+        _ => script + &rest.join("\n"),
+    }
 }
 
 /// For each console client that a script leaves running: whether it is a producer.

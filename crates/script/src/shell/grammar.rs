@@ -48,6 +48,9 @@ impl Parser<'_> {
     fn pipeline(&mut self, tokens: &[Token], bodies: &mut &str) -> Parsed<Vec<Pipeline>> {
         let mut stages = Vec::new();
         for piece in tokens.split(|token| *token == Token::Operator("|")) {
+            if let [Token::Operator(first), ..] = piece {
+                return refuse!("A command is missing before `{first}`.");
+            }
             let (words, redirects) = self.sort(piece, bodies)?;
             let Unwrapped { host, words, script } = wrappers::remove(words, self.hints)?;
             let host = host.or(self.host.clone());

@@ -133,7 +133,7 @@ impl Utility {
 }
 
 /// A tool or a utility, however its path, case and suffix are written.
-pub(crate) fn named(path: &str) -> Option<&'static str> {
+pub fn named(path: &str) -> Option<&'static str> {
     let stem = tools::stem(path);
     let aliased = ALIASES.iter().find(|(alias, ..)| *alias == stem).map(|(_, name, _)| *name);
     let mut utilities = UTILITIES.iter().map(Utility::name);

@@ -18,6 +18,8 @@ const PRODUCERS: [&str; 1] = [CONSOLE_PRODUCER];
 pub struct Console {
     pub name: Name,
     pub takes_lines: bool,
+    /// The index of the entry that started it.
+    pub entry: usize,
 }
 
 impl Job {
@@ -52,7 +54,11 @@ impl Session {
     pub fn consoles(&self) -> Vec<Console> {
         let console = |job: &Job| {
             let name = job.console().filter(|_| job.has_kept_running)?.clone();
-            Some(Console { name, takes_lines: job.reader(&PRODUCERS).is_some() })
+            Some(Console {
+                name,
+                takes_lines: job.reader(&PRODUCERS).is_some(),
+                entry: job.first_entry,
+            })
         };
         self.shell.jobs.iter().filter_map(console).collect()
     }

@@ -15,6 +15,7 @@ use crate::{Session, limits};
 pub(super) struct Job {
     /// The entry that it prints to.
     pub(super) entry: usize,
+    pub(super) first_entry: usize,
     pub(super) tasks: Vec<Task>,
     /// It was started with `&`, so a bare `^C` passes it by.
     pub(super) is_background: bool,
@@ -138,6 +139,7 @@ impl Session {
         }
         Job {
             entry: self.entries.len() - 1,
+            first_entry: self.entries.len() - 1,
             tasks,
             is_background: pipeline.is_background,
             is_awaited: false,

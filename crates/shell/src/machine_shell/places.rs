@@ -110,6 +110,13 @@ impl Session {
         Files { disk, directory: place.directory.clone() }
     }
 
+    /// Those of the machine with this name, or else of the terminal's own.
+    pub(crate) fn files_on(&self, host: Option<&str>) -> Option<Files> {
+        let elsewhere = host.map(|name| self.host_named(name)).transpose().ok()?;
+        let place = elsewhere.map(|host| Place { host, directory: "/".into(), is_chosen: true });
+        Some(self.files_at(&place.unwrap_or_else(|| self.here())))
+    }
+
     pub(super) fn change_directory(
         &mut self,
         stage: &Stage,

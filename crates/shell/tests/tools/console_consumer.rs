@@ -197,7 +197,7 @@ fn the_other_versions_flags_get_the_right_command() {
     assert_says(&hints, "Use: kafka-console-consumer.sh --bootstrap-server b0:9092 --topic t");
     let hints = old(THREE)
         .fails(&format!("{CONSUMER} --topic t --group g"), "group is not a recognized option");
-    assert_says(&hints, "--consumer-property group.id=GROUP");
+    assert_says(&hints, "--consumer-property group.id=g");
     let hints = old(THREE).run(&format!("{CONSUMER} --topic t --property print.offset=true")).hints;
     assert_says(&hints.join(" "), "has no `print.offset` in Kafka 0.10");
 }

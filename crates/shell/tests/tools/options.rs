@@ -37,6 +37,21 @@ fn the_other_profiles_way_gets_kafkas_error_and_the_right_command() {
             "kafka-topics.sh SERVER --alter --topic t --config segment.ms=9",
             "can't be used with",
         ),
+        (
+            old(""),
+            "bin/kafka-topics.sh --create --topic q --bootstrap-server localhost:9092",
+            "not a recognized option",
+        ),
+        (
+            old(""),
+            "kafka-console-consumer.sh --bootstrap-server b0:9092 --group=g --include 't|u' --timeout-ms 9",
+            "group is not a recognized option",
+        ),
+        (
+            new(""),
+            "kafka-consumer-groups.sh --new-consumer --zookeeper zk0:2181 --list",
+            "new-consumer is not a recognized option",
+        ),
         (new(""), "kafka-preferred-replica-election.sh", "command not found"),
         (old(""), "kafka-leader-election.sh", "command not found"),
     ] {
@@ -92,7 +107,7 @@ fn usage_errors_are_kafkas() {
     }
     let hints = terminal.fails("kafka-topics.sh SERVER --lits", "lits is not a recognized option");
     assert_says(&hints, "Did you mean `--list`?");
-    assert_says(&terminal.output("help kafka-topics"), "--replica-assignment VALUE");
+    assert_says(&terminal.output("help kafka-topics"), "--partitions N\n    How many");
 }
 
 #[test]

@@ -33,7 +33,7 @@ fn on_3_9_zookeeper_is_no_option_and_then_its_port_times_out() {
         &format!("{create} --zookeeper localhost:2181"),
         "zookeeper is not a recognized option",
     );
-    assert_says(&hints, "--bootstrap-server b0:9092 --create --topic t");
+    assert_says(&hints, "Use: kafka-topics.sh --create --topic t --bootstrap-server b0:9092");
     let before = terminal.session.world().now();
     let hints = terminal.fails(
         &format!("{create} --bootstrap-server localhost:2181"),

@@ -18,6 +18,8 @@ use crate::{crash, log_view};
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Action {
     Run(String),
+    /// Ctrl-C.
+    Cancel,
     Open(String),
     PlayLeaderFailure,
     SetPlaying(bool),
@@ -124,6 +126,7 @@ impl App {
             self.selected_offset = None;
         }
         match action {
+            Action::Cancel => playground.cancel(),
             Action::Run(script) => {
                 let is_taken = playground.submit(&script);
                 if is_taken && script.starts_with("produce ") {

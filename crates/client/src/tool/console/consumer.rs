@@ -28,7 +28,7 @@ pub(in crate::tool) fn main(run: &mut Run) -> Step {
     let filter = filter(run, &options)?;
     let first = starting_point(&options)?;
     if !is_old_consumer && !options.has("bootstrap-server") {
-        hint!(run, "Add `--bootstrap-server {}:9092`.", run.tool.hosts.broker);
+        hint!(run, "Add `--bootstrap-server {}:9092`.", run.tool.hosts.broker());
     }
     let servers =
         options.required(if is_old_consumer { "zookeeper" } else { "bootstrap-server" })?;

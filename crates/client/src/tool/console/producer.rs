@@ -35,7 +35,7 @@ pub(in crate::tool) fn main(run: &mut Run) -> Step {
     let topic = options.required("topic")?;
     let Some(servers) = options.value("bootstrap-server").or(options.value("broker-list")) else {
         let flag = run.dialect.pick("broker-list", "bootstrap-server");
-        hint!(run, "Add `--{flag} {}:9092`.", run.tool.hosts.broker);
+        hint!(run, "Add `--{flag} {}:9092`.", run.tool.hosts.broker());
         exit!(
             "{}",
             run.dialect.pick(

@@ -28,7 +28,7 @@ pub(super) fn main(run: &mut Run) -> Step {
         let later = run.dialect.pick("", ", --reset-offsets, --delete-offsets");
         exit!("Command must include exactly one action: --list, --describe, --delete{later}");
     };
-    let server = format!("--bootstrap-server {}:{BROKER_PORT}", run.tool.hosts.broker);
+    let server = format!("--bootstrap-server {}:{BROKER_PORT}", run.tool.hosts.broker());
     let is_old = run.dialect.pick(true, false);
     if !options.has("zookeeper") && !options.has("bootstrap-server") {
         hint!(run, "Add `{server}`.");

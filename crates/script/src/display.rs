@@ -1,0 +1,320 @@
+//! Typed commands back to text, which reads as the same command.
+
+use std::fmt::{self, Display};
+
+use tideline_base::join;
+
+use crate::{
+    ClusterSpec, Command, CommitTime, Comparison, Condition, ConsumerSpec, NodeAction,
+    PartitionName, Pipeline, ProduceSpec, ProducerSpec, Redirect, SeekTarget, Setting, Stage,
+    Stream, Test, TopicSpec, quote, quote_lines,
+};
+
+/// One of Tideline's own commands, word by word.
+struct Words {
+    flags: Vec<String>,
+    name: &'static str,
+    operands: Vec<String>,
+}
+
+fn own(name: &'static str, operands: &[&dyn Display]) -> Words {
+    Words { name, operands: operands.iter().map(ToString::to_string).collect(), flags: Vec::new() }
+}
+
+impl Words {
+    fn flag(mut self, name: &str, values: impl IntoIterator<Item = impl Display>) -> Words {
+        self.flags.extend(
+            values.into_iter().map(|value| format!("--{name}={}", quote(&value.to_string()))),
+        );
+        self
+    }
+
+    fn list(self, name: &str, items: &[impl Display]) -> Words {
+        self.flag(name, (!items.is_empty()).then(|| join(items, ",")))
+    }
+
+    fn settings(self, name: &str, settings: &[Setting]) -> Words {
+        self.flag(name, settings.iter().map(|(key, value)| format!("{key}={value}")))
+    }
+
+    fn switch(mut self, name: &str, is_on: bool) -> Words {
+        self.flags.extend(is_on.then(|| format!("--{name}")));
+        self
+    }
+
+    fn operands(mut self, more: impl IntoIterator<Item = impl Display>) -> Words {
+        self.operands.extend(more.into_iter().map(|word| word.to_string()));
+        self
+    }
+}
+
+impl Display for Words {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let operands = self.operands.iter().map(|word| quote(word));
+        let flags = self.flags.iter().cloned();
+        let words: Vec<String> =
+            match self.operands.iter().any(|it| it.starts_with(['-', '–', '—'])) {
+                true => flags.chain(["--".to_owned()]).chain(operands).collect(),
+                false => operands.chain(flags).collect(),
+            };
+        f.write_str(&join([self.name.to_owned()].into_iter().chain(words), " "))
+    }
+}
+
+impl Display for Command {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let words = match self {
+            Command::Cluster(spec) => cluster(spec),
+            Command::Topic(spec) => topic(spec),
+            Command::Produce(spec) => produce(spec),
+            Command::Producer(spec) => producer(spec),
+            Command::Consumer(spec) => consumer(spec),
+            Command::Seek { consumer, partition, to } => own("seek", &[consumer, partition, to]),
+            Command::Commit(consumer) => own("commit", &[consumer]),
+            Command::AddBroker { name, settings } => {
+                own("add-broker", &[name]).settings("set", settings)
+            }
+            Command::Set { node, setting: (key, value) } => {
+                own("set", &[node, &format!("{key}={value}")])
+            }
+            Command::Unset { node, key } => own("unset", &[node, key]),
+            Command::Configure { node, text } => {
+                return write!(f, "configure -- {} {}", quote(node), quote_lines(text));
+            }
+            Command::Corrupt { node, partition } => own("corrupt", &[node, partition]),
+            Command::Node(action, node) => own(action.name(), &[node])
+                .switch("torn", *action == NodeAction::PowerOff { torn: true }),
+            Command::Cut(one, other) => own("cut", &[one, other]),
+            Command::Isolate(node) => own("isolate", &[node]),
+            Command::Slow(one, other, delay) => own("slow", &[one, other, delay]),
+            Command::Heal(one, other) => own("heal", &[]).operands(one).operands(other),
+            Command::Hold(traffic) => {
+                own("hold", &[&traffic.from, &traffic.to]).operands(&traffic.request)
+            }
+            Command::Release(None) => own("release", &[]),
+            Command::Release(Some(it)) => own("release", &[&it.from, &it.to]).operands(&it.request),
+            Command::Break(None) => own("break", &[]).switch("clear", true),
+            Command::Break(Some((_, written))) => own("break", &[]).operands(written.split(' ')),
+            Command::Wait(span) => own("wait", &[span]),
+            Command::Step(count) => own("step", &[count]),
+            Command::Until { condition, within } => {
+                own("until", &[]).operands(condition.words()).flag("within", [within])
+            }
+            Command::Expect(condition) => own("expect", &[]).operands(condition.words()),
+            Command::Interrupt(node) => own("^C", &[]).operands(node),
+            Command::SendLine { node, text } => own("send-line", &[node, text]),
+            Command::Help(about) => own("help", &[]).operands(about),
+            Command::Tool { program, arguments } => {
+                return Pipeline::of(program, arguments.clone(), Vec::new()).stages[0].fmt(f);
+            }
+            Command::WriteFile { name, text } => {
+                return write!(
+                    f,
+                    "echo {} > {}",
+                    shell_word(text.strip_suffix('\n').unwrap_or(text)),
+                    shell_word(name)
+                );
+            }
+            Command::Shell(list) => return write_list(list, f),
+        };
+        words.fmt(f)
+    }
+}
+
+fn cluster(spec: &ClusterSpec) -> Words {
+    (own("cluster", &[]).flag("profile", spec.profile).flag("brokers", [spec.brokers]))
+        .flag("zookeepers", [spec.zookeepers])
+        .flag("seed", [spec.seed])
+        .list("racks", &spec.racks)
+        .flag("truncation", spec.truncation)
+        .settings("set", &spec.settings)
+}
+
+fn topic(spec: &TopicSpec) -> Words {
+    let assignment: Vec<String> = spec.assignment.iter().map(|ids| join(ids, ":")).collect();
+    (own("topic", &[&spec.name])
+        .flag("partitions", spec.partitions)
+        .flag("replicas", spec.replicas))
+    .list("assignment", &assignment)
+    .settings("config", &spec.config)
+}
+
+fn produce(spec: &ProduceSpec) -> Words {
+    (own("produce", &[&spec.topic]).operands(&spec.values).flag("key", &spec.key))
+        .flag("null", &spec.null_marker)
+        .settings("header", &spec.headers)
+        .flag("partition", spec.partition)
+        .switch("burst", spec.is_burst)
+        .switch("async", spec.background)
+        .flag("bootstrap", &spec.bootstrap)
+        .settings("set", &spec.settings)
+}
+
+fn rate(per_1000s: u64) -> String {
+    format!("{}.{:03}", per_1000s / 1000, per_1000s % 1000)
+        .trim_end_matches('0')
+        .trim_end_matches('.')
+        .to_owned()
+}
+
+fn producer(spec: &ProducerSpec) -> Words {
+    (own("producer", &[&spec.name])
+        .flag("topic", [&spec.topic])
+        .flag("rate", [rate(spec.rate_per_1000s)]))
+    .list("keys", &spec.keys)
+    .settings("header", &spec.headers)
+    .settings("set", &spec.settings)
+}
+
+fn consumer(spec: &ConsumerSpec) -> Words {
+    let commit =
+        spec.commits.map(|it| if it == CommitTime::BeforeProcessing { "before" } else { "after" });
+    // `--commit` adds this setting itself, and only `--assignor` comes after it.
+    let mut settings = spec.settings.clone();
+    let own_setting =
+        settings.iter().rposition(|(key, _)| commit.is_some() && key.contains("auto.commit"));
+    let later = own_setting.map(|at| settings.split_off(at)).unwrap_or_default();
+    let assignor = later.get(1).map(|(_, class)| {
+        let name = class.rsplit('.').next().unwrap_or(class).trim_end_matches("Assignor");
+        name.to_ascii_lowercase().replace("cooperativesticky", "cooperative-sticky")
+    });
+    (own("consumer", &[&spec.name]).list("topic", &spec.topics).flag("partition", spec.partition))
+        .switch("zookeeper", spec.uses_zookeeper)
+        .flag("rate", spec.rate_per_1000s.map(rate))
+        .flag("commit", commit)
+        .flag("assignor", assignor)
+        .settings("set", &settings)
+}
+
+impl NodeAction {
+    fn name(self) -> &'static str {
+        match self {
+            NodeAction::Stop => "stop",
+            NodeAction::Kill => "kill",
+            NodeAction::PowerOff { .. } => "poweroff",
+            NodeAction::Pause => "pause",
+            NodeAction::Resume => "resume",
+            NodeAction::Start => "start",
+            NodeAction::Wipe => "wipe",
+            NodeAction::Sync => "sync",
+        }
+    }
+}
+
+impl Display for PartitionName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}-{}", self.topic, self.partition)
+    }
+}
+
+impl Display for SeekTarget {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            SeekTarget::Earliest => f.write_str("earliest"),
+            SeekTarget::Latest => f.write_str("latest"),
+            SeekTarget::Offset(offset) => offset.fmt(f),
+        }
+    }
+}
+
+impl Condition {
+    fn words(&self) -> Vec<String> {
+        let (label, test) = match self {
+            Condition::All(all) => {
+                return all
+                    .iter()
+                    .map(Condition::words)
+                    .collect::<Vec<_>>()
+                    .join(&"and".to_owned());
+            }
+            Condition::Not(inner) => return [vec!["not".to_owned()], inner.words()].concat(),
+            Condition::Check { label, test, .. } => (label, test),
+        };
+        let (operator, value) = match test {
+            Test::Number(Comparison::Equal, number) => ("=", number.to_string()),
+            Test::Number(Comparison::Less, number) => ("<", number.to_string()),
+            Test::Number(Comparison::AtMost, number) => ("<=", number.to_string()),
+            Test::Number(Comparison::Greater, number) => (">", number.to_string()),
+            Test::Number(Comparison::AtLeast, number) => (">=", number.to_string()),
+            Test::Has(item) => ("has", item.clone()),
+            Test::Sequence(items) | Test::Set(items) => ("=", format!("[{}]", items.join(","))),
+        };
+        label.split(' ').chain([operator, &value]).map(str::to_owned).collect()
+    }
+}
+
+/// In quotes unless it is plain ASCII, because what stands outside them may be repaired.
+fn shell_word(word: &str) -> String {
+    let is_plain = |letter: char| letter.is_ascii_alphanumeric() || "-_.,:=/".contains(letter);
+    match word.chars().all(is_plain) && !word.is_empty() && !word.ends_with([':', ',', '-']) {
+        true => word.to_owned(),
+        false => format!("'{}'", word.replace('\'', "'\\''")),
+    }
+}
+
+impl Display for Stage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut command = self.program.to_owned();
+        for word in &self.words {
+            let pieces = word.text.split_inclusive(|it| word.is_glob && matches!(it, '*' | '?'));
+            let piece = |piece: &str| match piece.strip_suffix(['*', '?']).filter(|_| word.is_glob)
+            {
+                Some("") => piece.to_owned(),
+                Some(plain) => shell_word(plain) + &piece[plain.len()..],
+                None => shell_word(piece),
+            };
+            command += " ";
+            command +=
+                &if word.text.is_empty() { shell_word("") } else { pieces.map(piece).collect() };
+        }
+        let mut local = String::new();
+        for redirect in &self.redirects {
+            let is_remote = matches!(
+                redirect,
+                Redirect::Read { is_remote: true, .. } | Redirect::Write { is_remote: true, .. }
+            );
+            *(if is_remote { &mut command } else { &mut local }) += &format!(" {redirect}");
+        }
+        match &self.host {
+            Some(host) => {
+                write!(f, "ssh {} {}{local}", shell_word(host), shell_word(&(command + " ")))
+            }
+            None => write!(f, "{command}{local}"),
+        }
+    }
+}
+
+impl Display for Redirect {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Redirect::Read { path, .. } => write!(f, "< {}", shell_word(path)),
+            Redirect::Text(text) => match text.strip_suffix('\n') {
+                Some(text) => write!(f, "<<< {}", shell_word(text)),
+                None => f.write_str("< /dev/null"),
+            },
+            Redirect::Merge(Stream::Error) => f.write_str("2>&1"),
+            Redirect::Merge(Stream::Output) => f.write_str(">&2"),
+            Redirect::Write { stream, path, appends, .. } => {
+                let number = if *stream == Stream::Error { "2" } else { "" };
+                write!(f, "{number}{} {}", if *appends { ">>" } else { ">" }, shell_word(path))
+            }
+        }
+    }
+}
+
+fn write_list(list: &[Pipeline], f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    for (index, pipeline) in list.iter().enumerate() {
+        f.write_str(&join(&pipeline.stages, " | "))?;
+        f.write_str(
+            match (pipeline.is_background, list.get(index + 1).map(|next| next.needs_outcome)) {
+                (true, None) => " &",
+                (true, Some(_)) => " & ",
+                (false, None) => "",
+                (false, Some(None)) => "; ",
+                (false, Some(Some(true))) => " && ",
+                (false, Some(Some(false))) => " || ",
+            },
+        )?;
+    }
+    Ok(())
+}

@@ -1,0 +1,65 @@
+//! What the terminal shows. Everything is text, never markup.
+
+use tideline_playground::terminal::ConsoleTab;
+use tideline_playground::view::FeedItem;
+use yew::prelude::*;
+
+use crate::widgets::{prose, text};
+
+pub(super) fn commands(feed: &[FeedItem]) -> Html {
+    let is_clear =
+        |item: &FeedItem| matches!(item, FeedItem::Command { line, .. } if line == "clear");
+    let shown = feed.rsplit(is_clear).next().unwrap_or_default();
+    html! { <ol>{ shown.iter().map(item).collect::<Html>() }</ol> }
+}
+
+pub(super) fn console(tab: &ConsoleTab) -> Html {
+    let command = html! {
+        <li class="command">
+            { line(&tab.command) }
+            { (!tab.text.is_empty()).then(|| text("output", &tab.text)) }
+            { hints(&tab.hints) }
+        </li>
+    };
+    html! { <ol>{ command }</ol> }
+}
+
+fn line(command: &str) -> Html {
+    let word = |word: &str| if word.contains('\n') { word.into() } else { text("word", word) };
+    html! { <span class="line">{ command.split_inclusive(' ').map(word).collect::<Html>() }</span> }
+}
+
+fn hints(hints: &[String]) -> Html {
+    hints.iter().map(|hint| html! { <span class="hint">{ prose(hint) }</span> }).collect()
+}
+
+/// Columns scroll sideways, where wrapping would tangle them.
+fn output(output: &str, ok: bool) -> Html {
+    let has_columns = |line: &str| {
+        line.trim().contains('\t') || line.trim().contains("   ") || line.starts_with("-rw-")
+    };
+    match ok {
+        _ if output.is_empty() => Html::default(),
+        true if output.lines().any(has_columns) => {
+            html! { <span class="output columns" tabindex="0">{ output }</span> }
+        }
+        true => text("output", output),
+        false => html! { <span class="output">{ prose(output) }</span> },
+    }
+}
+
+fn item(item: &FeedItem) -> Html {
+    match item {
+        FeedItem::Command { id, line: command, ok, output: printed, hints: advice } => html! {
+            <li key={*id} class={if *ok { "command" } else { "command failed" }}>
+                { line(command) }{ output(printed, *ok) }{ hints(advice) }
+            </li>
+        },
+        FeedItem::Sentence { id, sentence } => html! {
+            <li key={*id} class={if sentence.is_key { "sentence key" } else { "sentence" }}>
+                { text("clock", &sentence.clock) }{ " " }{ prose(&sentence.text) }
+            </li>
+        },
+        _ => Html::default(),
+    }
+}

@@ -9,10 +9,12 @@ use tideline_script::{Line, lines};
 use tideline_sim::EventKind;
 
 use crate::history::Note;
-use crate::view::{Caption, LogView, Pin, marker_slots};
+use crate::view::{Caption, Ledger, LogView, Pin, marker_slots};
 use crate::{Destination, Playground, RealMs};
 
 const UNCLEAN: &str = "unclean.leader.election.enable=";
+/// Log views of no more columns stand one above the other, and are as wide as the timeline.
+const NARROW: usize = 5;
 const DWELL: RealMs = 3500;
 /// What follows a turning point within this is shown as one more step.
 const AFTERMATH: Millis = Millis(50);
@@ -101,6 +103,7 @@ pub struct Difference {
 pub struct Side {
     pub name: &'static str,
     pub log: Option<Rc<LogView>>,
+    pub ledger: Ledger,
     pub caption: Option<Caption>,
     pub pins: Vec<Pin>,
     pub script: String,
@@ -149,6 +152,21 @@ fn is_outcome(note: &Note) -> bool {
             matches!(event, ClientEvent::Delivered { .. } | ClientEvent::SendFailed { .. })
         }
         _ => false,
+    }
+}
+
+/// What the other side does instead.
+fn absence(note: &Note) -> String {
+    match note.broker_event() {
+        Some(BrokerEvent::Truncated { .. }) => {
+            format!("{} keeps its log as it is.", note.event.node)
+        }
+        Some(BrokerEvent::LeaderElected { .. }) => "Nobody is elected.".into(),
+        Some(BrokerEvent::IsrShrunk { .. } | BrokerEvent::IsrExpanded { .. }) => {
+            "The ISR stays as it is.".into()
+        }
+        Some(_) => "That does not happen.".into(),
+        None => "The producer has no such answer yet.".into(),
     }
 }
 
@@ -215,7 +233,7 @@ impl Comparison {
             let time = first.at.time;
             let sentences = next.map(|next| match next {
                 Some((note, text)) if note.at.time.since(time) <= AFTERMATH => text.clone(),
-                _ => "Nothing of the kind happens here.".into(),
+                _ => absence(first),
             });
             self.difference =
                 Some(Difference { time_ms: time.0, clock: time.to_string(), sentences });
@@ -291,8 +309,12 @@ impl Comparison {
             Side {
                 name,
                 log: view.log,
+                ledger: view.ledger,
                 caption: view.caption,
-                pins: playground.pins(end, marker_slots(log_columns)),
+                pins: playground.pins(
+                    end,
+                    marker_slots(log_columns * if log_columns > NARROW { 2 } else { 1 }),
+                ),
                 script,
             }
         };

@@ -92,7 +92,7 @@ fn the_leader_failure_is_told_in_order_and_slowly() {
         assert_eq!(ghosts, cut);
         let dead = row(&playground, "b1");
         assert_eq!((dead.node.status, dead.role, dead.leo), (Status::Down, Role::OutOfSync, 5));
-        assert_eq!(playground.view(12).log.unwrap().ledger.lost, 1);
+        assert_eq!(playground.view(12).ledger.lost, 1);
     }
 }
 

@@ -122,7 +122,7 @@ fn a_record_is_followed_through_truncation_and_apart_from_its_successor() {
     assert_eq!(stages(&life(true)), "sent appended replicated acknowledged left behind truncated");
     assert!(life(true).verdict.contains("is lost, because with acks=1"));
     assert_eq!(stages(&life(false)), "sent appended replicated committed consumed acknowledged");
-    let ledger = playground.view(12).log.unwrap().ledger.clone();
+    let ledger = playground.view(12).ledger.clone();
     assert_eq!(
         [ledger.acknowledged, ledger.consumed, ledger.lost, ledger.duplicated, ledger.diverged],
         [2, 1, 1, 0, 0]
@@ -135,7 +135,7 @@ fn the_ledger_counts_a_retrys_duplicate_and_forgets_it_in_the_past() {
     let mut playground = paused_after(
         "cluster\ntopic t --assignment 1\nhold b1 any Produce\nproduce t a --async --set retries=1 --set request.timeout.ms=1000\nwait 2s",
     );
-    let duplicated = |playground: &Playground| playground.view(12).log.unwrap().ledger.duplicated;
+    let duplicated = |playground: &Playground| playground.view(12).ledger.duplicated;
     assert_eq!(duplicated(&playground), 1);
     seek(&mut playground, Destination::Millisecond(900));
     assert_eq!(duplicated(&playground), 0);
@@ -198,16 +198,16 @@ fn at_its_end(contrast: Contrast, own: Option<&Playground>) -> ComparisonView {
 #[test]
 fn each_example_loses_a_record_on_one_side_only() {
     for (contrast, lost, first) in [
-        (Contrast::Truncation, [1, 0], ["b3 truncates orders-0 to its own HW, 1", "Nothing"]),
-        (Contrast::Acks, [1, 0], ["b1 acknowledges “m0”", "Nothing"]),
-        (Contrast::Election, [0, 1], ["", "unclean"]),
+        (
+            Contrast::Truncation,
+            [1, 0],
+            ["b3 truncates orders-0 to its own HW, 1", "b3 keeps its log"],
+        ),
+        (Contrast::Acks, [1, 0], ["b1 acknowledges “m0”", "no such answer"]),
+        (Contrast::Election, [0, 1], ["Nobody is elected", "unclean"]),
     ] {
         let view = at_its_end(contrast, None);
-        assert_eq!(
-            view.sides.each_ref().map(|side| side.log.as_ref().unwrap().ledger.lost),
-            lost,
-            "{contrast:?}"
-        );
+        assert_eq!(view.sides.each_ref().map(|side| side.ledger.lost), lost, "{contrast:?}");
         let sentences = view.difference.unwrap().sentences;
         assert!(
             sentences.iter().zip(first).all(|(sentence, words)| sentence.contains(words)),

@@ -168,9 +168,9 @@ impl Component for App {
                 <main class={layout} hidden={self.contrast.is_some()}>
                     <div class="stage">
                         <Cluster cluster={view.cluster.clone()} free_consumer_name={view.choices.free_consumer_name.clone()} {dispatch} />
-                        <Log log={view.log.clone()} columns={self.log_columns} selected={self.selected_offset} {dispatch} />
+                        <Log log={view.log.clone()} ledger={view.ledger.clone()} columns={self.log_columns} selected={self.selected_offset} {dispatch} />
                         <div class="controls">
-                            { transport::caption(&view.caption, view.transport.is_playing) }
+                            { transport::caption(view) }
                             { transport::bar(view, dispatch) }
                         </div>
                     </div>

@@ -86,11 +86,13 @@ impl Compare {
             <div>
                 <section class="side card" aria-label={side.name}>
                     <h2>{ side.name }</h2>
-                    <Log log={side.log.clone()} columns={self.columns} name={format!("Log view with {}", side.name)} {dispatch} />
+                    <Log log={side.log.clone()} ledger={side.ledger.clone()} columns={self.columns} name={format!("Log view with {}", side.name)} {dispatch} />
                     <p class="told">{ side.caption.as_ref().map(|caption| html! { <>{ text("clock", &caption.clock) }{ explained(&caption.text) }</> }) }</p>
                 </section>
-                { answer }
-                <details><summary>{ "Its commands" }</summary><pre>{ &side.script }</pre></details>
+                <div>
+                    { answer }
+                    <details><summary>{ "Its commands" }</summary><pre>{ &side.script }</pre></details>
+                </div>
             </div>
         }
     }

@@ -50,7 +50,7 @@ pub(crate) fn view(
                     }
                 </div>
             </div>
-            <button type="button" class="primary scene" title="Starts a new cluster" onclick={dispatch.reform(|_| Action::PlayLeaderFailure)}>
+            <button type="button" class={classes!("primary", "scene", view.timeline.undo.is_none().then_some("inviting"))} title="Starts a new cluster" onclick={dispatch.reform(|_| Action::PlayLeaderFailure)}>
                 { icon(icons::PLAY) }{ "Watch a leader fail" }
             </button>
         </header>

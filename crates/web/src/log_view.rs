@@ -38,6 +38,7 @@ pub(crate) fn columns_that_fit() -> usize {
 #[derive(Properties, PartialEq)]
 pub(crate) struct Props {
     pub(crate) log: Option<Rc<LogView>>,
+    pub(crate) ledger: Ledger,
     pub(crate) columns: usize,
     #[prop_or(AttrValue::Static("Log view"))]
     pub(crate) name: AttrValue,
@@ -48,7 +49,9 @@ pub(crate) struct Props {
 }
 
 #[component]
-pub(crate) fn Log(Props { log, columns, name, selected, dispatch }: &Props) -> Html {
+pub(crate) fn Log(
+    Props { log, ledger: counts, columns, name, selected, dispatch }: &Props,
+) -> Html {
     let offsets =
         log.iter().flat_map(|log| &log.columns).map(|column| text("", offset_label(column)));
     let width = log.as_ref().map_or(0, |log| log.columns.len()).max(*columns);
@@ -63,10 +66,10 @@ pub(crate) fn Log(Props { log, columns, name, selected, dispatch }: &Props) -> H
             if let Some(log) = log {
                 <div class="log-rows" tabindex="0">{ log.rows.iter().map(|replica| row(replica, log, *selected, dispatch)).collect::<Html>() }</div>
                 { log.readers.iter().map(|reader| crate::readers::row(reader, width)).collect::<Html>() }
-                { footer(log, dispatch) }
             } else {
                 <p class="empty">{ "There is no topic. Create one, and its replicas appear here." }</p>
             }
+            <div class="log-foot">{ log.as_deref().map(legend) }{ ledger(counts, dispatch) }</div>
         </section>
     }
 }
@@ -128,8 +131,8 @@ fn row(row: &LogRow, log: &LogView, selected: Option<i64>, dispatch: &Dispatch) 
     };
     let ask_hw = Action::Ask(Target::HighWatermark(broker.clone()));
     let hw = button(
-        if is_down(row) { "ask hw checkpointed" } else { "ask hw" },
-        row.hw.into(),
+        "ask hw",
+        format!("{}{}", if is_down(row) { "*" } else { "" }, row.hw).into(),
         &format!("HW {} on {broker}: why?", row.hw),
         ask_hw.clone(),
         dispatch,
@@ -226,20 +229,18 @@ fn ledger(ledger: &Ledger, dispatch: &Dispatch) -> Html {
     }
 }
 
-fn footer(log: &LogView, dispatch: &Dispatch) -> Html {
+/// Only of what is there to be seen.
+fn legend(log: &LogView) -> Html {
     let key =
         |class: &'static str, name: &'static str| html! { <span><i {class} />{ name }</span> };
+    let any = |wanted: fn(&LogRow) -> bool| log.rows.iter().any(wanted);
     html! {
-        <div class="log-foot">
-            <div class="legend">
-                { key("swatch committed", "below its HW") }
-                { key("swatch uncommitted", "not below it yet") }
-                { key("swatch line", "high watermark") }
-                { key("swatch truncated", "truncated") }
-                { key("swatch differs", "differs from leader") }
-                { log.rows.iter().any(is_down).then(|| text("", "* checkpointed")) }
-            </div>
-            { ledger(&log.ledger, dispatch) }
+        <div class="legend">
+            { any(|row| row.cells.iter().any(|cell| cell.differs)).then(|| key("swatch differs", "differs from leader")) }
+            { key("swatch committed", "below its HW") }
+            { key("swatch uncommitted", "not yet") }
+            { key("swatch line", "high watermark") }
+            { any(is_down).then(|| text("", "* checkpointed")) }
         </div>
     }
 }

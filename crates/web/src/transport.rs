@@ -1,6 +1,6 @@
 //! The caption, and the controls of time.
 
-use tideline_playground::view::{Caption, View};
+use tideline_playground::view::View;
 use tideline_playground::{Destination, Pace, Speed};
 use yew::prelude::*;
 
@@ -19,10 +19,12 @@ const SPEEDS: [(&str, Speed); 5] = [
 ];
 
 /// Routine sentences come too fast to be read out while the run plays.
-pub(crate) fn caption(caption: &Option<Caption>, is_playing: bool) -> Html {
+pub(crate) fn caption(view: &View) -> Html {
+    let (caption, transport) = (&view.caption, &view.transport);
+    let is_still = !transport.is_playing || transport.pace == Pace::Dwelling;
     let is_key = caption.as_ref().is_some_and(|caption| caption.is_key);
     html! {
-        <p class={classes!("caption", is_key.then_some("key"))} role="status" aria-live={if is_key || !is_playing { "polite" } else { "off" }}>
+        <p class={classes!("caption", is_key.then_some("key"))} role="status" aria-live={if is_key || is_still { "polite" } else { "off" }}>
             { caption.as_ref().map(|caption| explained(&caption.text)) }
         </p>
     }

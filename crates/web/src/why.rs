@@ -14,6 +14,8 @@ pub(crate) struct Why {
     /// While the viewer follows its links, an answer stays as it was at the moment of asking.
     kept: Option<(Answer, Moment)>,
     dispatch: Dispatch,
+    /// How many questions had been asked when it was last drawn.
+    shown: u64,
 }
 
 impl Component for Why {
@@ -21,7 +23,7 @@ impl Component for Why {
     type Properties = PanelProps;
 
     fn create(context: &Context<Why>) -> Why {
-        Why { kept: None, dispatch: context.link().callback(|action| action) }
+        Why { kept: None, shown: 0, dispatch: context.link().callback(|action| action) }
     }
 
     #[inline(never)]
@@ -44,6 +46,17 @@ impl Component for Why {
             context.props().asked != before.asked || playground.moment() >= *asked_at
         });
         true
+    }
+
+    /// On a small screen the panel is far below what was clicked.
+    fn rendered(&mut self, context: &Context<Why>, _: bool) {
+        let (asked, root) = (context.props().asked.1, gloo::utils::document_element());
+        if std::mem::replace(&mut self.shown, asked) != asked
+            && let Ok(Some(side)) = root.query_selector("aside")
+            && side.get_bounding_client_rect().y() as i32 > root.client_height() / 2
+        {
+            side.scroll_into_view();
+        }
     }
 
     #[inline(never)]

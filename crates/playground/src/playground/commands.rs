@@ -226,6 +226,7 @@ impl Playground {
         self.history.booted = self.tick;
         self.pacer = Pacer::with_speed(self.pacer.speed);
         self.say("A new cluster is running.");
+        self.story.make_room();
     }
 
     fn abandon_script(&mut self, stop: Stop) {

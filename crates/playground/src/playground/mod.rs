@@ -117,7 +117,7 @@ impl Playground {
     /// Starts over with the opening cluster in this profile.
     pub fn open(&mut self, profile: &str) {
         self.set_up(&scenes::opening(profile));
-        self.say("A producer writes to three partitions, and a group of two reads them. Send a record, or kill a broker.");
+        self.say("This is a live cluster: p1 writes, and c1 and c2 read. Press Watch a leader fail, or kill a broker yourself.");
         self.mode = Mode::Playing;
     }
 

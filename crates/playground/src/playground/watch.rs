@@ -18,6 +18,8 @@ use crate::{Playground, RealMs, Speed};
 
 /// Long enough for a record's whole journey, unless something holds it up.
 const OWN_JOURNEY: Millis = Millis(10);
+/// At full speed no real time passes, so a caption ages by the world's clock.
+const OLD_NEWS: Millis = Millis::seconds(20);
 const CLOSE_UP: RealMs = 1000;
 /// A follower whose first fetch fails tries again after a second.
 const REFETCH: Millis = Millis(1100);
@@ -209,6 +211,12 @@ impl Watch {
 impl Playground {
     /// Takes the events of one step.
     pub(super) fn tell(&mut self, events: &[Event]) {
+        let now = self.session.world().now();
+        if self.is_rushing()
+            && self.story.caption.as_ref().is_some_and(|caption| now.since(caption.at) > OLD_NEWS)
+        {
+            self.story.make_room();
+        }
         for event in events {
             if let EventKind::Broker(BrokerEvent::TopicDeleted { .. }) = event.kind {
                 self.story.make_room();

@@ -3,7 +3,7 @@
 
 use std::collections::VecDeque;
 
-use tideline_base::{Name, Time};
+use tideline_base::Name;
 use tideline_broker::BrokerEvent;
 use tideline_protocol::TopicPartition;
 use tideline_shell::{Session, subject};
@@ -30,7 +30,7 @@ pub struct Sequence {
     pub in_flight: Vec<(String, bool, Question)>,
 }
 
-/// A request between two lanes, or with `from == to` what one node did.
+/// A request, or what one node did. The controller sends requests to its own broker too.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Row {
@@ -154,8 +154,7 @@ impl Replay {
     fn arrow(&self, packet: &Packet) -> Option<([Name; 2], Row)> {
         let world = self.session.world();
         let (cargo, label) = classify(packet, self.of.1.as_ref(), world);
-        let (label, sighting) =
-            (label.filter(|_| packet.from != packet.to)?, Sighting::of(packet, world));
+        let (label, sighting) = (label?, Sighting::of(packet, world));
         let ends = [&sighting.from, &sighting.to].map(|end| lane_of(end, world));
         Some((ends, row(label, cargo, Some(Question(About::Request(sighting))))))
     }
@@ -182,13 +181,5 @@ impl Replay {
 }
 
 fn row(label: String, cargo: Cargo, question: Option<Question>) -> Row {
-    Row {
-        from: 0,
-        to: 0,
-        label,
-        cargo,
-        clock: Time::default().to_string(),
-        moment: Moment::default(),
-        question,
-    }
+    Row { from: 0, to: 0, label, cargo, clock: String::new(), moment: Moment::default(), question }
 }

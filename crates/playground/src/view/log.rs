@@ -31,7 +31,6 @@ pub struct LogView {
     pub columns: Vec<Column>,
     pub rows: Vec<LogRow>,
     pub readers: Vec<ReaderRow>,
-    pub ledger: Ledger,
 }
 
 /// Counts of records, in the whole cluster.
@@ -89,6 +88,16 @@ pub enum Content {
     Expired,
     /// A gap that the cleaner left.
     Compacted,
+}
+
+pub(super) fn ledger(world: &World, watch: &Watch) -> Ledger {
+    Ledger {
+        acknowledged: world.acknowledged(),
+        consumed: watch.consumed,
+        lost: watch.audit.lost.len(),
+        duplicated: watch.audit.duplicated.len(),
+        diverged: watch.audit.diverged.len(),
+    }
 }
 
 pub(super) fn view(
@@ -189,13 +198,6 @@ pub(super) fn view(
         pending: pending.into_iter().flatten().collect(),
         rows: replicas.iter().map(row).collect(),
         readers: readers::rows(partition, &columns, groups, world),
-        ledger: Ledger {
-            acknowledged: world.acknowledged(),
-            consumed: watch.consumed,
-            lost: watch.audit.lost.len(),
-            duplicated: watch.audit.duplicated.len(),
-            diverged: watch.audit.diverged.len(),
-        },
         columns,
     })
 }

@@ -33,6 +33,7 @@ pub struct View {
     pub profile: &'static str,
     pub cluster: Rc<ClusterView>,
     pub log: Option<Rc<LogView>>,
+    pub ledger: Ledger,
     pub choices: Rc<Choices>,
     pub transport: Transport,
     pub timeline: Rc<Timeline>,
@@ -123,6 +124,7 @@ impl Playground {
                 running: self.session.running().map(|entry| entry.line.clone()),
                 waiting: if self.is_scene { 0 } else { self.queue.len() },
             },
+            ledger: log::ledger(world, &self.watch),
             timeline: Rc::new(self.timeline(marker_slots(log_columns))),
             caption: self.story.caption.as_ref().map(Caption::from),
             feed: Rc::new(

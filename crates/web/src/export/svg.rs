@@ -8,6 +8,7 @@ use web_sys::{CssStyleDeclaration, DomRect, Element, HtmlSelectElement, Node};
 
 /// What is traced: the first of these that is on the page, without its controls.
 const PARTS: [&str; 2] = [".side", ".cluster, .log, .caption"];
+const EXPORTING: &str = "data-exporting";
 const CONTROLS: &str = ".buttons";
 const PAINT: [&str; 7] = [
     "fill",
@@ -100,6 +101,15 @@ struct Tracer {
 }
 
 pub(super) fn draw() -> Result<Picture, JsValue> {
+    // The styles then lay out in full whatever would scroll.
+    let root = gloo::utils::document_element();
+    root.set_attribute(EXPORTING, "")?;
+    let picture = trace();
+    root.remove_attribute(EXPORTING)?;
+    picture
+}
+
+fn trace() -> Result<Picture, JsValue> {
     let lists = PARTS.into_iter().filter_map(|parts| document().query_selector_all(parts).ok());
     let list = lists.into_iter().find(|list| list.length() > 0).ok_or(JsValue::NULL)?;
     let parts: Vec<Element> =
@@ -119,7 +129,7 @@ pub(super) fn draw() -> Result<Picture, JsValue> {
     let width = ((edge(|part| part.x() + part.width(), f64::max) - origin.0) / zoom) as u32;
     let height = ((edge(|part| part.y() + part.height(), f64::max) - origin.1) / zoom) as u32;
     let out = format!(
-        r#"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" xml:space="preserve"><rect width="{width}" height="{height}" fill="{}"/>"#,
+        r#"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" ><rect width="{width}" height="{height}" fill="{}"/>"#,
         body.get("background-color")
     );
     let mut tracer = Tracer { out, origin, zoom, clips: 0 };
@@ -260,6 +270,8 @@ impl Tracer {
             let area = self.area(&bounds);
             match lines.last_mut().filter(|(_, line)| (line.y - area.y).abs() < 1.0) {
                 Some((line, _)) => *line += word,
+                // SVG drops a leading space.
+                None if word == " " => {}
                 None => lines.push((word.to_owned(), area)),
             }
         }

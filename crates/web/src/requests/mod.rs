@@ -69,7 +69,7 @@ fn row(row: &Row, lanes: &[String], dispatch: &Dispatch) -> Html {
     let go_there = Action::Seek(Destination::Moment(row.moment));
     let mark = match &row.question {
         Some(question) => button(
-            "arrow",
+            if from == to { "deed" } else { "arrow" },
             text("", &row.label),
             &format!("{from} to {to}: {}", row.label),
             Action::Follow(question.clone()),

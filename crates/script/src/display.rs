@@ -246,7 +246,11 @@ impl Condition {
 /// In quotes unless it is plain ASCII, because what stands outside them may be repaired.
 fn shell_word(word: &str) -> String {
     let is_plain = |letter: char| letter.is_ascii_alphanumeric() || "-_.,:=/".contains(letter);
-    match word.chars().all(is_plain) && !word.is_empty() && !word.ends_with([':', ',', '-']) {
+    match word.chars().all(is_plain)
+        && !word.is_empty()
+        && !word.ends_with([':', ',', '-'])
+        && !word.trim_start_matches('-').contains("--")
+    {
         true => word.to_owned(),
         false => format!("'{}'", word.replace('\'', "'\\''")),
     }

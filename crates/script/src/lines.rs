@@ -50,6 +50,13 @@ impl Line {
         self.prompt == Prompt::ZooKeeper
     }
 
+    /// What `zkCli.sh` is to be given for it, and a hint for each repair.
+    #[inline(never)]
+    pub fn read_for_zk_cli(&self) -> (String, Vec<String>) {
+        let mut hints = Vec::new();
+        (words::zk_cli_line(&self.text, &mut hints), hints)
+    }
+
     /// The line as a script must have it while a `zkCli.sh` is open.
     #[inline(never)]
     pub fn text_beside_zk_cli(&self) -> String {

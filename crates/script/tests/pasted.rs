@@ -107,6 +107,8 @@ fn typography_is_undone_with_a_hint() {
         ("h:9092", "“h:9092”"),
         ("h:9092", "‘h:9092’"),
         ("h:9092", "”h:9092”"),
+        ("h:9092", "“h:9092″"),
+        (" --", "--"),
     ] {
         assert_ne!(assert_means(&CLEAN.replace(plain, pasted), CLEAN), "", "{pasted}");
     }
@@ -115,6 +117,10 @@ fn typography_is_undone_with_a_hint() {
         "kafka-topics.sh --zookeeper a:1,b:2,c:3",
     );
     assert_means("zkCli.sh –server h:2181", "zkCli.sh -server h:2181");
+    assert_means(&format!("{CLEAN} ＃ 列出"), CLEAN);
+    assert_means("kafka-topics.sh \"a.Outer$Inner\"", "kafka-topics.sh 'a.Outer$Inner'");
+    assert_means("^CProcessed a total of 2 messages", "^C");
+    assert_means(">^C[root@centos1 kafka]# ", "^C");
     assert_means("topic t –partitions ２", "topic t --partitions 2");
 }
 

@@ -214,7 +214,7 @@ impl Session {
         let started = match (command, line.record.as_deref().filter(|_| has_producer)) {
             (Some(command), _) => self.execute(command),
             (None, Some(record)) => self.send_line(None, record),
-            (None, None) => self.type_into_zk_cli(&line.text),
+            (None, None) => self.type_into_zk_cli(line),
         };
         self.entry().hints.splice(0..0, repairs);
         match started {

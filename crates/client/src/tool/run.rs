@@ -158,6 +158,19 @@ impl<'a> Run<'a> {
 
     pub(super) fn file(&mut self, name: &str) -> Step<String> {
         if let Some(text) = self.tool.files.text(name) {
+            if text.trim_start().starts_with('{')
+                && text.contains(['“', '”'])
+                && !text.contains("\"topic\"")
+            {
+                hint!(
+                    self,
+                    "The typographic quotes in {name} were read as plain ones, which JSON needs."
+                );
+                return Ok(text
+                    .replace(['“', '”', '″'], "\"")
+                    .replace('：', ":")
+                    .replace('，', ","));
+            }
             return Ok(text);
         }
         hint!(self, "There is no file `{name}`. Write it with: echo 'TEXT' > {name}");

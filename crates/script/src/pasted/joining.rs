@@ -18,6 +18,7 @@ pub(crate) fn take_command(rest: &mut &[&str], line: &mut Line) {
         note(&mut line.hints, &format!("The prompt `{typed}` was left out."));
     }
     *rest = &rest[1..];
+    let first = if prompts::is_echoed_interrupt(first) { "^C" } else { first };
     let word = first.split_whitespace().next().unwrap_or_default();
     if parse::is_own_command(word) || prompt == Prompt::ZooKeeper {
         line.text = own_command_text(first, rest, &mut line.is_unfinished);
@@ -120,7 +121,7 @@ fn scan(text: &str, open_quote: &mut Option<char>, line: &mut Line) -> bool {
     while let Some(letter) = letters.next() {
         let (last, after) = (line.text.chars().next_back(), letters.as_str());
         match (letter, *open_quote) {
-            ('#', None) if last.is_none_or(|last| last == ' ') => break,
+            ('#' | '＃', None) if last.is_none_or(|last| last == ' ') => break,
             ('\\', None) if after.trim_start().is_empty() => return true,
             ('\\', None)
                 if last == Some(' ')

@@ -27,6 +27,13 @@ pub(crate) fn strip(line: &str) -> (Prompt, &str) {
     found.map_or((Prompt::None, line), |(prompt, rest)| (prompt, rest.trim_start()))
 }
 
+/// A terminal echoes `^C` with no line break, so whatever is printed next follows it.
+pub(crate) fn is_echoed_interrupt(text: &str) -> bool {
+    let is_output =
+        |rest: &str| rest.starts_with("Processed a total") || strip(rest) == (Prompt::Shell, "");
+    text.strip_prefix("^C").is_some_and(is_output)
+}
+
 fn after_shell_prompt(line: &str) -> Option<&str> {
     // Python's environments put their name in front.
     let line =

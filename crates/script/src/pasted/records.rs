@@ -9,7 +9,8 @@ use crate::{Command, Stage, lines, parse, quote, tools};
 pub(crate) fn record(line: &str) -> Option<&str> {
     let (prompt, text) = prompts::strip(line);
     let word = text.split_whitespace().next().unwrap_or_default();
-    if parse::is_interrupt(word) && text.split_whitespace().count() <= 2 {
+    let is_interrupt = parse::is_interrupt(word) && text.split_whitespace().count() <= 2;
+    if is_interrupt || prompts::is_echoed_interrupt(text) {
         return None;
     }
     if let Some(rest) = line.strip_prefix('>') {

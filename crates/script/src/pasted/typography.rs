@@ -6,6 +6,8 @@ use crate::shell::lexer::{Letters, Written};
 pub(crate) const FULL_WIDTH: &str = "Full-width characters were read as plain ones.";
 pub(crate) const DASHES: &str = "Typographic dashes were read as hyphens.";
 
+pub(crate) const QUOTES: &str = "Typographic quotes were read as plain ones.";
+
 pub(crate) fn is_invisible(letter: char) -> bool {
     matches!(letter, '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2060}' | '\u{feff}' | '\u{ad}')
 }
@@ -17,7 +19,7 @@ pub(crate) fn is_dash(letter: char) -> bool {
 /// The text inside typographic quotes that `first` opens, and what follows them on the line. An
 /// apostrophe inside a word opens nothing.
 pub(crate) fn quotation(last: Option<char>, first: char, after: &str) -> Option<(&str, &str)> {
-    let pair = [['“', '”'], ['‘', '’'], ['＂'; 2], ['＇'; 2]]
+    let pair = [['“', '”', '″'], ['‘', '’', '′'], ['＂'; 3], ['＇'; 3]]
         .into_iter()
         .find(|it| it.contains(&first))?;
     if last.is_some_and(|last| !matches!(last, '=' | '＝' | ' ')) {

@@ -1,6 +1,6 @@
 //! Repairs of a command's words. Words that are data stay as they are.
 
-use super::typography::{DASHES, is_dash, narrowed};
+use super::typography::{DASHES, QUOTES, is_dash, narrowed, quotation};
 use crate::shell::lexer::{self, Letters, Token, Written};
 use crate::{Command, Utility, note, parse};
 
@@ -36,6 +36,68 @@ fn with_slashes(word: Letters, hints: &mut Vec<String>) -> Letters {
     note(hints, "A Windows path was read with `/` for `\\`.");
     let without_drive = path.get(1..).and_then(|rest| rest.strip_prefix(':'));
     Letters::of(without_drive.unwrap_or(&path), Written::Bare)
+}
+
+/// A line break that was lost leaves a flag stuck to the script's name, an address or a number.
+pub(crate) fn unglued(words: Vec<Letters>, hints: &mut Vec<String>) -> Vec<Letters> {
+    if !words[0].as_path().contains("kafka-") {
+        return words;
+    }
+    let mut apart = Vec::new();
+    for mut word in words {
+        let bare = word.bare();
+        let is_whole = |front: &str| {
+            let number = front.rsplit(':').next().unwrap_or(front);
+            front.ends_with(".sh")
+                || front.ends_with(".bat")
+                || (number.parse::<u32>().is_ok() && !front.contains('='))
+        };
+        let glued = bare
+            .split_once("--")
+            .filter(|(front, flag)| is_whole(front) && flag.starts_with(char::is_lowercase));
+        let flag = glued.map(|(front, _)| {
+            note(hints, &format!("A space was missing after `{front}`."));
+            Letters(word.0.split_off(front.chars().count()))
+        });
+        apart.push(word);
+        apart.extend(flag);
+    }
+    apart
+}
+
+/// In `Outer$Inner`, as Java and Windows write it, the `$` begins no variable.
+pub(crate) fn keep_inner_classes(words: &mut [Letters], hints: &mut Vec<String>) {
+    for word in words {
+        for at in 1..word.0.len().saturating_sub(2) {
+            let [before, sign, first, second] = [at - 1, at, at + 1, at + 2].map(|at| word.0[at].0);
+            let is_class = before.is_ascii_lowercase()
+                && first.is_ascii_uppercase()
+                && second.is_ascii_lowercase();
+            if sign == '$' && is_class && word.0[at].1 == Written::Bare {
+                note(hints, "The `$` in the class's name was kept. A shell needs `\\$` for that.");
+                word.0[at].1 = Written::Quoted;
+            }
+        }
+    }
+}
+
+/// A line for ZooKeeper's client, whose command, flags and path are repaired. Of its data, only
+/// typographic quotes around the whole are.
+pub(crate) fn zk_cli_line(text: &str, hints: &mut Vec<String>) -> String {
+    let (mut line, mut rest) = (String::new(), text);
+    while !rest.is_empty() && !line.contains('/') {
+        let word;
+        (word, rest) = rest.split_at(rest.find(' ').map_or(rest.len(), |space| space + 1));
+        line += &with_dashes(&Letters::of(word, Written::Bare), "-", hints).text();
+    }
+    let mut letters = rest.chars();
+    match letters.next().and_then(|first| quotation(None, first, letters.as_str())) {
+        Some((data, after)) if !data.contains('\'') => {
+            note(hints, QUOTES);
+            format!("{line}'{data}'{after}")
+        }
+        _ => line + rest,
+    }
 }
 
 pub(crate) fn arguments(

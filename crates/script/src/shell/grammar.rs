@@ -129,13 +129,15 @@ impl Parser<'_> {
     fn stage(
         &mut self,
         host: Option<String>,
-        mut words: Vec<Letters>,
+        words: Vec<Letters>,
         redirects: Vec<Redirect>,
     ) -> Parsed<Stage> {
         if words.is_empty() {
             return refuse!("A command is missing before or after a `|`, `;`, `&` or redirection.");
         }
+        let mut words = repair::unglued(words, self.hints);
         let program = programs::take_program(&mut words, self.hints)?;
+        repair::keep_inner_classes(&mut words, self.hints);
         words.iter().try_for_each(refuse_expansion)?;
         let utility = Utility::named(program);
         let words = repair::arguments(program, words, self.hints);
@@ -152,12 +154,11 @@ impl Parser<'_> {
         if let Some(utility) = utility.filter(|_| stage.arguments() != ["--help"]) {
             Options::read(utility, &stage.arguments())?;
         }
-        let texts = stage.redirects.iter().filter_map(|redirect| match redirect {
-            Redirect::Text(text) => Some(text),
-            _ => None,
-        });
-        if texts.chain(stage.words.iter().map(|word| &word.text)).any(|it| it.contains("{“")) {
-            note(self.hints, "The text keeps its typographic quotes, and JSON needs plain ones.");
+        if program == "echo" && words.iter().any(|word| word.bare().starts_with("{\0")) {
+            note(
+                self.hints,
+                "As in any shell, the double quotes are gone. Put JSON in 'single quotes'.",
+            );
         }
         Ok(stage)
     }

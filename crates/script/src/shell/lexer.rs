@@ -143,7 +143,7 @@ fn letters<'a>(
         '\\' => word.0.extend(rest.next().map(|letter| (letter, Written::Escaped))),
         _ => match typography::quotation(last, first, after) {
             Some((text, rest)) => {
-                note(hints, "Typographic quotes were read as plain ones.");
+                note(hints, typography::QUOTES);
                 quoted(text);
                 return Ok(rest);
             }

@@ -97,7 +97,8 @@ impl Options {
             "kafka-server-stop.sh" | "zookeeper-server-stop.sh" | "pwd" | "jps" | "clear" => (0, 0),
             // Without its file, a start script prints its own usage.
             "kafka-server-start.sh" | "zookeeper-server-start.sh" | "cd" | "exit" | "ps" => (0, 1),
-            "ssh" | "sleep" | "zkServer.sh" => (1, 1),
+            "ssh" | "sleep" => (1, 1),
+            "zkServer.sh" => (1, 2),
             "seq" => (1, 3),
             "cp" => (2, usize::MAX),
             "rm" | "mkdir" | "printf" | "grep" | "sed" | "kill" | "tar" => (1, usize::MAX),
@@ -114,7 +115,9 @@ impl Options {
         }
         match name {
             "sleep" => seconds(&operands[0]).map(drop),
-            "zkServer.sh" => values::choice(name, &operands[0], &["start", "stop"]).map(drop),
+            "zkServer.sh" => {
+                values::choice(name, &operands[0], &["start", "stop", "status"]).map(drop)
+            }
             "kafka-server-start.sh" => {
                 operands.iter().try_for_each(|file| tools::refuse_kraft(file))
             }

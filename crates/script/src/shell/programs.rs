@@ -33,8 +33,8 @@ pub static UTILITIES: &[Utility] = &[
         "Stop ZooKeeper: every server, or after `ssh` that machine's.",
     ),
     utility(
-        "zkServer.sh ACTION",
-        "ZooKeeper's own name for the two above: the action is start or stop.",
+        "zkServer.sh ACTION [FILE]",
+        "ZooKeeper's own script. The action is start, stop, or status for who leads.",
     ),
     utility(
         "ssh NODE [COMMAND]…",
@@ -102,7 +102,10 @@ const ALIASES: [(&str, &str, &str); 6] = [
 ];
 
 /// Real commands that tutorials use and Tideline lacks, and what to do instead.
-const LACKING: [(&str, &str); 8] = [
+const LACKING: [(&str, &str); 11] = [
+    ("su", "There are no users: every command is allowed."),
+    ("man", "Use `help COMMAND`."),
+    ("history", "In the page, the up arrow brings earlier commands back."),
     (
         "get create delete deleteall stat rmr ls2 quit",
         "ZooKeeper's client does, so open that first: zkCli.sh -server zk0:2181",

@@ -2,7 +2,7 @@
 
 use tideline_base::{Name, join};
 use tideline_client::{Program, Tool};
-use tideline_script::{CONSOLE_CONSUMER, CONSOLE_PRODUCER};
+use tideline_script::{CONSOLE_CONSUMER, CONSOLE_PRODUCER, Line};
 use tideline_sim::{NodeId, NodeState};
 
 use super::jobs::{Job, Phase, State, Task};
@@ -126,13 +126,15 @@ impl Session {
     }
 
     #[inline(never)]
-    pub(crate) fn type_into_zk_cli(&mut self, line: &str) -> Result<Option<Activity>, Refusal> {
+    pub(crate) fn type_into_zk_cli(&mut self, line: &Line) -> Result<Option<Activity>, Refusal> {
+        let text;
+        (text, self.entry().hints) = line.read_for_zk_cli();
         let job = self.newest_reader(&ZK_CLIS).ok_or("No zkCli.sh is open.")?;
         let machine = self.shell.jobs[job].reader(&ZK_CLIS).and_then(|it| self.world.machine(it));
         if let Some(tool) = machine.and_then(|machine| machine.tool()) {
-            self.check_typed_line(tool, line)?;
+            self.check_typed_line(tool, &text)?;
         }
-        self.type_into(job, line)
+        self.type_into(job, &text)
     }
 
     /// Without a name, the newest producer takes it.

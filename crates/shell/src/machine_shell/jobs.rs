@@ -131,6 +131,11 @@ impl Session {
                 is_cut_off: false,
                 console: None,
             };
+            let host = self.host_name(task.place.host);
+            if let Some(typed) = task.stage.host.as_ref().filter(|typed| ***typed != *host) {
+                self.entry()
+                    .hint(format!("No machine is called `{typed}`, so this ran on {host}."));
+            }
             if let Err(error) = self.reach(&task.place).and_then(|()| self.redirect(&mut task)) {
                 self.entry().print(&error);
                 (task.state, task.ok) = (State::Done, false);

@@ -65,17 +65,25 @@ impl Session {
         Ok(Place { host, directory: self.shell.remote_directory.clone(), is_chosen: true })
     }
 
+    /// A tutorial's only broker is `localhost` or `kafka`. Its `kafka2` could be b1 or b2.
     pub(super) fn host_named(&self, name: &str) -> Result<NodeId, Refusal> {
-        let mut brokers = self.servers().filter(|machine| machine.is_broker());
-        let only_broker = brokers.next().filter(|_| brokers.next().is_none());
+        let has_one_broker = self.servers().filter(|machine| machine.is_broker()).count() == 1;
+        let is_only_broker = matches!(
+            name,
+            "localhost" | "127.0.0.1" | "kafka" | "broker" | "kafka-broker" | "kafka-server"
+        ) || (has_one_broker && name.len() > 3 && !name.contains("zoo"));
         match self.servers().find(|machine| &*machine.name == name) {
             Some(machine) => Ok(machine.id),
-            None if matches!(name, "localhost" | "127.0.0.1") => Ok(self.here().host),
-            None if self.world.find(name).is_some() => Err(format!("`{name}` is a client, and has no files of its own.")),
-            None => only_broker.filter(|_| name.len() > 3 && !name.contains("zoo")).map(|it| it.id).ok_or_else(|| {
+            None if self.world.find(name).is_some() => {
+                Err(format!("`{name}` is a client, and has no files of its own."))
+            }
+            None if is_only_broker => Ok(self.here().host),
+            None => {
                 let known = join(self.servers().map(|machine| &machine.name), ", ");
-                format!("No machine is called `{name}`, and each has its own files. Name one of {known}.")
-            }),
+                Err(format!(
+                    "No machine is called `{name}`, and each has its own files. Name one of {known}."
+                ))
+            }
         }
     }
 
@@ -144,7 +152,11 @@ impl Session {
     }
 
     pub(super) fn log_in(&mut self, name: &str, outcome: &mut Outcome) {
-        let Ok(host) = self.host_named(name) else { return };
+        // Kafka's clients, which are what a tutorial goes there for, do the same on any machine.
+        let host = self.host_named(name).unwrap_or_else(|unknown| {
+            outcome.hint(&unknown);
+            self.here().host
+        });
         let place = Place { host, directory: "/".into(), is_chosen: true };
         if let Err(error) = self.reach(&place) {
             return outcome.complain(&error);

@@ -4,7 +4,8 @@ use tideline_base::{Name, date_and_time, join};
 use tideline_broker::{CONFIG_PATH, ServerProperties};
 use tideline_protocol::BrokerId;
 use tideline_script::{Options, Setting};
-use tideline_sim::NodeId;
+use tideline_sim::{NodeId, NodeKind};
+use tideline_zookeeper::ServerState;
 
 use super::jobs::State;
 use super::places::Place;
@@ -63,6 +64,10 @@ impl Session {
             ("zookeeper-server-stop.sh", _) | ("zkServer.sh", Some("stop")) => {
                 self.stop_servers("zookeeper", &zookeepers, outcome)
             }
+            ("zkServer.sh", Some("status")) => {
+                self.tell_modes(&zookeepers, outcome);
+                None
+            }
             ("kafka-server-start.sh", Some(file)) => {
                 self.start_broker(file, options, place, outcome)?
             }
@@ -93,6 +98,22 @@ impl Session {
         }
         running.iter().for_each(|node| self.world.terminate(*node));
         Some(Transition::Stopping(running))
+    }
+
+    fn tell_modes(&self, nodes: &[NodeId], outcome: &mut Outcome) {
+        let is_alone = self.servers().filter(|it| !it.is_broker()).count() == 1;
+        for machine in self.servers().filter(|it| nodes.contains(&it.id)) {
+            let NodeKind::ZooKeeper { server } = machine.kind else { continue };
+            let name = if nodes.len() > 1 { format!("{}: ", machine.name) } else { String::new() };
+            match self.world.zookeeper().server_state(server) {
+                ServerState::Leading if is_alone => outcome.print("Mode: standalone"),
+                ServerState::Leading => outcome.print(&format!("{name}Mode: leader")),
+                ServerState::Following => outcome.print(&format!("{name}Mode: follower")),
+                _ => outcome.complain(&format!(
+                    "{name}Error contacting service. It is probably not running."
+                )),
+            }
+        }
     }
 
     fn start_zookeeper(

@@ -83,7 +83,9 @@ impl Session {
         }
         let (program, options) = (stage.program, options_of(stage, &stage.arguments())?);
         match program {
-            "ssh" => self.host_named(&options.operands[0]).map(drop),
+            "ssh" if options.operands[0].len() <= 3 => {
+                self.host_named(&options.operands[0]).map(drop)
+            }
             "sleep" => limits::check_time(self.world.now() + options.span()),
             "printf" => printing::printf(&options.operands, &mut Outcome::of(program)),
             "seq" => printing::check_seq(&options),

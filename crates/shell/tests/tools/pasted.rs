@@ -43,3 +43,36 @@ fn on_3_9_zookeeper_is_no_option_and_then_its_port_times_out() {
     assert!(terminal.session.world().now().since(before).0 >= 60_000);
     assert!(!terminal.has_znode("/brokers/topics/t"));
 }
+
+#[test]
+fn zookeeper_s_client_gets_its_lines_repaired_but_not_their_data() {
+    let mut terminal = old("\nzkCli.sh");
+    assert_says(&terminal.run("create ／a “你好， 世界”").hints.join(" "), "Full-width");
+    assert_says(&terminal.output("get –s /a"), "你好， 世界\ncZxid");
+}
+
+#[test]
+fn json_from_a_word_processor_is_read() {
+    let mut terminal = new("\ntopic t1 --assignment 0");
+    terminal.run(
+        "echo ‘{“version”:1,”partitions”:[{“topic”:”t1″,”partition”:0,”replicas”:[2]}]}’ > p.json",
+    );
+    let entry = terminal
+        .run("kafka-reassign-partitions.sh SERVER --execute --reassignment-json-file p.json");
+    assert_says(&entry.hints.join(" "), "typographic quotes in p.json");
+    terminal.run("until ar t1-0 = 2");
+    assert_says(&terminal.run("echo {\"version\":1} > q.json").hints[0], "'single quotes'");
+}
+
+#[test]
+fn a_container_is_entered_and_left() {
+    let mut terminal = new("\ntopic t");
+    assert_says(&terminal.run("docker exec -it kafka1 /bin/bash").hints.join(" "), "now run on b0");
+    assert_eq!(
+        terminal.output("root@4f2a:/# kafka-topics --list --bootstrap-server kafka1:29092"),
+        "t\n"
+    );
+    assert_eq!(terminal.output("exit"), "Connection to b0 closed.\n");
+    assert_says(&terminal.run("docker exec kafka ls /tmp/kafka-logs").hints.join(" "), "ran on b0");
+    terminal.refuses("docker exec kafka2 kafka-server-stop.sh", "Name one of");
+}

@@ -49,6 +49,12 @@ fn a_copied_file_starts_a_broker_on_a_machine_of_its_own() {
 fn zookeeper_s_scripts_mean_every_server_unless_ssh_chose_one() {
     let mut terminal = old("");
     terminal.run("ssh zk1 zkServer.sh stop\nexpect state zk1 = down and state zk0 = up");
+    terminal.run("wait 1s");
+    terminal.fails("zkServer.sh status", "zk1: Error contacting service");
+    assert_eq!(
+        terminal.output("ssh zk0 zkServer.sh status; ssh zk2 zkServer.sh status"),
+        "Mode: follower\nMode: leader\n"
+    );
     terminal.run("zookeeper-server-stop.sh\nexpect state zk0 = down and state zk2 = down");
     terminal.fails("zookeeper-server-stop.sh", "No zookeeper server to stop");
     terminal.output("zookeeper-server-start.sh -daemon config/zookeeper.properties");

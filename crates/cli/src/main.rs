@@ -1,5 +1,6 @@
-//! `tideline run`: a script in, a transcript or the state out.
+//! `tideline run`: a script in, a transcript or the state out. `check` and `grade` are for teachers.
 
+mod course;
 mod export;
 mod input;
 mod transcript;
@@ -27,6 +28,14 @@ enum Cli {
         2  a line could not be understood or is past a limit\n\n\
         `echo help | tideline run -` lists the commands of a script.")]
     Run(Run),
+    /// Run lessons and exercises, and say whether what they claim is true.
+    #[command(after_help = "Exit status: 0 if all of them are sound, else 1.")]
+    Check(course::Check),
+    /// Replay hand-ins against an exercise and print the marks.
+    #[command(after_help = "Exit status:\n  \
+        0  every hand-in has a mark, whatever it is\n  \
+        2  the exercise could not be used, or the CSV could not be written")]
+    Grade(course::Grade),
 }
 
 #[derive(clap::Args)]
@@ -45,11 +54,25 @@ struct Run {
 }
 
 fn main() -> ExitCode {
-    let Cli::Run(run) = Cli::parse();
-    ExitCode::from(run.execute().unwrap_or_else(|problem| {
+    let outcome = match Cli::parse() {
+        Cli::Run(run) => run.execute(),
+        Cli::Check(check) => check.execute(),
+        Cli::Grade(grade) => grade.execute(),
+    };
+    ExitCode::from(outcome.unwrap_or_else(|problem| {
         eprintln!("tideline: {problem}");
         REFUSED
     }))
+}
+
+fn print(text: &str) -> Result<(), String> {
+    match io::stdout().write_all(text.as_bytes()) {
+        // A reader that stops early, such as `head`, is no error.
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(format!("cannot write the output: {error}"))
+        }
+        _ => Ok(()),
+    }
 }
 
 impl Run {
@@ -66,12 +89,7 @@ impl Run {
             true => format!("{:#}\n", session.state()),
             false => transcript.render(&session, &report),
         };
-        // A reader that stops early, such as `head`, is no error.
-        if let Err(error) = io::stdout().write_all(text.as_bytes())
-            && error.kind() != io::ErrorKind::BrokenPipe
-        {
-            return Err(format!("cannot write the output: {error}"));
-        }
+        print(&text)?;
         if let Err(stop) = &result {
             eprintln!("tideline: {stop}");
         }

@@ -236,6 +236,18 @@ fn coordination(name: &Name, world: &World) -> Found<Coordination> {
 }
 
 impl Session {
+    pub fn holds(&self, condition: &Condition) -> bool {
+        holds(condition, &self.world)
+    }
+
+    /// How things stand instead, unless the condition holds. It leaves out the parts that do.
+    pub fn difference(&self, condition: &Condition) -> Option<String> {
+        let Condition::All(parts) = condition else { return check(condition, &self.world).err() };
+        let mut differences: Vec<_> = parts.iter().filter_map(|it| self.difference(it)).collect();
+        differences.dedup();
+        (!differences.is_empty()).then(|| join(differences, " and "))
+    }
+
     /// Partitions and groups may appear while a condition waits. Nodes cannot.
     pub(crate) fn check_names(&self, condition: &Condition) -> Result<(), Refusal> {
         use Quantity::*;

@@ -1,6 +1,7 @@
 //! The `tideline` binary, as a user or another program runs it.
 
 mod export;
+mod grade;
 mod input;
 mod status;
 
@@ -22,8 +23,12 @@ impl Ran {
 }
 
 fn run(arguments: &[&str], stdin: impl AsRef<[u8]>) -> Ran {
+    tideline(&[&["run"], arguments].concat(), stdin)
+}
+
+fn tideline(arguments: &[&str], stdin: impl AsRef<[u8]>) -> Ran {
     let mut command = Command::new(env!("CARGO_BIN_EXE_tideline"));
-    command.arg("run").args(arguments);
+    command.args(arguments);
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = command.spawn().unwrap();
     child.stdin.take().unwrap().write_all(stdin.as_ref()).unwrap();

@@ -1,0 +1,198 @@
+//! What lessons and exercises have in common: a header, a title, prose and named blocks.
+
+use tideline_base::did_you_mean;
+use tideline_script::{Command, Line, lines};
+
+use crate::markdown::{self, Node};
+use crate::{Problem, check_format, plain_lines};
+
+const MOST_BYTES: usize = 256 << 10;
+const HEADER_KEYS: [&str; 3] = ["kind", "format", "id"];
+const NO_HEADER: &str = "A lesson or exercise begins with a header between two `---` lines, which gives its `kind`, `format` and `id`.";
+const LESSON_BLOCKS: [&str; 3] = ["setup", "tide", "output"];
+const EXERCISE_BLOCKS: [&str; 7] =
+    ["setup", "allow", "goals", "trial", "hint", "solution", "wrong"];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Lesson,
+    Exercise,
+}
+
+pub(crate) struct Document {
+    pub(crate) kind: Kind,
+    pub(crate) id: String,
+    pub(crate) title: String,
+    pub(crate) parts: Vec<Part>,
+}
+
+pub(crate) enum Part {
+    Prose { line: usize, node: Node },
+    Block(Block),
+}
+
+/// A fenced block whose name means something to this kind of document.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Block {
+    pub(crate) name: &'static str,
+    /// The words after its name.
+    pub(crate) options: String,
+    /// Of the opening fence.
+    pub(crate) line: usize,
+    pub(crate) text: String,
+}
+
+impl Block {
+    /// Its commands, numbered as the lines of the whole file.
+    pub(crate) fn commands(&self) -> Vec<Line> {
+        let mut commands = lines(&self.text);
+        commands.iter_mut().for_each(|command| command.number += self.line);
+        commands
+    }
+
+    /// Its lines that are neither empty nor comments, with their numbers in the file.
+    pub(crate) fn rows(&self) -> impl Iterator<Item = (usize, &str)> {
+        let rows = (self.line + 1..).zip(self.text.lines().map(str::trim));
+        rows.filter(|(_, row)| !row.is_empty() && !row.starts_with('#'))
+    }
+
+    /// The value of `key=value` on the opening fence.
+    pub(crate) fn option(&self, key: &str) -> Option<String> {
+        let mut options = self.options.split_whitespace();
+        options.find_map(|option| Some(option.strip_prefix(key)?.strip_prefix('=')?.to_owned()))
+    }
+}
+
+pub(crate) fn is_cluster(line: &Line) -> bool {
+    line.record.is_none() && matches!(line.parse(), Ok(Command::Cluster(_)))
+}
+
+impl Document {
+    pub(crate) fn parse(text: &str) -> Result<Document, Problem> {
+        if text.len() > MOST_BYTES {
+            let most = MOST_BYTES >> 10;
+            return Err(Problem::new(format!("The limit is {most} KiB, and this file is larger.")));
+        }
+        let text = plain_lines(text);
+        let all: Vec<&str> = text.split('\n').collect();
+        let (kind, id, header_lines) = header(&all)?;
+        // Spaces after a fence's name or a heading mean nothing, but Markdown trips on some kinds.
+        let body: String =
+            all[header_lines..].iter().flat_map(|it| [it.trim_end(), "\n"]).collect();
+        let (mut parts, mut line, mut counted) = (Vec::new(), header_lines + 1, 0);
+        for (range, node) in markdown::blocks(&body) {
+            line += body.get(counted..range.start).unwrap_or_default().matches('\n').count();
+            counted = range.start;
+            parts.push(part(kind, line, node, &body[range])?);
+        }
+        let title = match parts.first() {
+            Some(Part::Prose { node: node @ Node::Element("h1", _), .. }) => node.text(),
+            _ => String::new(),
+        };
+        if title.is_empty() {
+            let cause = "A title must follow the header, as `# Title`.";
+            return Err(Problem::at(header_lines + 1, cause));
+        }
+        parts.remove(0);
+        Ok(Document { kind, id, title, parts })
+    }
+}
+
+/// Also says how many lines it takes.
+fn header(all: &[&str]) -> Result<(Kind, String, usize), Problem> {
+    let mut rows = (1..).zip(all.iter().map(|row| row.trim())).filter(|(_, row)| !row.is_empty());
+    let Some((first, "---")) = rows.next() else { return Err(Problem::at(1, NO_HEADER)) };
+    let mut values = [None; HEADER_KEYS.len()];
+    let last = loop {
+        let (number, row) = rows.next().ok_or(Problem::at(first, NO_HEADER))?;
+        if row == "---" {
+            break number;
+        }
+        let (key, value) = row.split_once([':', '：']).ok_or_else(|| {
+            Problem::at(number, "The header holds lines of `key: value`, and ends with `---`.")
+        })?;
+        // Site generators keep keys of their own here.
+        if let Some(index) = HEADER_KEYS.iter().position(|it| it.eq_ignore_ascii_case(key.trim()))
+            && values[index].replace((number, value.trim().trim_matches(['"', '\'']))).is_some()
+        {
+            return Err(Problem::at(number, format!("The header gives `{key}` twice.")));
+        }
+    };
+    let value = |index: usize| {
+        let lacks = || Problem::at(first, format!("The header lacks `{}`.", HEADER_KEYS[index]));
+        values[index].ok_or_else(lacks)
+    };
+    let (number, format) = value(1)?;
+    check_format("file", format).map_err(|cause| Problem::at(number, cause))?;
+    let kind = match value(0)? {
+        (_, kind) if kind.eq_ignore_ascii_case("lesson") => Kind::Lesson,
+        (_, kind) if kind.eq_ignore_ascii_case("exercise") => Kind::Exercise,
+        (number, other) => {
+            let cause = format!("The kind must be `lesson` or `exercise`, not `{other}`.");
+            return Err(Problem::at(number, cause));
+        }
+    };
+    match value(2)? {
+        (_, id) if markdown::is_id(id) => Ok((kind, id.to_owned(), last)),
+        (number, _) => Err(Problem::at(number, "An id is made of letters, digits, `-` and `_`.")),
+    }
+}
+
+fn part(kind: Kind, line: usize, node: Node, source: &str) -> Result<Part, Problem> {
+    let (own, others): (&[&'static str], &[&'static str]) = match kind {
+        Kind::Lesson => (&LESSON_BLOCKS, &EXERCISE_BLOCKS),
+        Kind::Exercise => (&EXERCISE_BLOCKS, &[]),
+    };
+    let Node::Fence { info, text } = &node else {
+        return match nested_block(&node, own) {
+            Some(name) => Err(Problem::at(
+                line,
+                format!(
+                    "The `{name}` block is inside a list or a quotation. Move it to the margin."
+                ),
+            )),
+            None => Ok(Part::Prose { line, node }),
+        };
+    };
+    let (written, options) = info.split_once(char::is_whitespace).unwrap_or((info, ""));
+    let name = written.to_lowercase().replace('-', "");
+    let fence = source.trim_start().get(..3).filter(|it| ["```", "~~~"].contains(it));
+    let is_closed = |fence: &str| {
+        let swallows_a_block =
+            |row: &str| row.strip_prefix(fence).is_some_and(|it| own.contains(&it));
+        source.trim().len() > 3
+            && source.trim_end().ends_with(fence)
+            && !text.lines().any(swallows_a_block)
+    };
+    if fence.is_some_and(|fence| !is_closed(fence)) {
+        return Err(Problem::at(line, "This block is never closed. End it with a line of ```."));
+    }
+    if let Some(name) = own.iter().find(|known| **known == name) {
+        let block = Block { name, options: options.to_owned(), line, text: text.clone() };
+        return match options.split_whitespace().find(|it| !it.starts_with("focus=")) {
+            Some(option) => Err(Problem::at(
+                line,
+                format!("A block's only option is `focus=PARTITION`, not `{option}`."),
+            )),
+            None => Ok(Part::Block(block)),
+        };
+    }
+    if others.contains(&name.as_str()) {
+        return Err(Problem::at(line, format!("Only an exercise has a `{name}` block.")));
+    }
+    // A slip must not turn the goals into an illustration.
+    let is_language = name.len() < 4 || ["text", "toml", "html", "shell"].contains(&name.as_str());
+    match did_you_mean(&name, own.iter().copied()) {
+        nearest if nearest.is_empty() || is_language => Ok(Part::Prose { line, node }),
+        nearest => Err(Problem::at(line, format!("There is no block `{written}`.{nearest}"))),
+    }
+}
+
+fn nested_block(node: &Node, names: &[&'static str]) -> Option<&'static str> {
+    match node {
+        Node::Fence { info, .. } => {
+            names.iter().copied().find(|name| info.split(' ').next() == Some(name))
+        }
+        _ => node.children().iter().find_map(|child| nested_block(child, names)),
+    }
+}

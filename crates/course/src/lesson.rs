@@ -1,0 +1,203 @@
+//! A lesson: steps that each say something, ask for a prediction, run a script and explain it.
+
+use tideline_script::{Command, Line};
+use tideline_shell::Session;
+
+use crate::Problem;
+use crate::attempt::run_all;
+use crate::document::{Block, Document, Part, is_cluster};
+use crate::markdown::Node;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Lesson {
+    pub id: String,
+    pub title: String,
+    pub introduction: Vec<Node>,
+    /// At least one.
+    pub steps: Vec<Step>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Step {
+    pub title: String,
+    /// What is read before the script runs. It ends with the question, if there are choices.
+    pub before: Vec<Node>,
+    pub choices: Vec<Choice>,
+    /// What is kept back until the script has run.
+    pub after: Vec<Node>,
+    /// The partition that the log view is to show.
+    pub focus: Option<String>,
+    set_up: Block,
+    script: Block,
+    outputs: Vec<Block>,
+    line: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Choice {
+    pub text: Vec<Node>,
+    pub is_right: bool,
+}
+
+impl Lesson {
+    pub(crate) fn of(Document { id, title, parts, .. }: Document) -> Result<Lesson, Problem> {
+        let mut lesson = Lesson { id, title, introduction: Vec::new(), steps: Vec::new() };
+        for part in parts {
+            match (part, lesson.steps.last_mut()) {
+                (Part::Prose { line, node: node @ Node::Element("h2", _) }, _) => {
+                    lesson.steps.push(Step { title: node.text(), line, ..Step::default() })
+                }
+                (Part::Prose { node, .. }, None) => lesson.introduction.push(node),
+                (Part::Block(block), None) => {
+                    let cause = "A block belongs to a step. Put a `## Heading` above it.";
+                    return Err(Problem::at(block.line, cause));
+                }
+                (Part::Prose { line, node }, Some(step)) => step.add_prose(line, node)?,
+                (Part::Block(block), Some(step)) => step.add_block(block)?,
+            }
+        }
+        if lesson.steps.is_empty() {
+            return Err(Problem::new("A lesson needs a step, which begins with `## Heading`."));
+        }
+        let is_unanswered = |step: &&Step| !step.choices.is_empty() && step.script().is_empty();
+        match lesson.steps.iter().find(is_unanswered) {
+            Some(step) => Err(Problem::at(
+                step.line,
+                "This step asks for a prediction, but has no `tide` block that settles it.",
+            )),
+            None => Ok(lesson),
+        }
+    }
+
+    /// The script that leads to where this step's own begins, from the latest `cluster` on.
+    pub fn lead_in(&self, step: usize) -> String {
+        let blocks = self.steps.iter().flat_map(|step| [&step.set_up, &step.script]);
+        let blocks: Vec<&Block> = blocks.take(2 * step + 1).collect();
+        let begins_anew = |block: &&Block| block.commands().first().is_some_and(is_cluster);
+        let (first, implied) =
+            blocks.iter().rposition(begins_anew).map_or((0, "cluster\n"), |it| (it, ""));
+        blocks[first..].iter().fold(implied.to_owned(), |script, block| script + &block.text)
+    }
+
+    pub(crate) fn check(&self) -> Result<(), Problem> {
+        let mut session = Session::default();
+        for step in &self.steps {
+            run_all(&mut session, &step.set_up)?;
+            let earlier = session.entries().len();
+            run_all(&mut session, &step.script)?;
+            let printed = session.entries()[earlier..].iter().map(|entry| entry.output.as_str());
+            let printed = squeezed(&printed.collect::<Vec<_>>().join("\n"));
+            if let Some(claim) =
+                step.outputs.iter().find(|it| !is_in(&squeezed(&it.text), &printed))
+            {
+                let start: String = printed.chars().take(600).collect();
+                let cause = format!("The step does not print this. It prints: {start}");
+                return Err(Problem::at(claim.line, cause));
+            }
+        }
+        match session.audit().violations.first() {
+            Some(violation) => {
+                Err(Problem::new(format!("The auditor found a violation: {violation}")))
+            }
+            None => Ok(()),
+        }
+    }
+}
+
+fn squeezed(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// `…` in the claim stands for any text. Half a word or half a number does not count.
+fn is_in(claim: &str, printed: &str) -> bool {
+    let is_inside_word = |at: usize| {
+        let (before, after) = printed.split_at(at);
+        before.ends_with(char::is_alphanumeric) && after.starts_with(char::is_alphanumeric)
+    };
+    let pass = |from: usize, piece: &str| {
+        let mut starts = printed[from..].match_indices(piece).map(|(at, _)| from + at);
+        let start = starts.find(|at| !is_inside_word(*at) && !is_inside_word(at + piece.len()));
+        Some(start? + piece.len())
+    };
+    claim.split('…').map(str::trim).try_fold(0, pass).is_some()
+}
+
+impl Step {
+    /// What runs while the learner watches. It may be empty.
+    pub fn script(&self) -> &str {
+        &self.script.text
+    }
+
+    /// The script without its checks, which would give a prediction's answer away.
+    pub fn deeds(&self) -> String {
+        let is_check =
+            |line: &Line| matches!(line.parse(), Ok(Command::Expect(_) | Command::Until { .. }));
+        let deeds = self.script.commands().into_iter().filter(|line| !is_check(line));
+        deeds.map(|line| line.record.unwrap_or(line.text) + "\n").collect()
+    }
+
+    /// Whether the run ends with the whole of this script.
+    pub fn has_run(&self, run: &Session) -> bool {
+        let mut entries = run.entries().iter().rev();
+        let mut is_next = |line: &Line| {
+            let typed = line.record.as_ref().unwrap_or(&line.text);
+            entries.next().is_some_and(|entry| entry.line.ends_with(typed))
+        };
+        run.running().is_none() && self.script.commands().iter().rev().all(&mut is_next)
+    }
+
+    fn has_script(&self) -> bool {
+        !self.script.name.is_empty()
+    }
+
+    fn add_prose(&mut self, line: usize, node: Node) -> Result<(), Problem> {
+        let choices: Vec<Choice> = node.children().iter().filter_map(choice).collect();
+        if choices.is_empty() {
+            let has_begun = self.has_script();
+            (if has_begun { &mut self.after } else { &mut self.before }).push(node);
+            return Ok(());
+        }
+        let cause = if self.has_script() || !self.choices.is_empty() {
+            "A step has one prediction, which comes before its `tide` block."
+        } else if choices.len() < node.children().len().max(2) {
+            "A prediction needs two choices or more, and each begins with `- [ ]` or `- [x]`."
+        } else if !choices.iter().any(|choice| choice.is_right) {
+            "Mark the right choice with `- [x]`."
+        } else {
+            self.choices = choices;
+            return Ok(());
+        };
+        Err(Problem::at(line, cause))
+    }
+
+    fn add_block(&mut self, block: Block) -> Result<(), Problem> {
+        self.focus = block.option("focus").or(self.focus.take());
+        match (block.name, self.has_script()) {
+            ("setup", false) if self.set_up.name.is_empty() => self.set_up = block,
+            ("tide", false) => self.script = block,
+            ("output", true) => {
+                self.after.push(Node::Fence { info: "output".into(), text: block.text.clone() });
+                self.outputs.push(block);
+            }
+            _ => {
+                let cause = "A step has at most one `setup` block, then one `tide` block, then its `output`. Begin another step with `## Heading`.";
+                return Err(Problem::at(block.line, cause));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// In a list with empty lines, an item's box is inside its paragraph.
+fn choice(item: &Node) -> Option<Choice> {
+    match (item, item.children()) {
+        (Node::Element("li" | "p", _), [Node::Tick(is_right), text @ ..]) => {
+            Some(Choice { text: text.to_vec(), is_right: *is_right })
+        }
+        (Node::Element("li", _), [paragraph @ Node::Element("p", _), ..]) => choice(paragraph),
+        _ => None,
+    }
+}

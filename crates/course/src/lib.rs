@@ -1,0 +1,124 @@
+//! Lessons and exercises as Markdown files, and the grading of what students hand in. It has no
+//! DOM and no clock, so the page and the binary give the same marks.
+
+mod actions;
+mod attempt;
+mod document;
+mod examiner;
+mod exercise;
+mod hand_in;
+mod lesson;
+mod live;
+pub mod markdown;
+mod marks;
+mod progress;
+mod rules;
+mod verdict;
+
+use std::fmt;
+
+pub use examiner::{Examiner, Grading};
+pub use exercise::{Exercise, Goal};
+pub use hand_in::HandIn;
+pub use lesson::{Choice, Lesson, Step};
+pub use live::Live;
+pub use marks::{Mark, csv, table};
+pub use progress::{ExerciseProgress, LessonProgress, Progress};
+pub use verdict::{Fault, GoalResult, Verdict};
+
+/// What is wrong with a file, and where.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Problem {
+    /// Counted from 1.
+    pub line: Option<usize>,
+    pub cause: String,
+}
+
+impl Problem {
+    fn at(line: usize, cause: impl Into<String>) -> Problem {
+        Problem { line: Some(line), cause: cause.into() }
+    }
+
+    pub fn new(cause: impl Into<String>) -> Problem {
+        Problem { line: None, cause: cause.into() }
+    }
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.line {
+            Some(line) => write!(f, "line {line}: {}", self.cause),
+            None => f.write_str(&self.cause),
+        }
+    }
+}
+
+impl std::error::Error for Problem {}
+
+/// What a teacher writes. The file's header says which it is.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[expect(clippy::large_enum_variant, reason = "there is one at a time")]
+pub enum Material {
+    Lesson(Lesson),
+    Exercise(Exercise),
+}
+
+impl Material {
+    pub fn parse(text: &str) -> Result<Material, Problem> {
+        let document = document::Document::parse(text)?;
+        match document.kind {
+            document::Kind::Lesson => Lesson::of(document).map(Material::Lesson),
+            document::Kind::Exercise => Exercise::of(document).map(Material::Exercise),
+        }
+    }
+
+    /// The same for the text, or for a link that carries it.
+    pub fn open(text_or_link: &str) -> Result<Material, Problem> {
+        match text_or_link.trim() {
+            link if link.contains("://") && !link.contains('\n') => {
+                Material::parse(&text_of_link(link)?)
+            }
+            _ => Material::parse(text_or_link),
+        }
+    }
+
+    pub fn id(&self) -> &str {
+        match self {
+            Material::Lesson(lesson) => &lesson.id,
+            Material::Exercise(exercise) => &exercise.id,
+        }
+    }
+
+    /// Runs it on the engine. A lesson's claims must come true. An exercise's solution must pass,
+    /// and doing nothing and each wrong answer must fail.
+    pub fn check(&self) -> Result<(), Problem> {
+        match self {
+            Material::Lesson(lesson) => lesson.check(),
+            Material::Exercise(exercise) => Examiner::new(exercise.clone())?.check_answers(),
+        }
+    }
+}
+
+fn text_of_link(url: &str) -> Result<String, Problem> {
+    let link = tideline_link::Link::parse(url);
+    link.map(|link| link.text).map_err(|error| Problem::new(error.to_string()))
+}
+
+/// Without a byte order mark, and with `\n` for every kind of line break.
+fn plain_lines(text: &str) -> String {
+    text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")
+}
+
+/// The only version of each format so far.
+const FORMAT: u32 = 1;
+
+fn check_format(what: &str, written: &str) -> Result<(), String> {
+    match written.parse::<u32>() {
+        Ok(FORMAT) => Ok(()),
+        Ok(later) if later > FORMAT => Err(format!(
+            "This {what} has format {later}, from a later Tideline. This one reads format {FORMAT}."
+        )),
+        _ => Err(format!("The format must be {FORMAT}, not `{written}`.")),
+    }
+}

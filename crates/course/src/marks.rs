@@ -1,0 +1,79 @@
+//! A class's verdicts as a table and as CSV.
+
+use unicode_width::UnicodeWidthStr;
+
+use crate::hand_in::printable;
+use crate::{Examiner, Exercise, GoalResult, HandIn, Problem, Verdict};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Mark {
+    pub name: String,
+    /// The file or link that it came in.
+    pub source: String,
+    pub verdict: Verdict,
+    /// Why it did not pass.
+    pub reasons: String,
+}
+
+impl Examiner {
+    pub fn mark(&self, source: &str, hand_in: &Result<HandIn, Problem>, verdict: Verdict) -> Mark {
+        let name = hand_in.as_ref().map(|hand_in| hand_in.name.clone()).unwrap_or_default();
+        Mark {
+            name,
+            source: printable(source),
+            reasons: printable(&self.reasons(&verdict)),
+            verdict,
+        }
+    }
+}
+
+/// For a terminal.
+pub fn table(marks: &[Mark]) -> String {
+    let row = |Mark { name, source, verdict, reasons }: &Mark| {
+        let goals = format!("{}/{}", verdict.goals_met(), verdict.goals.len());
+        [name.clone(), source.clone(), verdict.word().to_owned(), goals, reasons.clone()]
+    };
+    let heading = ["NAME", "HAND-IN", "RESULT", "GOALS", "WHY"].map(str::to_owned);
+    let rows: Vec<[String; 5]> = [heading].into_iter().chain(marks.iter().map(row)).collect();
+    let widths = [0, 1, 2, 3].map(|column| rows.iter().map(|row| row[column].width()).max());
+    let mut text = String::new();
+    for row in &rows {
+        let padded = |(cell, width): (&String, Option<usize>)| {
+            format!("{cell}{}", " ".repeat(width.unwrap_or(0) + 2 - cell.width()))
+        };
+        text += (row.iter().zip(widths).map(padded).collect::<String>() + &row[4]).trim_end();
+        text.push('\n');
+    }
+    let passed = marks.iter().filter(|mark| mark.verdict.has_passed()).count();
+    text + &format!("\n{passed} of {} passed.\n", marks.len())
+}
+
+/// With a byte order mark, without which Excel garbles every name that is not ASCII.
+pub fn csv(exercise: &Exercise, marks: &[Mark]) -> String {
+    let fixed = ["name", "hand_in", "exercise", "result", "goals_met", "goals", "why"];
+    let goals = (1..=exercise.goals.len()).map(|number| format!("goal_{number}"));
+    let mut rows: Vec<Vec<String>> =
+        vec![fixed.map(str::to_owned).into_iter().chain(goals).collect()];
+    for Mark { name, source, verdict, reasons } in marks {
+        let mut row = [name, source, &exercise.id].map(|cell| text_cell(cell)).to_vec();
+        row.extend([verdict.word().to_owned(), verdict.goals_met().to_string()]);
+        row.extend([verdict.goals.len().to_string(), text_cell(reasons)]);
+        row.extend(verdict.goals.iter().map(|goal| u8::from(*goal == GoalResult::Met).to_string()));
+        rows.push(row);
+    }
+    rows.iter().fold("\u{feff}".to_owned(), |text, row| text + &row.join(",") + "\r\n")
+}
+
+/// A spreadsheet makes a formula, a number, a date or a truth value of whatever looks like one,
+/// even between quotes. After an apostrophe it does not.
+fn text_cell(text: &str) -> String {
+    const MONTHS: [&str; 12] =
+        ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
+    let small = text.to_lowercase();
+    let is_date = MONTHS.iter().any(|month| small.starts_with(month))
+        && small.ends_with(|last: char| last.is_ascii_digit());
+    let starts_as_text = text.chars().next().is_none_or(|it| it.is_alphabetic() || it == '`');
+    let is_text = starts_as_text && !is_date && !matches!(small.as_str(), "true" | "false");
+    format!("\"{}{}\"", if is_text { "" } else { "'" }, text.replace('"', "\"\""))
+}

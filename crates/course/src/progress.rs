@@ -1,0 +1,76 @@
+//! What a learner has done so far, as JSON to keep in the browser or carry to another.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{FORMAT, Problem, check_format, plain_lines};
+
+const FORMAT_KEY: &str = "tideline_progress";
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Progress {
+    /// The name for hand-ins.
+    pub name: String,
+    pub lessons: BTreeMap<String, LessonProgress>,
+    pub exercises: BTreeMap<String, ExerciseProgress>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct LessonProgress {
+    /// The step last seen, counted from 1.
+    pub step: usize,
+    pub finished: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct ExerciseProgress {
+    pub passed: bool,
+    /// How many have been shown.
+    pub hints: usize,
+    /// The latest attempt as a script, set-up included.
+    pub run: String,
+}
+
+impl Progress {
+    pub fn write(&self) -> String {
+        let mut json = serde_json::to_value(self).unwrap_or_default();
+        json[FORMAT_KEY] = FORMAT.into();
+        format!("{json:#}\n")
+    }
+
+    pub fn parse(text: &str) -> Result<Progress, Problem> {
+        let damaged = |error| Problem::new(format!("This progress file is damaged: {error}."));
+        let json: serde_json::Value = serde_json::from_str(&plain_lines(text)).map_err(damaged)?;
+        let format = json.get(FORMAT_KEY).ok_or(Problem::new("This is not a progress file."))?;
+        check_format("progress file", &format.to_string()).map_err(Problem::new)?;
+        serde_json::from_value(json).map_err(damaged)
+    }
+
+    /// Nothing that either has achieved is lost. Of two attempts this one stays, unless only the
+    /// other has passed.
+    pub fn merge(&mut self, other: Progress) {
+        if self.name.is_empty() {
+            self.name = other.name;
+        }
+        for (id, theirs) in other.lessons {
+            let ours = self.lessons.entry(id).or_default();
+            (ours.step, ours.finished) =
+                (ours.step.max(theirs.step), ours.finished || theirs.finished);
+        }
+        for (id, theirs) in other.exercises {
+            let ours = self.exercises.entry(id).or_default();
+            if ours.run.is_empty() || (theirs.passed && !ours.passed) {
+                ours.run = theirs.run;
+            }
+            (ours.passed, ours.hints) =
+                (ours.passed || theirs.passed, ours.hints.max(theirs.hints));
+        }
+    }
+}

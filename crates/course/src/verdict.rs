@@ -1,0 +1,77 @@
+//! How an attempt at an exercise came out.
+
+use std::fmt;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Verdict {
+    /// One for each of the exercise's goals.
+    pub goals: Vec<GoalResult>,
+    /// With one, the goals count for nothing.
+    pub fault: Option<Fault>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum GoalResult {
+    Met,
+    /// How things stand instead.
+    Missed(String),
+    /// The run did not get that far, or the trial has not been held.
+    Untried,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Fault {
+    Unreadable(String),
+    /// The id of the exercise that it is for.
+    OtherExercise(String),
+    /// The set-up's command that is missing or different.
+    ChangedSetUp(String),
+    /// The command.
+    Forbidden(String),
+    TooLong,
+    /// Why it stopped.
+    Trial(String),
+}
+
+impl Verdict {
+    pub fn has_passed(&self) -> bool {
+        self.fault.is_none() && self.goals_met() == self.goals.len()
+    }
+
+    pub fn goals_met(&self) -> usize {
+        self.goals.iter().filter(|goal| **goal == GoalResult::Met).count()
+    }
+
+    /// `passed`, `failed`, `rejected` or `unreadable`.
+    pub fn word(&self) -> &'static str {
+        match self.fault {
+            None if self.has_passed() => "passed",
+            None | Some(Fault::Trial(_)) => "failed",
+            Some(Fault::Unreadable(_)) => "unreadable",
+            Some(_) => "rejected",
+        }
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let short = |text: &str| match text.char_indices().nth(200) {
+            Some((end, _)) => format!("{}…", &text[..end]),
+            None => text.to_owned(),
+        };
+        match self {
+            Fault::Unreadable(cause) => f.write_str(&short(cause)),
+            Fault::OtherExercise(id) => write!(f, "It is for another exercise, `{}`.", short(id)),
+            Fault::ChangedSetUp(line) => {
+                write!(f, "The set-up was changed: `{}` is missing or different.", short(line))
+            }
+            Fault::Forbidden(line) => {
+                write!(f, "`{}` is not allowed in this exercise.", short(line))
+            }
+            Fault::TooLong => f.write_str("The run is too long to replay."),
+            Fault::Trial(cause) => write!(f, "The trial could not go on: {cause}"),
+        }
+    }
+}

@@ -1,0 +1,35 @@
+//! Lessons, exercises and grading, as authors and students use them.
+
+mod formats;
+mod grading;
+mod library;
+mod live;
+mod markdown;
+mod rules;
+
+use tideline_course::{Examiner, HandIn, Material, Verdict};
+
+fn document(kind: &str, body: &str) -> String {
+    format!("---\nkind: {kind}\nformat: 1\nid: sample\n---\n# Sample\n{body}")
+}
+
+const SET_UP: &str = "cluster --brokers 4\ntopic orders --assignment 1:2:3\n";
+
+/// `rest` follows the goals.
+fn examiner(allow: &str, goals: &str, rest: &str) -> Examiner {
+    let body =
+        format!("```setup\n{SET_UP}```\n```allow\n{allow}\n```\n```goals\n{goals}\n```\n{rest}");
+    match Material::parse(&document("exercise", &body)).unwrap() {
+        Material::Exercise(exercise) => Examiner::new(exercise).unwrap(),
+        Material::Lesson(_) => unreachable!(),
+    }
+}
+
+fn grade(examiner: &Examiner, work: &str) -> Verdict {
+    examiner.grade(&HandIn::parse(&HandIn::write("sample", "Student", &examiner.run_of(work))))
+}
+
+#[track_caller]
+fn assert_says(text: &str, words: &str) {
+    assert!(text.contains(words), "{words:?} is not in {text:?}");
+}

@@ -1,0 +1,111 @@
+//! A command is allowed or forbidden for what it does, however it is written.
+
+use tideline_course::Fault;
+
+use crate::{examiner, grade};
+
+#[track_caller]
+fn check(allow: &str, allowed: &[&str], forbidden: &[&str]) {
+    let examiner = examiner(allow, "acknowledged = 99", "");
+    for work in allowed {
+        assert_eq!(grade(&examiner, work).fault, None, "{work}");
+    }
+    for work in forbidden {
+        let fault = grade(&examiner, work).fault;
+        assert!(matches!(fault, Some(Fault::Forbidden(_))), "{work}: {fault:?}");
+    }
+}
+
+#[test]
+fn looking_and_waiting_are_always_allowed() {
+    let looking = [
+        "wait 1s\nstep\nexpect lost = 5\nuntil lost = 5 --within 1s\nhelp\nsleep 1",
+        "ssh b1 cat config/server.properties | grep id | head -n 1 2>/dev/null",
+        "kafka-topics.sh --zookeeper zk0:2181 --describe\nkafka-topics.sh --help",
+        "zkCli.sh -server zk0:2181 get /controller\nzookeeper-shell.sh zk0:2181 ls /",
+        "zkCli.sh -server zk0:2181\nls /brokers\nwait 1s\nquit",
+    ];
+    check(
+        "start",
+        &looking,
+        &["kill b1", "kafka-topics.sh --zookeeper zk0:2181 --describe --del --topic orders"],
+    );
+}
+
+#[test]
+fn a_forbidden_command_cannot_be_smuggled_in() {
+    let smuggled = [
+        "cluster",
+        "ls; rm -r /tmp/kafka-logs",
+        "ls && ssh b1 kafka-server-stop.sh",
+        "ssh b1 'ls | rm -r /tmp/kafka-logs'",
+        "ssh b1\nkafka-server-stop.sh",
+        "sudo bash -c 'kafka-server-stop.sh'",
+        "docker exec b1 bin/kafka-server-stop.sh",
+        "\"rm\" -r /tmp/kafka-logs",
+        "kill 'b1'",
+        "kill -9 12345",
+        "kill \\\n b1",
+        "ssh b1 'echo broker.id=9 >> config/server.properties'",
+        "echo x > config/server.properties",
+        "cat > config/server.properties <<END\nx\nEND",
+        "sed -i s/1/2/ config/server.properties",
+        "echo m0 | kafka-console-producer.sh --broker-list b0:9092 --topic orders",
+        "kafka-run-class.sh kafka.admin.TopicCommand --zookeeper zk0:2181 --delete --topic orders",
+        "zkCli.sh -server zk0:2181 delete /controller",
+        "zookeeper-shell.sh zk0:2181 delete /controller",
+        "zkCli.sh -server zk0:2181\ndelete /controller",
+        "zkCli.sh -server zk0:2181\n'delete' /controller",
+        "zkCli.sh -server zk0:2181\nkill b1",
+        "zkCli.sh -server zk0:2181 <<< 'delete /controller'",
+        "zkCli.sh -server zk0:2181 <<END\nls /\ndelete /controller\nEND",
+        "echo 'delete /controller' | zkCli.sh -server zk0:2181",
+        "echo 'delete /controller' > a.json\nzkCli.sh -server zk0:2181 < a.json",
+    ];
+    check("kill b2\n> *.json", &["kill b2", "echo {} > plan.json"], &smuggled);
+    check("*", &["kill b1", "rm -r /tmp/kafka-logs"], &["cluster --brokers 4"]);
+}
+
+#[test]
+fn a_rule_can_name_operands_and_flags() {
+    check(
+        "produce orders --acks all\ncut b* zk\nrm /tmp/kafka-logs/orders-0/*\nzkCli.sh set /config/*",
+        &[
+            "produce --acks=all --async orders a",
+            "cut zk b1",
+            "zkCli.sh -server zk0:2181 set /config/x 1",
+        ],
+        &[
+            "produce other orders --acks all",
+            "produce orders a",
+            "produce orders a --acks 1",
+            "produce orders -- a --acks all",
+            "cut b1 b2",
+            "rm /tmp/kafka-logs/orders-0/a config/server.properties",
+            "rm /tmp/kafka-logs/orders-0/../meta.properties",
+            "zkCli.sh -server zk0:2181 set /controller /config/x",
+        ],
+    );
+}
+
+#[test]
+fn an_exception_covers_every_spelling() {
+    check(
+        "kill\npoweroff\nkafka-topics\nzkCli.sh\nnot kill b0\nnot poweroff --torn\nnot kafka-topics.sh --delete\nnot zkCli.sh delete",
+        &["kill b1", "poweroff b1", "kafka-topics.sh --zookeeper zk0:2181 --create --topic t"],
+        &[
+            "kill b\"0\"",
+            "kill -- b0",
+            "kill -9 12345",
+            "poweroff b1 —torn",
+            "bin/kafka-topics.sh --zookeeper zk0:2181 -del --topic orders",
+            "echo 'delete /controller' | zkCli.sh -server zk0:2181",
+        ],
+    );
+}
+
+#[test]
+fn records_may_be_typed_where_the_console_producer_is_allowed() {
+    let typing = "kafka-console-producer.sh --broker-list b0:9092 --topic orders\ntea\n";
+    check("kafka-console-producer.sh", &[&format!("{typing}^C")], &[&format!("{typing}kill b1")]);
+}

@@ -147,6 +147,8 @@ export interface Tideline {
   play(): void;
   /** Also cancels a `run` or `seek` that is under way. */
   pause(): void;
+  /** The URL of this run, which opens paused at this moment. It throws past 1 MiB of script. */
+  link(): string;
 }
 
 declare global {

@@ -16,6 +16,7 @@ test("the opening scene is drawn without it, at any width", async ({ page }) => 
   await page.getByLabel("Command").pressSequentially("kill b");
   await page.keyboard.press("Tab");
   expect((await state(page)).audit.acknowledged).toBeGreaterThan(5);
+  expect(await page.evaluate(() => window.tideline.link())).toContain("#script=cluster");
   await expect(page.getByRole("alert")).toHaveCount(0);
 });
 

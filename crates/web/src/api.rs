@@ -1,19 +1,27 @@
 //! `window.tideline`. Its types are in `www/src/api.ts`.
 
-use js_sys::{Error, Function, Object, Promise, Reflect, TypeError};
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use js_sys::{Error, Function, Object, Promise, Reflect, TypeError, encode_uri_component};
 use serde::Serialize;
 use serde_wasm_bindgen::Serializer;
 use tideline_playground::{Destination, Playground, Stop};
 use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::JsFuture;
 use yew::Callback;
 
 use crate::app::{Action, Dispatch};
-use crate::inspector::Shared;
+use crate::inspector::{Place, Shared};
+use crate::{deferred, host, share};
 
 enum Work {
     Run(String),
     Seek(u64),
+    Other(Begin),
 }
+
+type Begin = Box<dyn Fn(&mut Playground)>;
 
 /// A call of `run` or `seek`, and its promise.
 pub(crate) struct Job {
@@ -23,10 +31,21 @@ pub(crate) struct Job {
 }
 
 impl Job {
+    /// Work of the page's own that takes its turn among the calls, and what went wrong with it.
+    pub(crate) fn of(begin: Begin) -> (Job, impl Future<Output = Option<String>>) {
+        let mut functions = None;
+        let promise = Promise::new(&mut |resolve, reject| functions = Some((resolve, reject)));
+        let (resolve, reject) = functions.expect_throw("a promise calls its executor at once");
+        let outcome = JsFuture::from(promise);
+        let problem =
+            async { Some(outcome.await.err()?.unchecked_into::<Error>().message().into()) };
+        (Job { work: Work::Other(begin), resolve, reject }, problem)
+    }
     pub(crate) fn begin(&self, playground: &mut Playground) {
         match &self.work {
             Work::Run(script) => playground.begin_rush(script),
             Work::Seek(ms) => playground.begin_seek(Destination::Millisecond(*ms)),
+            Work::Other(begin) => begin(playground),
         }
     }
 
@@ -39,7 +58,18 @@ impl Job {
     }
 }
 
-pub(crate) fn install(playground: Shared, start: Callback<Job>, dispatch: &Dispatch) {
+/// Until the second module has loaded, the run is the opening script and no more.
+fn opening_fragment(playground: &Playground) -> String {
+    let lines = playground.session().entries().iter().map(|entry| entry.line.as_str());
+    format!("script={}", String::from(encode_uri_component(&lines.collect::<Vec<_>>().join("\n"))))
+}
+
+pub(crate) fn install(
+    playground: Shared,
+    place: Rc<RefCell<Place>>,
+    start: Callback<Job>,
+    dispatch: &Dispatch,
+) {
     let promised = |read: fn(JsValue) -> Option<Work>, misuse: &'static str| {
         let start = start.clone();
         let call = Closure::<dyn Fn(JsValue) -> Promise>::new(move |argument: JsValue| {
@@ -63,6 +93,14 @@ pub(crate) fn install(playground: Shared, start: Callback<Job>, dispatch: &Dispa
         Closure::<dyn Fn()>::new(move || dispatch.emit(Action::SetPlaying(is_playing)))
             .into_js_value()
     });
+    let linked = playground.clone();
+    let url = Closure::<dyn Fn() -> Result<String, JsValue>>::new(move || {
+        let fragment = match deferred::is_loaded() {
+            true => share::fragment(&share::link(&linked.borrow(), &place.borrow())),
+            false => Ok(opening_fragment(&linked.borrow())),
+        };
+        Ok(host::url(&fragment.map_err(|refusal| Error::new(&refusal))?))
+    });
     let state = Closure::<dyn Fn() -> JsValue>::new(move || {
         let state = playground.borrow().session().state();
         state.serialize(&Serializer::json_compatible()).expect_throw("JSON converts to JavaScript")
@@ -73,9 +111,11 @@ pub(crate) fn install(playground: Shared, start: Callback<Job>, dispatch: &Dispa
         (api.as_ref(), "seek", seek),
         (api.as_ref(), "play", play),
         (api.as_ref(), "pause", pause),
+        (api.as_ref(), "link", url.into_js_value()),
         (api.as_ref(), "state", state.into_js_value()),
         (gloo::utils::window().as_ref(), "tideline", api.clone().into()),
     ] {
         Reflect::set(target, &name.into(), &value).expect_throw("plain objects take properties");
     }
+    host::report("ready", &());
 }

@@ -1,6 +1,8 @@
 //! The root component: it owns the playground and the frame loop.
 
 mod actions;
+mod embedded;
+mod routing;
 mod work;
 
 use std::cell::RefCell;
@@ -19,6 +21,7 @@ use crate::api::{self, Job};
 use crate::cluster::Cluster;
 use crate::compare::Compare;
 use crate::forms::{Forms, Tab};
+use crate::host::{self, Language};
 use crate::inspector::{Inspector, Shared};
 use crate::keeper::{Keeper, Notice};
 use crate::log_view::{self, Log};
@@ -26,7 +29,7 @@ use crate::overlay::Overlay;
 use crate::preferences::Preferences;
 use crate::terminal::Terminal;
 use crate::widgets::prose;
-use crate::{deferred, header, keys, notice, timeline, transport};
+use crate::{deferred, header, keys, notice, share, timeline, transport};
 
 const FRAME_BUDGET_MS: u64 = 5;
 /// A tab that was hidden must not catch up in one leap.
@@ -44,6 +47,7 @@ pub(crate) enum Message {
     DeferredLoaded { ok: bool },
     Save,
     Notify(Notice),
+    Opened(Box<routing::Opened>),
 }
 
 pub(crate) struct App {
@@ -69,7 +73,11 @@ pub(crate) struct App {
     last_frame: Option<u64>,
     frame: Option<AnimationFrame>,
     work: Work,
-    _resize: EventListener,
+    routing: routing::Routing,
+    reported: embedded::Reported,
+    /// It waits for what the URL asks for, and so does the drawing.
+    has_api: bool,
+    _window: [EventListener; 3],
     _keys: EventListener,
 }
 
@@ -90,6 +98,10 @@ impl Component for App {
         let playground = Playground::default();
         let link = context.link().clone();
         let log_columns = log_view::columns_that_fit();
+        let on = |event, message: fn() -> Message| {
+            let link = link.clone();
+            EventListener::new(&gloo::utils::window(), event, move |_| link.send_message(message()))
+        };
         App {
             view: playground.view(log_columns),
             playground: Shared(Rc::new(RefCell::new(playground))),
@@ -110,9 +122,14 @@ impl Component for App {
             notice: None,
             keeper: None,
             _keys: keys::listen(link.callback(Message::Act)),
-            _resize: EventListener::new(&gloo::utils::window(), "resize", move |_| {
-                link.send_message(Message::Resized)
-            }),
+            routing: Default::default(),
+            reported: Default::default(),
+            has_api: false,
+            _window: [
+                on("resize", || Message::Resized),
+                on(host::CHANGED, || Message::Resized),
+                on("hashchange", || Message::Act(Action::FollowFragment)),
+            ],
         }
     }
 
@@ -121,6 +138,7 @@ impl Component for App {
         match message {
             Message::DeferredLoaded { ok } => self.release_held(ok, context),
             Message::Act(action) => self.act(action, context),
+            Message::Opened(opened) => self.arrive(*opened, context),
             Message::Notify(notice) => self.notice = Some(notice),
             Message::Save => {
                 let Some(notice) = self.keeper.as_mut().and_then(Keeper::save) else {
@@ -148,6 +166,9 @@ impl Component for App {
         self.inspector.revise(move || link.send_message(Message::InspectorRested));
         self.view = self.playground.borrow().view(self.log_columns);
         self.keeper.iter_mut().for_each(Keeper::note_change);
+        if self.keeper.is_some() {
+            self.keep_outside_in_step();
+        }
         true
     }
 
@@ -155,11 +176,14 @@ impl Component for App {
         let (view, dispatch) = (&self.view, &self.dispatch);
         let layout = classes!(
             self.inspector.is_open().then_some("inspecting"),
-            self.inspector.is_wide().then_some("wide")
+            self.inspector.is_wide().then_some("wide"),
+            self.is_arriving().then_some("arriving")
         );
         html! {
-            <>
-                { header::view(view, self.preferences, self.keeper.is_some(), dispatch) }
+            <ContextProvider<Language> context={Language(host::language())}>
+                { header::view(view, self.preferences, self.routing.earlier.as_ref(), self.routing.offer.as_ref(), dispatch) }
+                { self.keeper.is_some().then(|| share::file::input(dispatch)) }
+                { (self.routing.opening > 0).then(|| self.progress()) }
                 { self.notice.as_ref().map(|notice| notice::view(notice, dispatch)) }
                 if let Some(contrast) = self.contrast {
                     <Compare {contrast} playground={self.playground.clone()} key_press={self.key_press.clone()} {dispatch} />
@@ -172,6 +196,7 @@ impl Component for App {
                         <div class="controls">
                             { transport::caption(view) }
                             { transport::bar(view, dispatch) }
+                            { (self.keeper.is_some() && host::is_embedded()).then(|| embedded::tools(dispatch)) }
                         </div>
                     </div>
                     <aside>
@@ -189,17 +214,21 @@ impl Component for App {
                         <Terminal feed={view.feed.clone()} view={view.terminal.clone()} playground={self.playground.clone()} {dispatch} />
                     </aside>
                 </main>
-            </>
+            </ContextProvider<Language>>
         }
     }
 
     fn rendered(&mut self, context: &Context<App>, is_first: bool) {
-        if is_first {
+        if !self.has_api && !self.is_arriving() {
+            self.has_api = true;
             api::install(
                 self.playground.clone(),
+                self.inspector.place(),
                 context.link().callback(Message::Script),
                 &self.dispatch,
             );
+        }
+        if is_first {
             self.download(context);
         }
         timeline::place_slider();
@@ -214,7 +243,7 @@ impl Component for App {
         }
         let playground = self.playground.borrow();
         self.overlay.draw(&self.view.cluster.wires, playground.flights());
-        if !deferred::is_loaded() || !playground.is_moving() {
+        if !deferred::is_loaded() || !playground.is_moving() || host::option("asleep").is_some() {
             self.last_frame = None;
         } else if self.frame.is_none() {
             let link = context.link().clone();

@@ -24,6 +24,7 @@ pub fn rehearse() {
     for columns in crate::log_view::COLUMNS {
         black_box(playground.view(columns).clone() == playground.view(columns));
     }
+
     black_box((playground.session().state(), quote(black_box("g1"))));
 }
 

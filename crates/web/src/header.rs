@@ -1,17 +1,22 @@
+use std::rc::Rc;
+
 use tideline_playground::compare::Contrast;
 use tideline_playground::view::View;
 use web_sys::HtmlSelectElement;
 use yew::prelude::*;
 
 use crate::app::{Action, Dispatch};
+use crate::host;
 use crate::menu::{self, Menu};
 use crate::preferences::Preferences;
+use crate::share::{self, Offer, Share};
 use crate::widgets::{button, icon, icons, text};
 
 pub(crate) fn view(
     view: &View,
     preferences: Preferences,
-    has_menu: bool,
+    earlier: Option<&Rc<[String]>>,
+    offer: Option<&Offer>,
     dispatch: &Dispatch,
 ) -> Html {
     let current = view.profile;
@@ -27,6 +32,8 @@ pub(crate) fn view(
     let tool = |class, name: &'static str, symbol, action| {
         button(class, html! { <>{ icon(symbol) }{ text("", name) }</> }, name, action, dispatch)
     };
+    let (other_language, other_name) =
+        if host::language() == "en" { ("zh", "中文") } else { ("en", "English") };
     let present = if preferences.is_presenting { "Stop presenting" } else { "Present" };
     html! {
         <header>
@@ -43,10 +50,17 @@ pub(crate) fn view(
             <div class="tools">
                 { tool("quiet", "Compare", icons::COLUMNS, Action::Compare(Some(Contrast::Truncation))) }
                 { tool("quiet present", present, icons::SCREEN, Action::TogglePresenting) }
+                <button type="button" class="quiet" aria-label="Share" popovertarget={share::ID} onclick={dispatch.reform(|_| Action::Share)}>{ icon(icons::SHARE) }{ text("", "Share") }</button>
+                <div id={share::ID} class="menu share" popover="auto" role="dialog" aria-label="Share">
+                    if let Some(offer) = offer {
+                        <Share offer={offer.clone()} {dispatch} />
+                    }
+                </div>
+                <button type="button" class="quiet language" lang={other_language} translate="no" onclick={move |_| host::choose_language(other_language)}>{ other_name }</button>
                 <button type="button" class="quiet" aria-label="More" popovertarget={menu::ID}>{ icon(icons::MENU) }{ text("", "More") }</button>
                 <div id={menu::ID} class="menu" popover="auto">
-                    if has_menu {
-                        <Menu theme={preferences.theme} shelved={view.timeline.shelved.clone()} {dispatch} />
+                    if let Some(earlier) = earlier {
+                        <Menu earlier={earlier.clone()} theme={preferences.theme} shelved={view.timeline.shelved.clone()} {dispatch} />
                     }
                 </div>
             </div>

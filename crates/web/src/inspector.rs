@@ -12,6 +12,7 @@ use tideline_playground::why::Question;
 use yew::prelude::*;
 
 use crate::app::{Action, Dispatch};
+use crate::host;
 use crate::widgets::{status_tag, text, toggle};
 
 /// Nobody reads faster, and a panel costs more to draw than the stage does.
@@ -100,7 +101,21 @@ const PANELS: &[Panel] = &[
     },
 ];
 
+/// What a link says of the side panel.
+pub(crate) struct Place {
+    pub(crate) panel: &'static str,
+    pub(crate) broker: String,
+}
+
+impl Default for Place {
+    fn default() -> Place {
+        Place { panel: ACT, broker: String::new() }
+    }
+}
+
 pub(crate) struct Inspector {
+    /// A copy for `window.tideline.link()`, which cannot wait for a message.
+    place: Rc<RefCell<Place>>,
     tab: &'static str,
     broker: String,
     client: Option<Subject>,
@@ -115,6 +130,7 @@ impl Default for Inspector {
     fn default() -> Inspector {
         let revisions = [None; PANELS.len()];
         Inspector {
+            place: Rc::default(),
             tab: ACT,
             broker: String::new(),
             client: None,
@@ -126,6 +142,11 @@ impl Default for Inspector {
     }
 }
 
+fn chosen_tabs() -> impl Iterator<Item = &'static str> {
+    let act = (host::shows(ACT) || host::shows("terminal")).then_some(ACT);
+    act.into_iter().chain(PANELS.iter().map(|panel| panel.name).filter(|name| host::shows(name)))
+}
+
 impl Inspector {
     pub(crate) fn is_open(&self) -> bool {
         self.tab != ACT
@@ -133,6 +154,22 @@ impl Inspector {
 
     pub(crate) fn show(&mut self, tab: &'static str) {
         (self.tab, self.rest) = (tab, None);
+        self.place.borrow_mut().panel = tab;
+    }
+
+    pub(crate) fn place(&self) -> Rc<RefCell<Place>> {
+        self.place.clone()
+    }
+
+    pub(crate) fn show_named(&mut self, name: &str) {
+        let named = PANELS.iter().find(|panel| panel.name == name && host::shows(name));
+        named.inspect(|panel| self.show(panel.name));
+    }
+
+    /// An embed without forms or a terminal begins with the first panel that it has.
+    pub(crate) fn show_first_chosen(&mut self) {
+        let first = chosen_tabs().next().filter(|_| !self.is_open());
+        first.inspect(|tab| self.show(tab));
     }
 
     /// Why needs no more room than Act, so the drawing does not move under a click that asks.
@@ -156,6 +193,7 @@ impl Inspector {
     }
 
     pub(crate) fn choose_broker(&mut self, broker: String) {
+        self.place.borrow_mut().broker.clone_from(&broker);
         self.broker = broker;
     }
 
@@ -176,10 +214,15 @@ impl Inspector {
     }
 
     pub(crate) fn tabs(&self, dispatch: &Dispatch) -> Html {
-        let names = [ACT].into_iter().chain(PANELS.iter().map(|panel| panel.name));
+        let mut names: Vec<_> = chosen_tabs().collect();
+        // In an embed, a question opens Why even if its author did not ask for that.
+        let close = names
+            .is_empty()
+            .then(|| toggle("Close".into(), false, Action::ShowPanel(ACT), dispatch));
+        names.extend(Some(self.tab).filter(|tab| *tab != ACT && !host::shows(tab)));
         let tab =
             |name| toggle(Html::from(name), name == self.tab, Action::ShowPanel(name), dispatch);
-        html! { <nav class="tabs" aria-label="Side panel">{ names.map(tab).collect::<Html>() }</nav> }
+        html! { <nav class="tabs" aria-label="Side panel">{ names.into_iter().map(tab).collect::<Html>() }{ close }</nav> }
     }
 
     pub(crate) fn view(

@@ -8,7 +8,7 @@ use gloo::timers::callback::Timeout;
 use yew::Callback;
 
 use crate::inspector::Shared;
-use crate::{crash, storage};
+use crate::{crash, host, storage};
 
 const RUN: &str = "run";
 const SAVE_EVERY_MS: u32 = 3000;
@@ -43,14 +43,18 @@ pub(crate) struct Keeper {
 impl Keeper {
     /// Begins to bring the last run back. `due` must lead to [`Keeper::save`].
     #[inline(never)]
-    pub(crate) fn start(playground: &Shared, due: Callback<()>) -> (Keeper, Option<Notice>) {
+    pub(crate) fn start(
+        playground: &Shared,
+        restores: bool,
+        due: Callback<()>,
+    ) -> (Keeper, Option<Notice>) {
         let crashed = crash::watch(playground.borrow().black_box());
         let (saved, greeting) = match &crashed {
             Some(crash) => {
                 (Some(crash.run.clone()), "The run is back, up to the command before the fault.")
             }
             None => (
-                storage::read(RUN),
+                saved_run().filter(|_| restores),
                 "Your run is back, paused where you left it. Play goes on with it, and Start over begins a new one.",
             ),
         };
@@ -103,11 +107,9 @@ impl Keeper {
 
 /// Says whether all is well.
 fn save_now(playground: &Shared) -> bool {
-    let Some(playground) = playground
-        .try_borrow()
-        .ok()
-        .filter(|playground| !crash::has_happened() && !playground.is_loading())
-    else {
+    let Some(playground) = playground.try_borrow().ok().filter(|playground| {
+        !crash::has_happened() && !playground.is_loading() && !host::is_embedded()
+    }) else {
         return true;
     };
     let has_work = playground.has_work();
@@ -116,6 +118,10 @@ fn save_now(playground: &Shared) -> bool {
         forget_run();
     }
     !has_work || storage::write(RUN, &playground.save())
+}
+
+pub(crate) fn saved_run() -> Option<String> {
+    storage::read(RUN)
 }
 
 pub(crate) fn forget_run() {

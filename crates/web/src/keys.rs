@@ -56,10 +56,11 @@ fn action_for(event: &KeyboardEvent) -> Option<Action> {
         ("arrowright", _, false) => Action::Step,
         ("arrowleft", _, true) => Action::Seek(Destination::PreviousMarker),
         ("arrowright", _, true) => Action::Seek(Destination::NextMarker),
-        ("p", ..) => Action::TogglePresenting,
+        ("p", ..) if !crate::host::is_embedded() => Action::TogglePresenting,
         ("escape", ..) => Action::Close,
         ("/", ..) => {
-            let line = gloo::utils::document().query_selector("[aria-label=Command]").ok()??;
+            let line =
+                gloo::utils::document().query_selector(".terminal :is(input, textarea)").ok()??;
             line.unchecked_into::<HtmlElement>().focus().ok()?;
             event.prevent_default();
             return None;

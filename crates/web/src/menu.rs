@@ -1,5 +1,7 @@
 //! The More menu: the theme, things to save, runs that were set aside, and the keys.
 
+use std::rc::Rc;
+
 use wasm_bindgen::JsCast;
 use web_sys::HtmlElement;
 use yew::prelude::*;
@@ -8,6 +10,7 @@ use crate::app::{Action, Dispatch};
 use crate::export::Export;
 use crate::keys;
 use crate::preferences::Theme;
+use crate::share::earlier;
 use crate::widgets::{prose, toggle};
 
 pub(crate) const ID: &str = "menu";
@@ -16,6 +19,8 @@ pub(crate) const ID: &str = "menu";
 pub(crate) struct Props {
     pub(crate) theme: Theme,
     pub(crate) shelved: Vec<(String, bool)>,
+    /// Runs that a link or a file replaced.
+    pub(crate) earlier: Rc<[String]>,
     pub(crate) dispatch: Dispatch,
 }
 
@@ -25,7 +30,7 @@ pub(crate) fn Menu(props: &Props) -> Html {
 }
 
 #[inline(never)]
-fn view(Props { theme, shelved, dispatch }: &Props) -> Html {
+fn view(Props { theme, shelved, earlier, dispatch }: &Props) -> Html {
     let item = |label: &str, action: Action| {
         let onclick = dispatch.reform(move |_: MouseEvent| {
             let menu = gloo::utils::document().get_element_by_id(ID);
@@ -52,9 +57,10 @@ fn view(Props { theme, shelved, dispatch }: &Props) -> Html {
             { item("The drawing as SVG", Action::Export(Export::Svg)) }
             { item("The drawing as PNG", Action::Export(Export::Png)) }
             { item("The run as a script", Action::Export(Export::Script)) }
-            if !shelved.is_empty() {
+            if !shelved.is_empty() || !earlier.is_empty() {
                 <h2>{ "Restore" }</h2>
                 { runs.collect::<Html>() }
+                { earlier.iter().map(|run| item(&earlier::label(run), Action::OpenFile(Ok(run.clone())))).collect::<Html>() }
             }
             <h2>{ "Keys" }</h2>
             <dl class="pairs">{ keys.collect::<Html>() }</dl>

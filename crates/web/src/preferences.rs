@@ -1,6 +1,6 @@
 //! How the page looks. The styles read it from attributes of the root element.
 
-use crate::storage;
+use crate::{host, storage};
 
 const THEME: &str = "theme";
 
@@ -31,8 +31,8 @@ pub(crate) struct Preferences {
 
 impl Preferences {
     pub(crate) fn recall() -> Preferences {
-        let saved = storage::read(THEME);
-        let theme = Theme::ALL.into_iter().find(|theme| Some(theme.name()) == saved.as_deref());
+        let saved = storage::read(THEME).or_else(|| host::option("theme")).unwrap_or_default();
+        let theme = Theme::ALL.into_iter().find(|theme| theme.name().eq_ignore_ascii_case(&saved));
         let preferences =
             Preferences { theme: theme.unwrap_or(Theme::System), is_presenting: false };
         preferences.apply();

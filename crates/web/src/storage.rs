@@ -2,10 +2,14 @@
 
 use web_sys::Storage;
 
+use crate::host;
+
 /// The tab's own comes first, so that two tabs keep their own runs. The other outlives the tab.
 fn stores() -> impl Iterator<Item = Storage> {
     let window = gloo::utils::window();
-    [window.session_storage(), window.local_storage()].into_iter().flatten().flatten()
+    // An embed neither sees nor touches what the page and other embeds keep.
+    let stores = (!host::is_embedded()).then(|| [window.session_storage(), window.local_storage()]);
+    stores.into_iter().flatten().flatten().flatten()
 }
 
 fn key(name: &str) -> String {

@@ -2,7 +2,7 @@
 
 use yew::prelude::*;
 
-use crate::widgets::prose;
+use crate::widgets::{marked_up, sentence};
 
 pub(crate) const ABBREVIATIONS: [&str; 5] = ["LEO", "HW", "AR", "ISR", "OSR"];
 
@@ -24,19 +24,23 @@ pub(crate) fn term(term: &'static str) -> Html {
     html! { <abbr tabindex="0" data-meaning={meaning(term)}>{ term }</abbr> }
 }
 
-/// Like [`prose`], with the first use of each abbreviation as a term.
+/// Like `prose`, with the first use of each abbreviation as a term.
 pub(crate) fn explained(text: &str) -> Html {
+    sentence(text, with_terms)
+}
+
+fn with_terms(text: &str) -> Html {
     let (mut parts, mut unused) = (Vec::new(), ABBREVIATIONS.to_vec());
     let (mut done, mut at, mut is_literal) = (0, 0, false);
-    for piece in text.split_inclusive(|character: char| !character.is_alphanumeric()) {
-        let word = piece.trim_end_matches(|character: char| !character.is_alphanumeric());
+    for piece in text.split_inclusive(|character: char| !character.is_ascii_alphanumeric()) {
+        let word = piece.trim_end_matches(|character: char| !character.is_ascii_alphanumeric());
         if let Some(index) = unused.iter().position(|unused| *unused == word && !is_literal) {
-            parts.extend([prose(&text[done..at]), term(unused.remove(index))]);
+            parts.extend([marked_up(&text[done..at]), term(unused.remove(index))]);
             done = at + word.len();
         }
         is_literal ^= piece.ends_with(['`', '“', '”']);
         at += piece.len();
     }
-    parts.push(prose(&text[done..]));
+    parts.push(marked_up(&text[done..]));
     html! { <span>{ Html::from_iter(parts) }</span> }
 }

@@ -4,6 +4,7 @@ use tideline_playground::view::{Role, Status};
 use yew::prelude::*;
 
 use crate::app::{Action, Dispatch};
+use crate::host::{self, Language};
 pub(crate) use crate::terms::term;
 
 /// Strokes on a 16 × 16 grid.
@@ -23,6 +24,8 @@ pub(crate) mod icons {
     pub(crate) const COLUMNS: &str = "M1.5 3h5v10h-5zM9.5 3h5v10h-5z";
     pub(crate) const SCREEN: &str = "M1.5 2.5h13v8.5h-13zM8 11v3M5 14h6";
     pub(crate) const MENU: &str = "M2.5 4h11M2.5 8h11M2.5 12h11";
+    pub(crate) const SHARE: &str = "M8 10V1.8M5 4.5l3-3 3 3M5 7H3v7h10V7h-2";
+    pub(crate) const OUTWARD: &str = "M9 2.5h4.5V7M13.5 2.5l-6 6M11.5 10v3.5h-9v-9H6";
     pub(crate) const CROWN: &str = "M2.5 12.5h11l.8-7.5-3.6 2.8L8 3 5.3 7.8 1.7 5z";
     pub(crate) const SCISSORS: &str = "M6 4.2a2 2 0 1 1-4 0 2 2 0 0 1 4 0M6 11.8a2 2 0 1 1-4 0 2 2 0 0 1 4 0M5.6 5.4 14 12M5.6 10.6 14 4";
     pub(crate) const TIMER: &str =
@@ -49,7 +52,34 @@ fn span(class: &'static str, text: String) -> Html {
 }
 
 /// Tideline's own words, in which backticks mark code. A “quoted value” is left as it is.
-pub(crate) fn prose(mut rest: &str) -> Html {
+pub(crate) fn prose(text: &str) -> Html {
+    sentence(text, marked_up)
+}
+
+/// Translates the text as a whole, before `draw` takes it apart.
+pub(crate) fn sentence(text: &str, draw: fn(&str) -> Html) -> Html {
+    html! { <Sentence text={text.to_owned()} {draw} /> }
+}
+
+#[derive(Properties)]
+struct SentenceProps {
+    text: String,
+    draw: fn(&str) -> Html,
+}
+
+impl PartialEq for SentenceProps {
+    fn eq(&self, other: &SentenceProps) -> bool {
+        self.text == other.text && std::ptr::fn_addr_eq(self.draw, other.draw)
+    }
+}
+
+#[component]
+fn Sentence(SentenceProps { text, draw }: &SentenceProps) -> Html {
+    let is_translated = use_context::<Language>().is_some_and(|language| language.0 != "en");
+    draw(is_translated.then(|| host::translate(text)).flatten().as_ref().unwrap_or(text))
+}
+
+pub(crate) fn marked_up(mut rest: &str) -> Html {
     let mut parts = Vec::new();
     while let Some(start) = rest.find(['`', '“']) {
         let is_code = rest[start..].starts_with('`');

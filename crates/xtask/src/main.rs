@@ -1,6 +1,7 @@
 //! `cargo xtask`: builds, serves and checks Tideline on Linux or macOS, installing what is missing.
 
 mod checks;
+mod release;
 mod site;
 mod split;
 mod tools;
@@ -29,7 +30,7 @@ enum Task {
     },
     /// Run every check, or only those named
     Test { checks: Vec<Check> },
-    /// Write the static site to dist/
+    /// Write the static site to dist/, and pack it in packages/
     Dist,
     /// Compare Tideline with real Kafka
     #[command(disable_help_flag = true)]

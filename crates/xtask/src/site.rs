@@ -8,12 +8,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use flate2::Compression;
 use flate2::read::GzEncoder;
-use walkdir::WalkDir;
 use xshell::{Shell, cmd};
 
 use crate::split::{entered_functions, split};
-use crate::tools;
 use crate::workspace::{self, Workspace};
+use crate::{release, tools};
 
 const DOWNLOAD_BUDGET_KB: u64 = 500;
 const DEFERRED_SUFFIX: &str = ".deferred.wasm";
@@ -46,13 +45,19 @@ pub(crate) fn serve(workspace: &Workspace, port: u16) -> Result<()> {
 pub(crate) fn dist(workspace: &Workspace) -> Result<()> {
     tools::rust(workspace)?;
     tools::wasm_opt(workspace)?;
+    tools::node_packages(workspace)?;
     tools::trunk(workspace, "build")?.run()?;
     let dir = workspace.root.join("dist");
     let deferred_kb = gzipped_size(&split_and_shrink(workspace, &dir)?)?.div_ceil(1000);
     join_styles(&workspace.sh, &dir)?;
+    release::seal(&workspace.sh, &dir)?;
     let kb = download_kb(&dir, DOWNLOAD_BUDGET_KB)?;
     println!(
         "dist/ is {kb} KB gzipped up to the first drawn cluster, of a budget of {DOWNLOAD_BUDGET_KB} KB, and {deferred_kb} KB more right after it."
+    );
+    println!(
+        "The archive and the npm package are in {}.",
+        release::pack(workspace, &dir)?.display()
     );
     Ok(())
 }
@@ -95,16 +100,16 @@ fn gzipped_size(path: &Path) -> Result<u64> {
     Ok(io::copy(&mut GzEncoder::new(File::open(path)?, Compression::default()), &mut io::sink())?)
 }
 
-/// The size of every file under `dir` but the deferred module, each gzipped as a web server would.
+/// The size of the page and of every file that it names but the deferred module, each gzipped as a
+/// web server would. Lessons, the catalogue and the like are fetched when they are wanted.
 fn download_kb(dir: &Path, budget_kb: u64) -> Result<u64> {
+    let page = std::fs::read_to_string(dir.join("index.html"))?;
+    let is_first = |name: &&String| {
+        *name == "index.html" || (page.contains(*name) && !name.ends_with(DEFERRED_SUFFIX))
+    };
     let mut bytes = 0;
-    for entry in WalkDir::new(dir) {
-        let entry = entry?;
-        if entry.file_type().is_file()
-            && !entry.file_name().to_string_lossy().ends_with(DEFERRED_SUFFIX)
-        {
-            bytes += gzipped_size(entry.path())?;
-        }
+    for name in release::files(dir)?.iter().filter(is_first) {
+        bytes += gzipped_size(&dir.join(name))?;
     }
     let kb = bytes.div_ceil(1000);
     ensure!(kb <= budget_kb, "the site is {kb} KB gzipped, over its budget of {budget_kb} KB");
@@ -116,10 +121,13 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_budget_counts_nested_files_after_compression() -> Result<()> {
+    fn the_budget_counts_what_the_page_names_after_compression() -> Result<()> {
         let sh = xshell::Shell::new()?;
         let dir = sh.create_temp_dir()?;
-        sh.write_file(dir.path().join("nested/zeros"), vec![0; 1_500_000])?;
+        sh.write_file(dir.path().join("index.html"), "./nested/zeros ./a.deferred.wasm")?;
+        for name in ["nested/zeros", "a.deferred.wasm", "lesson.md"] {
+            sh.write_file(dir.path().join(name), vec![0; 1_500_000])?;
+        }
         assert_eq!(download_kb(dir.path(), 2)?, 2);
         let refusal = download_kb(dir.path(), 1).unwrap_err().to_string();
         assert_eq!(refusal, "the site is 2 KB gzipped, over its budget of 1 KB");

@@ -24,7 +24,7 @@ fn describe_failure(entry: &Entry) -> String {
 }
 
 /// Whether it is a `cluster` that will not be refused.
-fn starts_a_run(line: &Line) -> bool {
+pub(super) fn starts_a_run(line: &Line) -> bool {
     line.record.is_none()
         && matches!(line.parse(), Ok(Command::Cluster(_)))
         && Session::default().begin(line).is_ok()

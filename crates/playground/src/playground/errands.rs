@@ -3,6 +3,7 @@
 use tideline_base::Time;
 use tideline_shell::Stop;
 
+use super::sharing::Arrival;
 use super::watch::Focus;
 use super::{Mode, STEPS_BETWEEN_CLOCK_READS};
 use crate::flights::Flights;
@@ -22,7 +23,12 @@ pub(crate) enum Errand {
         set_up: usize,
         focus: String,
     },
+    /// The run that was replayed is someone else's.
+    Adopt(Arrival),
+    /// This partition comes into view.
+    Show(String),
     Say(String),
+    Fail(Stop),
 }
 
 impl Playground {
@@ -67,7 +73,13 @@ impl Playground {
                     self.history.excuse_waits();
                     self.watch.suggest_named(&focus);
                 }
+                Errand::Adopt(arrival) => {
+                    let rest = self.adopt(arrival);
+                    self.errands.extend(rest);
+                }
+                Errand::Show(partition) => self.watch.show_named(&partition, self.session.world()),
                 Errand::Say(text) => self.say(&text),
+                Errand::Fail(stop) => self.stop = Some(stop),
             }
             self.errands.pop_front();
         }

@@ -4,6 +4,7 @@ mod commands;
 mod errands;
 mod lessons;
 mod saving;
+mod sharing;
 mod travel;
 mod watch;
 

@@ -8,10 +8,12 @@ use tideline_script::{Line, lines};
 use tideline_shell::Session;
 
 use super::Errand;
+use super::commands::starts_a_run;
 use crate::{Destination, Playground};
 
 const HEADING: &str = "# Tideline run, format ";
 const FORMAT: &str = "1";
+const OPENED: &str = "The run is open, paused where it was saved.";
 
 fn write(lines: &[String], notes: &[(&str, String)]) -> String {
     let mut text = format!("{HEADING}{FORMAT}\n");
@@ -46,7 +48,7 @@ impl Playground {
 
     /// Whether a saved run is still coming back.
     pub fn is_loading(&self) -> bool {
-        self.errands.iter().any(|errand| matches!(errand, Errand::Resume { .. }))
+        self.errands.iter().any(|errand| matches!(errand, Errand::Resume { .. } | Errand::Adopt(_)))
     }
 
     /// The whole run, and the viewer's place in it.
@@ -80,6 +82,15 @@ impl Playground {
         self.errands.push_back(Errand::Seek(at.map_or(Destination::End, Destination::Millisecond)));
         self.errands.push_back(Errand::Say(greeting.into()));
         Ok(())
+    }
+
+    /// The same for a file, which is what [`Playground::save`] gave or any other script.
+    pub fn begin_file(&mut self, text: &str) {
+        let is_saved =
+            Session::read(text).is_ok_and(|lines| lines.first().is_some_and(starts_a_run));
+        if !is_saved || self.begin_load(text, OPENED).is_err() {
+            self.begin_script(text);
+        }
     }
 
     /// Each line is a script of its own, so a check that failed does not end the run.

@@ -74,6 +74,10 @@ impl Watch {
         }
     }
 
+    pub(super) fn show_named(&mut self, partition: &str, world: &World) {
+        self.return_to((TopicPartition::parse(partition), false), world);
+    }
+
     pub(super) fn suggest_named(&mut self, partition: &str) {
         TopicPartition::parse(partition).inspect(|partition| self.suggest(partition));
     }

@@ -8,7 +8,7 @@ use tideline_playground::why::{Question, Target};
 use tideline_playground::{Destination, Speed};
 use yew::Context;
 
-use super::{App, Message};
+use super::{App, Message, embedded};
 use crate::export::{self, Export};
 use crate::forms::Tab;
 use crate::inspector::ACT;
@@ -45,12 +45,22 @@ pub(crate) enum Action {
     SetTheme(Theme),
     TogglePresenting,
     Export(Export),
+    Share,
+    /// A script, or why the file is none.
+    OpenFile(Result<String, &'static str>),
+    FollowFragment,
+    OpenInTab,
+    Teach(tideline_link::Route),
     Dismiss,
 }
 
 impl App {
     #[inline(never)]
     pub(super) fn act(&mut self, action: Action, context: &Context<App>) {
+        if embedded::is_forbidden(&action) {
+            return self.notice =
+                Some("This example is read-only. Open it in Tideline to change it.".into());
+        }
         crash::note_recovery();
         self.inspector.wake();
         if self.contrast.is_some()
@@ -109,6 +119,18 @@ impl App {
                     .link()
                     .callback(|()| Message::Notify("The browser would not make that file.".into()));
                 export::save(what, &self.playground.borrow(), failed);
+            }
+            Action::Share => {
+                self.pause();
+                self.make_offer();
+            }
+            Action::OpenFile(Ok(text)) => self.open_file(text, context),
+            Action::OpenFile(Err(refusal)) => self.notice = Some(refusal.into()),
+            Action::FollowFragment => self.follow_fragment(context),
+            Action::OpenInTab => self.open_in_tab(),
+            Action::Open(_) | Action::PlayLeaderFailure => {
+                self.leave_link();
+                return Some(action);
             }
             Action::Dismiss => self.notice = None,
             _ => return Some(action),

@@ -4,7 +4,7 @@ use gloo::timers::callback::Timeout;
 use tideline_playground::Stop;
 use yew::Context;
 
-use super::{App, Message, budget};
+use super::{App, Message, budget, routing};
 use crate::api::Job;
 use crate::deferred;
 use crate::keeper::Keeper;
@@ -54,14 +54,27 @@ impl App {
         None
     }
 
+    /// Whether what the URL asks for is not there yet.
+    pub(super) fn is_arriving(&self) -> bool {
+        let is_pending = match self.keeper {
+            Some(_) => self.routing.opening > 0 || self.playground.borrow().is_rushing(),
+            None => self.work.failure().is_none(),
+        };
+        !self.has_api && is_pending && routing::has_a_route()
+    }
+
     /// After a failure, the next action tries again.
     pub(super) fn release_held(&mut self, has_loaded: bool, context: &Context<App>) {
         (self.work.is_downloading, self.work.has_download_failed) = (false, !has_loaded);
         if has_loaded {
-            let (keeper, notice) =
-                Keeper::start(&self.playground, context.link().callback(|()| Message::Save));
+            let (keeper, notice) = Keeper::start(
+                &self.playground,
+                !routing::leads_to_a_run(),
+                context.link().callback(|()| Message::Save),
+            );
             (self.keeper, self.notice) = (Some(keeper), notice);
             self.rush(context);
+            self.begin_routing(context);
         }
         for message in std::mem::take(&mut self.work.held) {
             match message {

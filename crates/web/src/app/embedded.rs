@@ -1,0 +1,78 @@
+//! What the page does only as an embed.
+
+use serde::Serialize;
+use tideline_playground::view::Caption;
+use yew::prelude::*;
+
+use super::{Action, App, Dispatch};
+use crate::widgets::{button, icon, icons};
+use crate::{host, share};
+
+/// What the embedding page has been told.
+#[derive(Default)]
+pub(super) struct Reported {
+    commands: Option<usize>,
+    caption: Option<Caption>,
+    is_playing: bool,
+}
+
+#[derive(Serialize)]
+struct Command<'a> {
+    line: &'a str,
+    ok: bool,
+    output: &'a str,
+    hints: &'a [String],
+}
+
+/// Whether read-only forbids it. The embedding page's own commands are no actions.
+pub(super) fn is_forbidden(action: &Action) -> bool {
+    use Action::*;
+    matches!(action, Run(_) | Open(_) | OpenFile(_) | PlayLeaderFailure | Undo | Redo | Restore(_))
+        && host::option("readonly").is_some()
+}
+
+#[inline(never)]
+pub(super) fn tools(dispatch: &Dispatch) -> Html {
+    html! {
+        <div class="embed-tools">
+            { button("small bare", icon(icons::UNDO), "Start over", Action::FollowFragment, dispatch) }
+            { button("small bare", icon(icons::OUTWARD), "Open in Tideline", Action::OpenInTab, dispatch) }
+        </div>
+    }
+}
+
+impl App {
+    pub(super) fn open_in_tab(&mut self) {
+        match share::fragment(&share::link(
+            &self.playground.borrow(),
+            &self.inspector.place().borrow(),
+        )) {
+            Ok(fragment) => _ = gloo::utils::window().open_with_url(&host::url(&fragment)),
+            Err(refusal) => self.notice = Some(refusal.as_str().into()),
+        }
+    }
+    #[inline(never)]
+    pub(super) fn report_changes(&mut self) {
+        let (playground, reported) = (self.playground.borrow(), &mut self.reported);
+        let session = playground.session();
+        let ended = session.entries().len() - usize::from(session.running().is_some());
+        let is_opening = self.routing.opening > 0;
+        let first = reported.commands.replace(ended).filter(|_| !is_opening).unwrap_or(ended);
+        let commands = session.entries().get(first..ended).unwrap_or_default();
+        for entry in commands.iter().filter(|entry| !entry.is_implied) {
+            let (line, output, hints) = (&entry.line, &entry.output, &entry.hints);
+            host::report("command", &Command { line, ok: entry.ok, output, hints });
+        }
+        if playground.is_rushing() {
+            return;
+        }
+        if reported.caption != self.view.caption {
+            reported.caption.clone_from(&self.view.caption);
+            reported.caption.iter().for_each(|caption| host::report("narration", &caption.text));
+        }
+        let is_playing = self.view.transport.is_playing;
+        if std::mem::replace(&mut reported.is_playing, is_playing) != is_playing {
+            host::report(if is_playing { "play" } else { "pause" }, &playground.moment().time_ms());
+        }
+    }
+}

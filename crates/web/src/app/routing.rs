@@ -1,0 +1,208 @@
+//! What comes from outside: the URL's fragment and files, each opened in its turn.
+
+use std::rc::Rc;
+
+use gloo::utils::{document, window};
+use tideline_link::{Kind, Link, Route};
+use tideline_playground::{Destination, Playground};
+use wasm_bindgen::{JsCast, JsValue};
+use web_sys::HtmlElement;
+use yew::prelude::*;
+
+use super::{Action, App, Message};
+use crate::api::Job;
+use crate::share::{self, Offer, earlier};
+use crate::widgets::{button, text};
+use crate::{host, keeper};
+
+const KEPT: &str = "Your own run is kept under More ▸ Restore.";
+
+#[derive(Default)]
+pub(super) struct Routing {
+    /// How many runs are being opened, or wait to be.
+    pub(super) opening: usize,
+    /// The URL is a link to the run on screen.
+    is_linked: bool,
+    pub(super) offer: Option<Offer>,
+    /// Absent until the second module has loaded.
+    pub(super) earlier: Option<Rc<[String]>>,
+}
+
+/// Something that was opened, and what went wrong with it.
+pub(crate) struct Opened {
+    route: Option<Route>,
+    problem: Option<String>,
+}
+
+/// Whether the page may be about to show something other than the opening scene.
+pub(super) fn has_a_route() -> bool {
+    !fragment().is_empty() || host::is_embedded()
+}
+
+fn fragment() -> String {
+    window().location().hash().unwrap_or_default()
+}
+
+fn is_a_run(route: &Route) -> bool {
+    matches!(route, Route::Script(_) | Route::Link(Link { kind: Kind::Run, .. }))
+}
+
+/// Whether the fragment takes the place of the saved run.
+#[inline(never)]
+pub(super) fn leads_to_a_run() -> bool {
+    Route::parse(&fragment()).is_ok_and(|route| route.is_some_and(|route| is_a_run(&route)))
+}
+
+impl App {
+    /// Once the second module has loaded. After a crash, the run that was restored comes first.
+    #[inline(never)]
+    pub(super) fn begin_routing(&mut self, context: &Context<App>) {
+        self.routing.earlier = Some(earlier::runs().into());
+        if self.notice.as_ref().is_none_or(|notice| notice.report.is_none()) && has_a_route() {
+            self.follow_fragment(context);
+        }
+    }
+
+    #[inline(never)]
+    pub(super) fn follow_fragment(&mut self, context: &Context<App>) {
+        let route = Route::parse(&fragment()).unwrap_or_else(|error| {
+            self.notice = Some(error.to_string().as_str().into());
+            None
+        });
+        match route.clone() {
+            Some(Route::Script(script)) => {
+                self.open(route, context, move |playground| playground.begin_script(&script))
+            }
+            Some(Route::Link(link)) if link.kind == Kind::Run => {
+                self.open(route, context, move |playground| playground.begin_link(&link))
+            }
+            // Not before the saved run is back.
+            _ if self.playground.borrow().is_rushing() => {
+                self.in_turn(route, context, |playground| playground.begin_rush(""))
+            }
+            _ => {
+                self.routing.opening += 1;
+                self.arrive(Opened { route, problem: None }, context)
+            }
+        }
+    }
+
+    #[inline(never)]
+    pub(super) fn open_file(&mut self, text: String, context: &Context<App>) {
+        for id in [share::ID, crate::menu::ID] {
+            let popover = document().get_element_by_id(id);
+            popover.inspect(|popover| _ = popover.unchecked_ref::<HtmlElement>().hide_popover());
+        }
+        self.leave_link();
+        self.open(None, context, move |playground| playground.begin_file(&text));
+    }
+
+    fn open(
+        &mut self,
+        route: Option<Route>,
+        context: &Context<App>,
+        begin: impl Fn(&mut Playground) + 'static,
+    ) {
+        let own = Some(self.playground.borrow()).filter(|playground| playground.has_work());
+        let own = own.map(|playground| playground.save()).or_else(keeper::saved_run);
+        let is_kept = own.filter(|_| !host::is_embedded()).map(earlier::keep).is_some();
+        self.routing.earlier = Some(earlier::runs().into());
+        self.notice = (is_kept && route.is_some()).then(|| KEPT.into());
+        self.in_turn(route, context, begin);
+    }
+
+    fn in_turn(
+        &mut self,
+        route: Option<Route>,
+        context: &Context<App>,
+        begin: impl Fn(&mut Playground) + 'static,
+    ) {
+        let (job, problem) = Job::of(Box::new(begin));
+        self.routing.opening += 1;
+        context.link().send_future(async move {
+            Message::Opened(Box::new(Opened { route, problem: problem.await }))
+        });
+        self.take_job(job, context);
+    }
+
+    #[inline(never)]
+    pub(super) fn arrive(&mut self, Opened { route, problem }: Opened, context: &Context<App>) {
+        self.routing.opening -= 1;
+        self.routing.is_linked = route.as_ref().is_some_and(is_a_run);
+        if let Some(problem) = &problem {
+            host::report("problem", problem);
+            self.notice = Some(problem.as_str().into());
+        }
+        if let Some(Route::Link(link)) = &route {
+            link.viewed("panel").inspect(|panel| self.inspector.show_named(panel));
+            link.viewed("broker").inspect(|broker| self.inspector.choose_broker((*broker).into()));
+        }
+        match route {
+            Some(route) if !is_a_run(&route) => self.act(Action::Teach(route), context),
+            _ if host::is_embedded() => self.take_embed_options(problem.is_none(), context),
+            _ => {}
+        }
+    }
+
+    fn take_embed_options(&mut self, may_play: bool, context: &Context<App>) {
+        self.inspector.show_first_chosen();
+        let autoplay = may_play && host::option("autoplay").is_some();
+        let partition = host::option("partition");
+        let mut playground = self.playground.borrow_mut();
+        if autoplay {
+            playground.begin_seek(Destination::Start);
+            playground.rush(&|| false);
+        }
+        playground.set_playing(autoplay);
+        partition.inspect(|partition| playground.focus_on(partition));
+        drop(playground);
+        self.rush(context);
+    }
+
+    #[inline(never)]
+    pub(super) fn keep_outside_in_step(&mut self) {
+        if host::is_embedded() {
+            self.report_changes();
+        } else if self.routing.is_linked
+            && self.routing.opening == 0
+            && self.playground.borrow().has_work()
+        {
+            self.leave_link();
+        }
+    }
+
+    /// Once the run is no longer the link's, a reload must bring back the run.
+    pub(super) fn leave_link(&mut self) {
+        if std::mem::take(&mut self.routing.is_linked) && !host::is_embedded() {
+            let here = window().location().href().unwrap_or_default();
+            let url = here.split('#').next();
+            _ = window().history().map(|it| it.replace_state_with_url(&JsValue::NULL, "", url));
+        }
+    }
+
+    #[inline(never)]
+    pub(super) fn make_offer(&mut self) {
+        let playground = self.playground.borrow();
+        let link = share::link(&playground, &self.inspector.place().borrow());
+        let has_failure = playground.session().entries().iter().any(|entry| !entry.ok);
+        self.routing.offer = Some(Offer {
+            fragment: share::fragment(&link),
+            partition: link.viewed("focus").map(str::to_owned),
+            script: (link.moment.is_none() && !has_failure).then_some(link.text),
+        });
+    }
+
+    #[inline(never)]
+    pub(super) fn progress(&self) -> Html {
+        let percent = self.playground.borrow().opening_percent().map(|done| done.to_string());
+        let cancel = Action::SetPlaying(false);
+        html! {
+            <section class="notice progress" aria-label="Progress">
+                <p>{ "Replaying the run…" }</p>
+                <progress aria-label="Replayed" max="100" value={percent} />
+                { text("clock", &self.view.transport.clock) }
+                { button("small", "Cancel".into(), "Cancel", cancel, &self.dispatch) }
+            </section>
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! What `www/src/page/` does for the page: languages, the clipboard, and being an embed.
+
+use gloo::utils::{document_element, window};
+use js_sys::{Function, Reflect};
+use serde::Serialize;
+use serde_wasm_bindgen::Serializer;
+use wasm_bindgen::{JsCast, JsValue};
+
+/// An event of the window: the language has changed, or the embed is on screen again.
+pub(crate) const CHANGED: &str = "tideline-host";
+
+/// A context, so that what depends on the language is redrawn.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Language(pub(crate) &'static str);
+
+/// Gives nothing in a build that had no Node to compile the scripts.
+fn call(name: &str, first: &JsValue, second: &JsValue) -> Option<JsValue> {
+    let host = Reflect::get(&window(), &"tidelineHost".into()).ok().filter(JsValue::is_object)?;
+    let function: Function = Reflect::get(&host, &name.into()).ok()?.dyn_into().ok()?;
+    function.call2(&host, first, second).ok()
+}
+
+fn call_with_text(name: &str, text: &str) -> Option<JsValue> {
+    call(name, &text.into(), &JsValue::UNDEFINED)
+}
+
+/// `en` or `zh`.
+pub(crate) fn language() -> &'static str {
+    let tag = document_element().get_attribute("lang").unwrap_or_default();
+    if tag.starts_with("zh") { "zh" } else { "en" }
+}
+
+pub(crate) fn choose_language(language: &str) {
+    call_with_text("chooseLanguage", language);
+}
+
+pub(crate) fn translate(english: &str) -> Option<String> {
+    call_with_text("translate", english)?.as_string()
+}
+
+pub(crate) fn copy(text: &str) {
+    call_with_text("copy", text);
+}
+
+/// Tells the embedding page, if there is one.
+pub(crate) fn report(event: &str, detail: &impl Serialize) {
+    if let Ok(detail) = detail.serialize(&Serializer::json_compatible()) {
+        call("report", &event.into(), &detail);
+    }
+}
+
+/// An embed's option.
+pub(crate) fn option(name: &str) -> Option<String> {
+    document_element().get_attribute(&format!("data-{name}"))
+}
+
+pub(crate) fn is_embedded() -> bool {
+    option("embed").is_some()
+}
+
+/// Whether the page has this panel. An embed has only those that its author named.
+pub(crate) fn shows(panel: &str) -> bool {
+    let name = panel.to_ascii_lowercase().replace(' ', "-");
+    option("panels").is_none_or(|panels| panels.split(' ').any(|each| each == name))
+}
+
+/// The whole page's URL with this fragment.
+pub(crate) fn url(fragment: &str) -> String {
+    format!("{}#{fragment}", page_url())
+}
+
+pub(crate) fn page_url() -> String {
+    let here = window().location().href().unwrap_or_default();
+    here.split(['?', '#']).next().unwrap_or_default().to_owned()
+}

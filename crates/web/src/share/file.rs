@@ -1,0 +1,59 @@
+//! Opening a `.tide` file.
+
+use js_sys::{Reflect, Uint8Array};
+use wasm_bindgen::{JsCast, JsValue};
+use wasm_bindgen_futures::{JsFuture, spawn_local};
+use web_sys::{Blob, HtmlElement, HtmlInputElement};
+use yew::prelude::*;
+
+use crate::app::{Action, Dispatch};
+
+/// `www/src/page/drop.ts` hands it a dropped file.
+const INPUT: &str = "script-file";
+/// Past the limit for a script in any encoding.
+const MOST_BYTES: f64 = 4_000_000.0;
+
+#[inline(never)]
+pub(crate) fn input(dispatch: &Dispatch) -> Html {
+    let dispatch = dispatch.clone();
+    let onchange = move |event: Event| open_chosen(event.target_unchecked_into(), dispatch.clone());
+    html! { <input type="file" id={INPUT} accept=".tide,.txt,.sh" hidden=true {onchange} /> }
+}
+
+pub(super) fn open_button() -> Html {
+    let onclick = |_| {
+        let input = gloo::utils::document().get_element_by_id(INPUT);
+        input.inspect(|input| input.unchecked_ref::<HtmlElement>().click());
+    };
+    html! { <button type="button" {onclick}>{ "Open a file" }</button> }
+}
+
+fn open_chosen(input: HtmlInputElement, dispatch: Dispatch) {
+    let file = Reflect::get(&input, &"files".into()).and_then(|files| Reflect::get_u32(&files, 0));
+    let Ok(file) = file.and_then(JsValue::dyn_into::<Blob>) else { return };
+    // The same file may be chosen again.
+    input.set_value("");
+    spawn_local(async move {
+        let text = match file.size() > MOST_BYTES {
+            true => Err("This file is too large: the limit for a script is 1 MiB."),
+            false => match JsFuture::from(file.array_buffer()).await {
+                Ok(bytes) => decode(Uint8Array::new(&bytes).to_vec())
+                    .ok_or("This file is not a script: it is not text in UTF-8 or UTF-16."),
+                Err(_) => Err("The browser could not read this file."),
+            },
+        };
+        dispatch.emit(Action::OpenFile(text));
+    });
+}
+
+fn decode(bytes: Vec<u8>) -> Option<String> {
+    let utf16 = |unit: fn([u8; 2]) -> u16| {
+        String::from_utf16(&bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>()).ok()
+    };
+    let text = match bytes[..] {
+        [0xff, 0xfe, ..] => utf16(u16::from_le_bytes),
+        [0xfe, 0xff, ..] => utf16(u16::from_be_bytes),
+        _ => String::from_utf8(bytes).ok(),
+    };
+    Some(text?.trim_start_matches('\u{feff}').to_owned())
+}

@@ -1,0 +1,44 @@
+// @ts-check
+// Adds the scripts of src/ and the Chinese catalogue to the site that Trunk has built.
+import { createHash } from "node:crypto";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { argv } from "node:process";
+import { buildSync } from "esbuild";
+
+const site = argv[2];
+const here = import.meta.dirname;
+
+/**
+ * @param {string} entry
+ * @param {Record<string, string>} define
+ */
+function compile(entry, define = {}) {
+  const entryPoints = [join(here, "src", entry)];
+  const options = { entryPoints, define, bundle: true, minify: true, target: "es2022" };
+  return buildSync({ ...options, format: "iife", write: false }).outputFiles[0].text;
+}
+
+/**
+ * Under a name that changes with the text, so that no cache can mix two releases.
+ * @param {string} stem
+ * @param {string} extension
+ * @param {string} text
+ */
+function writeHashed(stem, extension, text) {
+  const name = `${stem}-${createHash("sha256").update(text).digest("hex").slice(0, 16)}.${extension}`;
+  writeFileSync(join(site, name), text);
+  return name;
+}
+
+const folder = join(here, "languages/zh");
+const entries = readdirSync(folder)
+  .flatMap((name) => Object.entries(JSON.parse(readFileSync(join(folder, name), "utf8"))))
+  .filter(([, chinese]) => chinese !== null);
+const catalogue = writeHashed("zh", "json", JSON.stringify(Object.fromEntries(entries)));
+const page = compile("page/index.ts", { CHINESE_CATALOGUE: JSON.stringify(catalogue) });
+const tag = `<script src="./${writeHashed("page", "js", page)}"></script>`;
+const index = join(site, "index.html");
+writeFileSync(index, readFileSync(index, "utf8").replace("</title>", `</title>${tag}`));
+writeFileSync(join(site, "embed.js"), compile("embed.ts"));
+writeFileSync(join(site, "worker.js"), compile("worker/index.ts"));

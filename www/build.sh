@@ -1,0 +1,9 @@
+#!/bin/sh
+# Trunk runs this after each build, from the top of the checkout.
+set -eu
+if ! command -v npm >/dev/null; then
+  echo "warning: without Node, this build has no embeds, no Chinese and no Copy buttons" >&2
+  exit
+fi
+[ -d www/node_modules/esbuild ] || npm --prefix www ci
+exec node www/build.js "$TRUNK_STAGING_DIR"

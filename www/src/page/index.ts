@@ -1,0 +1,44 @@
+// Runs before the page is first drawn. `crates/web/src/host.rs` calls `window.tidelineHost`.
+import { acceptDrops } from "./drop";
+import { becomeEmbed, report } from "./frame";
+import { chooseLanguage, recallLanguage, translate } from "./language";
+
+const query = new URLSearchParams(location.search);
+const isEmbed = query.has("embed");
+
+/** The clipboard's own API needs HTTPS, which a classroom's server may lack. */
+function copy(text: string) {
+  const selectAndCopy = () => {
+    const put = (event: ClipboardEvent) => {
+      event.clipboardData?.setData("text/plain", text);
+      event.preventDefault();
+    };
+    document.addEventListener("copy", put);
+    document.execCommand("copy");
+    document.removeEventListener("copy", put);
+  };
+  if (navigator.clipboard) navigator.clipboard.writeText(text).catch(selectAndCopy);
+  else selectAndCopy();
+}
+
+/** Only `cargo xtask dist` marks a release, so a development server is never cached. */
+async function keepOffline() {
+  const release = document.querySelector("meta[name=tideline-release]");
+  // Where it is refused, the page still works online.
+  if (release) await navigator.serviceWorker?.register("worker.js").catch(() => {});
+}
+
+const host = {
+  chooseLanguage,
+  translate,
+  copy,
+  report(event: Parameters<typeof report>[0], detail: unknown) {
+    if (isEmbed) report(event, detail);
+    else if (event === "ready") void keepOffline();
+  },
+};
+Object.assign(window, { tidelineHost: host });
+
+if (isEmbed) becomeEmbed(query);
+else acceptDrops();
+recallLanguage(query.get("lang"), !isEmbed);

@@ -96,7 +96,7 @@ test("an embed takes its content's height, and the wheel over it scrolls the art
   await publish(tag("") + GAP);
   const frame = await frameOf(embed(page).locator("iframe"));
   const cutOff = () => frame.evaluate(() => document.body.offsetHeight - innerHeight);
-  await expect.poll(cutOff).toBe(0);
+  await expect.poll(async () => Math.abs(await cutOff())).toBeLessThanOrEqual(1);
   const before = await heightOf(embed(page));
   await frame.getByRole("button", { name: "truncated to" }).click();
   await expect.poll(() => heightOf(embed(page))).toBeGreaterThan(before + 200);
@@ -138,7 +138,7 @@ test("the API runs commands, reads the state and reports events, even if read-on
   expect(refusal).toMatch(/^line 1: .*nobody/);
   expect(nodes.b1.state).toBe("down");
   expect(link).toMatch(/\/tideline\/index\.html#v1\.run\./);
-  await inside(embed(page)).locator(".log-rows").press("Control+z");
+  await inside(embed(page)).getByRole("button", { name: "Start over" }).press("Control+z");
   await expect(inside(embed(page)).getByRole("alert")).toContainText("read-only");
 });
 

@@ -6,8 +6,9 @@ const ATTRIBUTES = ["aria-label", "aria-valuetext", "title", "placeholder", "dat
 /** Where users' values, commands and what Kafka prints are shown. */
 const VERBATIM = [
   "[translate=no], script, style, pre, code, textarea, .code, .packet",
-  ".cell:not(.gone) .value, .recent, .topic, .row-name b, :not(.you) > .node-name",
-  "select[name=Topic], .terminal .line, .terminal .output",
+  ":not(.gone) > .value, .topic, .row-name b, :not(.you) > .node-name",
+  "select[name=Topic], .zk-name, .zk-preview, .server-lines li:not(.muted), .terminal :is(.line, .output)",
+  ".files-text:not(.muted), .files-offset + .files-name, .files-fields td:last-child > span",
 ].join();
 
 /** For each text node and attribute that was changed: what it said, and what it says now. */

@@ -54,7 +54,7 @@ function template(english: Format, chinese: Format): Template {
 function spaced(parts: string[]) {
   return parts.reduce((text, part) => {
     const seam = text.slice(-1) + part.charAt(0);
-    return text + (/[一-鿿][\w`]|[\w`%][一-鿿]/.test(seam) ? " " : "") + part;
+    return text + (/[一-鿿][\w`/-]|[\w`%][一-鿿]/.test(seam) ? " " : "") + part;
   }, "");
 }
 
@@ -79,7 +79,7 @@ export function translator(catalogue: Record<string, string>) {
     const value = values[place];
     const isWord = /^\S*$/.test(value);
     if (mode === "plural") return /^s?$/.test(value) ? { text: "", left: 0 } : undefined;
-    if (mode === "number") return /^-?[\d.,–]+$/.test(value) ? { text: value, left: 0 } : undefined;
+    if (mode === "number") return /^-?[\d.,:–]+$/.test(value) ? { text: value, left: 0 } : undefined;
     if (/[`“]$/.test(english.literals[place])) return { text: value, left: 0 };
     if (mode === "name" || (NAMES.test(name) && isWord)) {
       return { text: value, left: isWord ? 0 : letters(value) };
@@ -136,7 +136,7 @@ export function translator(catalogue: Record<string, string>) {
     best = { text, left: letters(text) };
     remembered.set(text, best);
     for (const reading of /[a-z]{2}/.test(text) ? readings(text) : []) {
-      if (reading && reading.left < best.left) best = reading;
+      if (reading && reading.left < best.left && CHINESE.test(reading.text)) best = reading;
     }
     remembered.set(text, best);
     return best;

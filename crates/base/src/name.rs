@@ -67,7 +67,7 @@ pub fn did_you_mean<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -
     known
         .into_iter()
         .filter(|word| word.len().abs_diff(typed.len()) <= tolerance)
-        .map(|word| (strsim::osa_distance(&typed, word), word))
+        .map(|word| (strsim::osa_distance(&typed, &word.to_ascii_lowercase()), word))
         .filter(|(distance, _)| *distance <= tolerance)
         .min_by_key(|(distance, _)| *distance)
         .map_or(String::new(), |(_, word)| format!(" Did you mean `{word}`?"))

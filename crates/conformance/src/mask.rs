@@ -34,6 +34,18 @@ pub(crate) static VARIES: LazyLock<Vec<Mask>> = LazyLock::new(|| {
             hide,
         ),
         mask(
+            "Timestamps and dates that the console tools print",
+            "The same.",
+            r"^(> \[|> CreateTime:)[0-9][-0-9 :,]*[0-9]",
+            hide,
+        ),
+        mask(
+            "The name of a console consumer's own group",
+            "It is random.",
+            r"(console-consumer-)[0-9]+\b",
+            hide,
+        ),
+        mask(
             "Cluster and topic ids",
             "They are random.",
             r#"("id":"|topic_id":"|topic_id: |cluster\.id=|TopicId: |\. Expected |, but read )[A-Za-z0-9_-]{22}"#,
@@ -175,7 +187,7 @@ pub(crate) static KNOWN_DIFFERENCES: LazyLock<Vec<Mask>> = LazyLock::new(|| {
         ),
         mask(
             "A tool's stack traces",
-            "Tideline prints the error alone. A tool's log lines, and the table of options after a usage error, are not recorded.",
+            "Tideline prints the error alone. The table of options after a usage error is not recorded, nor are log lines other than a console tool's errors.",
             r"^(> .*\n)(?:(> (?:[a-z]+\.)+[A-Za-z$]+: (.*)\n)|> \tat .*\n)(?:> (?:\tat |\t\.\.\. |\tSuppressed: |Caused by: ).*\n)*(?:> \n)?",
             remove_stack_trace,
         ),
@@ -187,7 +199,7 @@ pub(crate) static KNOWN_DIFFERENCES: LazyLock<Vec<Mask>> = LazyLock::new(|| {
         ),
         mask(
             "The layout of the tables of `kafka-consumer-groups.sh`",
-            "3.9.1 runs some rows together, doubles a colon, leaves out blank lines and prints headings without rows; later versions and Tideline do not. Kafka lists groups and partitions in hash order.",
+            "3.9.1 runs some rows together and ends some tables without a line break; later versions and Tideline do not. Kafka lists groups and partitions in hash order.",
             r"^(ran `kafka-consumer-groups.*\n)((?:>.*\n)+)",
             tool_output::tidy_tables,
         ),

@@ -29,21 +29,13 @@ pub(crate) fn start_with_lowest_broker(found: &Captures, _: &str) -> String {
     format!("{}{plan}", &found[1])
 }
 
-/// One row a line, sorted below its heading, with no blank line and no heading that has no row.
+/// One row a line, sorted below its heading, with no blank line.
 pub(crate) fn tidy_tables(found: &Captures, _: &str) -> String {
-    let text = found[2].replace("Error: :", "Error: ");
-    let lines = text.lines().map(|line| &line[2..]).filter(|line| !line.is_empty());
-    let is_heading = |line: &str| ["GROUP ", "TOPIC "].iter().any(|word| line.starts_with(word));
+    let lines = found[2].lines().map(|line| &line[2..]).filter(|line| !line.is_empty());
     let is_row = |line: &&str| line.starts_with(|first: char| !first.is_ascii_uppercase());
     let mut lines: Vec<&str> = lines.flat_map(split_rows).collect();
     lines.chunk_by_mut(|one, next| is_row(one) && is_row(next)).for_each(<[_]>::sort_unstable);
-    let mut tidy = found[1].to_owned();
-    for (at, line) in lines.iter().enumerate() {
-        if !is_heading(line) || lines.get(at + 1).is_some_and(is_row) {
-            tidy += &format!("> {line}\n");
-        }
-    }
-    tidy
+    lines.iter().fold(found[1].to_owned(), |tidy, line| format!("{tidy}> {line}\n"))
 }
 
 /// The tables of `--reset-offsets` and `--delete-offsets` have rows as wide as their headings.

@@ -127,3 +127,24 @@ fn partitions_are_in_numerical_order_and_a_long_list_is_cut_short() {
     assert_eq!(listed(0).partitions[2].link.label, "t-2");
     assert!(matches!(body(&session, &at("/tmp/kafka-logs/t-30")), Body::Missing));
 }
+
+#[test]
+fn deleted_records_are_out_of_range_though_their_bytes_remain() {
+    let session = run(
+        "3.9",
+        r#"topic t --assignment 1
+        produce t m0 m1 m2
+        echo '{"partitions":[{"topic":"t","partition":0,"offset":2}]}' > offsets.json
+        kafka-delete-records.sh --bootstrap-server b0:9092 --offset-json-file offsets.json"#,
+    );
+    let steps = walk(&session, Query::Offset("1".into())).unwrap();
+    assert!(steps[0].text.starts_with("This log starts at 2"), "{steps:?}");
+    assert_eq!(
+        page(&session, &at(LOG).place)
+            .entries
+            .iter()
+            .filter(|it| format!("{it:?}").contains("m0"))
+            .count(),
+        1
+    );
+}

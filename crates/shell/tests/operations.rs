@@ -144,6 +144,30 @@ fn operations_finish_whichever_brokers_crash_meanwhile() {
 }
 
 #[test]
+fn replicas_agree_on_the_log_start_whichever_brokers_crash_meanwhile() {
+    for seed in seeds().filter(|seed| seed % 2 == 1) {
+        let mut run = Run::new(seed);
+        for _ in 0..5 {
+            let (partition, offset) = (run.dice.below(2), run.dice.below(30) as i64 - 1);
+            run.line(format!(
+                r#"echo '{{"partitions":[{{"topic":"t","partition":{partition},"offset":{offset}}}]}}' > f"#
+            ));
+            run.line(
+                "kafka-delete-records.sh --bootstrap-server b0:9092,b1:9092 --offset-json-file f",
+            );
+            run.bounce();
+        }
+        run.line("stop p\nwait 90s\nexpect diverged = 0 and lost = 0");
+        let state = run.session.state();
+        for partition in ["t-0", "t-1"] {
+            let replicas = state["partitions"][partition]["replicas"].as_object().unwrap();
+            let first = replicas.values().next().unwrap();
+            assert!(replicas.values().all(|replica| replica == first), "{replicas:?}");
+        }
+    }
+}
+
+#[test]
 fn time_goes_on_whatever_is_done_to_the_znodes() {
     let data = [
         "junk",

@@ -32,6 +32,9 @@ impl Consumer {
         }
         while !self.work.awaits_commit {
             if self.records_left() == 0 {
+                if self.config.application.abandons_last_poll {
+                    self.work.in_hand.clear();
+                }
                 return self.close(fx);
             }
             if self.work.in_hand.is_empty() {

@@ -53,6 +53,8 @@ pub struct Application {
     pub commits_after_processing: bool,
     /// After this many it closes the consumer.
     pub(crate) most_records: Option<u64>,
+    /// It does not step back over the rest of its last poll first, so that gets committed too.
+    pub(crate) abandons_last_poll: bool,
 }
 
 impl ConsumerConfig {

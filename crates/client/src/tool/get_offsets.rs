@@ -175,7 +175,7 @@ fn by_segment(run: &mut Run, options: &Options) -> Step {
             );
         }
     };
-    let max_offsets = options.number("offsets")?.unwrap_or(1);
+    let max_offsets = options.number::<u32>("offsets")?.unwrap_or(1) as usize;
     run.dial(servers, false)?;
     run.servers.patience = Millis(options.number("max-wait-ms")?.unwrap_or(1000).max(1));
     let request = Request::Metadata { topics: vec![topic.clone()], allow_auto_create: true };

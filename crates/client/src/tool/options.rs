@@ -54,7 +54,9 @@ impl<'a> Run<'a> {
                 self.explain_unknown(typed, flags, &known);
                 let prefix =
                     "Exception in thread \"main\" joptsimple.UnrecognizedOptionException: ";
-                exit!("{}{typed} is not a recognized option", self.dialect.pick(prefix, ""));
+                // Of 0.10's tools, only the console ones catch it.
+                let is_caught = self.dialect.pick(self.tool.program.contains("console"), true);
+                exit!("{}{typed} is not a recognized option", if is_caught { "" } else { prefix });
             };
             let name = name_of(flag);
             if flag.starts_with('!') {

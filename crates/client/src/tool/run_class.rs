@@ -24,6 +24,9 @@ const CLASSES: [Class; 9] = [
     ("DeleteRecordsCommand", "", TOOLS, delete_records::main),
 ];
 
+/// Other classes that tutorials run.
+const LACKING: &str = "AclCommand BrokerApiVersionsCommand ClusterTool ConsumerOffsetChecker ConsumerPerformance EndToEndLatency ExportZkOffsets ImportZkOffsets JmxTool LogDirsCommand MirrorMaker ProducerPerformance ReplayLogProducer ReplicaVerificationTool SimpleConsumerShell StateChangeLogMerger StorageTool StreamsResetter UpdateOffsetsInZK VerifiableConsumer VerifiableProducer VerifyConsumerRebalance WordCountDemo ZkSecurityMigrator";
+
 pub(super) fn main(run: &mut Run) -> Step {
     let in_this_version = |(name, old, new, _): &Class| {
         Some(run.dialect.pick(old, new))
@@ -40,14 +43,21 @@ pub(super) fn main(run: &mut Run) -> Step {
     };
     let name = typed.rsplit('.').next().unwrap_or(typed);
     let version = run.profile.name;
-    let nearest = did_you_mean(typed, known.iter().map(String::as_str));
+    let nearest = did_you_mean(name, CLASSES.iter().map(|class| class.0));
     match CLASSES.iter().find(|class| class.0 == name) {
         Some((_, old, new, main)) => match run.dialect.pick(old, new) {
             package if typed == format!("{package}.{name}") => return main(run),
             &"" => hint!(run, "Kafka {version} has no {name}."),
             package => hint!(run, "In Kafka {version} the class is {package}.{name}."),
         },
-        None if typed.contains("kafka.") && nearest.is_empty() => lacking!("the class `{typed}`"),
+        None if name == "Kafka" => lacking!("the class `{typed}` (use kafka-server-start.sh)"),
+        None if matches!(name, "ConsoleProducer" | "ConsoleConsumer") => {
+            lacking!(
+                "the class `{typed}` (use kafka-console-{}.sh)",
+                name.trim_start_matches("Console").to_lowercase()
+            )
+        }
+        None if LACKING.split(' ').any(|other| other == name) => lacking!("the class `{typed}`"),
         None => hint!(run, "The classes here are {}.{nearest}", join(&known, ", ")),
     }
     exit!("Error: Could not find or load main class {typed}")

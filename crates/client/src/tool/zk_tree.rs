@@ -108,7 +108,7 @@ pub(super) fn execute(run: &mut Run, command: &Command) -> Step {
 
 /// In the order of `ls -R`: a znode's children come together, before any of theirs. Empty if
 /// the root is missing.
-pub(super) fn subtree(run: &mut Run, root: &Name, watch: bool) -> Step<Vec<Name>> {
+fn subtree(run: &mut Run, root: &Name, watch: bool) -> Step<Vec<Name>> {
     let mut children: Map<Name, Vec<Name>> = Map::new();
     let mut level = vec![root.clone()];
     while !level.is_empty() {
@@ -131,6 +131,12 @@ pub(super) fn subtree(run: &mut Run, root: &Name, watch: bool) -> Step<Vec<Name>
         unvisited.extend(children[path].iter().rev());
     }
     Ok(listed)
+}
+
+/// As Kafka's tools do it: one znode at a time, and with no complaint if it is missing.
+pub(super) fn delete_subtree(run: &mut Run, root: String) -> Step {
+    let paths = subtree(run, &root.into(), false)?.into_iter().rev();
+    run.zookeeper(paths.map(|path| Op::Delete { path, version: None }).collect()).map(drop)
 }
 
 fn existing_subtree(run: &mut Run, root: &Name, watch: bool) -> Step<Vec<Name>> {

@@ -66,7 +66,9 @@ impl Cluster<'_> {
         }
         guard::check_servers(&words, &self.servers())?;
         if class != ZK_CLI {
-            return self.run_class(self.release, "silent", &class, &words, input);
+            // A console tool has no other way to tell of a failure than its log.
+            let logging = if program.starts_with("kafka-console-") { "errors" } else { "silent" };
+            return self.run_class(self.release, logging, &class, &words, input);
         }
         // Tideline's zkCli is that of ZooKeeper 3.8 in both profiles.
         let newest = Release::install(Profile::V3_9)?;

@@ -1,7 +1,7 @@
 //! Directories, and a partition's segments as bars.
 
 use tideline_protocol::OFFSETS_TOPIC;
-use tideline_records::{Offset, RecordFormat};
+use tideline_records::Offset;
 use tideline_storage::{Disk, FileInfo, Log, SegmentFile, SegmentFileKind};
 
 use super::walk::{self, Step};
@@ -176,7 +176,7 @@ fn file_row(file: &FileInfo) -> FileRow {
 pub(super) fn partition(
     disk: &Disk,
     files: &[FileInfo],
-    format: RecordFormat,
+    log: Option<Log>,
     selection: &Selection,
 ) -> PartitionView {
     use SegmentFileKind::{Log as LogFile, OffsetIndex, TimeIndex};
@@ -201,7 +201,7 @@ pub(super) fn partition(
         .iter()
         .rev()
         .filter(|file| SegmentFile::at(&file.path).is_none_or(|it| it.is_retired));
-    let log = Log::inspect(disk, dir, format);
+
     PartitionView {
         extent: log.as_ref().map_or(String::new(), |log| {
             format!("Log start offset {}, log end offset {}", log.start_offset(), log.end_offset())

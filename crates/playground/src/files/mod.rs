@@ -12,8 +12,9 @@ pub use archive::archive;
 pub use contents::{Contents, FileView, Pager, Row};
 pub use listing::{Bar, Directory, FileRow, PartitionRow, PartitionView, SegmentRow};
 pub use segment::{Entry, SegmentPage};
+use tideline_protocol::TopicPartition;
 use tideline_sim::World;
-use tideline_storage::{Disk, FileInfo};
+use tideline_storage::{Disk, FileInfo, Log};
 pub use walk::{Query, Step};
 
 /// A directory, a file, or a byte in a file. The empty path is the whole disk.
@@ -75,7 +76,7 @@ pub fn view(world: &World, broker: &str, selection: &Selection) -> FilesView {
         _ => Body::Partition(listing::partition(
             &disk,
             &files,
-            world.profile().record_format,
+            log_in(world, broker, &disk, path),
             selection,
         )),
     };
@@ -86,6 +87,17 @@ pub fn view(world: &World, broker: &str, selection: &Selection) -> FilesView {
     }
     trail.extend((!path.is_empty()).then(|| link(name.into(), path, None)));
     FilesView { trail, summary: words::usage(&files), body }
+}
+
+/// The files do not say where records have been deleted up to, so that comes from the broker.
+fn log_in(world: &World, broker: &str, disk: &Disk, dir: &str) -> Option<Log> {
+    let mut log = Log::inspect(disk, dir, world.profile().record_format)?;
+    let replica =
+        TopicPartition::parse(split(dir).1).and_then(|name| world.find(broker)?.replica(&name));
+    if let Some(replica) = replica {
+        log.raise_start(&mut disk.clone(), replica.start());
+    }
+    Some(log)
 }
 
 /// The flusher runs whether or not a process does, but a disk only learns the time when it is used.

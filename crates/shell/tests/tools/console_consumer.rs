@@ -35,8 +35,8 @@ fn without_from_beginning_it_says_why_nothing_comes() {
 }
 
 #[test]
-fn max_messages_commits_only_what_it_printed() {
-    for mut terminal in both() {
+fn max_messages_commits_what_it_fetched_in_0_10_and_what_it_printed_in_3_9() {
+    for (mut terminal, next) in both().into_iter().zip(["m9", "m2"]) {
         let line = format!(
             "{CONSUMER} --topic t --from-beginning --consumer-property group.id=g --max-messages"
         );
@@ -44,9 +44,9 @@ fn max_messages_commits_only_what_it_printed() {
             terminal.output(&format!("{line} 2")),
             "m0\nm1\nProcessed a total of 2 messages\n"
         );
-        terminal.run("expect committed g t-0 = 2 and members g = 0");
+        terminal.run("expect members g = 0\nproduce t m9");
         let entry = terminal.run(&format!("{line} 1"));
-        assert_eq!(values(&entry.output), ["m2"]);
+        assert_eq!(values(&entry.output), [next]);
         assert_says(&entry.hints.join(" "), "win over `--from-beginning`");
     }
 }

@@ -83,12 +83,11 @@ fn a_failed_send_is_logged_and_the_producer_goes_on() {
         );
         assert_says(&entry.output, "NotEnoughReplicasException: Messages are rejected since");
         assert!(terminal.run("start b1\nuntil isr t-0 = 0,1\n>again").ok);
-        terminal.run("^C\nexpect log t-0 = again\nstop b1");
-        terminal.fails(
-            &format!("seq 3 | {PRODUCER} --request-required-acks all --sync"),
-            "ExecutionException",
-        );
+        terminal.run("^C\nexpect log t-0 = again");
     }
+    let sync = format!("seq 3 | {PRODUCER} --request-required-acks all --sync");
+    assert_eq!(new(setup).run(&sync).output.matches("ExecutionException").count(), 1);
+    assert_says(&old(setup).run(&sync).hints.concat(), "`--sync` is for the old producer");
 }
 
 #[test]

@@ -117,3 +117,9 @@ fn each_row_of_a_reset_has_a_line_of_its_own() {
         ["g1 orders 0 0", "g1 orders 1 0"]
     );
 }
+
+#[test]
+fn a_flag_that_the_action_ignores_gets_a_hint() {
+    let entry = new(READ_BY_G1).run(&format!("{GROUPS} --delete --group g1 --dry-run"));
+    assert_says(&entry.hints[0], "`--dry-run` has no effect without `--reset-offsets`");
+}

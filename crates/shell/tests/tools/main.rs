@@ -1,5 +1,6 @@
 //! What Kafka's tools print, and the advice that comes with it.
 
+mod careless;
 mod clients;
 mod configs;
 mod console_consumer;

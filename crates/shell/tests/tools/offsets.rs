@@ -91,6 +91,19 @@ fn each_version_points_to_its_own_form() {
     let hint = new("").fails(OLD_GET, "Could not find or load main class");
     assert_says(&hint, "org.apache.kafka.tools.GetOffsetShell");
     old("").refuses("kafka-run-class.sh kafka.tools.JmxTool", "the class `kafka.tools.JmxTool`");
+    assert_says(
+        &old("").fails("kafka-run-class.sh kafka.tools.GetOffsetShel", "Could not find"),
+        "`GetOffsetShell`",
+    );
+    let hint = old("").fails(
+        "kafka-run-class.sh kafka.tools.GetOffsetShell --bootstrap-server b0:9092",
+        "not a recognized",
+    );
+    assert!(hint.ends_with(&format!("Use: {OLD_GET}")), "{hint}");
+    assert_says(
+        &new("").fails("kafka-dump-log.sh --zookeeper zk0:2181", "not a recognized"),
+        "calls no server",
+    );
     assert_eq!(
         old("\ntopic t").output("kafka-run-class.sh kafka.admin.TopicCommand SERVER --list"),
         "t\n"

@@ -11,6 +11,7 @@ use super::{Console, Pairs, Successor, last};
 use crate::tool::options::{Flags, Options};
 use crate::tool::pattern::Pattern;
 use crate::tool::run::{Run, Step, complain, exit, hint};
+use crate::tool::zk_tree;
 use crate::{ConsumerConfig, Instruction, Program};
 
 pub(in crate::tool) const FLAGS: Flags = Flags {
@@ -64,6 +65,13 @@ pub(in crate::tool) fn main(run: &mut Run) -> Step {
     };
     let positive = |number: Option<i32>| number.and_then(|number| u64::try_from(number).ok());
     config.application.most_records = positive(options.number("max-messages")?);
+    config.application.abandons_last_poll = run.dialect.pick(!is_old_consumer, false);
+    if config.application.abandons_last_poll && options.has("max-messages") && !is_group_invented {
+        hint!(
+            run,
+            "Kafka 0.10's tool commits all that it has fetched, so its group skips what `--max-messages` leaves unprinted."
+        );
+    }
     config.removes_its_znodes = is_old_consumer && is_group_invented;
     let topics = options.value("topic").filter(|_| filter.is_none()).map(Name::from);
     config.filter = filter;
@@ -222,7 +230,7 @@ fn check_zookeeper(run: &mut Run, options: &Options, group: &str) -> Step {
         exit!("No brokers found in ZK.");
     };
     if options.has("delete-consumer-offsets") {
-        return delete_tree(run, root);
+        return zk_tree::delete_subtree(run, root);
     }
     if offsets.is_ok() && options.has("from-beginning") {
         exit!(
@@ -230,15 +238,4 @@ fn check_zookeeper(run: &mut Run, options: &Options, group: &str) -> Step {
         );
     }
     Ok(())
-}
-
-fn delete_tree(run: &mut Run, root: String) -> Step {
-    let (mut paths, mut listed) = (vec![root], 0);
-    while let Some(parent) = paths.get(listed).cloned() {
-        paths.extend(run.children(&parent)?.iter().map(|child| format!("{parent}/{child}")));
-        listed += 1;
-    }
-    let deletions =
-        paths.into_iter().rev().map(|path| Op::Delete { path: path.into(), version: None });
-    run.zookeeper(deletions.collect()).map(drop)
 }

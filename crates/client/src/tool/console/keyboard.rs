@@ -25,6 +25,8 @@ pub(crate) struct Keyboard {
     owes_prompt: bool,
     has_news_of_failure: bool,
     has_thrown: bool,
+    /// With `--sync` a failed send ends it, and the lines after that one are never sent.
+    has_given_up: bool,
     has_hinted_at_creation: bool,
 }
 
@@ -44,6 +46,7 @@ impl Keyboard {
             dialect,
             has_news_of_failure: false,
             has_thrown: false,
+            has_given_up: false,
             has_hinted_at_creation: false,
         }
     }
@@ -84,7 +87,7 @@ impl Keyboard {
             _ = text.lines().all(|line| self.take(line, producer, fx));
             producer.feed(None);
         }
-        if self.has_thrown && self.is_sync {
+        if self.has_given_up {
             producer.close();
         }
     }
@@ -102,9 +105,9 @@ impl Keyboard {
                     fx,
                 );
             }
-            ClientEvent::SendFailed { .. } if self.is_sync && self.has_thrown => {}
+            ClientEvent::SendFailed { .. } if self.has_given_up => {}
             ClientEvent::SendFailed { error, .. } if self.is_sync => {
-                self.has_thrown = true;
+                (self.has_thrown, self.has_given_up) = (true, true);
                 tell(
                     Complained,
                     format!("java.util.concurrent.ExecutionException: {}", thrown(error)),

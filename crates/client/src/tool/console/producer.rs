@@ -80,7 +80,10 @@ pub(in crate::tool) fn main(run: &mut Run) -> Step {
     }
     let config = run.client_config(ProducerConfig::read(&settings, &run.profile))?;
     let properties = run.properties(&options, "reader-config", "property")?;
-    let (reader, is_sync) = (LineReader::new(run, &properties)?, options.has("sync"));
+    let (reader, is_sync) = (LineReader::new(run, &properties)?, options.has("sync") && !is_old);
+    if options.has("sync") && is_old {
+        hint!(run, "In Kafka 0.10 `--sync` is for the old producer, and is ignored.");
+    }
     let keyboard = Keyboard::new(reader, run.tool.input.clone(), is_sync, run.dialect);
     let workload = Workload::Typed { records: VecDeque::new(), is_sync, has_ended: false };
     run.successor = Some(Box::new(Successor {

@@ -79,8 +79,13 @@ impl Dump<'_, '_> {
             return self.judge_sanity(problem);
         }
         for (offset, position) in listed {
-            let Some((_, batch)) = batches(log.slice(log.len().min(position as usize)..)).next()
-            else {
+            let mut pointed_at = log.slice(log.len().min(position as usize)..);
+            pointed_at.truncate(self.max_message_size()?);
+            let Some((_, batch)) = batches(pointed_at).next() else {
+                hint!(
+                    self.run,
+                    "No whole batch of at most --max-message-size begins at byte {position} of the segment."
+                );
                 throw!("java.util.NoSuchElementException");
             };
             if batch.last_offset().0 != offset {

@@ -104,6 +104,10 @@ impl<'a> Dump<'_, 'a> {
         }
     }
 
+    fn max_message_size(&self) -> Step<usize> {
+        Ok(self.options.number::<u32>("max-message-size")?.unwrap_or(5 << 20) as usize)
+    }
+
     fn name(&self) -> &'a str {
         self.typed.rsplit(['/', '\\']).next().unwrap_or_default()
     }

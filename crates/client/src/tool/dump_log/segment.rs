@@ -73,14 +73,14 @@ impl Dump<'_, '_> {
     pub(super) fn segment(&mut self) -> Step {
         let title = self.run.dialect.pick("Starting", "Log starting");
         self.print(format!("{title} offset: {}", self.base()?))?;
-        let (mut bytes, limit) = (self.read("log")?, self.options.number("max-bytes")?);
-        bytes.truncate(limit.unwrap_or(usize::MAX));
+        let (mut bytes, limit) = (self.read("log")?, self.options.number::<u32>("max-bytes")?);
+        bytes.truncate(limit.unwrap_or(u32::MAX) as usize);
         let has_contents =
             ["print-data-log", "offsets-decoder", "key-decoder-class", "value-decoder-class"]
                 .iter()
                 .any(|flag| self.options.has(flag));
         let is_deep = has_contents || self.options.has("deep-iteration");
-        let largest = self.options.number("max-message-size")?.unwrap_or(5 << 20);
+        let largest = self.max_message_size()?;
         let (mut unread, mut previous) = (bytes.len(), None);
         for (position, batch) in batches(bytes.into()) {
             unread -= batch.header().size;

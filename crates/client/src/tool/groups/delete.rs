@@ -69,7 +69,7 @@ pub(super) fn offsets(run: &mut Run, options: &Options) -> Step {
         }
     }
     let row = |topic: &str, number: String, outcome: Result<(), ErrorCode>| {
-        let status = outcome.err().map(|error| format!("Error: {}", plain_exception(error)));
+        let status = outcome.err().map(|error| format!("Error: :{}", plain_exception(error)));
         vec![topic.to_owned(), number, status.unwrap_or("Successful".into())]
     };
     let mut rows: Vec<_> = outcomes

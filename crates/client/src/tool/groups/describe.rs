@@ -44,7 +44,9 @@ pub(super) fn main(run: &mut Run, options: &Options) -> Step {
                 print_error(run, &format!("Consumer group '{group}' does not exist."));
                 let known = run.groups()?;
                 run.hint_no_group(group, known.keys());
-                continue;
+                if !options.has("members") {
+                    continue;
+                }
             }
             GroupState::Empty => {
                 complain!(run, "{gap}Consumer group '{group}' has no active members.")
@@ -136,9 +138,7 @@ fn members(run: &mut Run, group: &Name, description: &GroupDescription, is_verbo
         ("#PARTITIONS", Fixed(15)),
         (if is_verbose { "ASSIGNMENT" } else { "" }, Fixed(0)),
     ];
-    if !rows.is_empty() {
-        table::print_apart(run, &columns, &rows);
-    }
+    table::print_apart(run, &columns, &rows);
 }
 
 fn state(run: &mut Run, group: &Name, coordinator: &BrokerInfo, description: &GroupDescription) {

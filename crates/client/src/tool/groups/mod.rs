@@ -36,6 +36,7 @@ pub(super) fn main(run: &mut Run) -> Step {
     }
     if is_old { check_old(&options, action) } else { check_new(&options, action) }?;
     options.refuse_conflicts(&[("group", "all-groups list"), ("topic", "list describe")])?;
+    hint_at_strays(run, &options);
     let result = if options.has("zookeeper") {
         run.connect(&options)?;
         complain!(run, "{NOTE} ZooKeeper (not those using the Java consumer API).\n");
@@ -67,6 +68,21 @@ const NOTE: &str = "Note: This will only show information about consumers that u
 fn print_error(run: &mut Run, message: &str) {
     let gap = run.dialect.pick("", "\n");
     say!(run, "{gap}Error: {message}");
+}
+
+/// The real tool passes over these without a word.
+fn hint_at_strays(run: &mut Run, options: &Options) {
+    for (owner, flags) in [
+        ("reset-offsets", &reset::SCENARIOS[..]),
+        ("reset-offsets", &["all-topics", "dry-run", "execute", "export"]),
+        ("describe", &["members", "offsets"]),
+        ("members", &["verbose"]),
+        ("list", &["type"]),
+    ] {
+        for flag in flags.iter().filter(|flag| options.has(flag) && !options.has(owner)) {
+            hint!(run, "`--{flag}` has no effect without `--{owner}`.");
+        }
+    }
 }
 
 fn check_old(options: &Options, action: &str) -> Step {

@@ -13,7 +13,7 @@ use crate::tool::leaders::plain_exception;
 use crate::tool::options::Options;
 use crate::tool::run::{Run, Step, complain, exit, hint, say, throw};
 
-const SCENARIOS: [&str; 8] = [
+pub(super) const SCENARIOS: [&str; 8] = [
     "to-offset",
     "to-datetime",
     "by-duration",
@@ -41,8 +41,8 @@ pub(super) fn main(run: &mut Run, options: &Options) -> Step {
         );
     };
     options.refuse_conflicts(&[(scenario, given.next().unwrap_or_default())])?;
-    let mut rows: Vec<Row> = Vec::new();
-    for group in &chosen(run, options)? {
+    let (groups, mut rows) = (chosen(run, options)?, Vec::<Row>::new());
+    for group in &groups {
         let state = run.describe_group(group)?.1.state;
         if !matches!(state, GroupState::Empty | GroupState::Dead) {
             let state = state.name(run.dialect);
@@ -74,7 +74,7 @@ pub(super) fn main(run: &mut Run, options: &Options) -> Step {
     if options.has("export") {
         let first = usize::from(options.values("group").len() == 1);
         say!(run, "{}", join(rows.iter().map(|row| row[first..].join(",") + "\n"), ""));
-    } else if !rows.is_empty() {
+    } else if !groups.is_empty() {
         let columns = [
             ("GROUP", Fixed(30)),
             ("TOPIC", Fixed(30)),

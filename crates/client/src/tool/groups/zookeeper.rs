@@ -136,9 +136,5 @@ fn delete_if_idle(
         Some(topic) => vec![format!("{home}/owners/{topic}"), format!("{home}/offsets/{topic}")],
         None => vec![home],
     };
-    for root in roots {
-        let paths = zk_tree::subtree(run, &root.into(), false)?.into_iter().rev();
-        run.zookeeper(paths.map(|path| Op::Delete { path, version: None }).collect())?;
-    }
-    Ok(Ok(()))
+    roots.into_iter().try_for_each(|root| zk_tree::delete_subtree(run, root)).map(Ok)
 }

@@ -77,6 +77,7 @@ export type Cause =
   | "disk-loss"
   | "producer-retry"
   | "edited-zookeeper"
+  | "sequence-forgotten"
   | "retry-overtaken"
   | "late-request"
   | "committed-before-processing"

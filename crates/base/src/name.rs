@@ -8,9 +8,13 @@ use std::sync::Arc;
 pub struct Name(Arc<str>);
 
 impl Ord for Name {
+    #[inline]
     fn cmp(&self, other: &Name) -> Ordering {
-        // Most comparisons are between copies of one name.
-        if Arc::ptr_eq(&self.0, &other.0) { Ordering::Equal } else { self.0.cmp(&other.0) }
+        // Most comparisons are between copies of one name, or end at the first letter.
+        if Arc::ptr_eq(&self.0, &other.0) {
+            return Ordering::Equal;
+        }
+        self.as_bytes().first().cmp(&other.as_bytes().first()).then_with(|| self.0.cmp(&other.0))
     }
 }
 

@@ -123,6 +123,11 @@ impl Broker {
         self.parts.election.controller.is_some()
     }
 
+    /// Whether, as controller, it has that broker down as being in a controlled shutdown.
+    pub fn is_shutting_down(&self, broker: BrokerId) -> bool {
+        self.parts.election.controller.as_ref().is_some_and(|it| it.is_shutting_down(broker))
+    }
+
     /// Absent until its logs are loaded.
     pub fn replicas(&self) -> Option<&tideline_base::Map<TopicPartition, Replica>> {
         self.parts.replicas.loaded()

@@ -1,5 +1,6 @@
 //! `tideline run`: a script in, a transcript or the state out. `check` and `grade` are for teachers.
 
+mod chaos;
 mod course;
 mod export;
 mod input;
@@ -36,6 +37,12 @@ enum Cli {
         0  every hand-in has a mark, whatever it is\n  \
         2  the exercise could not be used, or the CSV could not be written")]
     Grade(course::Grade),
+    /// Play random faults and operations, heal everything, and check that Kafka kept its promises.
+    #[command(after_help = "Exit status:\n  \
+        0  whatever was lost or repeated, Kafka permits it\n  \
+        1  there was a violation; a shrunk script follows\n  \
+        2  the arguments could not be understood")]
+    Chaos(chaos::Chaos),
 }
 
 #[derive(clap::Args)]
@@ -58,6 +65,7 @@ fn main() -> ExitCode {
         Cli::Run(run) => run.execute(),
         Cli::Check(check) => check.execute(),
         Cli::Grade(grade) => grade.execute(),
+        Cli::Chaos(chaos) => chaos.execute(),
     };
     ExitCode::from(outcome.unwrap_or_else(|problem| {
         eprintln!("tideline: {problem}");

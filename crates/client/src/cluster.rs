@@ -110,6 +110,10 @@ impl Cluster {
         self.brokers.iter().any(|broker| broker.id.0 >= 0)
     }
 
+    pub(crate) fn is_stale(&self) -> bool {
+        self.is_stale
+    }
+
     pub(crate) fn mark_stale(&mut self) {
         self.is_stale = true;
     }

@@ -25,6 +25,7 @@ pub(crate) enum Timer {
     FetchBackoff(Peer),
     GiveUp,
     TopicList,
+    BrokerList,
     /// A console consumer's `--timeout-ms`.
     Idle,
     /// How long a console tool keeps its script waiting.

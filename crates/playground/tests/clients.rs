@@ -58,7 +58,7 @@ fn a_batch_fills_and_a_key_shows_its_hash() {
     let batch = &page.batches[0];
     assert_eq!(
         (&*batch.partition, &*batch.contents, batch.percent),
-        ("t-2", "10 record(s), 400 bytes", 40)
+        ("t-2", "10 records, 400 bytes", 40)
     );
     assert_eq!(batch.state, "filling for 4.1s");
     assert_eq!(playground.view(8).cluster.producers[0].filling, Some(40));

@@ -45,7 +45,7 @@ pub enum UpdateMode {
 }
 
 pub fn broker_key(name: &str, dialect: Dialect) -> Option<BrokerKey> {
-    let (name, facts) = rows(KEYS).find(|(key, _)| *key == name)?;
+    let (name, facts) = row_of(KEYS, name)?;
     read_row(name, facts, dialect)
 }
 
@@ -63,6 +63,16 @@ pub fn is_open_ended_key(name: &str, dialect: Dialect) -> bool {
 
 fn rows(table: &'static str) -> impl Iterator<Item = (&'static str, &'static str)> {
     table.lines().filter_map(|row| row.split_once('|'))
+}
+
+/// A search through the text, which is far quicker than splitting every row.
+fn row_of(table: &'static str, name: &str) -> Option<(&'static str, &'static str)> {
+    let start = if table.starts_with(&format!("{name}|")) {
+        0
+    } else {
+        table.find(&format!("\n{name}|"))? + 1
+    };
+    rows(&table[start..]).next().filter(|(key, _)| *key == name)
 }
 
 fn read_row(name: &'static str, facts: &'static str, dialect: Dialect) -> Option<BrokerKey> {
@@ -90,7 +100,7 @@ fn read_row(name: &'static str, facts: &'static str, dialect: Dialect) -> Option
         "c" => UpdateMode::ClusterWide,
         _ => UpdateMode::ReadOnly,
     };
-    let meaning_in = |table| rows(table).find(|(key, _)| *key == name).map(|(_, text)| text);
+    let meaning_in = |table| row_of(table, name).map(|(_, text)| text);
     let modelled = meaning_in(MODELLED);
     let meaning = modelled.or_else(|| meaning_in(DESCRIBED)).unwrap_or_default();
     Some(BrokerKey { name, kind, default, update_mode, is_modelled: modelled.is_some(), meaning })

@@ -1,3 +1,4 @@
+use std::cmp::Ordering;
 use std::fmt;
 
 use base64::Engine;
@@ -31,10 +32,31 @@ pub struct BrokerInfo {
     pub rack: Option<Name>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, Eq)]
 pub struct TopicPartition {
     pub topic: Name,
     pub partition: i32,
+}
+
+/// Brokers compare these more than they do anything else, so the cheap tests come first.
+impl PartialEq for TopicPartition {
+    #[inline(always)]
+    fn eq(&self, other: &TopicPartition) -> bool {
+        self.partition == other.partition && self.topic == other.topic
+    }
+}
+
+impl Ord for TopicPartition {
+    #[inline(always)]
+    fn cmp(&self, other: &TopicPartition) -> Ordering {
+        self.topic.cmp(&other.topic).then(self.partition.cmp(&other.partition))
+    }
+}
+
+impl PartialOrd for TopicPartition {
+    fn partial_cmp(&self, other: &TopicPartition) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
 }
 
 impl TopicPartition {

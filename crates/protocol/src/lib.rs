@@ -11,6 +11,7 @@ mod hashing;
 mod ids;
 mod network_client;
 pub mod placement;
+mod planted;
 mod profile;
 mod request;
 mod response;
@@ -34,6 +35,7 @@ pub use ids::{
     hyphenated_id,
 };
 pub use network_client::{Exchange, Failure, NetworkClient, RequestTimeout};
+pub use planted::PlantedBug;
 pub use profile::{Defaults, Dialect, IsrWriter, Profile, Truncation};
 pub use request::{
     Acks, Control, FetchPartition, FetchRequest, IsrProposal, NewTopic, OffsetSpec, Request,

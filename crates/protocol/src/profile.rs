@@ -89,6 +89,8 @@ pub struct Profile {
     /// A group's offsets expire from when it became empty, and not each from its own commit.
     pub keeps_offsets_of_live_groups: bool,
     pub defaults: Defaults,
+    #[doc(hidden)]
+    pub planted_bug: Option<crate::PlantedBug>,
 }
 
 /// The built-in defaults that differ between versions.
@@ -143,6 +145,7 @@ impl Profile {
         has_sticky_assignors: false,
         has_zookeeper_consumer: true,
         keeps_offsets_of_live_groups: false,
+        planted_bug: None,
         defaults: Defaults {
             zookeeper_session_timeout: Millis::seconds(6),
             replica_lag_time_max: Millis::seconds(10),
@@ -191,6 +194,7 @@ impl Profile {
         has_sticky_assignors: true,
         has_zookeeper_consumer: false,
         keeps_offsets_of_live_groups: true,
+        planted_bug: None,
         defaults: Defaults {
             zookeeper_session_timeout: Millis::seconds(18),
             replica_lag_time_max: Millis::seconds(30),

@@ -53,6 +53,7 @@ pub enum Quantity {
     Causes,
     /// A producer's mean, in milliseconds.
     Latency(Name),
+    Delivered(Name),
     GroupState(Name),
     Generation(Name),
     Coordinator(Name),
@@ -116,7 +117,7 @@ enum Shape {
     Names,
 }
 
-const FORMS: [&str; 31] = [
+const FORMS: [&str; 32] = [
     "controller",
     "state NODE",
     "registered BROKER",
@@ -139,6 +140,7 @@ const FORMS: [&str; 31] = [
     "redelivered",
     "causes",
     "latency PRODUCER",
+    "delivered PRODUCER",
     "group GROUP",
     "generation GROUP",
     "coordinator GROUP",
@@ -223,6 +225,7 @@ fn quantity(words: &[&str]) -> Parsed<(Quantity, Shape)> {
         ["skipped"] => (Quantity::Skipped, Shape::Names),
         ["redelivered"] => (Quantity::Redelivered, Shape::Names),
         ["causes"] => (Quantity::Causes, Shape::Names),
+        ["delivered", name] => (Quantity::Delivered(node(name)), Shape::Number),
         ["latency", name] => (Quantity::Latency(node(name)), Shape::Number),
         ["group", group] => (Quantity::GroupState(node(group)), Shape::GroupState),
         ["generation", group] => (Quantity::Generation(node(group)), Shape::Number),

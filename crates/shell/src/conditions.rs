@@ -136,6 +136,9 @@ fn measure(quantity: &Quantity, world: &World) -> Found<Value> {
         Quantity::Skipped => found(world.audit().skipped),
         Quantity::Redelivered => found(world.audit().redelivered),
         Quantity::Causes => list(causes(&world.audit()).into_iter().map(cause_name)),
+        Quantity::Delivered(node) => {
+            Value::Number(world.sends_of(node).map_or(0, |sends| sends.delivered as i64))
+        }
         Quantity::Latency(node) => {
             let mean = world.sends_of(node).and_then(|sends| sends.mean_latency());
             Value::Number(mean.ok_or_else(|| format!("{node} has had no answer yet"))?.0 as i64)
@@ -263,6 +266,7 @@ impl Session {
                 | Log(_, Some(node)) => self.broker_named(node).map(drop),
                 State(node)
                 | Latency(node)
+                | Delivered(node)
                 | Position(node, _)
                 | Assigned(node)
                 | Received(node) => self.nodes(node).map(drop),

@@ -1,5 +1,7 @@
 //! The auditor's findings, by name and in words.
 
+use std::collections::BTreeMap;
+
 use tideline_sim::{Cause, Finding, Report};
 
 /// Its name in the state and in conditions, and what completes "… because".
@@ -25,6 +27,10 @@ fn wording(cause: Cause) -> (&'static str, &'static str) {
         Cause::ProducerRetry => {
             ("producer-retry", "the producer sent it again after a lost answer")
         }
+        Cause::SequenceForgotten => (
+            "sequence-forgotten",
+            "a leader that lacked the producer's history refused its retry, so it was numbered anew",
+        ),
         Cause::RetryOvertaken => {
             ("retry-overtaken", "its batch had to be sent again, and a later one got there first")
         }
@@ -93,4 +99,14 @@ pub(crate) fn causes(report: &Report) -> Vec<Cause> {
         }
     }
     causes
+}
+
+/// How many findings there are of each kind and cause, by their names in the state.
+pub fn counted_findings(report: &Report) -> BTreeMap<(&'static str, &'static str), usize> {
+    let (all, mut counts) =
+        (by_kind(report).map(|(kind, found)| (kind, found.cause)), BTreeMap::new());
+    for (kind, cause) in all.chain(report.diverged.iter().map(|found| ("diverged", found.cause))) {
+        *counts.entry((kind, cause_name(cause))).or_default() += 1;
+    }
+    counts
 }

@@ -17,7 +17,7 @@ mod session;
 mod state;
 mod tools;
 
-pub use findings::describe_cause;
+pub use findings::{counted_findings, describe_cause};
 pub use limits::{END_OF_TIME, MOST_SCRIPT_BYTES};
 pub use machine_shell::Console;
 pub use narration::{Subject, Weight, is_tool, quoted, sentence, subject, value_text};

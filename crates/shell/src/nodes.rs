@@ -29,7 +29,8 @@ impl Session {
     /// Settings that no broker could start with are refused, so a typo does not cost the run.
     pub(crate) fn cluster(&mut self, spec: &ClusterSpec) -> Result<Option<Activity>, Refusal> {
         limits::check_brokers(spec.brokers.into())?;
-        let profile = profile_of(spec)?;
+        let mut profile = profile_of(spec)?;
+        profile.planted_bug = self.planted_bug;
         let mut world = World::new(profile, spec.seed, spec.zookeepers as usize);
         let mut brokers = Vec::new();
         for id in 0..spec.brokers {

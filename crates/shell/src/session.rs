@@ -3,7 +3,7 @@
 use std::fmt;
 
 use tideline_base::{Map, Name, Time};
-use tideline_protocol::Profile;
+use tideline_protocol::{PlantedBug, Profile};
 use tideline_script::{ClusterSpec, Command, Line, Pipeline, lines_after};
 use tideline_sim::{Event, World};
 
@@ -87,6 +87,7 @@ impl std::error::Error for Stop {}
 pub struct Session {
     pub(crate) world: World,
     pub(crate) has_cluster: bool,
+    pub(crate) planted_bug: Option<PlantedBug>,
     pub(crate) entries: Vec<Entry>,
     pub(crate) activity: Option<Activity>,
     /// The entry that each running tool prints to.
@@ -109,6 +110,7 @@ impl Default for Session {
         Session {
             world: World::new(Profile::V0_10, 1, 1),
             has_cluster: false,
+            planted_bug: None,
             entries: Vec::new(),
             activity: None,
             tools: Map::new(),
@@ -128,6 +130,12 @@ impl Default for Session {
 impl Session {
     pub fn world(&self) -> &World {
         &self.world
+    }
+
+    /// For the clusters that follow.
+    #[doc(hidden)]
+    pub fn plant(&mut self, bug: Option<PlantedBug>) {
+        self.planted_bug = bug;
     }
 
     pub fn entries(&self) -> &[Entry] {

@@ -3,7 +3,7 @@
 use tideline_base::{Address, Effects, Millis, Name, join};
 use tideline_broker::{Broker, BrokerEvent, CONFIG_PATH, ServerProperties};
 use tideline_client::{Client, Instruction, Program, Workload};
-use tideline_protocol::{BROKER_PORT, TopicPartition};
+use tideline_protocol::{BROKER_PORT, PlantedBug, TopicPartition};
 use tideline_storage::{Disk, Log, is_within};
 
 use crate::machine::Process;
@@ -193,6 +193,9 @@ impl World {
 
     pub fn kill(&mut self, node: NodeId) {
         self.emit(node, EventKind::Fault(Fault::Killed));
+        if PlantedBug::KillLosesPageCache.is_in(&self.profile) {
+            self.machines[&node].disk.lose_power(None);
+        }
         self.end_process(node, false);
     }
 

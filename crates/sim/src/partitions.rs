@@ -25,13 +25,18 @@ pub(crate) struct PartitionDirectory {
     pub(crate) chroot: Option<Name>,
 }
 
+/// What the auditor must know as soon as ZooKeeper does.
+pub(crate) enum News {
+    Topic(Name),
+    UncleanElection(TopicPartition),
+}
+
 fn no_state() -> LeaderAndIsr {
     LeaderAndIsr { leader_epoch: LeaderEpoch(-1), ..LeaderAndIsr::default() }
 }
 
 impl PartitionDirectory {
-    /// Gives the name of a topic that has just come into being.
-    pub(crate) fn znode_changed(&mut self, change: &Change, tree: &Tree) -> Option<Name> {
+    pub(crate) fn znode_changed(&mut self, change: &Change, tree: &Tree) -> Option<News> {
         let (chroot, below) = change.path.split_once(znodes::TOPICS)?;
         if **self.chroot.get_or_insert_with(|| chroot.into()) != *chroot {
             return None;
@@ -44,18 +49,28 @@ impl PartitionDirectory {
             }
             ["", topic] if change.kind != ChangeKind::ChildrenChanged => {
                 let topic = Name::from(topic);
-                for (index, ar) in (0..).zip(znodes::decode_topic(data)?.replicas) {
+                let replicas = znodes::decode_topic(data)?.replicas;
+                // A controller that is moving replicas can overwrite partitions that were just added.
+                self.partitions.retain(|name, _| {
+                    name.topic != topic || (name.partition as usize) < replicas.len()
+                });
+                for (index, ar) in (0..).zip(replicas) {
                     let new = PartitionInfo { ar: Vec::new(), state: no_state() };
                     self.partitions.entry(TopicPartition::new(&topic, index)).or_insert(new).ar =
                         ar;
                 }
-                return (change.kind == ChangeKind::Created).then_some(topic);
+                return (change.kind == ChangeKind::Created).then_some(News::Topic(topic));
             }
             ["", topic, "partitions", index, "state"] => {
                 let partition =
                     TopicPartition { topic: topic.into(), partition: index.parse().ok()? };
                 let state = znode.and_then(|znode| znodes::decode_state(data, znode.stat.version));
-                self.partitions.get_mut(&partition)?.state = state.unwrap_or_else(no_state);
+                let info = self.partitions.get_mut(&partition)?;
+                let before = std::mem::replace(&mut info.state, state.unwrap_or_else(no_state));
+                let is_outsider =
+                    info.state.leader.is_some_and(|leader| !before.isr.contains(&leader));
+                return (is_outsider && before.leader_epoch.0 >= 0)
+                    .then_some(News::UncleanElection(partition));
             }
             _ => {}
         }

@@ -13,7 +13,7 @@ use crate::audit::Auditor;
 use crate::links::Links;
 use crate::machine::Process;
 use crate::network::{Ends, Side};
-use crate::partitions::PartitionDirectory;
+use crate::partitions::{News, PartitionDirectory};
 use crate::schedule::{Due, Schedule, Slot};
 use crate::{Event, EventKind, Hold, Machine, NodeId, NodeKind, NodeState};
 
@@ -227,8 +227,12 @@ impl World {
                     if let EventKind::ZooKeeper(EnsembleEvent::Changed(change)) = &kind {
                         let tree = self.ensemble.tree();
                         self.auditor.observe_znode(change, tree, self.now);
-                        if let Some(topic) = self.partitions.znode_changed(change, tree) {
-                            self.auditor.begin_topic(&topic, self.now);
+                        match self.partitions.znode_changed(change, tree) {
+                            Some(News::Topic(topic)) => self.auditor.begin_topic(&topic, self.now),
+                            Some(News::UncleanElection(partition)) => {
+                                self.auditor.note_unclean_election(&partition)
+                            }
+                            None => {}
                         }
                     }
                     self.record("zk".into(), None, kind);
@@ -250,6 +254,21 @@ impl World {
             }
             EventKind::Broker(BrokerEvent::Fatal(fatal)) => {
                 machine.last_fatal = Some(fatal.clone())
+            }
+            EventKind::Broker(
+                BrokerEvent::HighWatermarkRaised { partition, .. }
+                | BrokerEvent::HighWatermarkLearned { partition, .. }
+                | BrokerEvent::Truncated { partition, .. }
+                | BrokerEvent::BecameLeader { partition, .. },
+            ) => {
+                if let Some(replica) = machine.replica(partition) {
+                    self.auditor.observe_replica(
+                        &machine.name,
+                        partition,
+                        replica.hw(),
+                        replica.leo(),
+                    );
+                }
             }
             _ => {}
         }

@@ -289,4 +289,8 @@ impl Controller {
     fn can_lead(&self, broker: BrokerId) -> bool {
         self.brokers.get(&broker).is_some_and(|broker| !broker.shutting_down)
     }
+
+    pub(crate) fn is_shutting_down(&self, broker: BrokerId) -> bool {
+        self.brokers.get(&broker).is_some_and(|broker| broker.shutting_down)
+    }
 }

@@ -1,6 +1,6 @@
 //! Changing state znodes: read, decide, write on condition, then tell the brokers.
 
-use tideline_protocol::{IsrWriter, LeaderAndIsr, TopicPartition, znodes};
+use tideline_protocol::{IsrWriter, LeaderAndIsr, PlantedBug, TopicPartition, znodes};
 use tideline_zookeeper::{CreateMode, Op, Outcome, Reply};
 
 use super::rules::{self, Facts};
@@ -102,7 +102,8 @@ impl Controller {
         let facts = Facts {
             replicas: &self.partitions.get(partition)?.replicas,
             can_lead: &|broker| self.can_lead(broker),
-            unclean_election: self.allows_unclean_election(&partition.topic, cx),
+            unclean_election: self.allows_unclean_election(&partition.topic, cx)
+                || PlantedBug::ElectsOutsideIsr.is_in(&cx.profile),
             never_empties_isr: cx.profile.never_empties_isr,
         };
         let decision = rules::decide(transition, current, &facts)?;
@@ -110,7 +111,10 @@ impl Controller {
         let state = LeaderAndIsr {
             controller_epoch: self.epoch,
             leader: decision.leader,
-            leader_epoch: current.map(|state| state.leader_epoch.next()).unwrap_or_default(),
+            leader_epoch: current
+                .filter(|_| !PlantedBug::EpochIsNotRaised.is_in(&cx.profile))
+                .map(|state| state.leader_epoch.next())
+                .unwrap_or_default(),
             isr: decision.isr,
             recovering: (is_unclean && cx.profile.isr_writer == IsrWriter::Controller)
                 || current.is_some_and(|state| state.recovering),

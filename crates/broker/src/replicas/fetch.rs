@@ -6,7 +6,7 @@ use std::rc::Rc;
 use tideline_base::{Connection, Millis, Time};
 use tideline_protocol::{
     BrokerId, ErrorCode, FetchPartition, FetchRequest, Fetched, LeaderEpoch, Offset, PerPartition,
-    Records, Request, Response, TopicPartition,
+    PlantedBug, Records, Request, Response, TopicPartition,
 };
 
 use super::{Replica, ReplicaManager};
@@ -36,11 +36,17 @@ impl ReplicaManager {
         fetch: &FetchRequest,
         cx: &mut Context,
     ) {
-        let answers = self.read(fetch, cx);
+        // Most fetches find nothing new, and for those nothing need be read yet.
+        let is_idle = fetch.max_wait > Millis::ZERO
+            && fetch.min_bytes > 0
+            && !fetch.partitions.iter().any(|asked| self.has_news(fetch, asked, cx));
+        let answers = (!is_idle).then(|| self.read(fetch, cx));
         if let Some(follower) = fetch.replica {
-            self.note_progress(follower, fetch, &answers, cx);
+            self.note_progress(follower, fetch, answers.as_ref(), cx);
         }
-        if fetch.max_wait == Millis::ZERO || is_worth_sending(fetch, &answers) {
+        if let Some(answers) =
+            answers.filter(|it| fetch.max_wait == Millis::ZERO || is_worth_sending(fetch, it))
+        {
             return cx.respond(connection, Response::Fetch(answers));
         }
         let deadline = cx.now() + fetch.max_wait;
@@ -52,12 +58,15 @@ impl ReplicaManager {
         &mut self,
         follower: BrokerId,
         fetch: &FetchRequest,
-        answers: &PerPartition<Fetched>,
+        answers: Option<&PerPartition<Fetched>>,
         cx: &mut Context,
     ) {
         let mut expansions = Vec::new();
-        for (asked, (partition, answer)) in fetch.partitions.iter().zip(answers) {
-            let is_valid = answer.as_ref().is_ok_and(|fetched| fetched.diverging_epoch.is_none());
+        for (index, asked @ FetchPartition { partition, .. }) in fetch.partitions.iter().enumerate()
+        {
+            let is_valid = answers.is_none_or(|all| {
+                all[index].1.as_ref().is_ok_and(|fetched| fetched.diverging_epoch.is_none())
+            });
             let Some(replica) = self.replicas.get_mut(partition).filter(|_| is_valid) else {
                 continue;
             };
@@ -65,28 +74,40 @@ impl ReplicaManager {
             self.stirred |= !self.parked_deletions.is_empty();
             expansions
                 .extend(replica.expanded_isr(follower, cx).map(|isr| (partition.clone(), isr)));
-            self.stirred |= replica.raise_high_watermark(cx);
+            if replica.raise_high_watermark(cx) {
+                self.note_rise(partition);
+            }
         }
         self.propose_isrs(expansions, cx);
     }
 
-    /// A rise of the HW alone is no news to a follower, so its fetch stays parked.
-    pub(super) fn complete_fetches(&mut self, cx: &mut Context) {
+    /// A rise of the HW alone is no news to a follower, so its fetch stays parked. With `risen`,
+    /// no other partition can have news.
+    pub(super) fn complete_fetches(&mut self, risen: Option<&[TopicPartition]>, cx: &mut Context) {
         let mut parked = std::mem::take(&mut self.parked_fetches);
         parked.retain(|parked| {
             let Request::Fetch(fetch) = &*parked.request else { return false };
             let is_due = parked.deadline <= cx.now();
-            let has_news = |asked: &FetchPartition| match self.position(fetch, asked, cx) {
-                Ok(Position::Readable { below, .. }) => asked.offset < below,
-                _ => true,
+            let has_news = |asked: &FetchPartition| self.has_news(fetch, asked, cx);
+            let has_any = || match risen {
+                Some(risen) => risen.iter().any(|it| {
+                    fetch.partitions.iter().filter(|asked| asked.partition == *it).any(has_news)
+                }),
+                None => fetch.partitions.iter().any(has_news),
             };
-            let answers =
-                (is_due || fetch.partitions.iter().any(has_news)).then(|| self.read(fetch, cx));
+            let answers = (is_due || has_any()).then(|| self.read(fetch, cx));
             let answers = answers.filter(|answers| is_due || is_worth_sending(fetch, answers));
             answers.map(|answers| cx.respond(parked.connection, Response::Fetch(answers))).is_none()
         });
         self.parked_fetches = parked;
         self.watch_fetch_deadlines(cx);
+    }
+
+    fn has_news(&self, fetch: &FetchRequest, asked: &FetchPartition, cx: &Context) -> bool {
+        match self.position(fetch, asked, cx) {
+            Ok(Position::Readable { below, .. }) => asked.offset < below,
+            _ => true,
+        }
     }
 
     fn watch_fetch_deadlines(&self, cx: &mut Context) {
@@ -100,6 +121,9 @@ impl ReplicaManager {
         let read_one = |asked: &FetchPartition| {
             let (replica, records, diverging_epoch) = match self.position(fetch, asked, cx)? {
                 Position::Diverging { replica, at } => (replica, Records::default(), Some(at)),
+                Position::Readable { replica, below } if asked.offset >= below => {
+                    (replica, Records::default(), None)
+                }
                 Position::Readable { replica, below } => {
                     let max_bytes = fetch.partition_max_bytes as usize;
                     (replica, replica.log.read(cx.disk, asked.offset, below, max_bytes), None)
@@ -136,7 +160,8 @@ impl ReplicaManager {
             }
         }
         let replica = replica?;
-        if let Some(last_fetched) = asked.last_fetched_epoch {
+        let compares_logs = !PlantedBug::FollowersNeverTruncate.is_in(&cx.profile);
+        if let Some(last_fetched) = asked.last_fetched_epoch.filter(|_| compares_logs) {
             let (epoch, end) =
                 replica.log.end_of_epoch(last_fetched).ok_or(ErrorCode::OffsetOutOfRange)?;
             if epoch < last_fetched || end < asked.offset {
@@ -146,7 +171,11 @@ impl ReplicaManager {
         if !(replica.log.start_offset()..=replica.leo()).contains(&asked.offset) {
             return Err(ErrorCode::OffsetOutOfRange);
         }
-        Ok(Position::Readable { replica, below: replica.readable_below(fetch.replica) })
+        let below = match PlantedBug::ConsumersReadPastHw.is_in(&cx.profile) {
+            true => replica.leo(),
+            false => replica.readable_below(fetch.replica),
+        };
+        Ok(Position::Readable { replica, below })
     }
 
     pub(crate) fn ends_of_epochs(

@@ -1,7 +1,9 @@
 //! What a leader knows of its followers, and the high watermark that follows from it.
 
 use tideline_base::Time;
-use tideline_protocol::{BrokerId, FetchPartition, LeaderAndIsr, Offset, PartitionState};
+use tideline_protocol::{
+    BrokerId, FetchPartition, LeaderAndIsr, Offset, PartitionState, PlantedBug,
+};
 
 use super::Replica;
 use crate::BrokerEvent;
@@ -162,7 +164,10 @@ impl Replica {
                 || (follower.is_in_sync(leo, cx) && is_eligible(follower.id, cx))
         };
         let leos = leadership.followers.iter().filter(counts).map(|follower| follower.leo);
-        let smallest = leos.fold(Some(leo), Option::min);
+        let smallest = match PlantedBug::HwFollowsFastestFollower.is_in(&cx.profile) {
+            true => leos.max().unwrap_or(Some(leo)),
+            false => leos.fold(Some(leo), Option::min),
+        };
         let Some(to) = smallest.filter(|smallest| *smallest > self.high_watermark) else {
             return false;
         };
@@ -178,8 +183,11 @@ impl Replica {
         let isr = Some(&leadership.state.isr).filter(|isr| !isr.contains(&id))?;
         let leo = leadership.follower(id)?.leo?;
         let is_in_this_epoch = !cx.profile.fences_by_leader_epoch || leo >= leadership.epoch_start;
-        (leo >= self.high_watermark && is_in_this_epoch && is_eligible(id, cx))
-            .then(|| [isr, &[id][..]].concat())
+        (leo >= self.high_watermark
+            && is_in_this_epoch
+            && is_eligible(id, cx)
+            && !PlantedBug::IsrNeverExpands.is_in(&cx.profile))
+        .then(|| [isr, &[id][..]].concat())
     }
 
     /// The ISR without its lagging followers, if it has any.

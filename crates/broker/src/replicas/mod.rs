@@ -49,8 +49,10 @@ pub(crate) struct ReplicaManager {
     parked_fetches: Vec<fetch::ParkedFetch>,
     parked_produces: Vec<produce::ParkedProduce>,
     parked_deletions: Vec<delete_records::ParkedDeletion>,
-    /// Something has happened that a parked request may be waiting for.
+    /// Something has happened that any parked request may be waiting for.
     stirred: bool,
+    /// Less than that: time has passed, or only these partitions' LEOs or HWs have risen.
+    risen: Option<Vec<TopicPartition>>,
     /// Partitions whose ISR this broker is writing to ZooKeeper.
     locked: Vec<TopicPartition>,
     unannounced: isr::UnannouncedChanges,
@@ -106,7 +108,11 @@ impl ReplicaManager {
     }
 
     pub(crate) fn recheck_parked(&mut self) {
-        self.stirred = true;
+        self.risen.get_or_insert_default();
+    }
+
+    fn note_rise(&mut self, partition: &TopicPartition) {
+        self.risen.get_or_insert_default().push(partition.clone());
     }
 
     /// Answers the parked requests whose wait is over. Gives `None` if there was nothing to check,
@@ -115,8 +121,9 @@ impl ReplicaManager {
         &mut self,
         cx: &mut Context,
     ) -> Option<Vec<(Write, Option<ErrorCode>)>> {
-        std::mem::take(&mut self.stirred).then(|| {
-            self.complete_fetches(cx);
+        let (is_stirred, risen) = (std::mem::take(&mut self.stirred), self.risen.take());
+        (is_stirred || risen.is_some()).then(|| {
+            self.complete_fetches(risen.as_deref().filter(|_| !is_stirred), cx);
             self.complete_deletions(cx);
             self.complete_produces(cx)
         })

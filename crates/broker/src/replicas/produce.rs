@@ -79,7 +79,7 @@ impl ReplicaManager {
     /// One with nothing to wait for is answered on the check that follows at once.
     fn park(&mut self, requester: Requester, deadline: Time, appends: Vec<Append>) {
         self.parked_produces.push(ParkedProduce { requester, deadline, appends });
-        self.stirred = true;
+        self.recheck_parked();
     }
 
     fn append(
@@ -101,7 +101,7 @@ impl ReplicaManager {
         if !appended.duplicate {
             replica.report_append(&appended, None, cx);
             replica.raise_high_watermark(cx);
-            self.stirred = true;
+            self.note_rise(partition);
         }
         Ok(appended.offsets)
     }

@@ -1,5 +1,6 @@
 //! The `tideline` binary, as a user or another program runs it.
 
+mod chaos;
 mod export;
 mod grade;
 mod input;

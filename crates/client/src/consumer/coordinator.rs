@@ -2,7 +2,7 @@
 
 use tideline_base::{Map, MapExt, Millis, Name};
 use tideline_protocol::{
-    ErrorCode, Exchange, JoinResponse, Membership, Request, Response, Subscription,
+    ErrorCode, Exchange, JoinResponse, Membership, PlantedBug, Request, Response, Subscription,
 };
 
 use super::membership::Phase;
@@ -71,10 +71,15 @@ impl Consumer {
             Phase::Syncing(assignor, members) => {
                 group.shared_out = partition_counts(members, cluster)?;
                 let partitions = assignor::all_partitions(&group.shared_out);
-                let assignments = match members.is_empty() {
+                let mut assignments = match members.is_empty() {
                     true => Vec::new(),
                     false => assignor::assign(*assignor, members, &partitions),
                 };
+                if PlantedBug::PartitionIsAssignedTwice.is_in(&cluster.profile)
+                    && let [(_, first), .., (_, last)] = &mut assignments[..]
+                {
+                    last.extend(first.last().cloned());
+                }
                 Some(Request::SyncGroup { member: group.member.clone(), assignments })
             }
             _ if group.is_member() && !Timer::Heartbeat.is_running(fx) => {

@@ -270,6 +270,9 @@ impl Consumer {
         if self.may_read(cluster) {
             self.poll_leaders(cluster, fx);
         }
+        if self.zookeeper.is_some() {
+            self.look_for_brokers(cluster, fx);
+        }
     }
 
     fn may_read(&self, cluster: &Cluster) -> bool {

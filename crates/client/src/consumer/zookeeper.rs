@@ -1,7 +1,7 @@
 //! The old consumer's dealings with ZooKeeper. It has no coordinator: each member watches the
 //! others, works the assignment out alone, and claims its partitions with ephemeral znodes.
 
-use tideline_base::{Dice, Input, Map, MapExt, Name};
+use tideline_base::{Dice, Input, Map, MapExt, Millis, Name};
 use tideline_protocol::consumer_znodes::{self as paths, Registration};
 use tideline_protocol::{
     Assignor, BrokerId, Committed, Message, Offset, Subscription, TopicPartition, java_hash, znodes,
@@ -15,6 +15,8 @@ use crate::admin::fail;
 use crate::cluster::Cluster;
 use crate::timer::{Timer, for_zookeeper};
 use crate::{ClientEffects, ClientEvent, ClientTimer, PositionCause, RebalanceTrigger};
+
+const BROKER_LIST_BACKOFF: Millis = Millis::seconds(1);
 
 #[derive(Clone, Debug)]
 pub(super) struct ZooKeeperLink {
@@ -35,8 +37,11 @@ pub(super) struct ZooKeeperLink {
 /// The call that is under way, with what the next one needs.
 #[derive(Clone, Debug)]
 enum Call {
-    ListBrokers,
-    ReadBrokers(Vec<BrokerId>),
+    ListBrokers {
+        rebalances: bool,
+    },
+    /// With whether it is part of a rebalance.
+    ReadBrokers(Vec<BrokerId>, bool),
     Release,
     /// Their ids, and the topics that exist.
     ReadMembers(Vec<Name>, Vec<Name>),
@@ -63,6 +68,11 @@ impl ZooKeeperLink {
     fn call(&mut self, call: Call, ops: Vec<Op>, fx: &mut ClientEffects) {
         self.is_busy = true;
         self.client.call(call, ops, fx);
+    }
+
+    fn list_brokers(&mut self, rebalances: bool, fx: &mut ClientEffects) {
+        let list = Op::GetChildren { path: znodes::BROKER_IDS.into(), watch: false };
+        self.call(Call::ListBrokers { rebalances }, vec![list], fx);
     }
 
     /// It runs one stream, whose thread is number 0.
@@ -138,6 +148,15 @@ impl Consumer {
         link.call(Call::Other, create_all(&path, data, CreateMode::Ephemeral, Some("")), fx);
     }
 
+    /// It has no bootstrap servers to fall back on, so it asks ZooKeeper whom to ask.
+    pub(super) fn look_for_brokers(&mut self, cluster: &Cluster, fx: &mut ClientEffects) {
+        let is_lost = !self.closing && !self.cursors.is_empty() && cluster.is_stale();
+        if is_lost && !self.link().is_busy && !Timer::BrokerList.is_running(fx) {
+            fx.after(BROKER_LIST_BACKOFF, Timer::BrokerList);
+            self.link().list_brokers(false, fx);
+        }
+    }
+
     /// Commits and rebalances run beside the application, however busy that is.
     #[inline(never)]
     pub(super) fn poll_zookeeper(&mut self, fx: &mut ClientEffects) {
@@ -180,8 +199,7 @@ impl Consumer {
         let link = self.link();
         if link.failures < limit {
             link.stage = Stage::Joining;
-            let list = Op::GetChildren { path: znodes::BROKER_IDS.into(), watch: false };
-            return link.call(Call::ListBrokers, vec![list], fx);
+            return link.list_brokers(true, fx);
         }
         link.stage = Stage::GaveUp;
         let message = format!(
@@ -287,21 +305,25 @@ impl Consumer {
                     self.link().trigger = Some(RebalanceTrigger::Watch(znodes::TOPICS.into()));
                 }
             }
-            Call::ListBrokers if last.is_empty() => {
+            Call::ListBrokers { rebalances: false } if last.is_empty() => {}
+            Call::ListBrokers { .. } if last.is_empty() => {
                 (link.stage, link.is_starting) = (Stage::Stable, false);
                 let watch = |path: String| Op::GetChildren { path: path.into(), watch: true };
                 let ops = vec![watch(znodes::BROKER_IDS.into()), watch(paths::ids(&link.group))];
                 link.call(Call::Other, ops, fx);
             }
-            Call::ListBrokers => {
+            Call::ListBrokers { rebalances } => {
                 let ids: Vec<_> =
                     last.iter().filter_map(|id| id.parse().ok().map(BrokerId)).collect();
                 let ops = ids.iter().map(|id| Op::get(znodes::broker_path(*id))).collect();
-                link.call(Call::ReadBrokers(ids), ops, fx);
+                link.call(Call::ReadBrokers(ids, rebalances), ops, fx);
             }
-            Call::ReadBrokers(ids) => {
+            Call::ReadBrokers(ids, rebalances) => {
                 let decode = |(id, outcome)| znodes::decode_broker(id, data(outcome)?);
                 cluster.set_brokers(ids.into_iter().zip(outcomes).filter_map(decode).collect());
+                if !rebalances {
+                    return;
+                }
                 link.stage = Stage::Syncing;
                 if self.config.auto_commit_interval.is_some() {
                     self.queue_commit();

@@ -3,9 +3,10 @@
 use std::collections::VecDeque;
 
 use tideline_base::Time;
-use tideline_protocol::{Record, RecordFormat};
+use tideline_protocol::{BrokerId, Record, RecordFormat};
 
 use super::ProducerConfig;
+use crate::cluster::{Cluster, Peer};
 
 #[derive(Clone, Debug)]
 pub(super) struct Batch {
@@ -32,6 +33,8 @@ pub(super) struct Queue {
     batches_made: u64,
 
     pub(super) in_flight: usize,
+    /// Where its last batch went.
+    pub(super) leader: Option<BrokerId>,
     pub(super) producer_epoch: i16,
     next_sequence: i32,
     /// A numbered batch has failed for good, and the leader may refuse all that follow it.
@@ -87,6 +90,12 @@ impl Queue {
             sequence: None,
         });
         bytes
+    }
+
+    /// A batch that has not left yet must not be overtaken on the way to another leader.
+    pub(super) fn awaits_connection(&self, cluster: &Cluster) -> bool {
+        self.in_flight > 0
+            && self.leader.is_some_and(|it| !cluster.network.is_connected(Peer::Broker(it)))
     }
 
     /// `eager` takes a batch that is still lingering: on a flush, or to fill a request.

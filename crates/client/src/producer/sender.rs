@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use tideline_base::MapExt;
 use tideline_protocol::{
-    BrokerId, ErrorCode, Exchange, Failure, Offset, ProducerStamp, Records, Request, Response,
-    TopicPartition,
+    BrokerId, ErrorCode, Exchange, Failure, Offset, PlantedBug, ProducerStamp, Records, Request,
+    Response, TopicPartition,
 };
 
 use super::{Batch, Producer, ProducerId};
@@ -51,7 +51,10 @@ impl Producer {
             .queues
             .iter()
             .filter(|(_, queue)| queue.is_sendable(self.closing, &self.config, fx.now()));
-        ready.find_map(|(partition, _)| {
+        ready.find_map(|(partition, queue)| {
+            if queue.awaits_connection(cluster) {
+                return None;
+            }
             cluster
                 .leader(&TopicPartition::new(&self.topic, *partition))
                 .filter(|leader| cluster.can_send(*leader, self.config.max_in_flight, fx))
@@ -66,10 +69,14 @@ impl Producer {
                 .partitions(&self.topic)
                 .get(*partition as usize)
                 .is_some_and(|state| state.leader == Some(leader));
-            if !is_led_there || !queue.is_sendable(true, &self.config, fx.now()) {
+            if !is_led_there
+                || queue.awaits_connection(cluster)
+                || !queue.is_sendable(true, &self.config, fx.now())
+            {
                 continue;
             }
             let Some(batch) = queue.take_to_send(self.config.idempotent) else { continue };
+            queue.leader = Some(leader);
             let stamp = match (self.producer_id, batch.sequence) {
                 (ProducerId::Known(id), Some(base_sequence)) => {
                     Some(ProducerStamp { id, epoch: queue.producer_epoch, base_sequence })
@@ -168,9 +175,13 @@ impl Producer {
             );
         }
         // With no other batch to blame, the gap is for good, and numbering starts again.
-        if is_out_of_order && queue.in_flight == 0 && !queue.has_older_than(&batch) {
+        if (is_out_of_order || PlantedBug::RetriesAreRenumbered.is_in(&cluster.profile))
+            && queue.in_flight == 0
+            && !queue.has_older_than(&batch)
+        {
             (queue.has_sequence_gap, batch.sequence) = (true, None);
         }
+
         let mut backoff = self.config.retry_backoff;
         if let Some(longest) = self.config.retry_backoff_max {
             let jittered =

@@ -174,7 +174,10 @@ fn batch_row(
     state.extend(batch.sequence.map(|sequence| format!(" · sequence {sequence}")));
     BatchRow {
         partition: format!("{topic}-{}", batch.partition),
-        contents: format!("{} record(s), {} bytes", batch.records, batch.bytes),
+        contents: match batch.records {
+            1 => format!("1 record, {} bytes", batch.bytes),
+            count => format!("{count} records, {} bytes", batch.bytes),
+        },
         percent: (batch.bytes * 100 / config.batch_size.max(1)).min(100),
         state,
         tone: if batch.failed_attempts > 0 { Tone::Warning } else { Tone::Plain },

@@ -145,6 +145,7 @@ impl Playground {
         self.set_aside(None);
         (self.history, self.tick, self.unchecked) = (History::default(), 0, None);
         self.edition += 1;
+        self.chaos = None;
         self.black_box.clear();
     }
 

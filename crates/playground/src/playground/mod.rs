@@ -1,5 +1,6 @@
 //! The run as the viewer drives it: commands wait in a queue, and time passes frame by frame.
 
+mod chaos;
 mod commands;
 mod errands;
 mod lessons;
@@ -62,6 +63,7 @@ pub struct Playground {
     pub(crate) changes: Changes,
     pub(crate) server_logs: ServerLogs,
     pub(crate) is_scene: bool,
+    pub(crate) chaos: Option<chaos::Chaos>,
     /// What went wrong with the last thing that the viewer did.
     pub(crate) problem: Option<String>,
     /// Each line, and whether it is the first of its script.
@@ -102,6 +104,7 @@ impl Playground {
             changes: Changes::default(),
             server_logs: ServerLogs::default(),
             is_scene: false,
+            chaos: None,
             problem: None,
             queue: VecDeque::new(),
             unchecked: None,
@@ -210,6 +213,9 @@ impl Playground {
             self.story.advance(elapsed);
             self.changes.played += elapsed;
             self.watch.since_audit += elapsed;
+            if self.chaos.is_some() {
+                self.give_chaos_its_turn();
+            }
             self.play(elapsed, is_out_of_time);
         }
         self.end_frame(elapsed);

@@ -52,6 +52,7 @@ pub struct Choices {
     pub brokers: Vec<NodeRef>,
     pub nodes: Vec<NodeRef>,
     pub has_link_faults: bool,
+    pub is_chaos_on: bool,
     /// As the operands of `release`.
     pub holds: Vec<String>,
     pub breakpoints: Vec<String>,
@@ -171,6 +172,7 @@ impl Playground {
             holds: world.holds().iter().map(ToString::to_string).collect(),
             breakpoints: self.session.breakpoints().map(str::to_owned).collect(),
 
+            is_chaos_on: self.chaos.is_some(),
             free_consumer_name: free_name("c"),
             free_producer_name: free_name("p"),
             free_broker_id: (0..)

@@ -12,6 +12,8 @@ pub enum Cause {
     EditedZooKeeper,
 
     ProducerRetry,
+    /// A leader that lacks a producer's earlier batches takes the retry of one for a gap.
+    SequenceForgotten,
     /// Its batch failed, and a later one got through before the retry.
     RetryOvertaken,
     /// It was still on its way over a connection that the producer had given up.

@@ -8,7 +8,7 @@ mod sends;
 mod series;
 mod skips;
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 pub use cause::Cause;
 use reads::Reads;
@@ -18,10 +18,10 @@ pub use sends::{Outcome, Send, Sends};
 use series::Series;
 pub use skips::Gap;
 use tideline_base::{Map, Name, Time};
-use tideline_broker::{BrokerEvent, Election, TruncationCause};
+use tideline_broker::{BrokerEvent, TruncationCause};
 use tideline_client::ClientEvent;
 use tideline_protocol::{
-    Acks, BrokerId, LeaderEpoch, Offset, Record, TopicPartition, consumer_znodes, znodes,
+    Acks, BrokerId, ErrorCode, LeaderEpoch, Offset, Record, TopicPartition, consumer_znodes, znodes,
 };
 use tideline_zookeeper::{Change, Op, Tree};
 
@@ -37,6 +37,9 @@ pub struct Truncation {
     pub cause: TruncationCause,
 }
 
+/// Counts the processes that have been started.
+type Launch = u32;
+
 #[derive(Clone, Debug)]
 struct Acknowledgement {
     record: Record,
@@ -45,13 +48,17 @@ struct Acknowledgement {
 
 #[derive(Clone, Debug, Default)]
 struct History {
-    /// Each with its producer.
-    sent: Vec<(Record, Name)>,
+    /// Each with its producer's process.
+    sent: Vec<(Record, Launch)>,
     /// The timestamps of records whose batch had to be sent again.
     retried: Map<i64, ()>,
+    /// What a producer had under way when a leader refused its sequence number, by timestamp.
+    out_of_sequence: Vec<RangeInclusive<i64>>,
     hw: Series,
     acknowledged: Vec<Acknowledgement>,
     leaders: Map<LeaderEpoch, Name>,
+    /// Every broker that has written to a replica, in its AR now or not.
+    holders: Map<BrokerId, ()>,
     highest_hw: Offset,
     had_unclean_election: bool,
     /// Retention or compaction may have taken any record below this.
@@ -67,6 +74,8 @@ pub(crate) struct Auditor {
     /// Power cuts, wipes and corruption.
     disk_losses: Vec<(Time, BrokerId)>,
     sends: Map<Name, Sends>,
+    launches: Launch,
+    running: Map<Name, Launch>,
     reads: Reads,
     violations: Vec<String>,
     acknowledged: usize,
@@ -79,6 +88,11 @@ impl Auditor {
         match &event.kind {
             EventKind::Broker(happened) => self.observe_broker(event, happened, broker),
             EventKind::Client(happened) => self.observe_client(event, happened),
+            EventKind::Launched => {
+                self.launches += 1;
+                self.running.insert(event.node.clone(), self.launches);
+            }
+            EventKind::Exited { .. } => _ = self.running.remove(&event.node),
             EventKind::Fault(
                 Fault::PoweredOff
                 | Fault::Wiped
@@ -123,6 +137,10 @@ impl Auditor {
         }
     }
 
+    pub(crate) fn note_unclean_election(&mut self, partition: &TopicPartition) {
+        self.history(partition).had_unclean_election = true;
+    }
+
     fn history(&mut self, partition: &TopicPartition) -> &mut History {
         self.histories.entry(partition.clone()).or_default()
     }
@@ -141,13 +159,23 @@ impl Auditor {
                     ));
                 }
             }
-            BrokerEvent::LeaderElected { partition, election: Election::Unclean, .. } => {
-                self.history(partition).had_unclean_election = true
+
+            BrokerEvent::Appended { partition, .. } => {
+                broker.into_iter().for_each(|id| _ = self.history(partition).holders.insert(id, ()))
             }
             BrokerEvent::HighWatermarkRaised { partition, to, .. } => {
                 let history = self.history(partition);
                 history.highest_hw = history.highest_hw.max(*to);
                 history.hw.set(event.at, *to);
+            }
+            BrokerEvent::GroupStable { group, generation, assignments, .. } => {
+                let mut owners = Map::new();
+                for (member, partition) in assignments
+                    .iter()
+                    .flat_map(|(member, all)| all.iter().map(move |it| (member, it)))
+                {
+                    self.violations.extend(owners.insert(partition, member).map(|other| format!("{other} and {member} both own {partition} in generation {generation} of {group}")));
+                }
             }
             BrokerEvent::OffsetsCommitted { group, offsets, is_by_member } => {
                 for (partition, committed) in offsets {
@@ -192,11 +220,17 @@ impl Auditor {
         self.reads.observe(&event.node, happened, event.at);
         match happened {
             ClientEvent::Sent { partition, record } => {
-                self.history(partition).sent.push((record.clone(), event.node.clone()))
+                let process = self.running.get(&event.node).copied().unwrap_or_default();
+                self.history(partition).sent.push((record.clone(), process))
             }
-            ClientEvent::Retrying { partition, records, .. } => {
-                let retried = &mut self.history(partition).retried;
-                records.iter().for_each(|record| _ = retried.insert(record.timestamp, ()));
+            ClientEvent::Retrying { partition, records, error, .. } => {
+                let history = self.history(partition);
+                records.iter().for_each(|record| _ = history.retried.insert(record.timestamp, ()));
+                let refused =
+                    records.first().filter(|_| *error == ErrorCode::OutOfOrderSequenceNumber);
+                history
+                    .out_of_sequence
+                    .extend(refused.map(|first| first.timestamp..=event.at.timestamp()));
             }
             ClientEvent::Delivered { partition, records, acks, .. } if *acks != Acks::None => {
                 let acknowledge =
@@ -217,6 +251,19 @@ impl Auditor {
                 }
             }
             _ => {}
+        }
+    }
+
+    /// After any event that moved a replica's HW or LEO.
+    pub(crate) fn observe_replica(
+        &mut self,
+        node: &Name,
+        partition: &TopicPartition,
+        hw: Offset,
+        leo: Offset,
+    ) {
+        if hw > leo {
+            self.violations.push(format!("{node} had HW {hw} above LEO {leo} in {partition}"));
         }
     }
 

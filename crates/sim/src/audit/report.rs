@@ -6,7 +6,7 @@ use tideline_base::{Map, Name, Time};
 use tideline_broker::TruncationCause;
 use tideline_protocol::{Acks, BrokerId, Bytes, Offset, Record, TopicPartition, Truncation};
 
-use super::{Acknowledgement, Cause, History};
+use super::{Acknowledgement, Cause, History, Launch};
 use crate::{PartitionInfo, ReplicaOnDisk, World};
 
 #[derive(Clone, Debug, Default)]
@@ -145,22 +145,34 @@ impl PartitionAudit<'_> {
             for (turn, (record, _)) in self.history.sent.iter().enumerate().rev() {
                 turns.entry(identity(record)).or_default().push(turn);
             }
-            let mut latest: Map<&Name, usize> = Map::new();
+            let mut latest: Map<Launch, usize> = Map::new();
             for record in &stored {
                 let Some(turn) = turns.get_mut(&identity(record)).and_then(Vec::pop) else {
-                    report.duplicated.push(finding(record, Cause::ProducerRetry));
+                    let cause = if self.was_out_of_sequence(record) {
+                        Cause::SequenceForgotten
+                    } else {
+                        Cause::ProducerRetry
+                    };
+                    report.duplicated.push(finding(record, cause));
                     continue;
                 };
-                let latest = latest.entry(&self.history.sent[turn].1).or_default();
+                let latest = latest.entry(self.history.sent[turn].1).or_default();
                 if turn < *latest {
                     let was_retried = self.history.retried.contains_key(&record.timestamp);
-                    let cause =
-                        if was_retried { Cause::RetryOvertaken } else { Cause::LateRequest };
+                    let cause = match was_retried {
+                        true if self.was_out_of_sequence(record) => Cause::SequenceForgotten,
+                        true => Cause::RetryOvertaken,
+                        false => Cause::LateRequest,
+                    };
                     report.reordered.push(finding(record, cause));
                 }
                 *latest = turn.max(*latest);
             }
         }
+    }
+
+    fn was_out_of_sequence(&self, record: &Record) -> bool {
+        self.history.out_of_sequence.iter().any(|span| span.contains(&record.timestamp))
     }
 
     fn why_lost(&self, ack: &Acknowledgement) -> Cause {
@@ -203,7 +215,9 @@ impl PartitionAudit<'_> {
 
     fn lost_disk(&self, since: Time, wanted: &dyn Fn(BrokerId) -> bool) -> bool {
         let mut losses = self.world.auditor.disk_losses.iter();
-        losses.any(|(at, broker)| *at >= since && self.info.ar.contains(broker) && wanted(*broker))
+        losses.any(|(at, broker)| {
+            *at >= since && self.history.holders.contains_key(broker) && wanted(*broker)
+        })
     }
 
     fn find_diverged(&self, report: &mut Report) {

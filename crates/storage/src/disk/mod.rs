@@ -27,6 +27,8 @@ pub struct Disk {
     files: Arc<Map<Name, Arc<File>>>,
     now: Time,
     next_writeback: Option<Time>,
+    /// Every file with a writeback to come, and perhaps some without.
+    dirty: Map<Name, ()>,
     stored_bytes: u64,
 }
 
@@ -186,6 +188,9 @@ impl Disk {
             file.append(bytes, due);
             file.modified = now;
         });
+        if !self.dirty.contains_key(path) {
+            self.dirty.insert(path.into(), ());
+        }
         self.next_writeback.get_or_insert(due);
     }
 
@@ -217,6 +222,9 @@ impl Disk {
     pub(crate) fn rename(&mut self, from: &str, to: &str) {
         if let Some(file) = Arc::make_mut(&mut self.files).remove(from) {
             self.remove(to);
+            if file.next_writeback().is_some() {
+                self.dirty.insert(to.into(), ());
+            }
             Arc::make_mut(&mut self.files).insert(to.into(), file);
         }
     }
@@ -239,10 +247,15 @@ impl Disk {
 
     /// Changes the files with a writeback due by `horizon`. The others stay shared with clones.
     fn edit_dirty_files(&mut self, horizon: Time, mut change: impl FnMut(&mut File)) {
-        let is_due = |file: &File| file.next_writeback().is_some_and(|due| due <= horizon);
-        for path in self.files.keys_where(|_, file| is_due(file)) {
-            self.edit(&path, &mut change);
+        let mut dirty = std::mem::take(&mut self.dirty);
+        let due = |disk: &Disk, path: &Name| disk.file(path)?.next_writeback();
+        for path in dirty.keys() {
+            if due(self, path).is_some_and(|due| due <= horizon) {
+                self.edit(path, &mut change);
+            }
         }
-        self.next_writeback = self.files.values().filter_map(|file| file.next_writeback()).min();
+        dirty.retain(|path, ()| due(self, path).is_some());
+        (self.next_writeback, self.dirty) =
+            (dirty.keys().filter_map(|path| due(self, path)).min(), dirty);
     }
 }

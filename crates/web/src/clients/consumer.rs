@@ -55,12 +55,12 @@ fn row(row: &Received) -> (Tone, Html) {
         Received::Record { place, value, duplicate } => {
             let mark = duplicate
                 .as_ref()
-                .map(|why| html! { <>{ text("tag", "duplicate") }{ text("why", why) }</> });
+                .map(|why| html! { <>{ text("tag", "duplicate") }{ text("reason", why) }</> });
             let tone = if mark.is_some() { Tone::Warning } else { Tone::Plain };
             (tone, html! { <>{ text("value", value) }{ text("muted", place) }{ mark }</> })
         }
         Received::Gap(why) => {
-            (Tone::Bad, html! { <>{ text("tag", "gap") }{ text("why", why) }</> })
+            (Tone::Bad, html! { <>{ text("tag", "gap") }{ text("reason", why) }</> })
         }
         _ => (Tone::Plain, Html::default()),
     }

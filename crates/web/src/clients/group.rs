@@ -45,7 +45,7 @@ fn member(row: &MemberRow, dispatch: &Dispatch) -> Html {
             { link_to(Subject::Consumer(row.name.clone()), dispatch) }
             { row.is_leader.then(|| text("tag", "group leader")) }
             { text("muted member-id", row.id.as_deref().unwrap_or("not a member")) }
-            { text("why", &row.sentence) }
+            { text("reason", &row.sentence) }
         </>
     }
 }

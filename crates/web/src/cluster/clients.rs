@@ -89,7 +89,12 @@ fn consumer(card: &ConsumerCard, dispatch: &Dispatch) -> Html {
     let onclick = dispatch.reform(move |_: MouseEvent| Action::Ask(Target::Consumer(name.clone())));
     let class = classes!("note", "ask", card.is_idle.then_some("idle"));
     let note = html! { <button type="button" {class} title={card.why.clone()} {onclick}>{ &card.reads }</button> };
-    let body = countdown(&card.countdown).unwrap_or_else(received);
+    // A reason is too long for the head of a card.
+    let (note, body) = match countdown(&card.countdown) {
+        Some(countdown) => (note, countdown),
+        None if card.is_idle => (text("note", ""), note),
+        None => (note, received()),
+    };
     client(Subject::Consumer(card.node.name.clone()), &card.node, note, body, dispatch)
 }
 

@@ -26,6 +26,8 @@ pub(super) fn view(choices: &Choices, selected: &str, dispatch: &Dispatch) -> Ht
     let select = dispatch.reform(|event: Event| {
         Action::SelectNode(event.target_unchecked_into::<HtmlSelectElement>().value())
     });
+    let is_chaos_on = choices.is_chaos_on;
+    let switch_chaos = dispatch.reform(move |_: Event| Action::SetChaos(!is_chaos_on));
     let one = name.to_owned();
     let change_link = dispatch.reform(move |event: SubmitEvent| {
         let other = Values::of(&event).trimmed("Link to");
@@ -48,6 +50,10 @@ pub(super) fn view(choices: &Choices, selected: &str, dispatch: &Dispatch) -> Ht
                 { choice("Link to", others(), others().next().unwrap_or_default()) }
                 { Html::from_iter(link_buttons) }
             </form>
+            <label class="checkbox chaos">
+                <input type="checkbox" role="switch" checked={choices.is_chaos_on} onchange={switch_chaos} />
+                <span>{ "Chaos: break and repair things at random" }</span>
+            </label>
             if choices.has_link_faults {
                 { button("go wide", "Heal every link".into(), "Heal every link", Action::Run("heal".into()), dispatch) }
             }

@@ -1,0 +1,65 @@
+//! One random fault.
+
+use tideline_base::{Dice, Name};
+use tideline_protocol::{APIS, TopicPartition};
+use tideline_sim::{Machine, NodeState, World};
+
+use crate::{Monkey, one_in, pick};
+
+pub(crate) fn revival(machine: &Machine) -> String {
+    format!(
+        "{} {}",
+        if machine.state() == NodeState::Paused { "resume" } else { "start" },
+        machine.name
+    )
+}
+
+/// Brokers come up most often, because that is where the data is.
+fn victim<'a>(dice: &mut Dice, world: &'a World) -> &'a Machine {
+    let only_brokers = !one_in(dice, 3);
+    let machines = world.machines().filter(|it| !it.is_transient() && it.tool().is_none());
+    pick(dice, &machines.filter(|it| it.is_broker() || !only_brokers).collect::<Vec<_>>())
+}
+
+fn link_fault(dice: &mut Dice, world: &World, one: &Name) -> String {
+    let other = if one_in(dice, 4) { "zk".into() } else { victim(dice, world).name.clone() };
+    match dice.below(8) {
+        _ if other == *one || (&*other == "zk" && one.starts_with("zk")) => {
+            format!("isolate {one}")
+        }
+        0 => format!("isolate {one}"),
+        1 | 2 => format!("slow {one} {other} {}", pick(dice, &["20ms", "300ms", "2s", "8s"])),
+        3 => format!("hold {one} {other}"),
+        4 => format!("hold {one} any {}", pick(dice, &APIS)),
+        _ => format!("cut {one} {other}"),
+    }
+}
+
+pub(crate) fn any(monkey: &mut Monkey, world: &World) -> String {
+    let dice = &mut monkey.dice;
+    let machine = victim(dice, world);
+    let (name, may_lose_disk) = (&machine.name, monkey.may_lose_disks && machine.is_broker());
+    let action = match machine.state() {
+        _ if one_in(dice, 3) => return link_fault(dice, world, name),
+        NodeState::Paused => "kill",
+        NodeState::Down if monkey.may_corrupt && has_crashed(machine) && one_in(dice, 2) => {
+            return format!("corrupt {name} t-0");
+        }
+        NodeState::Down if may_lose_disk => "wipe",
+        NodeState::Down => "start",
+        NodeState::Up if may_lose_disk && one_in(dice, 2) => {
+            pick(dice, &["poweroff", "poweroff --torn", "sync"])
+        }
+        NodeState::Up if !machine.is_broker() && one_in(dice, 5) => "poweroff",
+        NodeState::Up => pick(dice, &["kill", "kill", "stop", "pause"]),
+    };
+    format!("{action} {name}")
+}
+
+/// After a clean stop no recovery runs, and damage stays in the log for good.
+fn has_crashed(machine: &Machine) -> bool {
+    let has_records = machine
+        .replica(&TopicPartition::new(&"t".into(), 0))
+        .is_some_and(|it| it.leo() > it.start());
+    has_records && !machine.disk().files().any(|file| file.path.ends_with(".kafka_cleanshutdown"))
+}

@@ -1,0 +1,25 @@
+//! Chaos: a seed picks a cluster, a workload and a run of faults and operations. Then everything is
+//! healed, and Kafka must recover and keep its promises.
+
+mod demands;
+mod faults;
+mod monkey;
+mod operations;
+mod plan;
+mod repair;
+mod run;
+mod shrink;
+mod trial;
+
+pub use monkey::Monkey;
+pub use plan::Kind;
+pub use tideline_protocol::PlantedBug;
+pub use trial::{Trial, Verdict, Violation};
+
+fn pick<T: Clone>(dice: &mut tideline_base::Dice, choices: &[T]) -> T {
+    choices[dice.index(choices.len())].clone()
+}
+
+fn one_in(dice: &mut tideline_base::Dice, chances: u64) -> bool {
+    dice.below(chances) == 0
+}

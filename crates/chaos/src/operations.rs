@@ -1,0 +1,95 @@
+//! One random piece of an administrator's or an application's work.
+
+use tideline_base::join;
+use tideline_protocol::{TopicPartition, znodes};
+use tideline_sim::{Machine, NodeKind, NodeState, World};
+
+use crate::{Monkey, pick};
+
+const MOST_BROKERS: usize = 6;
+const MOST_PARTITIONS: usize = 4;
+
+pub(crate) fn any(monkey: &mut Monkey, world: &World) -> Vec<String> {
+    let (dice, dialect) = (&mut monkey.dice, world.profile().dialect);
+    let reachable = |is_of_kind: fn(&Machine) -> bool| {
+        let machines = world.machines().filter(|it| is_of_kind(it));
+        let chosen =
+            machines.min_by_key(|it| it.state() != NodeState::Up || world.is_isolated(it.id));
+        chosen.map(|it| it.name.clone()).unwrap_or_default()
+    };
+    let zookeeper = reachable(|it| matches!(it.kind, NodeKind::ZooKeeper { .. }));
+    let server = dialect.pick(
+        format!("--zookeeper {zookeeper}:2181"),
+        format!("--bootstrap-server {}:9092", reachable(Machine::is_broker)),
+    );
+    let mut ids: Vec<_> = world.machines().filter_map(|machine| machine.broker_id).collect();
+    let partitions = world.partitions().keys().filter(|it| &*it.topic == "t").count();
+    vec![match dice.below(11) {
+        0..=2 if partitions > 0 => {
+            let partition = TopicPartition::new(&"t".into(), dice.index(partitions) as i32);
+            dice.shuffle(&mut ids);
+            ids.truncate(
+                world
+                    .partitions()
+                    .get(&TopicPartition::new(&"t".into(), 0))
+                    .map_or(1, |it| it.ar.len().min(3))
+                    .max(2),
+            );
+            let (index, replicas) = (partition.partition, join(ids, ","));
+            let plan = format!(
+                r#"{{"version":1,"partitions":[{{"topic":"t","partition":{index},"replicas":[{replicas}]}}]}}"#
+            );
+            let execute = format!(
+                "kafka-reassign-partitions.sh {server} --reassignment-json-file /tmp/plan.json --execute"
+            );
+            return vec![format!("echo '{plan}' > /tmp/plan.json"), execute];
+        }
+        3 => dialect.pick(
+            format!("kafka-preferred-replica-election.sh {server}"),
+            format!(
+                "kafka-leader-election.sh {server} --election-type preferred --all-topic-partitions"
+            ),
+        ),
+        4 => format!("zkCli.sh -server {zookeeper}:2181 delete /controller"),
+        5 if world.partitions().keys().any(|it| &*it.topic == "brief") => {
+            format!("kafka-topics.sh {server} --delete --topic brief")
+        }
+        5 => format!("topic brief --partitions 2 --replicas {}", ids.len().min(2)),
+        // 0.10's tool rewrites the whole topic, and would undo what a reassignment has just done.
+        6 if partitions < MOST_PARTITIONS
+            && world.zookeeper().tree().get(znodes::REASSIGNMENT).is_none() =>
+        {
+            format!("kafka-topics.sh {server} --alter --topic t --partitions {}", partitions + 1)
+        }
+        7 => {
+            let setting = pick(
+                dice,
+                &["index.interval.bytes=100", "flush.messages=5", "max.message.bytes=50000"],
+            );
+            format!(
+                "kafka-configs.sh {server} --alter --entity-type topics --entity-name t --add-config {setting}"
+            )
+        }
+        8 if world.machines().filter(|it| it.is_broker()).count() < MOST_BROKERS => {
+            let id = world.machines().filter(|it| it.is_broker()).count();
+            let first = world
+                .machines()
+                .find_map(Machine::broker)
+                .map(|it| it.settings()[2])
+                .unwrap_or_default();
+            let inherited =
+                first.iter().filter(|(key, _)| key != "broker.id" && key != "zookeeper.connect");
+            let flags = join(inherited.map(|(key, value)| format!(" --set {key}={value}")), "");
+            if first.is_empty() {
+                "wait 1s".into()
+            } else {
+                format!("add-broker b{id} --set broker.id={id}{flags}")
+            }
+        }
+        _ => {
+            let (count, burst) = (1 + dice.below(4), dice.below(1_000_000));
+            let values = (0..count).map(|number| format!("m{burst}-{number}"));
+            format!("produce t {} --acks all --burst --async", join(values, " "))
+        }
+    }]
+}

@@ -1,0 +1,97 @@
+//! Heals and starts everything, as an operator would. Where Kafka itself needs more than that, the
+//! remedy is applied only on that fault's own symptom, and is counted.
+
+use tideline_base::Name;
+use tideline_sim::{Machine, NodeState, World};
+
+use crate::Kind;
+use crate::faults::revival;
+use crate::run::{Checked, Run};
+
+const MOST_ROUNDS: usize = 8;
+
+pub(crate) fn repair(run: &mut Run, kind: Kind) -> Checked {
+    run.line("heal")?;
+    if !run.world().holds().is_empty() {
+        run.line("release")?;
+    }
+    // A broker exits if its old session is still there, so it may need another start.
+    for _ in 0..MOST_ROUNDS {
+        apply_remedies(run, kind)?;
+        let away = run.world().machines().filter(|it| it.state() != NodeState::Up);
+        let revivals: Vec<String> = away.map(revival).collect();
+        let is_whole = revivals.is_empty();
+        revivals.into_iter().try_for_each(|line| run.line(line))?;
+        if is_whole && run.halted.is_empty() && run.stuck.is_empty() {
+            break;
+        }
+        run.line("wait 20s")?;
+    }
+    Ok(())
+}
+
+pub(crate) fn needs_remedy(run: &Run, kind: Kind) -> bool {
+    let is_away = run.world().machines().any(|it| it.state() != NodeState::Up);
+    is_away
+        || (kind != Kind::Durable && !run.stuck.is_empty())
+        || (kind == Kind::Any0_10
+            && !(run.missed.is_empty() && thought_to_be_stopping(run.world()).is_empty()))
+}
+
+fn thought_to_be_stopping(world: &World) -> Vec<Name> {
+    let controller = world.controller().and_then(|id| world.broker(id)?.broker());
+    let is_mistaken = |machine: &&Machine| {
+        machine.broker().is_some_and(|it| {
+            !it.is_stopping()
+                && it
+                    .id()
+                    .zip(controller)
+                    .is_some_and(|(id, controller)| controller.is_shutting_down(id))
+        })
+    };
+    world.machines().filter(is_mistaken).map(|machine| machine.name.clone()).collect()
+}
+
+fn apply_remedies(run: &mut Run, kind: Kind) -> Checked {
+    // With unclean election off, a 0.10 follower that is ahead of its leader exits at every start.
+    for name in std::mem::take(&mut run.halted).into_iter().filter(|_| kind == Kind::Any0_10) {
+        give_up_data(
+            run,
+            &name,
+            "wiped a 0.10 follower that was ahead of its leader (KAFKA-3410)",
+        )?;
+    }
+    // Under HW truncation, or when a leader has lost data and carries on in the same epoch.
+    for name in std::mem::take(&mut run.stuck).into_iter().filter(|_| kind != Kind::Durable) {
+        give_up_data(run, &name, "wiped a follower whose log had diverged unnoticed (KIP-101)")?;
+    }
+    for name in std::mem::take(&mut run.missed).into_iter().filter(|_| kind == Kind::Any0_10) {
+        take_down(
+            run,
+            &name,
+            "restarted a broker whose return the 0.10 controller had missed (KAFKA-1120)",
+        )?;
+    }
+    for name in thought_to_be_stopping(run.world()).into_iter().filter(|_| kind == Kind::Any0_10) {
+        take_down(
+            run,
+            &name,
+            "restarted a broker that a late ControlledShutdown had sidelined (KAFKA-7235)",
+        )?;
+    }
+    Ok(())
+}
+
+/// The repair starts it again.
+fn take_down(run: &mut Run, name: &Name, intervention: &'static str) -> Checked {
+    run.interventions.insert(intervention);
+    if run.state_of(name) != Some(NodeState::Down) {
+        run.line(format!("stop {name}"))?;
+    }
+    run.line("wait 1s")
+}
+
+fn give_up_data(run: &mut Run, name: &Name, intervention: &'static str) -> Checked {
+    take_down(run, name, intervention)?;
+    run.line(format!("wipe {name}"))
+}

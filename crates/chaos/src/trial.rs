@@ -1,0 +1,126 @@
+//! One seed, from its cluster to its verdict.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use tideline_base::Dice;
+use tideline_shell::counted_findings;
+
+use crate::plan::Plan;
+use crate::repair::{needs_remedy, repair};
+use crate::run::{Checked, Run};
+use crate::{Kind, Monkey, PlantedBug, demands};
+
+/// A remedy can bring the next known fault to light.
+const MOST_REPAIRS: usize = 4;
+
+/// Something that Kafka does not permit.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Violation {
+    pub check: &'static str,
+    pub message: String,
+}
+
+impl Violation {
+    pub(crate) fn new(check: &'static str, message: String) -> Violation {
+        Violation { check, message }
+    }
+}
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Verdict {
+    pub kind: Kind,
+    pub violation: Option<Violation>,
+    /// How many records were lost, duplicated and so on, by finding and cause.
+    pub permitted: BTreeMap<(&'static str, &'static str), usize>,
+    pub interventions: BTreeSet<&'static str>,
+    pub virtual_ms: u64,
+    /// Gives the same run under `tideline run`.
+    pub script: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Trial {
+    pub(crate) plan: Plan,
+    pub(crate) moves: Vec<String>,
+    pub(crate) bug: Option<PlantedBug>,
+}
+
+impl Trial {
+    /// The moves are chosen as the run goes, and kept so that they can be replayed.
+    pub fn play(seed: u64, bug: Option<PlantedBug>) -> (Trial, Verdict) {
+        let plan = Plan::new(seed);
+        let dice = Dice::new(seed).stream("monkey");
+        let mut monkey =
+            Monkey { dice, may_lose_disks: plan.may_lose_disks, may_corrupt: plan.may_corrupt };
+        let mut moves = Vec::new();
+        let verdict = judge(&plan, bug, &mut |run| {
+            let mut make = |run: &mut Run, line: String| {
+                moves.push(line.clone());
+                run.line(line)
+            };
+            make(run, format!("wait {}s", monkey.dice.below(8)))?;
+            for _ in 0..3 + monkey.dice.below(16) {
+                monkey.next_move(run.world()).into_iter().try_for_each(|line| make(run, line))?;
+                make(run, monkey.pause())?;
+            }
+            Ok(())
+        });
+        (Trial { plan, moves, bug }, verdict)
+    }
+
+    pub(crate) fn replay(&self) -> Verdict {
+        judge(&self.plan, self.bug, &mut |run| {
+            self.moves.iter().try_for_each(|line| run.line(line))
+        })
+    }
+}
+
+fn judge(
+    plan: &Plan,
+    bug: Option<PlantedBug>,
+    make_moves: &mut dyn FnMut(&mut Run) -> Checked,
+) -> Verdict {
+    let (mut run, mut permitted) = (Run::new(bug), BTreeMap::new());
+    let play = AssertUnwindSafe(|| {
+        plan.set_up.iter().try_for_each(|line| run.line(line))?;
+        make_moves(&mut run)?;
+        run.audit()?;
+        recover(&mut run, plan.kind)?;
+        permitted = counted_findings(&run.session.audit());
+        run.audit()?;
+        demands::promises_are_kept(&mut run, plan.kind)
+    });
+    let outcome = catch_unwind(play).unwrap_or_else(|panic| {
+        let message = panic
+            .downcast_ref::<String>()
+            .map(String::as_str)
+            .or(panic.downcast_ref::<&str>().copied());
+        Err(Violation::new("no-panic", message.unwrap_or("it panicked").to_owned()))
+    });
+    Verdict {
+        kind: plan.kind,
+        violation: outcome.err(),
+        permitted,
+        virtual_ms: run.world().now().0,
+        interventions: run.interventions,
+        script: run.script,
+    }
+}
+
+fn recover(run: &mut Run, kind: Kind) -> Checked {
+    let mut repairs = 0;
+    loop {
+        repair(run, kind)?;
+        repairs += 1;
+        match demands::cluster_recovers(run) {
+            // The check that failed is not the last word, so it leaves the script.
+            Err(_) if repairs < MOST_REPAIRS && needs_remedy(run, kind) => {
+                drop(run.script.pop_if(|line| line.starts_with("expect ")))
+            }
+            outcome => return outcome.and_then(|()| demands::clients_recover(run)),
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! A quick batch of seeds, and proof that the checks can fail.
+
+use tideline_chaos::{Kind, PlantedBug, Trial, Verdict};
+use tideline_shell::Session;
+
+/// The search starts at a seed that did it last time, since unoptimised trials are slow.
+fn first(
+    from: u64,
+    bug: Option<PlantedBug>,
+    is_wanted: impl Fn(&Verdict) -> bool,
+) -> (Trial, Verdict) {
+    let mut played = (from..from + 900).step_by(3).map(|seed| Trial::play(seed, bug));
+    played
+        .find(|(_, verdict)| is_wanted(verdict))
+        .unwrap_or_else(|| panic!("300 seeds missed {bug:?}"))
+}
+
+#[test]
+fn a_quick_batch_has_no_violation() {
+    for seed in 0..30 {
+        let (_, verdict) = Trial::play(seed, None);
+        assert_eq!(verdict.violation, None, "see `tideline chaos --seeds {seed}`");
+    }
+}
+
+#[test]
+fn a_verdicts_script_gives_the_same_run() {
+    let (_, verdict) = Trial::play(4, None);
+    let mut session = Session::default();
+    session.run(&verdict.script.join("\n")).unwrap();
+    assert_eq!(session.world().now().0, verdict.virtual_ms);
+    assert_eq!(tideline_shell::counted_findings(&session.audit()), verdict.permitted);
+}
+
+#[test]
+fn hw_truncation_is_found_to_lose_records_in_0_10() {
+    let loses =
+        |verdict: &Verdict| verdict.permitted.contains_key(&("lost", "high-watermark-truncation"));
+    let (_, verdict) = first(375, None, loses);
+    assert_eq!(verdict.kind, Kind::Any0_10);
+    assert_eq!(verdict.violation, None);
+}
+
+macro_rules! is_caught {
+    ($($test:ident: $bug:ident from $from:literal by $check:literal $(saying $words:literal)?;)*) => {$(
+        #[test]
+        fn $test() {
+            first($from, Some(PlantedBug::$bug), |verdict| {
+                verdict.violation.as_ref().is_some_and(|it| it.check == $check $(&& it.message.contains($words))?)
+            });
+        }
+    )*};
+}
+
+is_caught! {
+    an_eager_hw: HwFollowsFastestFollower from 23 by "auditor" saying "lost for no reason";
+    an_unclean_election: ElectsOutsideIsr from 38 by "nothing-lost";
+    an_uncommitted_read: ConsumersReadPastHw from 0 by "auditor" saying "never committed";
+    two_leaders_in_an_epoch: EpochIsNotRaised from 6 by "auditor" saying "both led";
+    a_divergence: FollowersNeverTruncate from 13 by "auditor" saying "for no reason";
+    an_isr_that_stays_small: IsrNeverExpands from 0 by "isrs-refill";
+    a_duplicate: RetriesAreRenumbered from 5 by "no-duplicates";
+    two_owners: PartitionIsAssignedTwice from 0 by "auditor" saying "both own";
+    files_that_do_not_recover: KillLosesPageCache from 0 by "files-recover";
+}
+
+#[test]
+fn shrinking_leaves_the_one_fault_that_matters() {
+    let is_caught = |verdict: &Verdict| {
+        verdict.violation.as_ref().is_some_and(|it| it.check == "files-recover")
+    };
+    let (trial, whole) = first(0, Some(PlantedBug::KillLosesPageCache), is_caught);
+    let shrunk = trial.shrink(&is_caught).script;
+    assert!(shrunk.len() <= 7 && shrunk.len() < whole.script.len(), "{shrunk:#?}");
+    assert!(shrunk.last().unwrap().starts_with("kill b"), "{shrunk:#?}");
+}

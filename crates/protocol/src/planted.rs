@@ -1,0 +1,35 @@
+//! Bugs that can be put into the engine on purpose, to show that chaos catches them.
+
+/// No script can plant one.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum PlantedBug {
+    HwFollowsFastestFollower,
+    ElectsOutsideIsr,
+    ConsumersReadPastHw,
+    EpochIsNotRaised,
+    FollowersNeverTruncate,
+    IsrNeverExpands,
+    RetriesAreRenumbered,
+    PartitionIsAssignedTwice,
+    KillLosesPageCache,
+}
+
+impl PlantedBug {
+    pub const ALL: [PlantedBug; 9] = [
+        PlantedBug::HwFollowsFastestFollower,
+        PlantedBug::ElectsOutsideIsr,
+        PlantedBug::ConsumersReadPastHw,
+        PlantedBug::EpochIsNotRaised,
+        PlantedBug::FollowersNeverTruncate,
+        PlantedBug::IsrNeverExpands,
+        PlantedBug::RetriesAreRenumbered,
+        PlantedBug::PartitionIsAssignedTwice,
+        PlantedBug::KillLosesPageCache,
+    ];
+
+    pub fn is_in(self, profile: &crate::Profile) -> bool {
+        profile.planted_bug == Some(self)
+    }
+}

@@ -27,7 +27,7 @@ pub use case::Case;
 pub use check::Check;
 pub use fidelity::FidelityPage;
 pub use profile::Profile;
-pub use real::{Release, check_interrupt, unwind_on_interrupt};
+pub use real::{Release, check_interrupt, time_script, unwind_on_interrupt};
 
 fn crate_path(relative: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(relative)

@@ -1,12 +1,13 @@
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use tideline_base::did_you_mean;
 use tideline_conformance::{
-    Check, FidelityPage, Profile, Release, check_interrupt, unwind_on_interrupt,
+    Check, FidelityPage, Profile, Release, check_interrupt, time_script, unwind_on_interrupt,
 };
 
 /// Runs checks on real Kafka and ZooKeeper, records what they give, compares Tideline with that,
@@ -22,6 +23,9 @@ struct Options {
     /// Compare with the existing recordings; needs no Java
     #[arg(long)]
     recorded: bool,
+    /// Only run this script on real Kafka, and print how many milliseconds it took
+    #[arg(long, value_name = "FILE", requires = "profile", conflicts_with_all = ["checks", "recorded"])]
+    time: Option<PathBuf>,
     /// How many real clusters run at a time
     #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u8).range(1..=64))]
     jobs: u8,
@@ -38,6 +42,13 @@ fn main() -> ExitCode {
 }
 
 fn run(options: &Options) -> Result<()> {
+    if let (Some(file), Some(profile)) = (&options.time, options.profile) {
+        unwind_on_interrupt()?;
+        let script = std::fs::read_to_string(file)
+            .with_context(|| format!("cannot read {}", file.display()))?;
+        println!("{}", time_script(&Release::install(profile)?, &script)?.as_millis());
+        return Ok(());
+    }
     let checks = select(&options.checks)?;
     let mut profiles = Vec::new();
     for profile in options.profile.map_or(Profile::ALL.to_vec(), |profile| vec![profile]) {

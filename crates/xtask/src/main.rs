@@ -1,5 +1,6 @@
 //! `cargo xtask`: builds, serves and checks Tideline on Linux or macOS, installing what is missing.
 
+mod bench;
 mod checks;
 mod release;
 mod site;
@@ -32,6 +33,12 @@ enum Task {
     Test { checks: Vec<Check> },
     /// Write the static site to dist/, and pack it in packages/
     Dist,
+    /// Measure the release build against the targets of docs/performance.md
+    Bench {
+        /// Leave out the row that needs Java and Maven
+        #[arg(long)]
+        without_kafka: bool,
+    },
     /// Compare Tideline with real Kafka
     #[command(disable_help_flag = true)]
     Conformance {
@@ -56,6 +63,7 @@ fn run(task: Task) -> Result<()> {
         Task::Serve { port } => site::serve(&workspace, port),
         Task::Test { checks } => checks::run(&workspace, &checks),
         Task::Dist => site::dist(&workspace),
+        Task::Bench { without_kafka } => bench::run(&workspace, !without_kafka),
         Task::Conformance { args } => {
             // Paths among the arguments are relative to where the user stands.
             let sh = xshell::Shell::new()?;

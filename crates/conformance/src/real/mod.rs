@@ -20,6 +20,8 @@ mod tools;
 mod wire;
 mod zk_cli;
 
+use std::time::{Duration, Instant};
+
 use anyhow::Result;
 
 pub(crate) use broker_log::fatal_exception;
@@ -38,4 +40,12 @@ pub(crate) fn with_cluster<T>(
     let result = work(&mut Cluster::new(release, folder.path())?);
     check_interrupt()?;
     result.map_err(|error| error.context(format!("logs are in {}", folder.keep().display())))
+}
+
+/// From no process to the script's last line.
+pub fn time_script(release: &Release, script: &str) -> Result<Duration> {
+    with_cluster(release, |cluster| {
+        let began = Instant::now();
+        cluster.run(script).map(|()| began.elapsed())
+    })
 }

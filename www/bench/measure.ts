@@ -1,0 +1,106 @@
+import { execFileSync } from "node:child_process";
+import { test, type Browser, type Frame, type Page } from "@playwright/test";
+
+declare global {
+  interface Window {
+    /** When the first broker had been painted. */
+    drawnAt?: number;
+    memories: Set<WebAssembly.Memory>;
+  }
+}
+
+/** A miss is a row like any other: only a measurement that cannot be taken fails. */
+export function report(what: string, target: string, measured: string, isMet: boolean): void {
+  const description = `| ${what} | ${target} | ${measured} | ${isMet ? "Yes" : "No"} |`;
+  test.info().annotations.push({ type: "row", description });
+}
+
+export function percentile(samples: number[], fraction: number): number {
+  return [...samples].sort((a, b) => a - b)[Math.ceil(samples.length * fraction) - 1] ?? NaN;
+}
+
+export async function median(times: number, sample: () => Promise<number> | number): Promise<number> {
+  const samples: number[] = [];
+  while (samples.length < times) samples.push(await sample());
+  return percentile(samples, 0.5);
+}
+
+function instrument(): void {
+  window.memories = new Set();
+  const { instantiateStreaming } = WebAssembly;
+  WebAssembly.instantiateStreaming = async (...args) => {
+    const made = await instantiateStreaming(...args);
+    for (const value of Object.values(made.instance.exports)) {
+      if (value instanceof WebAssembly.Memory) window.memories.add(value);
+    }
+    return made;
+  };
+  const observer = new MutationObserver(() => {
+    if (!document.querySelector('[data-node="b0"]')) return;
+    observer.disconnect();
+    requestAnimationFrame(() => setTimeout(() => (window.drawnAt = performance.now())));
+  });
+  observer.observe(document, { childList: true, subtree: true });
+}
+
+/** In a browser context of its own, with nothing cached. */
+export async function withPage<T>(browser: Browser, url: string, use: (page: Page) => Promise<T>): Promise<T> {
+  const page = await browser.newPage({ serviceWorkers: "block" });
+  await page.addInitScript(instrument);
+  await page.goto(url);
+  const result = await use(page);
+  await page.close();
+  return result;
+}
+
+export async function drawnAt(page: Page | Frame): Promise<number> {
+  return (await (await page.waitForFunction(() => window.drawnAt)).jsonValue()) ?? NaN;
+}
+
+export function timeInPage(page: Page, script: string): Promise<number> {
+  return page.evaluate(async (script) => {
+    const began = performance.now();
+    await window.tideline.run(script);
+    return performance.now() - began;
+  }, script);
+}
+
+export function timeNatively(script: string): number {
+  const began = performance.now();
+  execFileSync(process.env.TIDELINE_BIN ?? "tideline", ["run", "-"], { input: script });
+  return performance.now() - began;
+}
+
+async function metric(page: Page, name: string, during?: () => Promise<void>): Promise<number> {
+  const session = await page.context().newCDPSession(page);
+  await session.send("HeapProfiler.collectGarbage");
+  await session.send("Performance.enable");
+  await during?.();
+  const { metrics } = await session.send("Performance.getMetrics");
+  await session.detach();
+  return metrics.find((metric) => metric.name === name)?.value ?? NaN;
+}
+
+/** The wasm's memory and the JavaScript heap. */
+export async function megabytes(page: Page, frame: Page | Frame = page): Promise<number> {
+  const wasm = await frame.evaluate(() => [...window.memories].map((it) => it.buffer.byteLength));
+  if (wasm.length === 0) throw new Error("no wasm memory was seen");
+  return wasm.reduce((sum, bytes) => sum + bytes, await metric(page, "JSHeapUsedSize")) / 1e6;
+}
+
+/** Milliseconds of script in three seconds. */
+export async function scriptTime(page: Page): Promise<number> {
+  await page.waitForTimeout(2500);
+  return 1000 * (await metric(page, "ScriptDuration", () => page.waitForTimeout(3000)));
+}
+
+export function frameTimes(page: Page): Promise<number[]> {
+  return page.evaluate(async () => {
+    const frame = () => new Promise<number>(requestAnimationFrame);
+    const gaps: number[] = [];
+    for (let last = await frame(), end = last + 10_000; last < end; last += gaps.at(-1) ?? 0) {
+      gaps.push((await frame()) - last);
+    }
+    return gaps;
+  });
+}

@@ -1,0 +1,126 @@
+import { readFileSync } from "node:fs";
+import { gzipSync } from "node:zlib";
+import { test } from "@playwright/test";
+import { serveFolder } from "../tests/servers";
+import {
+  drawnAt, frameTimes, median, megabytes, percentile, report, scriptTime, timeInPage, timeNatively, withPage,
+} from "./measure";
+
+const SITE = process.env.TIDELINE_URL ?? "";
+const ms = (time: number): string => `${Math.round(time)} ms`;
+const times = (ratio: number): string => `${ratio < 20 ? ratio.toFixed(2) : Math.round(ratio)}×`;
+
+const usualRun = ({ partitions = 6, rate = 1 } = {}): string => `cluster --profile 3.9
+topic orders --partitions ${partitions} --replicas 3
+producer p1 --topic orders --rate ${rate}
+consumer c1 --topic orders --group g1
+consumer c2 --topic orders --group g1
+`;
+
+test("download", async ({ browser }) => {
+  const kb = await withPage(browser, SITE, async (page) => {
+    const drawn = await drawnAt(page);
+    const urls = await page.evaluate((drawn) => {
+      const resources = performance.getEntriesByType("resource") as PerformanceResourceTiming[];
+      return resources.filter((it) => it.responseEnd <= drawn && !it.name.includes(".deferred.")).map((it) => it.name);
+    }, drawn);
+    const sizes = [SITE, ...new Set(urls)].map(async (url) => gzipSync(await (await page.request.get(url)).body()).length);
+    return (await Promise.all(sizes)).reduce((sum, size) => sum + size) / 1000;
+  });
+  report("Download up to the first drawn cluster, gzipped", "≤ 500 KB", `${Math.ceil(kb)} KB`, kb <= 500);
+});
+
+test("first drawing", async ({ browser }) => {
+  const bareSite = await serveFolder(process.env.TIDELINE_BARE_PAGE ?? "", "/");
+  const bare = await median(9, () => withPage(browser, bareSite.url, drawnAt));
+  const own = await median(9, () => withPage(browser, SITE, drawnAt));
+  bareSite.close();
+  report("First drawn cluster", "≤ 2.5× a bare Yew page", `${ms(own)} against ${ms(bare)}: ${times(own / bare)}`, own <= 2.5 * bare);
+});
+
+test("first record", async ({ browser }) => {
+  const real = Number(process.env.TIDELINE_REAL_KAFKA_MS);
+  test.skip(!real, "real Kafka was not timed");
+  const lines = readFileSync(new URL("first-record.tide", import.meta.url), "utf8");
+  const script = lines.replace("\ncluster", "\ncluster --profile 3.9");
+  const inPage = await median(5, () => withPage(browser, SITE, async (page) => {
+    await drawnAt(page);
+    await page.evaluate(() => window.tideline.run(""));
+    return timeInPage(page, script);
+  }));
+  report("From nothing to a record consumed on 3 brokers, in an open page", "≥ 100× real Kafka", `${ms(inPage)} against ${ms(real)}: ${times(real / inPage)}`, real >= 100 * inPage);
+});
+
+test("an hour", async ({ browser }) => {
+  const script = `${usualRun()}wait 1h`;
+  const native = await median(3, () => timeNatively(script));
+  const samples: { time: number; memory: number; seeks: number[] }[] = [];
+  while (samples.length < 3) {
+    samples.push(await withPage(browser, SITE, async (page) => {
+      await drawnAt(page);
+      await page.evaluate(() => window.tideline.run(""));
+      const time = await timeInPage(page, script);
+      const memory = await megabytes(page);
+      const seeks = await page.evaluate(async () => {
+        const seeks: number[] = [];
+        for (let turn = 1; turn <= 40; turn++) {
+          const began = performance.now();
+          await window.tideline.seek((turn * 2_224_922) % 3_600_000);
+          seeks.push(performance.now() - began);
+        }
+        return seeks;
+      });
+      return { time, memory, seeks };
+    }));
+  }
+  const time = percentile(samples.map((it) => it.time), 0.5);
+  const memory = Math.max(...samples.map((it) => it.memory));
+  const seek = percentile(samples.flatMap((it) => it.seeks), 0.95);
+  report("An hour of the usual run, in Chromium", "≥ 3,600× real time", `${ms(time)}: ${times(3_600_000 / time)}`, time <= 1000);
+  report("The same against the native binary", "≥ half its speed", `${ms(native)} natively: ${times(native / time)}`, time <= 2 * native);
+  report("Seek within that hour, 95th percentile", "≤ 100 ms", ms(seek), seek <= 100);
+  report("Memory after that hour", "≤ 128 MB", `${Math.round(memory)} MB`, memory <= 128);
+});
+
+test("a busy cluster", async ({ browser }) => {
+  await withPage(browser, SITE, async (page) => {
+    await drawnAt(page);
+    await timeInPage(page, `${usualRun({ partitions: 67, rate: 200 }).replace("cluster", "cluster --brokers 9")}wait 10s`);
+    const paused = await scriptTime(page);
+    const idle = percentile(await frameTimes(page), 0.95);
+    await page.getByRole("button", { name: "1×", exact: true }).click();
+    await page.evaluate(() => window.tideline.play());
+    const playing = percentile(await frameTimes(page), 0.95);
+    report("9 brokers, 201 replicas, 200 records a second at 1×: 95th-percentile frame", "≤ 1.25× an idle page's", `${playing.toFixed(1)} ms against ${idle.toFixed(1)} ms: ${times(playing / idle)}`, playing <= 1.25 * idle);
+    report("Script time in 3 s while paused", "None", ms(paused), paused < 0.5);
+  });
+});
+
+test("an embed", async ({ browser }) => {
+  await withPage(browser, `${SITE}embed.js`, async (page) => {
+    await page.setContent(`<script src="${SITE}embed.js"></script>
+      <tideline-playground autoplay>${usualRun()}wait 10m</tideline-playground><div style="height: 9000px"></div>`);
+    await page.waitForSelector("tideline-playground iframe");
+    const frame = await (await page.locator("tideline-playground iframe").elementHandle())?.contentFrame();
+    if (!frame) throw new Error("the embed has no frame");
+    await drawnAt(frame);
+    await page.waitForTimeout(1500);
+    const memory = await megabytes(page, frame);
+    await page.evaluate(() => scrollTo(0, 8000));
+    const offScreen = await scriptTime(page);
+    report("Memory of a fresh embed", "≤ 24 MB", `${Math.round(memory)} MB`, memory <= 24);
+    report("Script time in 3 s of a playing embed off screen", "None", ms(offScreen), offScreen < 0.5);
+  });
+});
+
+test("ten times as much", async () => {
+  const base = await median(3, () => timeNatively(`${usualRun()}wait 1h`));
+  for (const [what, script] of [
+    ["duration", `${usualRun()}wait 10h`],
+    ["partitions", `${usualRun({ partitions: 60 })}wait 1h`],
+    ["rate", `${usualRun({ rate: 10 })}wait 1h`],
+  ] as const) {
+    const ratio = (await median(3, () => timeNatively(script))) / base;
+    report(`Ten times the ${what}, natively`, "≤ 12× the time", times(ratio), ratio <= 12);
+  }
+});

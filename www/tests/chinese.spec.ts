@@ -46,6 +46,23 @@ plain("clauses are translated inside sentences, and users' words are not", () =>
   );
 });
 
+plain("no error that real Kafka was recorded printing is taken for Tideline's words", () => {
+  const folder = join(import.meta.dirname, "../../crates/conformance/recordings");
+  const lines = readdirSync(folder, { recursive: true, encoding: "utf8" })
+    .filter((name) => name.endsWith(".txt"))
+    .flatMap((name) => readFileSync(join(folder, name), "utf8").split("\n"))
+    .map((line) => line.replace(/^\W+/, ""));
+  const errors = [...new Set(lines)].filter((line) => /Error|Exception|[Ff]ailed|[Ii]nvalid|not /.test(line));
+  expect(errors.map(translate).filter((line) => /[一-鿿]/.test(line))).toEqual([]);
+  expect(errors.length).toBeGreaterThan(50);
+});
+
+plain("a long list or a long text is no trouble", () => {
+  const list = Array(200).fill("it").join(", ");
+  expect(translate(`c1 claims ${list}, with an ephemeral znode for each under owners.`)).toMatch(/^c1 认领了 it/);
+  expect(translate("Not saved.\n".repeat(20_000))).toBe("未保存。\n".repeat(20_000));
+});
+
 plain("the narration of the engine's own test scripts leaves no English", () => {
   const scripts = join(import.meta.dirname, "../../crates/shell/tests/scripts");
   const sentences = new Map<string, string>();

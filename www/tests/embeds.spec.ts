@@ -166,6 +166,9 @@ test("a bad script is shown up to its line, and the article hears of it", async 
   await expect(inside(embed(page)).getByRole("alert")).toContainText("line 2");
   await expect(page).toHaveTitle(/^line 2: .*frobnicate/);
   expect((await stateOf(embed(page))).partitions).toHaveProperty("t-0");
+  await embed(page).evaluate((element) => element.setAttribute("link", "#v1.run.abc"));
+  await expect(page).toHaveTitle(/cut off/);
+  await expect(inside(embed(page)).getByRole("alert")).toContainText("cut off");
 });
 
 test("the example article's eight embeds do what it says", async ({ page }) => {

@@ -5,21 +5,32 @@ interface Template {
   pattern: RegExp;
   /** Its longest literal, which rules most texts out cheaply. */
   clue: string;
+  /** It has too few words to prove that a text is Tideline's. */
+  isWeak: boolean;
   english: Format;
   chinese: Format;
 }
 
-/** A translation, and how many letters of English it leaves. */
+/** One way to translate a text. The one that leaves the fewest letters of English wins. */
 interface Reading {
   text: string;
   left: number;
+  /** It is a phrase that the catalogue does not have, such as one of Kafka's errors. */
+  isForeign?: boolean;
 }
 
 /** Placeholders that hold a name of the user's choosing. */
 const NAMES = /^(name|topic|partition|group|member|node|client|key|value|path|file|typed|text)$/;
+/** What a placeholder with this mode must hold. */
+const MODES: Record<string, RegExp> = {
+  name: /^/,
+  word: /^\S+$/,
+  number: /^-?[\d.,:–]+$/,
+  plural: /^s?$/,
+  condition: /^[a-z]+( \S+){0,2}$/,
+};
 /** Where one format string's text may end and another's begin, and the same in Chinese. */
 const JOINTS: Record<string, string> = {
-  "\n": "\n",
   " · ": " · ",
   "; ": "；",
   ", and ": "，",
@@ -28,27 +39,19 @@ const JOINTS: Record<string, string> = {
   " or ": "或",
   ": ": "：",
 };
-const JOINT = new RegExp(`\`[^\`]*\`|“[^”]*”|(${Object.keys(JOINTS).join("|")}|(?<=[.?!]) )`, "g");
 const QUOTED = /`[^`]*`|“[^”]*”/g;
-const CHINESE = /[一-鿿]/;
+const JOINT = new RegExp(`${QUOTED.source}|(${Object.keys(JOINTS).join("|")}|\n|(?<=[.?!]) )`, "g");
+const PHRASE = /(?:^|\s)[a-z]{2,} [a-z]{2,}(?:$|[\s.,:;])|Exception/i;
 const MOST_REMEMBERED = 5000;
 /** Longer text is taken line by line, or left as it is. */
 const LONGEST = 900;
+/** In one clause. It bounds the search through a long list. */
+const MOST_JOINTS = 6;
 
 const letters = (text: string) => text.replace(QUOTED, "").replace(/[^a-z]/gi, "").length;
-const isProse = (text: string) => /[a-z]{2} [a-z]+ [a-z]{2}/.test(text.replace(QUOTED, ""));
 const capitalised = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
-
-function template(english: Format, chinese: Format): Template {
-  const literals = english.literals.map((text) => text.replace(/[.*+?^${}()|[\]\\]/g, "\\$&"));
-  // A placeholder takes a quotation whole, or none of it.
-  const holes = english.literals.map((before) =>
-    /[`“]$/.test(before) ? "([^]*?)" : "((?:`[^`]*`|“[^”]*”|[^`“])*?)",
-  );
-  const source = literals.map((text, index) => (index ? holes[index - 1] : "") + text).join("");
-  const clue = english.literals.reduce((a, b) => (b.length > a.length ? b : a));
-  return { pattern: new RegExp(`^${source}$`), clue, english, chinese };
-}
+const wide = (marks: string) =>
+  marks.replace(/\S/g, (mark) => "（）。，；："["().,;:".indexOf(mark)]);
 
 /** Chinese has no spaces of its own, but sets Latin words and numbers off by one. */
 function spaced(parts: string[]) {
@@ -58,73 +61,93 @@ function spaced(parts: string[]) {
   }, "");
 }
 
+function template(key: string, value: string): Template {
+  const [english, chinese] = [parseFormat(key), parseFormat(value)];
+  const literals = english.literals.map((text) => text.replace(/[.*+?^${}()|[\]\\]/g, "\\$&"));
+  // A placeholder takes a quotation whole, or none of it.
+  const holes = english.literals.map((before) =>
+    /[`“]$/.test(before) ? "([^]*?)" : `((?:${QUOTED.source}|[^\`“])*?)`,
+  );
+  const source = literals.map((text, index) => (index ? holes[index - 1] : "") + text).join("");
+  return {
+    pattern: new RegExp(`^${source}$`),
+    clue: english.literals.reduce((a, b) => (b.length > a.length ? b : a)),
+    isWeak: !/\w+\W+\w+\W+\w|\w[.?]|`/.test(english.literals.join("")),
+    english,
+    chinese,
+  };
+}
+
+/** What is around the text. Spaces come off first, since a format string has its own full stop. */
+function edges(text: string) {
+  const pattern = text === text.trim() ? /^([(,;]?)([^]*?)([).,;:]?)$/ : /^(\s*)([^]*?)(\s*)$/;
+  return pattern.exec(text)?.slice(1) ?? [];
+}
+
 export function translator(catalogue: Record<string, string>) {
   const exact = new Map<string, string>();
   const templates: Template[] = [];
+  const remembered = new Map<string, Reading>();
   for (const [key, value] of Object.entries(catalogue)) {
-    const [english, chinese] = [parseFormat(key), parseFormat(value)];
-    if (english.names.length) templates.push(template(english, chinese));
-    else exact.set(english.literals[0], chinese.literals[0]);
+    const { names, literals } = parseFormat(key);
+    if (names.length) templates.push(template(key, value));
+    else exact.set(literals[0], parseFormat(value).literals[0]);
     // It is appended to other text.
-    if (/^,? /.test(key)) templates.push(template(parseFormat(`{_}${key}`), parseFormat(`{_}${value}`)));
+    if (/^,? /.test(key)) templates.push(template(`{_}${key}`, `{_}${value}`));
   }
   for (const [english, chinese] of [...exact]) {
     if (!exact.has(capitalised(english))) exact.set(capitalised(english), chinese);
   }
   templates.sort((a, b) => b.english.literals.join("").length - a.english.literals.join("").length);
-  const remembered = new Map<string, Reading>();
 
-  function placed(english: Format, name: string, mode: string, values: string[]): Reading | undefined {
-    const place = english.names.indexOf(name);
-    const value = values[place];
+  const isClause = (text: string) =>
+    exact.has(text) || templates.some((each) => !each.isWeak && text.includes(each.clue) && each.pattern.test(text));
+
+  function placed(before: string, name: string, mode: string, value: string): Reading | undefined {
     const isWord = /^\S*$/.test(value);
-    if (mode === "plural") return /^s?$/.test(value) ? { text: "", left: 0 } : undefined;
-    if (mode === "number") return /^-?[\d.,:–]+$/.test(value) ? { text: value, left: 0 } : undefined;
-    if (/[`“]$/.test(english.literals[place])) return { text: value, left: 0 };
-    if (mode === "name" || (NAMES.test(name) && isWord)) {
-      return { text: value, left: isWord ? 0 : letters(value) };
-    }
+    if (mode === "whole") return isClause(value) ? read(value) : undefined;
+    if (mode && !MODES[mode].test(value)) return undefined;
+    if (mode === "plural") return { text: "", left: 0 };
+    if (/[`“]$/.test(before)) return { text: value, left: 0 };
+    if (mode || (NAMES.test(name) && isWord)) return { text: value, left: isWord ? 0 : letters(value) };
     return read(value);
   }
 
-  function fill({ english, chinese }: Template, values: string[]): Reading | undefined {
+  function fill({ english, chinese, isWeak }: Template, values: string[]): Reading | undefined {
     const parts = [chinese.literals[0]];
     let left = 0;
     for (const [index, name] of chinese.names.entries()) {
-      const reading = placed(english, name, chinese.modes[index], values);
-      if (!reading) return undefined;
+      const place = english.names.indexOf(name);
+      const reading = placed(english.literals[place], name, chinese.modes[index], values[place]);
+      if (!reading || (isWeak && reading.isForeign)) return undefined;
       parts.push(reading.text, chinese.literals[index + 1]);
       left += reading.left;
     }
-    const text = spaced(parts);
-    // A word or two in common with some other sentence is chance.
-    const isWeak = !/\S+ \S+ \S|[.?:]/.test(english.literals.join("").trim());
-    return isWeak && isProse(text) ? undefined : { text, left };
+    return { text: spaced(parts), left };
+  }
+
+  /** A foreign sentence may stand beside one of Tideline's, but is never taken apart. */
+  function join(first: Reading, joint: string, rest: Reading): Reading | undefined {
+    if (joint in JOINTS && (first.isForeign || rest.isForeign)) return undefined;
+    const isAfterChinese = joint === " " && /[。？！]$/.test(first.text);
+    const between = isAfterChinese ? "" : (JOINTS[joint] ?? joint);
+    return { text: spaced([first.text, between, rest.text]), left: first.left + rest.left };
   }
 
   function* readings(text: string): Generator<Reading | undefined> {
-    for (const each of text.length > LONGEST ? [] : templates) {
+    for (const each of templates) {
       const match = text.includes(each.clue) && each.pattern.exec(text);
       if (match) yield fill(each, match.slice(1));
     }
-    const [, before, inner, after] = /^([\s(,;]*)([^]*?)([\s).,;:]*)$/.exec(text) ?? [];
+    const [before, inner, after] = edges(text);
     if (inner !== text) {
-      // A sentence keeps its full stop, which its format string has too.
-      const trimmed = text.trim();
-      const [start, core, end] = trimmed === text ? [before, inner, after] : split(text, trimmed);
-      const reading = read(core);
-      const marks = (edge: string) => (core === trimmed ? edge : wide(edge));
-      yield { ...reading, text: marks(start) + reading.text + marks(end) };
+      const reading = read(inner);
+      yield { ...reading, text: wide(before) + reading.text + wide(after) };
     }
-    for (const { 1: joint, index } of text.matchAll(JOINT)) {
-      if (!joint || (text.includes("\n") ? joint !== "\n" : text.length > LONGEST)) continue;
-      const [first, rest] = [read(text.slice(0, index)), read(text.slice(index + joint.length))];
-      const isForeign = isProse(rest.text) && !CHINESE.test(rest.text);
-      const between = joint === " " && /[。？！]$/.test(first.text) ? "" : isForeign ? joint : (JOINTS[joint] ?? joint);
-      const joined = spaced([first.text, between, rest.text]);
-      // "b1 and b2" is a list, but between clauses that stay English the word stays too.
-      if (!/[a-z]/.test(joint) || !isProse(joined)) yield { text: joined, left: first.left + rest.left };
-      if (joint === "\n") return;
+    const joints = [...text.matchAll(JOINT)].filter((match) => match[1]);
+    const lineBreak = joints.find((match) => match[1] === "\n");
+    for (const { 1: joint, index } of lineBreak ? [lineBreak] : joints.slice(0, MOST_JOINTS)) {
+      yield join(read(text.slice(0, index)), joint, read(text.slice(index + joint.length)));
     }
   }
 
@@ -133,10 +156,10 @@ export function translator(catalogue: Record<string, string>) {
     if (known !== undefined) return { text: known, left: 0 };
     let best = remembered.get(text);
     if (best) return best;
-    best = { text, left: letters(text) };
+    best = { text, left: letters(text), isForeign: PHRASE.test(text.replace(QUOTED, "“”")) };
     remembered.set(text, best);
     for (const reading of /[a-z]{2}/.test(text) ? readings(text) : []) {
-      if (reading && reading.left < best.left && CHINESE.test(reading.text)) best = reading;
+      if (reading && reading.left < best.left && /[一-鿿]/.test(reading.text)) best = reading;
     }
     remembered.set(text, best);
     return best;
@@ -144,15 +167,7 @@ export function translator(catalogue: Record<string, string>) {
 
   return (english: string) => {
     if (remembered.size > MOST_REMEMBERED) remembered.clear();
-    return read(english).text;
+    const parts = english.length > LONGEST ? english.split("\n") : [english];
+    return parts.map((part) => (part.length > LONGEST ? part : read(part).text)).join("\n");
   };
-}
-
-function split(text: string, middle: string) {
-  const start = text.indexOf(middle);
-  return [text.slice(0, start), middle, text.slice(start + middle.length)];
-}
-
-function wide(marks: string) {
-  return marks.replace(/\s/g, "").replace(/./g, (mark) => "（）。，；："["().,;:".indexOf(mark)]);
 }

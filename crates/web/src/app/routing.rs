@@ -65,10 +65,8 @@ impl App {
 
     #[inline(never)]
     pub(super) fn follow_fragment(&mut self, context: &Context<App>) {
-        let route = Route::parse(&fragment()).unwrap_or_else(|error| {
-            self.notice = Some(error.to_string().as_str().into());
-            None
-        });
+        let parsed = Route::parse(&fragment());
+        let route = parsed.clone().ok().flatten();
         match route.clone() {
             Some(Route::Script(script)) => {
                 self.open(route, context, move |playground| playground.begin_script(&script))
@@ -76,6 +74,10 @@ impl App {
             Some(Route::Link(link)) if link.kind == Kind::Run => {
                 self.open(route, context, move |playground| playground.begin_link(&link))
             }
+            None if host::is_embedded() => self.open(None, context, |playground| {
+                playground.open("0.10");
+                playground.begin_rush("");
+            }),
             // Not before the saved run is back.
             _ if self.playground.borrow().is_rushing() => {
                 self.in_turn(route, context, |playground| playground.begin_rush(""))
@@ -84,6 +86,9 @@ impl App {
                 self.routing.opening += 1;
                 self.arrive(Opened { route, problem: None }, context)
             }
+        }
+        if let Err(error) = parsed {
+            self.tell_of(&error.to_string());
         }
     }
 
@@ -129,10 +134,7 @@ impl App {
     pub(super) fn arrive(&mut self, Opened { route, problem }: Opened, context: &Context<App>) {
         self.routing.opening -= 1;
         self.routing.is_linked = route.as_ref().is_some_and(is_a_run);
-        if let Some(problem) = &problem {
-            host::report("problem", problem);
-            self.notice = Some(problem.as_str().into());
-        }
+        problem.iter().for_each(|problem| self.tell_of(problem));
         if let Some(Route::Link(link)) = &route {
             link.viewed("panel").inspect(|panel| self.inspector.show_named(panel));
             link.viewed("broker").inspect(|broker| self.inspector.choose_broker((*broker).into()));
@@ -142,6 +144,11 @@ impl App {
             _ if host::is_embedded() => self.take_embed_options(problem.is_none(), context),
             _ => {}
         }
+    }
+
+    fn tell_of(&mut self, problem: &str) {
+        host::report("problem", &problem);
+        self.notice = Some(problem.into());
     }
 
     fn take_embed_options(&mut self, may_play: bool, context: &Context<App>) {

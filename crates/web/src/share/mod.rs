@@ -118,7 +118,7 @@ fn view(
                 { copyable("Link", "2", url) }
                 <p class="muted">{ advice }</p>
                 <h2>{ "Embed in a page" }</h2>
-                <div class="choices">{ PANELS.into_iter().chain(FLAGS).map(choice).collect::<Html>() }</div>
+                <div class="options">{ PANELS.into_iter().chain(FLAGS).map(choice).collect::<Html>() }</div>
                 { copyable("Snippet", "5", embed.tag()) }
                 <details>
                     <summary>{ "For a site that allows no scripts" }</summary>
@@ -137,7 +137,7 @@ fn view(
                 }
             }
             <h2>{ "File" }</h2>
-            <div class="choices">
+            <div class="options">
                 { button("", "Save as a file".into(), "Save as a file", Action::Export(Export::Script), dispatch) }
                 { file::open_button() }
             </div>

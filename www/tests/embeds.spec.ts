@@ -1,3 +1,4 @@
+import { AxeBuilder } from "@axe-core/playwright";
 import { expect, type Locator } from "@playwright/test";
 import type { TidelinePlayground } from "../src/embed-api";
 import { embed, frameOf, inside, stateOf, test } from "./article";
@@ -180,4 +181,16 @@ test("the example article's eight embeds do what it says", async ({ page }) => {
     expect((await stateOf(each)).commands.filter(({ ok }) => !ok)).toEqual([]);
     await expect(inside(each).locator(".notice")).toHaveCount(0);
   }
+});
+
+test("Share and an embed pass the accessibility checks", async ({ page }) => {
+  const violations = async (selector: string) =>
+    (await new AxeBuilder({ page }).include(selector).analyze()).violations.map(({ id, nodes }) => [id, nodes[0].html]);
+  await page.goto("./");
+  await click(page, "Share");
+  await page.getByRole("textbox", { name: "Link" }).waitFor();
+  expect(await violations(".share")).toEqual([]);
+  await page.goto(`./?embed#script=${encodeURIComponent(TRUNCATION)}`);
+  await page.waitForFunction(() => window.tideline);
+  expect(await violations(".controls, .cluster")).toEqual([]);
 });

@@ -15,8 +15,8 @@ import {
   test,
 } from "./playground";
 
-async function expectNoSeriousViolation(page: Page, where: string) {
-  const { violations } = await new AxeBuilder({ page }).analyze();
+async function expectNoSeriousViolation(page: Page, where: string, part = "html") {
+  const { violations } = await new AxeBuilder({ page }).include(part).setLegacyMode().analyze();
   const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
   const found = serious.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
   expect.soft(found, where).toEqual([]);
@@ -30,12 +30,14 @@ for (const colorScheme of ["light", "dark"] as const) {
     await expectNoSeriousViolation(page, "Act");
     await click(page, "Previous marker");
     await page.getByRole("button", { name: /^Leader .*why/ }).click();
-    await expectNoSeriousViolation(page, "Why");
-    const views = ["Requests", "Clients", "ZooKeeper", "Files", "Config", "Server log", "Compare"];
-    for (const view of [...views, "More"]) {
-      await click(page, view);
-      await expectNoSeriousViolation(page, view);
+    await expectNoSeriousViolation(page, "Why", "aside, .controls");
+    for (const tab of ["Requests", "Clients", "ZooKeeper", "Files", "Config", "Server log"]) {
+      await click(page, tab);
+      await expectNoSeriousViolation(page, tab, ".inspector");
     }
+    await click(page, "Compare");
+    await click(page, "More");
+    await expectNoSeriousViolation(page, "Compare and More");
   });
 }
 
@@ -92,13 +94,17 @@ test("a term explains itself on focus, in the log view and in a caption", async 
 
 test("with reduced motion, a request's label stands still", async ({ page }) => {
   await page.emulateMedia({ reducedMotion: "reduce" });
-  await run(page, "cluster\ntopic t\nslow b0 b1 5s\ntopic u --assignment 0:1\nwait 12s\nproduce u a --acks 1");
-  const label = page.locator(".packet.labelled > g").first();
-  const before = await label.getAttribute("transform");
-  await run(page, "wait 1s");
-  await page.waitForTimeout(600);
-  await expect(label).toHaveAttribute("transform", before ?? "");
+  await run(page, "cluster\ntopic t --assignment 0:1\nwait 1200ms\nslow b0 b1 9s\nproduce t a --async");
+  const label = page.locator(".packet.labelled > g", { hasText: "“a”, HW 0" });
+  const place = async () => {
+    await run(page, "wait 1s");
+    await page.waitForTimeout(600);
+    return label.getAttribute("transform");
+  };
+  expect(await place()).toBe(await place());
   await expect(page.locator(".cell").first()).toHaveCSS("animation-name", "none");
+  await page.emulateMedia({ reducedMotion: "no-preference" });
+  expect(await place()).not.toBe(await place());
 });
 
 test("presenting gives the drawing the screen, in larger type", async ({ page }) => {

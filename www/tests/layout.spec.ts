@@ -54,3 +54,43 @@ test("a long name leaves its card's buttons and a replica's number in sight", as
     expect(await box.evaluate((box) => box.scrollWidth - box.clientWidth)).toBe(0);
   }
 });
+
+for (const brokers of [3, 9]) {
+  test(`${brokers} brokers fit every screen in a truncation and a rebalance`, async ({ page }) => {
+    const consumer = (name: string) => `consumer ${name} --topic t --group g1`;
+    await run(
+      page,
+      `cluster --brokers ${brokers}
+topic t --assignment 1:2:0,2:0:1,0:1:2
+${consumer("c1")}
+wait 9s
+produce t a b --partition 0 --acks all
+kill b1
+until truncated b0 t-0
+wait 9s
+${consumer("c2")}
+wait 100ms`,
+    );
+    await expect(page.getByRole("region", { name: "Group g1" })).toContainText("rebalancing");
+    for (const [width, height] of [[1920, 1080], [1366, 768], [390, 844]]) {
+      await page.setViewportSize({ width, height });
+      const faults = () =>
+        page.evaluate(() => {
+          const all = (selector: string) => [...document.querySelectorAll(selector)];
+          const clipped = all(".cluster, .log-rows, .caption, .transport, .card-head").filter(
+            (box) => box.scrollWidth > box.clientWidth + 1 || box.scrollHeight > box.clientHeight + 1,
+          );
+          const parts = all(".card, .pool-head, .cell, .truncation").concat(all(".pin"));
+          const overlap = (one: Element, other: Element) => {
+            const [a, b] = [one, other].map((part) => part.getBoundingClientRect());
+            const isApart = a.right <= b.left + 1 || b.right <= a.left + 1;
+            const isSameLayer = one.matches(".pin") === other.matches(".pin");
+            return isSameLayer && !isApart && a.bottom > b.top + 1 && b.bottom > a.top + 1;
+          };
+          const hidden = parts.filter((one, at) => parts.slice(at + 1).some((it) => overlap(one, it)));
+          return [...clipped, ...hidden].map((part) => part.className);
+        });
+      await expect.poll(faults, { message: `at ${width}`, timeout: 5000 }).toEqual([]);
+    }
+  });
+}

@@ -65,6 +65,7 @@ pub(crate) fn watch(black_box: BlackBox) -> Option<Crash> {
 fn recover(fault: &str) {
     let Some(black_box) = BLACK_BOX.take() else { return };
     HAS_HAPPENED.set(true);
+    web_sys::console::error_1(&fault.into());
     let mut reports = REPORTS.take();
     reports.push(black_box.report(fault));
     let texts =

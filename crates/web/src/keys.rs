@@ -59,8 +59,7 @@ fn action_for(event: &KeyboardEvent) -> Option<Action> {
         ("p", ..) if !crate::host::is_embedded() => Action::TogglePresenting,
         ("escape", ..) => Action::Close,
         ("/", ..) => {
-            let line =
-                gloo::utils::document().query_selector(".terminal :is(input, textarea)").ok()??;
+            let line = gloo::utils::document().query_selector(".prompt textarea").ok()??;
             line.unchecked_into::<HtmlElement>().focus().ok()?;
             event.prevent_default();
             return None;

@@ -92,10 +92,10 @@ impl Playground {
         }
     }
 
-    /// Asking for help must not end a scene or a `wait`, so another session answers.
+    /// Asking for help must not end a scene or a `wait`, or fork the run, so another session answers.
     fn answer_help(&mut self, lines: &[Line]) -> bool {
         let [line] = lines else { return false };
-        if !self.is_busy()
+        if !(self.is_busy() || self.is_in_past())
             || self.session.is_zk_cli_open()
             || !matches!(line.parse(), Ok(Command::Help(_)))
         {

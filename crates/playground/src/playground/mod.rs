@@ -229,7 +229,7 @@ impl Playground {
             if self.story.is_dwelling() || self.mode == Mode::Paused {
                 return self.pacer.dwell();
             }
-            if self.mode == Mode::Finishing && !self.is_busy() {
+            if self.mode == Mode::Finishing && !self.is_busy() && !self.is_in_past() {
                 return self.finish();
             }
             let was_busy = self.session.running().is_some();

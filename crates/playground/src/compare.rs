@@ -9,12 +9,10 @@ use tideline_script::{Line, lines};
 use tideline_sim::EventKind;
 
 use crate::history::Note;
-use crate::view::{Caption, Ledger, LogView, Pin, marker_slots};
+use crate::view::{Caption, Ledger, LogView, Pin};
 use crate::{Destination, Playground, RealMs};
 
 const UNCLEAN: &str = "unclean.leader.election.enable=";
-/// Log views of no more columns stand one above the other, and are as wide as the timeline.
-const NARROW: usize = 5;
 const DWELL: RealMs = 3500;
 /// What follows a turning point within this is shown as one more step.
 const AFTERMATH: Millis = Millis(50);
@@ -301,7 +299,7 @@ impl Comparison {
     }
 
     /// Nothing until both sides have run.
-    pub fn view(&self, log_columns: usize) -> Option<ComparisonView> {
+    pub fn view(&self, log_columns: usize, marker_slots: usize) -> Option<ComparisonView> {
         let end = *self.stops.last()?;
         let side = |index: usize| {
             let (playground, view) = (&self.sides[index], self.sides[index].view(log_columns));
@@ -311,10 +309,7 @@ impl Comparison {
                 log: view.log,
                 ledger: view.ledger,
                 caption: view.caption,
-                pins: playground.pins(
-                    end,
-                    marker_slots(log_columns * if log_columns > NARROW { 2 } else { 1 }),
-                ),
+                pins: playground.pins(end, marker_slots.max(1)),
                 script,
             }
         };

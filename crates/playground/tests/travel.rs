@@ -4,6 +4,7 @@ mod common;
 
 use common::{FAILOVER, caption, digest, paused_after, run, seek, settle};
 use proptest::prelude::*;
+use proptest::sample::Index;
 use tideline_playground::requests::Tracer;
 use tideline_playground::why::Target;
 use tideline_playground::{Destination, MarkerKind, Playground, Speed};
@@ -34,8 +35,60 @@ fn lines(playground: &Playground) -> Vec<String> {
     playground.session().entries().iter().map(|entry| entry.line.clone()).collect()
 }
 
+fn travel(playground: &mut Playground, deed: u8, choice: Index) {
+    use Destination::*;
+    let end_ms = playground.view(12).timeline.end_ms as usize;
+    match deed {
+        0 => playground.begin_seek(Millisecond(choice.index(end_ms + 500) as u64)),
+        1 => playground.begin_seek(*choice.get(&[
+            PreviousMarker,
+            NextMarker,
+            PreviousSentence,
+            Millisecond(0),
+        ])),
+        2 => playground.begin_undo(),
+        3 => playground.begin_redo(),
+        4 => playground.begin_restore(choice.index(2)),
+        5 => playground.step(),
+        6 if choice.index(3) == 0 => playground.play_leader_failure(),
+        6 | 7 => playground.set_playing(true),
+        _ => drop(playground.submit(COMMANDS[choice.index(COMMANDS.len())])),
+    }
+    if playground.is_rushing() {
+        playground.rush(&|| false);
+    }
+    (0..choice.index(40)).for_each(|_| playground.tick(90, &|| false));
+}
+
+/// Nothing that is offered as a link lies outside the run.
+fn look_around(playground: &Playground, tracer: &mut Tracer) {
+    let targets = [
+        Target::Leader,
+        Target::Isr,
+        Target::HighWatermark("b1".into()),
+        Target::Truncation("b2".into()),
+        Target::Consumer("c1".into()),
+    ];
+    let questions = targets.into_iter().filter_map(|target| playground.ask(target));
+    let links =
+        questions.flat_map(|question| playground.answer(&question).chain).map(|link| link.moment);
+    let rows = tracer.trace(playground).rows.into_iter().map(|row| row.moment);
+    assert!(links.chain(rows).all(|moment| moment <= playground.moment()));
+}
+
+/// `PROPTEST_CASES` runs more.
+fn config() -> ProptestConfig {
+    let cases = std::env::var("PROPTEST_CASES").map_or(8, |cases| cases.parse().unwrap());
+    ProptestConfig {
+        cases,
+        failure_persistence: None,
+        max_shrink_iters: 30,
+        ..ProptestConfig::default()
+    }
+}
+
 proptest! {
-    #![proptest_config(ProptestConfig {  failure_persistence: None, max_shrink_iters: 30, cases: std::env::var("PROPTEST_CASES").map_or(8, |cases| cases.parse().unwrap()), ..ProptestConfig::default() })]
+    #![proptest_config(config())]
 
     /// Whatever the viewer does, at whatever pace, each moment that they passed through is the same
     /// when they come back to it, from either side.
@@ -43,7 +96,7 @@ proptest! {
     fn seeking_to_a_moment_gives_the_world_that_was_there(
         is_new in any::<bool>(),
         deeds in prop::collection::vec((0..COMMANDS.len() + 4, 0..40u64), 8..24),
-        visits in prop::collection::vec(any::<prop::sample::Index>(), 12),
+        visits in prop::collection::vec(any::<Index>(), 12),
     ) {
         let mut playground = Playground::default();
         playground.open(if is_new { "3.9" } else { "0.10" });
@@ -66,37 +119,23 @@ proptest! {
     }
 
     /// However the viewer jumps about, forks and undoes, what they save is the run that they have.
-#[test]
-fn any_mix_of_travel_leaves_a_run_that_replays(deeds in prop::collection::vec((0..12u8, any::<prop::sample::Index>()), 30)) {
-let (mut playground, mut tracer) = (Playground::default(), Tracer::default());
-for (deed, choice) in deeds {
-let end_ms = playground.view(12).timeline.end_ms as usize;
-match deed {
-0 => playground.begin_seek(Destination::Millisecond(choice.index(end_ms + 500) as u64)),
-1 => playground.begin_seek(*choice.get(&[Destination::PreviousMarker, Destination::NextMarker, Destination::PreviousSentence, Destination::Millisecond(0)])),
-2 => playground.begin_undo(),
-3 => playground.begin_redo(),
-4 => playground.begin_restore(choice.index(2)),
-5 => playground.step(),
-6 if choice.index(3) == 0 => playground.play_leader_failure(),
-6 => playground.set_playing(true),
-7 => drop(tracer.trace(&playground)),
-_ => drop(playground.submit(choice.get(&COMMANDS))),
-}
-if playground.is_rushing() { playground.rush(&|| false); }
-(0..choice.index(40)).for_each(|_| playground.tick(90, &|| false));
-for target in [Target::Leader, Target::Isr, Target::HighWatermark("b1".into()), Target::Truncation("b2".into()), Target::Consumer("c1".into())] {
-playground.ask(target).map(|question| playground.answer(&question));
-}
-}
-seek(&mut playground, Destination::End);
-playground.begin_rush("heal");
-playground.rush(&|| false);
-prop_assert_eq!(digest(&loaded(&playground.save())), digest(&playground));
-}
+    #[test]
+    fn any_mix_of_travel_leaves_a_run_that_replays(
+        deeds in prop::collection::vec((0..12u8, any::<Index>()), 30),
+    ) {
+        let (mut playground, mut tracer) = (Playground::default(), Tracer::default());
+        for (deed, choice) in deeds {
+            travel(&mut playground, deed, choice);
+            look_around(&playground, &mut tracer);
+        }
+        seek(&mut playground, Destination::End);
+        playground.begin_rush("heal");
+        playground.rush(&|| false);
+        prop_assert_eq!(digest(&loaded(&playground.save())), digest(&playground));
+    }
 
-#[test]
-fn seeking_to_a_time_gives_the_digest_of_running_straight_there(times in prop::collection::vec(0..70_000u64, 3)) {
+    #[test]
+    fn seeking_to_a_time_gives_the_digest_of_running_straight_there(times in prop::collection::vec(0..70_000u64, 3)) {
         let start = "cluster\ntopic t --partitions 2 --replicas 3\nproducer p --topic t --rate 5\nconsumer c --topic t\nwait 3s\nkill b1";
         let mut playground = paused_after(start);
         let began = playground.moment().time_ms();

@@ -192,7 +192,7 @@ fn at_its_end(contrast: Contrast, own: Option<&Playground>) -> ComparisonView {
         comparison.tick(1000);
         comparison.work(&|| false);
     }
-    comparison.view(8).unwrap()
+    comparison.view(8, 24).unwrap()
 }
 
 #[test]

@@ -147,7 +147,10 @@ impl Component for App {
                 self.notice.get_or_insert(notice);
                 return true;
             }
-            Message::Resized => self.log_columns = log_view::columns_that_fit(),
+            Message::Resized => {
+                self.log_columns = log_view::columns_that_fit();
+                self.playground.borrow_mut().set_marker_slots(timeline::marker_slots());
+            }
             Message::Frame => {
                 let now = clock();
                 let elapsed = self

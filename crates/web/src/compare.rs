@@ -40,7 +40,8 @@ pub(crate) struct Compare {
     is_own_run: bool,
     view: Option<ComparisonView>,
     asked: Option<(usize, Question)>,
-    columns: usize,
+    /// How many cells and markers fit.
+    room: (usize, usize),
     sides: [Dispatch; 2],
     timer: Option<Timeout>,
 }
@@ -86,7 +87,7 @@ impl Compare {
             <div>
                 <section class="side card" aria-label={side.name}>
                     <h2>{ side.name }</h2>
-                    <Log log={side.log.clone()} ledger={side.ledger.clone()} columns={self.columns} name={format!("Log view with {}", side.name)} {dispatch} />
+                    <Log log={side.log.clone()} ledger={side.ledger.clone()} columns={self.room.0} name={format!("Log view with {}", side.name)} {dispatch} />
                     <p class="told">{ side.caption.as_ref().map(|caption| html! { <>{ text("clock", &caption.clock) }{ explained(&caption.text) }</> }) }</p>
                 </section>
                 <div>
@@ -144,7 +145,7 @@ impl Component for Compare {
             is_own_run: false,
             view: None,
             asked: None,
-            columns: *log_view::COLUMNS.start(),
+            room: (*log_view::COLUMNS.start(), 1),
             sides: [0, 1]
                 .map(|side| context.link().callback(move |action| Message::Act(side, action))),
             timer: None,
@@ -187,7 +188,7 @@ impl Component for Compare {
             false => Some(Timeout::new(0, move || link.send_message(Message::Work))),
         };
         if is_ready {
-            self.view = self.comparison.view(self.columns);
+            self.view = self.comparison.view(self.room.0, self.room.1);
         }
         is_ready || self.view.is_none()
     }
@@ -227,8 +228,8 @@ impl Component for Compare {
     #[inline(never)]
     fn rendered(&mut self, context: &Context<Compare>, _: bool) {
         timeline::place_slider();
-        let columns = log_view::columns_that_fit();
-        if self.view.is_some() && std::mem::replace(&mut self.columns, columns) != columns {
+        let room = (log_view::columns_that_fit(), timeline::marker_slots());
+        if self.view.is_some() && std::mem::replace(&mut self.room, room) != room {
             context.link().send_message(Message::Work);
         }
     }

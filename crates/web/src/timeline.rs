@@ -9,7 +9,15 @@ use yew::prelude::*;
 use crate::app::{Action, Dispatch};
 use crate::widgets::{icon, icons};
 
-pub(crate) fn look(kind: MarkerKind) -> (&'static str, &'static str) {
+/// With a gap, in pixels.
+const PIN_WIDTH: i32 = 24;
+
+pub(crate) fn marker_slots() -> usize {
+    let pins = gloo::utils::document().query_selector(".pins").ok().flatten();
+    (pins.map_or(0, |pins| pins.client_width()) / PIN_WIDTH).max(4) as usize
+}
+
+fn look(kind: MarkerKind) -> (&'static str, &'static str) {
     match kind {
         MarkerKind::Fault => ("Fault", icons::BOLT),
         MarkerKind::Election => ("Election", icons::CROWN),

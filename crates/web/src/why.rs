@@ -87,7 +87,7 @@ fn introduction(dispatch: &Dispatch) -> Html {
         <div class="why">
             <h2>{ "Ask why" }</h2>
             <p class="verdict">{ "Click a HW, the leader, the ISR, a truncation, a record, a request or what a consumer reads. You get the rule with this moment's numbers, and the events that led here." }</p>
-            <div class="choices">{ ask("Why this leader?", Target::Leader) }{ ask("Why this ISR?", Target::Isr) }{ ask("Is anything lost?", Target::Ledger) }</div>
+            <div class="next-steps">{ ask("Why this leader?", Target::Leader) }{ ask("Why this ISR?", Target::Isr) }{ ask("Is anything lost?", Target::Ledger) }</div>
             <h3>{ "Terms" }</h3>
             { pairs(&terms) }
         </div>
@@ -127,7 +127,7 @@ pub(crate) fn answer(
         <div class="why">
             <div aria-live="polite"><h2>{ &answer.title }</h2></div>
             <p class="verdict">{ explained(&answer.verdict) }</p>
-            <div class="choices">{ back.unwrap_or_else(|| answer.commands.iter().map(command).collect()) }</div>
+            <div class="next-steps">{ back.unwrap_or_else(|| answer.commands.iter().map(command).collect()) }</div>
             { (!answer.facts.is_empty()).then(|| pairs(&answer.facts)) }
             if !answer.rule.is_empty() {
                 <p class="rule">{ prose(&answer.rule) }</p>

@@ -51,6 +51,8 @@ pub struct Playground {
     pub(crate) history: History,
     /// Changes whenever the history does other than by growing.
     pub(crate) edition: u64,
+    /// How many markers fit across the timeline.
+    pub(crate) marker_slots: usize,
     pub(crate) shelf: Vec<Branch>,
     /// The next to redo is the last.
     pub(crate) redos: Vec<Branch>,
@@ -93,6 +95,7 @@ impl Playground {
             tick: 0,
             history: History::default(),
             edition: 0,
+            marker_slots: 24,
             shelf: Vec::new(),
             redos: Vec::new(),
             errands: VecDeque::new(),
@@ -166,6 +169,10 @@ impl Playground {
     pub fn set_speed(&mut self, speed: Speed) {
         self.pacer.speed = speed;
         self.story.stop_dwelling();
+    }
+
+    pub fn set_marker_slots(&mut self, slots: usize) {
+        self.marker_slots = slots.max(1);
     }
 
     pub fn focus_on(&mut self, partition: &str) {

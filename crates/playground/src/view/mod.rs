@@ -101,11 +101,6 @@ impl From<&Sentence> for Caption {
     }
 }
 
-/// How many markers fit across a timeline that is as wide as such a log view.
-pub(crate) fn marker_slots(log_columns: usize) -> usize {
-    4 + 2 * log_columns
-}
-
 impl Playground {
     /// `log_columns` is how many cells fit across the log view.
     pub fn view(&self, log_columns: usize) -> View {
@@ -126,7 +121,7 @@ impl Playground {
                 waiting: if self.is_scene { 0 } else { self.queue.len() },
             },
             ledger: log::ledger(world, &self.watch),
-            timeline: Rc::new(self.timeline(marker_slots(log_columns))),
+            timeline: Rc::new(self.timeline()),
             caption: self.story.caption.as_ref().map(Caption::from),
             feed: Rc::new(
                 self.story.feed.iter().filter_map(|(id, told)| self.feed_item(*id, told)).collect(),

@@ -40,7 +40,7 @@ pub struct Pin {
 }
 
 impl Playground {
-    pub(super) fn timeline(&self, slots: usize) -> Timeline {
+    pub(super) fn timeline(&self) -> Timeline {
         let undo = match self.undoable() {
             Some((_, line)) => {
                 Some(format!("Undo {}", line.text.chars().take(60).collect::<String>()))
@@ -62,7 +62,7 @@ impl Playground {
             now_ms: self.moment().time.0,
             end_ms: self.history.end.time.0,
             is_past: self.is_in_past(),
-            pins: self.pins(self.history.end.time, slots),
+            pins: self.pins(self.history.end.time, self.marker_slots),
             undo,
             can_redo: !self.redos.is_empty(),
             shelved: shelved.collect(),

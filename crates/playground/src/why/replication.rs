@@ -47,6 +47,12 @@ impl Inquiry<'_> {
             let followers = replica.followers();
             answer.verdict = self.leaders_verdict(&replica, &followers);
             answer.rule = "A leader's HW is the smallest LEO in the ISR. It learns a follower's LEO only from the offset of that follower's next fetch. Consumers read below the HW, and acks=all waits for it.".into();
+            if followers.iter().any(|one| one.is_in_isr && one.leo.is_none()) && hw < leo {
+                effects = vec![self.latest(partition, &|note| {
+                    note.event.node == *broker
+                        && matches!(note.broker_event(), Some(BrokerEvent::BecameLeader { .. }))
+                })];
+            }
             for follower in followers {
                 let name = self.world.broker_name(follower.id);
                 let known = follower

@@ -1,6 +1,6 @@
 mod common;
 
-use common::paused_after;
+use common::{COMMANDS, paused_after};
 use tideline_base::{Dice, join};
 use tideline_playground::view::{LogRow, Role, Status};
 use tideline_playground::{Pace, Playground, Speed};
@@ -182,27 +182,6 @@ fn pausing_cancels_a_long_script_and_keeps_the_run() {
 /// lead to the same world when they are run straight through.
 #[test]
 fn pacing_never_changes_the_outcome() {
-    let commands = [
-        "produce orders a b --acks all",
-        "produce orders c --key k --acks 1",
-        "kill b0",
-        "start b0",
-        "stop b2",
-        "start b2",
-        "cut b1 b2",
-        "heal",
-        "wait 3s",
-        "step 4",
-        "stop c1",
-        "start c1",
-        "pause b1",
-        "resume b1",
-        "kill b9",
-        "hold b1 b2 Fetch",
-        "release",
-        "break hw orders-0 > 6",
-        "break not registered b0",
-    ];
     let speeds = [Speed::Auto, Speed::Percent(10), Speed::Percent(1000)];
     for seed in 0..12 {
         let mut dice = Dice::new(seed);
@@ -213,7 +192,7 @@ fn pacing_never_changes_the_outcome() {
                 0 => playground.step(),
                 1 => playground.set_playing(dice.below(3) > 0),
                 2 => playground.set_speed(speeds[dice.index(speeds.len())]),
-                _ => drop(playground.submit(commands[dice.index(commands.len())])),
+                _ => drop(playground.submit(COMMANDS[dice.index(COMMANDS.len())])),
             }
             for _ in 0..dice.below(30) {
                 playground.tick(dice.below(100), &|| false);
@@ -224,7 +203,8 @@ fn pacing_never_changes_the_outcome() {
 
         let script = join(playground.session().entries().iter().map(|entry| &entry.line), "\n");
         let mut replay = Session::default();
-        replay.run(&script).unwrap();
+        // A check that failed in the page did not end the run.
+        script.lines().for_each(|line| drop(replay.run(line)));
         assert_eq!(
             replay.state()["digest"],
             playground.session().state()["digest"],

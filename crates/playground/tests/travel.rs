@@ -2,34 +2,13 @@
 
 mod common;
 
-use common::{FAILOVER, caption, digest, paused_after, run, seek, settle};
+use common::{COMMANDS, FAILOVER, caption, digest, paused_after, run, seek, settle};
 use proptest::prelude::*;
 use proptest::sample::Index;
 use tideline_playground::requests::Tracer;
 use tideline_playground::why::Target;
 use tideline_playground::{Destination, MarkerKind, Playground, Speed};
 use tideline_shell::Session;
-
-const COMMANDS: [&str; 18] = [
-    "produce orders a b --acks all",
-    "produce orders c --key k --acks 1",
-    "kill b0",
-    "start b0",
-    "stop b2",
-    "start b2",
-    "cut b1 b2",
-    "heal",
-    "wait 25s",
-    "step 4",
-    "kill c1",
-    "start c1",
-    "kill b9",
-    "hold b2 b1",
-    "release",
-    "break leader orders-0 = 0",
-    "expect controller = 7",
-    "kafka-topics.sh --zookeeper zk0:2181 --list; sleep 1",
-];
 
 fn lines(playground: &Playground) -> Vec<String> {
     playground.session().entries().iter().map(|entry| entry.line.clone()).collect()

@@ -1,20 +1,12 @@
 //! The clients in the drawing, under the log, and in their panel.
 
+mod common;
+
+use common::{paused_after, run};
 use tideline_playground::clients::{
     self, ConsumerPage, GroupPage, Page, ProducerPage, Received, Subject, Tone,
 };
 use tideline_playground::{Playground, YOU};
-
-fn run(playground: &mut Playground, script: &str) {
-    playground.begin_rush(script);
-    playground.rush(&|| false).unwrap().unwrap();
-}
-
-fn after(script: &str) -> Playground {
-    let mut playground = Playground::default();
-    run(&mut playground, script);
-    playground
-}
 
 fn producer(playground: &Playground, name: &str, key: &str) -> ProducerPage {
     match clients::page(playground, &Subject::Producer(name.into()), key) {
@@ -52,7 +44,7 @@ fn received(page: &ConsumerPage) -> Vec<String> {
 #[test]
 fn a_batch_fills_and_a_key_shows_its_hash() {
     let script = "cluster\ntopic t --partitions 3\nproducer p1 --topic t --rate 10 --keys ab --set linger.ms=5000 --set batch.size=1000\nwait 950ms";
-    let playground = after(script);
+    let playground = paused_after(script);
     let page = producer(&playground, "p1", "key");
     assert!(page.settings.contains(&("linger.ms", "5000".into())));
     let batch = &page.batches[0];
@@ -69,7 +61,7 @@ fn a_batch_fills_and_a_key_shows_its_hash() {
 
 #[test]
 fn each_record_has_its_outcome() {
-    let mut playground = after(
+    let mut playground = paused_after(
         "cluster\ntopic t --assignment 1:2 --config min.insync.replicas=2\nproduce t fine --acks all\nstop b2
          produce t refused --acks all --set retries=2
          producer p1 --topic t --acks all --set retries=100\nwait 500ms",
@@ -91,7 +83,7 @@ fn each_record_has_its_outcome() {
 #[test]
 fn a_rebalance_shows_its_phases_and_whom_it_waits_for() {
     let mut playground =
-        after("cluster\ntopic t\nconsumer c1 --topic t --group g1\nuntil assigned c1 = 1");
+        paused_after("cluster\ntopic t\nconsumer c1 --topic t --group g1\nuntil assigned c1 = 1");
     let phase = |playground: &Playground| {
         let page = group(playground, "g1", false);
         (page.phases.iter().find(|phase| phase.is_current).unwrap().state, page.progress)
@@ -116,7 +108,7 @@ fn a_rebalance_shows_its_phases_and_whom_it_waits_for() {
 
 #[test]
 fn range_is_blamed_when_there_are_partitions_enough() {
-    let playground = after(
+    let playground = paused_after(
         "cluster\ntopic a\ntopic b\nconsumer c1 --topic a,b --group g\nconsumer c2 --topic a,b --group g\nwait 10s",
     );
     assert!(
@@ -129,7 +121,7 @@ fn range_is_blamed_when_there_are_partitions_enough() {
 
 #[test]
 fn a_zookeeper_group_has_owners_and_offsets_but_no_phases() {
-    let playground = after(
+    let playground = paused_after(
         "cluster\ntopic t\nproduce t m0\nconsumer c1 --topic t --group g --zookeeper --from-beginning\nwait 61s",
     );
     let page = group(&playground, "g", true);
@@ -143,7 +135,7 @@ fn a_zookeeper_group_has_owners_and_offsets_but_no_phases() {
 
 #[test]
 fn markers_and_the_chart_follow_a_slow_consumer() {
-    let playground = after(
+    let playground = paused_after(
         "cluster\ntopic t\nproduce t m0 m1 m2 m3 m4 m5
          consumer c1 --topic t --group g --from-beginning --rate 1 --commit after --set max.poll.records=2
          until received c1 = 3",
@@ -165,7 +157,7 @@ fn markers_and_the_chart_follow_a_slow_consumer() {
 
 #[test]
 fn gaps_and_duplicates_are_marked_where_they_happened() {
-    let mut playground = after(
+    let mut playground = paused_after(
         "cluster\ntopic t\nproduce t m0 m1 m2 m3
          consumer c1 --topic t --group g --from-beginning --rate 1 --commit before
          until received c1 = 1\nkill c1\nproduce t m4\nstart c1\nuntil received c1 = 2",
@@ -185,7 +177,7 @@ fn gaps_and_duplicates_are_marked_where_they_happened() {
 
 #[test]
 fn a_record_that_the_log_holds_twice_is_a_duplicate_too() {
-    let playground = after(
+    let playground = paused_after(
         "cluster\ntopic t --assignment 1:2\nconsumer c1 --topic t --partition 0 --from-beginning
          producer p1 --topic t --acks all --set retries=1000
          until leo t-0 b2 = 2\nkill b1\nuntil received c1 >= 4",
@@ -195,7 +187,7 @@ fn a_record_that_the_log_holds_twice_is_a_duplicate_too() {
 
 #[test]
 fn console_tools_stand_in_the_drawing() {
-    let playground = after(
+    let playground = paused_after(
         "cluster\ntopic t\nkafka-console-consumer.sh --bootstrap-server b0:9092 --topic t --consumer-property group.id=g
          kafka-console-producer.sh --broker-list b0:9092 --topic t\n>hello\nuntil received console1 = 1",
     );

@@ -1,19 +1,11 @@
 //! The ZooKeeper tree, the server logs, and the log view of logs that have lost records.
 
+mod common;
+
+use common::{paused_after, run};
 use tideline_base::join;
 use tideline_playground::view::Content;
 use tideline_playground::{Playground, server_log, znodes};
-
-fn run(playground: &mut Playground, script: &str) {
-    playground.begin_rush(script);
-    playground.rush(&|| false).unwrap().unwrap();
-}
-
-fn after(script: &str) -> Playground {
-    let mut playground = Playground::default();
-    run(&mut playground, script);
-    playground
-}
 
 fn row(playground: &Playground, path: &str) -> Option<znodes::Row> {
     znodes::rows(playground, &[]).into_iter().find(|row| row.path == path)
@@ -46,7 +38,7 @@ fn the_tree_shows_owners_and_watchers_and_folds_the_offsets_topic() {
 #[test]
 fn a_change_is_marked_for_a_while_even_below_a_fold() {
     let mut playground =
-        after("cluster\ntopic t --assignment 0:1\nwait 10s\nkill b0\nuntil leader t-0 = 1");
+        paused_after("cluster\ntopic t --assignment 0:1\nwait 10s\nkill b0\nuntil leader t-0 = 1");
     let marks = |playground: &Playground| {
         ["/brokers/ids/0", "/controller", "/brokers/topics/t", "/cluster"]
             .map(|path| row(playground, path).and_then(|row| row.change))
@@ -62,7 +54,7 @@ fn a_change_is_marked_for_a_while_even_below_a_fold() {
 
 #[test]
 fn a_chroot_moves_what_the_page_reads() {
-    let playground = after("cluster --racks x,y,z --set zookeeper.connect=zk0:2181/kafka");
+    let playground = paused_after("cluster --racks x,y,z --set zookeeper.connect=zk0:2181/kafka");
     let cluster = playground.view(12).cluster;
     assert_eq!((&*cluster.chroot, &*cluster.registered), ("/kafka", "0 1 2"));
     assert_eq!(cluster.brokers[1].identity, "rack y");
@@ -74,7 +66,8 @@ fn a_chroot_moves_what_the_page_reads() {
 
 #[test]
 fn an_edit_goes_to_a_server_that_is_up() {
-    let command = znodes::command(&after("cluster\nkill zk0\nwait 5s"), &["set", "/a", "b c"]);
+    let command =
+        znodes::command(&paused_after("cluster\nkill zk0\nwait 5s"), &["set", "/a", "b c"]);
     assert_eq!(command, "zkCli.sh -server zk1:2181 set /a 'b c'");
 }
 
@@ -88,7 +81,7 @@ fn a_server_log_is_in_its_versions_words_and_survives_a_restart() {
             "[UnifiedLog partition=t-0] Truncating to offset 0 (kafka.log.UnifiedLog)",
         ),
     ] {
-        let playground = after(&format!(
+        let playground = paused_after(&format!(
             "cluster --profile {profile}\ntopic t --assignment 2:1\ncut b1 b2\nproduce t a --acks 1\nkill b2\nheal\nuntil leader t-0 = 1\nstart b2\nuntil truncated b2 t-0"
         ));
         let line = format!("INFO {started} (kafka.server.KafkaServer)");
@@ -113,7 +106,7 @@ fn the_offsets_topic_is_left_out_until_it_is_asked_for() {
 
 #[test]
 fn a_server_log_forgets_its_oldest_lines() {
-    let playground = after(
+    let playground = paused_after(
         "cluster --brokers 1\ntopic t --config segment.bytes=60\nproducer p --topic t --rate 20\nwait 60s",
     );
     let latest = server_log::read(&playground, "b0", "rolled", false);
@@ -127,7 +120,7 @@ fn contents(playground: &Playground) -> Vec<Content> {
 
 #[test]
 fn the_log_view_shows_what_retention_deleted() {
-    let playground = after(
+    let playground = paused_after(
         "cluster\ntopic t --config retention.ms=60000\nproduce t a b c\nwait 6m\nproduce t d",
     );
     assert_eq!(playground.view(12).log.unwrap().columns, [0..3, 3..4]);
@@ -136,7 +129,7 @@ fn the_log_view_shows_what_retention_deleted() {
 
 #[test]
 fn the_log_view_shows_gaps_and_tombstones() {
-    let playground = after(
+    let playground = paused_after(
         "cluster\ntopic t --config cleanup.policy=compact --config segment.ms=1000\nproduce t a --key k\nproduce t b --key k\nwait 2s\nproduce t - --null - --key j\nwait 1m",
     );
     assert_eq!(contents(&playground), [Content::Compacted, Content::Record, Content::Tombstone]);
@@ -144,7 +137,7 @@ fn the_log_view_shows_gaps_and_tombstones() {
 
 #[test]
 fn a_card_gives_an_id_that_its_name_does_not() {
-    let view = after("cluster --brokers 1\nadd-broker b1 --set broker.rack=r").view(12);
+    let view = paused_after("cluster --brokers 1\nadd-broker b1 --set broker.rack=r").view(12);
     assert_eq!(
         join(view.cluster.brokers.iter().map(|card| &card.identity), "|"),
         "|id 1001 · rack r"
@@ -154,6 +147,6 @@ fn a_card_gives_an_id_that_its_name_does_not() {
 
 #[test]
 fn the_first_controller_logs_under_its_own_id() {
-    let lines = log(&after("cluster --profile 0.10"), "b0", "controller");
+    let lines = log(&paused_after("cluster --profile 0.10"), "b0", "controller");
     assert!(lines.contains("[Controller 0]") && !lines.contains("-1]"), "{lines}");
 }

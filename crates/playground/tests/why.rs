@@ -204,7 +204,7 @@ fn each_example_loses_a_record_on_one_side_only() {
             ["b3 truncates orders-0 to its own HW, 1", "b3 keeps its log"],
         ),
         (Contrast::Acks, [1, 0], ["b1 acknowledges “m0”", "no such answer"]),
-        (Contrast::Election, [0, 1], ["Nobody is elected", "unclean"]),
+        (Contrast::Election, [0, 1], ["is offline", "unclean"]),
     ] {
         let view = at_its_end(contrast, None);
         assert_eq!(view.sides.each_ref().map(|side| side.ledger.lost), lost, "{contrast:?}");

@@ -11,7 +11,7 @@ use tideline_zookeeper::{Change, ChangeKind, EnsembleEvent};
 
 use crate::files::{Files, text};
 use crate::outcome::{Audit, Broker, Group, Leadership, Outcome, Truncation, Znode};
-use crate::real::fatal_exception;
+use crate::real::{fatal_exception, outcome_of_start, server_script};
 
 /// What Kafka's admin client says when a response has no message. The real side reads the response.
 const UNEXPECTED: &str = "The server experienced an unexpected error when processing the request.";
@@ -42,7 +42,9 @@ pub(crate) fn run(script: &str) -> Result<Outcome> {
             refusal = refusal.take().or_else(|| refusal_in(event));
         })?;
         let Some(entry) = session.entries().last() else { continue };
-        if is_typed || matches!(line.parse(), Ok(Command::Tool { .. } | Command::Shell(_))) {
+        if server_script(&line.text).is_some() {
+            outcome.printed.push((line.text, outcome_of_start(&entry.output)));
+        } else if is_typed || matches!(line.parse(), Ok(Command::Tool { .. } | Command::Shell(_))) {
             outcome.printed.push((line.text, entry.output.clone()));
         } else if let Some(error) = refusal.filter(|_| !entry.ok) {
             outcome.refusals.push((line.text, error));

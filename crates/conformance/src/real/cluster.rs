@@ -110,7 +110,15 @@ impl<'a> Cluster<'a> {
         ensure!(!self.machines.contains_key(name), "there is a {name} already");
         let host = Host::try_from(self.machines.len() + 1)?;
         let folder = self.folder.join(name);
-        let new = Machine { host, role, folder, process: None, driver: None, paused: false };
+        let new = Machine {
+            host,
+            role,
+            folder,
+            process: None,
+            driver: None,
+            paused: false,
+            arguments: Vec::new(),
+        };
         fs::create_dir_all(new.disk())?;
         fs::write(new.hosts_file(), format!("{name}={}\n", self.network.address(host)))?;
         for (other_name, other) in &self.machines {

@@ -27,7 +27,13 @@ impl Cluster<'_> {
             if self.type_into_zk_cli(line).with_context(|| at(line))? {
                 continue;
             }
-            if let Some(error) = self.execute(line, parse(line)?).with_context(|| at(line))? {
+            if let Some((node, script, arguments)) = super::server_script(&line.text) {
+                let printed =
+                    self.run_server_script(node, script, &arguments).with_context(|| at(line))?;
+                self.printed.push((line.text.clone(), printed));
+            } else if let Some(error) =
+                self.execute(line, parse(line)?).with_context(|| at(line))?
+            {
                 self.refusals.push((line.text.clone(), error));
             }
         }
@@ -117,7 +123,7 @@ impl Cluster<'_> {
         Ok(())
     }
 
-    fn restart(&mut self, name: &str) -> Result<Option<String>> {
+    pub(super) fn restart(&mut self, name: &str) -> Result<Option<String>> {
         let exception = self.start(name)?;
         let has_zookeeper = self.zookeeper_servers().all(|server| server.state() == "up");
         if has_zookeeper && self.console_machine()?.state() == "down" {

@@ -29,6 +29,8 @@ pub(super) struct Machine {
     pub process: Option<Process>,
     pub driver: Option<Driver>,
     pub paused: bool,
+    /// For the next start only.
+    pub arguments: Vec<String>,
 }
 
 impl Machine {
@@ -82,6 +84,7 @@ impl Machine {
         ensure!(self.process.is_none(), "it is running already");
         let earlier = self.output()?.len();
         let mut process = Process::spawn(self.command(release)?, &self.folder.join("output.log"))?;
+        self.arguments.clear();
         if self.is_broker() {
             wait_for("the broker to start", || {
                 Ok(process.has_exited() || broker_log::has_started(&self.output()?[earlier..]))
@@ -106,7 +109,7 @@ impl Machine {
             }
             Role::Broker(properties) => {
                 fs::write(&config, properties.file(&self.disk())?)?;
-                java.arg("kafka.Kafka").arg(config)
+                java.arg("kafka.Kafka").arg(config).args(&self.arguments)
             }
             Role::Client(_) => java.arg("Driver"),
         };

@@ -16,6 +16,7 @@ mod network;
 mod observe;
 mod process;
 mod server_properties;
+mod server_scripts;
 mod tools;
 mod wire;
 mod zk_cli;
@@ -29,6 +30,7 @@ pub(crate) use cluster::Cluster;
 pub(crate) use driver::NONE;
 pub use install::Release;
 pub use process::{check_interrupt, unwind_on_interrupt};
+pub(crate) use server_scripts::{outcome_of_start, server_script};
 
 /// Lends `work` a cluster that has no machines yet. Its processes end with the call; its folder
 /// stays only after a failure, for the sake of the logs.

@@ -94,8 +94,7 @@ fn tell(kind: fn(String) -> ToolEvent, text: impl Into<String>, fx: &mut ClientE
 
 /// A line as the tools' log4j writes it.
 fn logged(level: &str, message: &str, logger: &str, now: Time) -> String {
-    let timestamp = now.timestamp();
-    format!("[{}] {level} {message} ({logger})", date_and_time(timestamp))
+    format!("[{}] {level} {message} ({logger})", date_and_time(now.timestamp()))
 }
 
 fn last<'a>(pairs: &'a Pairs, key: &str) -> Option<&'a str> {

@@ -15,7 +15,7 @@ export default defineConfig({
     baseURL: process.env.TIDELINE_URL,
     viewport: { width: 1366, height: 768 },
     screenshot: "only-on-failure",
-    // It would answer requests before a test could. offline.spec.ts allows it.
+    // It would answer requests before a test could. release.spec.ts allows it.
     serviceWorkers: "block",
     launchOptions: {
       // `cargo xtask test` finds one. Without it, Playwright uses its own download.

@@ -47,6 +47,7 @@ fn run_one(workspace: &Workspace, check: Check) -> Result<()> {
         Check::Browser => {
             site::dist(workspace)?;
             tools::chromium(workspace)?;
+            tools::firefox(workspace);
             // The browser tests compare the page with the native build.
             cmd!(sh, "cargo build -p tideline").run()?;
             sh.set_var("TIDELINE_BIN", workspace.target.join("debug/tideline"));

@@ -1,4 +1,4 @@
-//! What the checks in `www/` need: Node's packages and a Chromium.
+//! What the checks in `www/` need: Node's packages and browsers.
 
 use std::path::{Path, PathBuf};
 
@@ -19,6 +19,9 @@ const CHROMIUMS: [&str; 7] = [
     "/Applications/Chromium.app/Contents/MacOS/Chromium",
     "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
 ];
+
+const FIREFOXES: [&str; 3] =
+    ["firefox", "firefox-esr", "/Applications/Firefox.app/Contents/MacOS/firefox"];
 
 pub(crate) fn node_packages(workspace: &Workspace) -> Result<()> {
     let sh = &workspace.sh;
@@ -48,7 +51,7 @@ pub(crate) fn chromium(workspace: &Workspace) -> Result<()> {
         return Ok(());
     }
     let find = || CHROMIUMS.iter().find_map(|name| working_browser(sh, Path::new(name)));
-    let install = || can_use_apt(sh) && succeeded(install_with_apt(sh));
+    let install = || can_use_apt(sh) && succeeded(install_with_apt(sh, "chromium"));
     if let Some(found) = find().or_else(|| install().then(find)?) {
         sh.set_var("CHROMIUM", found);
         return Ok(());
@@ -61,6 +64,18 @@ pub(crate) fn chromium(workspace: &Workspace) -> Result<()> {
     )
 }
 
+/// For the one test that runs in it, which is skipped if there is none.
+pub(crate) fn firefox(workspace: &Workspace) {
+    let sh = &workspace.sh;
+    let names = setting("FIREFOX").into_iter().chain(FIREFOXES.map(PathBuf::from));
+    let find = || names.clone().find_map(|name| working_browser(sh, &name));
+    let install = || can_use_apt(sh) && succeeded(install_with_apt(sh, "firefox-esr"));
+    match find().or_else(|| install().then(find)?) {
+        Some(found) => sh.set_var("FIREFOX", found),
+        None => eprintln!("No Firefox was found, so its test is skipped. Set FIREFOX to its path."),
+    }
+}
+
 /// Being there is not enough: Ubuntu's `chromium-browser` may be a stub that asks for a snap.
 fn working_browser(sh: &Shell, name: &Path) -> Option<PathBuf> {
     let program = which::which(name).ok()?;
@@ -71,9 +86,9 @@ fn can_use_apt(sh: &Shell) -> bool {
     which::which("apt-get").is_ok() && probe(cmd!(sh, "id -u")).is_some_and(|id| id == "0")
 }
 
-fn install_with_apt(sh: &Shell) -> Result<()> {
+fn install_with_apt(sh: &Shell, package: &str) -> Result<()> {
     // One unreachable source fails the update, though the others may well have the package.
     cmd!(sh, "apt-get update").ignore_status().run()?;
-    let install = cmd!(sh, "apt-get install --yes --no-install-recommends chromium");
+    let install = cmd!(sh, "apt-get install --yes --no-install-recommends {package}");
     Ok(install.env("DEBIAN_FRONTEND", "noninteractive").run()?)
 }

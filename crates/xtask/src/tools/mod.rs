@@ -5,7 +5,7 @@ mod bundler;
 mod conda;
 mod rust;
 
-pub(crate) use browser::{chromium, node_packages};
+pub(crate) use browser::{chromium, firefox, node_packages};
 pub(crate) use bundler::{trunk, wasm_opt};
 pub(crate) use rust::{WASM_TARGET, rust, rust_with_linters};
 use xshell::Cmd;

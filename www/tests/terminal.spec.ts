@@ -129,11 +129,12 @@ test("what is copied from the terminal has its lines and no prompt", async ({ pa
 test("--help explains each flag, and the terminal can take more room", async ({ page }) => {
   await type(page, "kafka-topics.sh --help");
   await expect(terminal(page)).toContainText("How many brokers keep a copy");
-  const before = await terminal(page).boundingBox();
+  const size = () => terminal(page).evaluate((it) => ({ width: it.clientWidth, height: it.clientHeight }));
+  const before = await size();
   await click(page, "Enlarge the terminal");
-  const after = await terminal(page).boundingBox();
-  expect(after!.width).toBeGreaterThan(before!.width + 100);
-  expect(after!.height).toBeGreaterThan(before!.height + 100);
+  const after = await size();
+  expect(after.width).toBeGreaterThan(before.width + 100);
+  expect(after.height).toBeGreaterThan(before.height + 100);
 });
 
 test("markup in a command, a file's name and its output stays text", async ({ page }) => {
@@ -143,7 +144,7 @@ test("markup in a command, a file's name and its output stays text", async ({ pa
   await line(page).fill("cat ");
   await page.keyboard.press("Tab");
   await expect(terminal(page).locator(".choices")).toContainText(markup);
-  await expect(page.locator("img, b")).toHaveCount(0);
+  await expect(terminal(page).locator("img, b")).toHaveCount(0);
 });
 
 test("console tools get a tab and a card each, until Ctrl-C", async ({ page }) => {

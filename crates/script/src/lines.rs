@@ -16,7 +16,7 @@ pub struct Line {
     pub text: String,
     /// The script ended inside a continuation, a quotation or a here-document.
     pub is_unfinished: bool,
-    /// What a console producer would send for it, if as far as the script shows one is open.
+    /// What a console producer would send for it, if the script shows that one may be open.
     pub record: Option<String>,
     pub(crate) prompt: Prompt,
     pub(crate) hints: Vec<String>,
@@ -57,27 +57,30 @@ impl Line {
         (words::zk_cli_line(&self.text, &mut hints), hints)
     }
 
-    /// The line as a script must have it while a `zkCli.sh` is open.
+    /// The line as a script must have it, with a prompt only where an open tool would otherwise
+    /// take it by mistake, or miss it.
     #[inline(never)]
-    pub fn text_beside_zk_cli(&self) -> String {
-        let is_mistakable =
-            !self.is_for_zk_cli() && Line { prompt: Prompt::None, ..self.clone() }.is_for_zk_cli();
-        if is_mistakable { format!("$ {}", self.text) } else { self.text.clone() }
-    }
-
-    /// The same while a console producer is open.
-    #[inline(never)]
-    pub fn text_beside_producer(&self) -> String {
-        let reads_as = |text: &str, wanted: &str| records::record(text) == Some(wanted);
-        match self.record.as_deref() {
-            Some(record) if reads_as(record, record) && !record.starts_with('\u{feff}') => {
-                record.to_owned()
+    pub fn text_beside(&self, has_producer: bool, has_zk_cli: bool) -> String {
+        let is_record = |text: &str| has_producer && records::record(text).is_some();
+        let unprompted = Line { prompt: Prompt::None, ..self.clone() };
+        let (prompt, text) = match self.record.as_deref().filter(|_| has_producer) {
+            Some(record)
+                if records::record(record) == Some(record) && !record.starts_with('\u{feff}') =>
+            {
+                ("", record)
             }
-            Some(record) if record.starts_with(' ') => format!("> {record}"),
-            Some(record) => format!(">{record}"),
-            None if reads_as(&self.text, &self.text) => format!("$ {}", self.text),
-            None => self.text.clone(),
-        }
+            Some(record) if record.starts_with(' ') => ("> ", record),
+            Some(record) => (">", record),
+            None if has_zk_cli && self.is_for_zk_cli() => (
+                if is_record(&self.text) || !unprompted.is_for_zk_cli() { "[zk] " } else { "" },
+                &*self.text,
+            ),
+            None if is_record(&self.text) || (has_zk_cli && unprompted.is_for_zk_cli()) => {
+                ("$ ", &*self.text)
+            }
+            None => ("", &*self.text),
+        };
+        format!("{prompt}{text}")
     }
 
     pub fn parse(&self) -> Parsed<Command> {
@@ -112,13 +115,14 @@ pub fn lines_after(script: &str, is_producer_open: bool) -> Vec<Line> {
     let script = script.trim_start_matches('\u{feff}').replace("\r\n", "\n");
     let all: Vec<&str> = script.split(['\n', '\r']).collect();
     let (mut found, mut rest, mut clients) = (Vec::new(), &all[..], vec![is_producer_open]);
+    let mut has_had_producer = false;
     while let Some(typed) = rest.first().copied() {
         let number = all.len() - rest.len() + 1;
         let mut line = Line { number, ..Line::default() };
         let word = typed.split_whitespace().next().unwrap_or("#");
         let has_producer = clients.contains(&true);
         line.record = has_producer.then(|| records::record(typed)).flatten().map(str::to_owned);
-        let is_own = word.starts_with('#') || parse::is_own_command(word);
+        let is_own = word.starts_with('#') || parse::is_own_line(typed);
         if line.record.is_some() {
             joining::take_command(&mut &rest[..1], &mut line);
             (line.is_unfinished, rest) = (false, &rest[1..]);
@@ -130,6 +134,11 @@ pub fn lines_after(script: &str, is_producer_open: bool) -> Vec<Line> {
         }
         if line.record.is_none() && (clients.len() > 1 || has_producer || !is_own) {
             line.parse().iter().for_each(|command| records::follow(command, &mut clients));
+        }
+        // Only the run knows which tool a `^C` has ended.
+        has_had_producer |= has_producer;
+        if has_had_producer && !has_producer && all.len() - rest.len() == number {
+            line.record = records::record(typed).map(str::to_owned);
         }
         if line.record.is_some() || !line.text.is_empty() {
             found.push(line);

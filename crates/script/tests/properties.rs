@@ -110,7 +110,7 @@ proptest! {
     #[test]
     fn any_text_gives_commands_or_sentences(script in noise(), is_producer_open: bool) {
         for line in lines_after(&script, is_producer_open) {
-            let _ = (line.is_for_zk_cli(), line.text_beside_producer(), line.text_beside_zk_cli());
+            let _ = (line.read_for_zk_cli(), line.text_beside(true, true));
             if let Err(error) = line.parse() {
                 prop_assert!(error.to_string().contains('.'), "{}", error);
             }
@@ -144,7 +144,7 @@ proptest! {
     #[test]
     fn a_record_is_written_so_that_it_stays_one(script in noise()) {
         for line in lines_after(&script, true).iter().filter(|line| line.record.is_some()) {
-            let again = lines_after(&line.text_beside_producer(), true);
+            let again = lines_after(&line.text_beside(true, false), true);
             prop_assert_eq!(again.first().map(|it| &it.record), Some(&line.record));
         }
     }

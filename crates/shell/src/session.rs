@@ -212,11 +212,8 @@ impl Session {
             self.ensure_cluster();
         }
         self.write_down_idle_time();
-        let text = match (has_producer, has_zk_cli) {
-            (true, _) => line.text_beside_producer(),
-            (_, true) => line.text_beside_zk_cli(),
-            _ => line.text.clone(),
-        };
+        let text =
+            if has_jobs { line.text_beside(has_producer, has_zk_cli) } else { line.text.clone() };
         self.entries.push(Entry { line: text, ok: true, ..Entry::default() });
         self.line = Some(line.number);
         let started = match (command, line.record.as_deref().filter(|_| has_producer)) {

@@ -7,7 +7,7 @@ const ATTRIBUTES = ["aria-label", "aria-valuetext", "title", "placeholder", "dat
 const VERBATIM = [
   "[translate=no], script, style, pre, code, textarea, .code, .packet",
   ":not(.gone) > .value, .topic, .row-name b, :not(.you) > .node-name",
-  "select[name=Topic], .zk-name, .zk-preview, .server-lines li:not(.muted), .terminal :is(.line, .output)",
+  "select[name=Topic], .zk-name, .zk-preview, .server-lines li:not(.muted), .terminal :is(.line, .output, .choices button)",
   ".files-text:not(.muted), .files-offset + .files-name, .files-fields td:last-child > span",
 ].join();
 

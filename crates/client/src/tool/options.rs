@@ -1,6 +1,6 @@
 //! A tool's flags, read as Kafka's option parser reads them and refused in its words.
 
-use tideline_base::{Map, did_you_mean, join};
+use tideline_base::{Map, did_you_mean};
 use tideline_protocol::Dialect;
 
 use super::other_version::SERVER_FLAGS;
@@ -30,11 +30,6 @@ impl Flags {
         let lists = [own, self.shared, "help", dialect.pick("", "!version")];
         lists.iter().flat_map(|list| list.split_whitespace()).collect()
     }
-}
-
-fn usage(known: &[&'static str]) -> String {
-    let show = |flag: &&'static str| format!("--{}", name_of(flag));
-    join(known.iter().filter(|flag| !flag.starts_with('!')).map(show), ", ")
 }
 
 impl<'a> Run<'a> {
@@ -104,7 +99,7 @@ impl<'a> Run<'a> {
             return self.suggest_this_version(typed, &names);
         }
         let nearest = did_you_mean(typed, names);
-        hint!(self, "The options are {}.{}", usage(known), nearest.replace(" `", " `--"));
+        hint!(self, "`--help` lists the options.{}", nearest.replace(" `", " `--"));
     }
 }
 

@@ -87,8 +87,25 @@ pub struct Caption {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum FeedItem {
-    Command { id: u64, line: String, ok: bool, output: String, hints: Vec<String> },
-    Sentence { id: u64, sentence: Caption },
+    Command {
+        id: u64,
+        line: String,
+        ok: bool,
+        output: String,
+        hints: Vec<String>,
+    },
+    /// A line of a script that a console producer took.
+    Record {
+        id: u64,
+        text: String,
+        ok: bool,
+        output: String,
+        hints: Vec<String>,
+    },
+    Sentence {
+        id: u64,
+        sentence: Caption,
+    },
 }
 
 impl From<&Sentence> for Caption {
@@ -192,7 +209,14 @@ impl Playground {
                 let entry = self.session.entries().get(*index)?;
                 let (line, output, hints) =
                     (entry.line.clone(), self.output_in_feed(entry), entry.hints.clone());
-                FeedItem::Command { id, line, ok: entry.ok, output, hints }
+                match entry
+                    .typed
+                    .clone()
+                    .filter(|text| line.ends_with(text) && line.len() <= text.len() + 2)
+                {
+                    Some(text) => FeedItem::Record { id, text, ok: entry.ok, output, hints },
+                    None => FeedItem::Command { id, line, ok: entry.ok, output, hints },
+                }
             }
         })
     }

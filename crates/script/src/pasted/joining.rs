@@ -20,7 +20,7 @@ pub(crate) fn take_command(rest: &mut &[&str], line: &mut Line) {
     *rest = &rest[1..];
     let first = if prompts::is_echoed_interrupt(first) { "^C" } else { first };
     let word = first.split_whitespace().next().unwrap_or_default();
-    if parse::is_own_command(word) || prompt == Prompt::ZooKeeper {
+    if parse::is_own_line(first) || prompt == Prompt::ZooKeeper {
         line.text = own_command_text(first, rest, &mut line.is_unfinished);
         return;
     }

@@ -1,6 +1,7 @@
 //! Lines as a shell reads them: Kafka's tools and a few utilities, joined by pipes and lists.
 //! Tideline's own commands never come here, so `>` in a condition and `|` in a value are text.
 
+pub(crate) mod display;
 mod grammar;
 pub(crate) mod lexer;
 mod options;

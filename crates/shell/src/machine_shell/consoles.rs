@@ -41,8 +41,9 @@ impl Session {
         self.newest_reader(&ZK_CLIS).is_some()
     }
 
+    /// Whether plain lines go to one. A `zkCli.sh` that was opened after it comes first.
     pub(crate) fn is_producer_open(&self) -> bool {
-        self.newest_reader(&PRODUCERS).is_some()
+        self.newest_reader(&PRODUCERS) > self.newest_reader(&ZK_CLIS)
     }
 
     /// Whether a bare `^C` would end anything.
@@ -64,7 +65,9 @@ impl Session {
     }
 
     fn newest_reader(&self, programs: &[&str]) -> Option<usize> {
-        self.shell.jobs.iter().rposition(|job| job.reader(programs).is_some())
+        self.shell.jobs.iter().rposition(|job| {
+            job.reader(programs).is_some() && (!job.is_background || programs == ZK_CLIS)
+        })
     }
 
     /// The console tools stand in the drawing under a name of their own.
@@ -101,6 +104,7 @@ impl Session {
         let entry = &mut self.entries[job.entry];
         entry.console = Some(name.clone());
         entry.hint(match job.reader(&PRODUCERS) {
+Some(_) if job.is_background => format!("It runs as {name} until `{end}`, and sends each `send-line {name} TEXT`."),
             Some(_) => format!("{name} sends each line as a record until `{end}`. In a script, commands still run; `>` before a line makes it a record."),
             None => format!("It keeps running as {name} until `{end}`."),
         });

@@ -1,15 +1,15 @@
-//! A running pipeline: each task's state, and where its text goes.
+//! A running pipeline: each task's state, and how it moves on.
 
 use tideline_base::{Millis, Name};
-use tideline_client::{ClientEvent, ToolEvent};
-use tideline_script::{Options, Pipeline, Redirect, Stage, Stream, Utility};
-use tideline_sim::{Event, EventKind, Fault, NodeId};
+use tideline_script::{Options, Pipeline, Stage, Utility};
+use tideline_sim::NodeId;
 
 use super::filters::Filter;
 use super::places::Place;
 use super::servers::Transition;
+use super::streams::Sink;
 use super::utilities::Outcome;
-use crate::{Session, limits};
+use crate::Session;
 
 #[derive(Clone, Debug)]
 pub(super) struct Job {
@@ -28,13 +28,13 @@ pub(super) struct Job {
 
 #[derive(Clone, Debug)]
 pub(super) struct Task {
-    stage: Stage,
-    place: Place,
+    pub(super) stage: Stage,
+    pub(super) place: Place,
     pub(super) state: State,
     /// What it has yet to read. Absent if its input is the keyboard.
-    input: Option<String>,
-    output: Sink,
-    errors: Sink,
+    pub(super) input: Option<String>,
+    pub(super) output: Sink,
+    pub(super) errors: Sink,
     pub(super) ok: bool,
     /// Nobody reads its output any more, so its end is no failure.
     pub(super) is_cut_off: bool,
@@ -59,14 +59,6 @@ pub(super) enum Phase {
     Ending,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-enum Sink {
-    Terminal,
-    Pipe,
-    Nowhere,
-    File(NodeId, String),
-}
-
 impl Task {
     pub(super) fn program(&self) -> &'static str {
         self.stage.program
@@ -76,7 +68,7 @@ impl Task {
         self.input.is_none()
     }
 
-    fn is_done(&self) -> bool {
+    pub(super) fn is_done(&self) -> bool {
         matches!(self.state, State::Done)
     }
 
@@ -153,43 +145,6 @@ impl Session {
         }
     }
 
-    fn redirect(&mut self, task: &mut Task) -> Result<(), String> {
-        let (here, there) = (self.here(), task.place.clone());
-        let place = |is_remote: bool| if is_remote { &there } else { &here };
-        for redirect in &task.stage.redirects {
-            match redirect {
-                Redirect::Text(text) => task.input = Some(text.clone()),
-                Redirect::Read { path, is_remote } => {
-                    let text = self.files_at(place(*is_remote)).text(path);
-                    task.input =
-                        Some(text.ok_or(format!("bash: {path}: No such file or directory"))?);
-                }
-                Redirect::Merge(Stream::Error) => task.errors = task.output.clone(),
-                Redirect::Merge(Stream::Output) => task.output = task.errors.clone(),
-                Redirect::Write { stream, path, is_remote, appends, .. } => {
-                    let place = place(*is_remote);
-                    let sink = match path.as_str() {
-                        "/dev/null" => Sink::Nowhere,
-                        _ => {
-                            let opened = self.open_for_writing(place, path, *appends);
-                            Sink::File(
-                                place.host,
-                                opened.map_err(|why| format!("bash: {path}: {why}"))?,
-                            )
-                        }
-                    };
-                    *(if *stream == Stream::Output {
-                        &mut task.output
-                    } else {
-                        &mut task.errors
-                    }) = sink;
-                }
-                _ => {}
-            }
-        }
-        Ok(())
-    }
-
     /// Says whether any task started or ended.
     pub(super) fn move_job_on(&mut self, job: &mut Job) -> bool {
         job.has_news = false;
@@ -228,7 +183,14 @@ impl Session {
         let arguments = super::places::expand(&task.stage.words, &files);
         let input = task.input.as_mut().filter(|_| is_input_whole).map(std::mem::take);
         let tool = self.tool(task.program(), arguments, files, input.map(Name::from));
-        match self.check_tool(&tool).and_then(|()| self.launch_tool(tool)) {
+        // What a pipe brings could not be refused before the line began.
+        if let Err(lack) = self.check_tool(&tool) {
+            task.state = State::Done;
+            let mut outcome = Outcome::of(tool.program);
+            outcome.complain(&lack);
+            return self.deliver(job, at, outcome);
+        }
+        match self.launch_tool(tool) {
             Ok((node, name)) => {
                 task.console = Some(name.clone()).filter(|name| !name.contains('#'));
                 task.state = State::Tool { node, name, phase: Phase::Busy };
@@ -300,34 +262,6 @@ impl Session {
         true
     }
 
-    fn deliver(&mut self, job: &mut Job, at: usize, outcome: Outcome) {
-        job.tasks[at].ok &= outcome.ok;
-        self.write(job, at, Stream::Error, &outcome.errors);
-        self.write(job, at, Stream::Output, &outcome.output);
-        outcome.hints.into_iter().for_each(|hint| self.entries[job.entry].hint(hint));
-    }
-
-    fn write(&mut self, job: &mut Job, at: usize, stream: Stream, text: &str) {
-        let task = &job.tasks[at];
-        match if stream == Stream::Output { &task.output } else { &task.errors } {
-            _ if text.is_empty() => {}
-            Sink::Terminal => self.entries[job.entry].output += text,
-            Sink::Nowhere => {}
-            Sink::Pipe => {
-                let next = &mut job.tasks[at + 1];
-                if !next.is_done() && !next.stage.redirects_input() {
-                    *next.input.get_or_insert_default() += text;
-                    job.has_news = true;
-                }
-            }
-            Sink::File(host, path) => {
-                self.world
-                    .edit_file(*host, path, |disk| disk.append_and_sync(path, text.as_bytes()));
-                self.check_limit(limits::check_log_data(&self.world));
-            }
-        }
-    }
-
     /// The job is over, or has let the script go on.
     pub(super) fn release(&mut self, job: &mut Job) {
         // A failure anywhere in a pipe fails it, or `| grep` would hide a tool's.
@@ -346,49 +280,5 @@ impl Session {
             true => self.clear_consoles_away(job),
             false => self.introduce_console(job),
         }
-    }
-
-    #[inline(never)]
-    pub(crate) fn observe_for_jobs(&mut self, event: &Event) {
-        let mut jobs = std::mem::take(&mut self.shell.jobs);
-        for job in &mut jobs {
-            let is_its = |task: &Task| matches!(&task.state, State::Tool { name, .. } if *name == event.node);
-            if let Some(at) = job.tasks.iter().position(is_its) {
-                self.observe_tool(job, at, &event.kind);
-            }
-        }
-        self.shell.jobs = jobs;
-    }
-
-    fn observe_tool(&mut self, job: &mut Job, at: usize, kind: &EventKind) {
-        let task = &mut job.tasks[at];
-        let State::Tool { phase, .. } = &mut task.state else { return };
-        // A watch of zkCli.sh prints wherever the run is.
-        if task.console.is_none() && *phase == Phase::AwaitsInput {
-            job.entry = self.entries.len() - 1;
-        }
-        match kind {
-            EventKind::Exited { status } => {
-                task.ok = *status == 0 || *phase == Phase::Ending;
-                task.state = State::Done;
-            }
-            EventKind::Fault(Fault::Killed | Fault::PoweredOff) => task.state = State::Done,
-            EventKind::Client(ClientEvent::Tool(said)) => match said {
-                ToolEvent::Printed(line) => {
-                    self.write(job, at, Stream::Output, &format!("{line}\n"))
-                }
-                ToolEvent::Complained(line) => {
-                    self.write(job, at, Stream::Error, &format!("{line}\n"))
-                }
-                ToolEvent::AwaitsInput { ok } if *phase != Phase::Ending => {
-                    *phase = Phase::AwaitsInput;
-                    self.entries[job.entry].ok &= ok;
-                }
-                ToolEvent::KeepsRunning if *phase != Phase::Ending => *phase = Phase::KeepsRunning,
-                _ => self.advise_on_tool(job.entry, said),
-            },
-            _ => return,
-        }
-        job.has_news = true;
     }
 }

@@ -11,6 +11,7 @@ mod places;
 mod printing;
 mod processes;
 mod servers;
+mod streams;
 mod utilities;
 
 use std::collections::VecDeque;

@@ -70,3 +70,14 @@ fn lines_go_to_the_newest_producer_unless_one_is_named() {
     terminal.run("kill console1");
     terminal.refuses("hello", "There is no command `hello`");
 }
+
+#[test]
+fn the_producer_gets_its_lines_back_when_a_newer_tool_ends() {
+    let mut terminal = new(TOPICS);
+    terminal.run(&format!(
+        "kill -CONT b0; {PRODUCER} t\nzkCli.sh\ncreate /a\nquit\none\nzkCli.sh\n^C\ntwo\n^C\npwd"
+    ));
+    assert_eq!(terminal.session.entries().last().unwrap().output, "/\n");
+    assert!(terminal.has_znode("/a"));
+    terminal.run("expect log t-0 = one,two");
+}

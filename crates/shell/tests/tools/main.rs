@@ -1,6 +1,7 @@
 //! What Kafka's tools print, and the advice that comes with it.
 
 mod careless;
+mod careless_shell;
 mod clients;
 mod configs;
 mod console_consumer;

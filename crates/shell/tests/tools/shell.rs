@@ -121,6 +121,7 @@ fn a_tool_s_output_and_input_can_be_piped() {
         "[0, 1, 2]\n"
     );
     assert_says(&terminal.output("printf 'create /a x1\\nget /a\\n' | zkCli.sh"), "x1\n");
+    terminal.fails("echo whoami | zkCli.sh", "but Tideline's does not");
     assert!(!terminal.session.is_zk_cli_open());
 }
 

@@ -33,14 +33,14 @@ fn hints(hints: &[String]) -> Html {
     hints.iter().map(|hint| html! { <span class="hint">{ prose(hint) }</span> }).collect()
 }
 
-/// Columns scroll sideways, where wrapping would tangle them.
+/// A table under a heading scrolls sideways, where wrapping would tangle it.
 fn output(output: &str, ok: bool) -> Html {
-    let has_columns = |line: &str| {
-        line.trim().contains('\t') || line.trim().contains("   ") || line.starts_with("-rw-")
+    let is_heading = |line: &str| {
+        line.contains("  ") && (line.starts_with("TOPIC ") || line.starts_with("GROUP "))
     };
     match ok {
         _ if output.is_empty() => Html::default(),
-        true if output.lines().any(has_columns) => {
+        true if output.lines().any(is_heading) => {
             html! { <span class="output columns" tabindex="0">{ output }</span> }
         }
         true => text("output", output),
@@ -53,6 +53,11 @@ fn item(item: &FeedItem) -> Html {
         FeedItem::Command { id, line: command, ok, output: printed, hints: advice } => html! {
             <li key={*id} class={if *ok { "command" } else { "command failed" }}>
                 { line(command) }{ output(printed, *ok) }{ hints(advice) }
+            </li>
+        },
+        FeedItem::Record { id, text: record, ok, output: printed, hints: advice } => html! {
+            <li key={*id} class={classes!("command", "record", (!ok).then_some("failed"))}>
+                { text("line", record) }{ output(printed, *ok) }{ hints(advice) }
             </li>
         },
         FeedItem::Sentence { id, sentence } => html! {

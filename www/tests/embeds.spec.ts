@@ -111,15 +111,19 @@ test("an embed takes its content's height, and the wheel over it scrolls the art
   }
 });
 
-test("at 700×400 a plain frame shows the cluster, the logs and the controls at once", async ({ page, publish, baseURL }) => {
-  const url = `${baseURL}?embed#script=${encodeURIComponent(TRUNCATION)}`;
-  await publish(`<iframe src="${url}" width="700" height="400" style="border: 0"></iframe>`, false);
-  const frame = await frameOf(page.locator("iframe"));
-  await expect(frame.locator(".broker:visible, .log-rows .log-row:visible")).toHaveCount(7);
-  const size = () => frame.evaluate(() => [document.documentElement.scrollWidth, document.documentElement.scrollHeight]);
-  await expect.poll(size).toEqual([700, 400]);
-  await expect(frame.getByRole("button", { name: "Play" })).toBeInViewport({ ratio: 1 });
-});
+for (const [name, script, drawn] of [
+  ["a failover", `#script=${encodeURIComponent(TRUNCATION)}`, 7],
+  ["the opening scene", "", 9],
+] as const) {
+  test(`at 700×400 a plain frame shows all of ${name} at once`, async ({ page, publish, baseURL }) => {
+    await publish(`<iframe src="${baseURL}?embed${script}" width="700" height="400" style="border: 0"></iframe>`, false);
+    const frame = await frameOf(page.locator("iframe"));
+    await expect(frame.locator("article:visible, .log-rows .log-row:visible")).toHaveCount(drawn);
+    const size = () => frame.evaluate(() => [document.documentElement.scrollWidth, document.documentElement.scrollHeight]);
+    await expect.poll(size).toEqual([700, 400]);
+    await expect(frame.getByRole("button", { name: "Play" })).toBeInViewport({ ratio: 1 });
+  });
+}
 
 test("the API runs commands, reads the state and reports events, even if read-only", async ({ page, publish }) => {
   await publish(GAP + tag('readonly panels="logs,config"', "topic t --replicas 3"));

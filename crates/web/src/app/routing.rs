@@ -76,7 +76,8 @@ impl App {
             }
             None if host::is_embedded() => self.open(None, context, |playground| {
                 playground.open("0.10");
-                playground.begin_rush("");
+                // Its own caption speaks of a button that an embed lacks.
+                playground.begin_seek(Destination::End);
             }),
             // Not before the saved run is back.
             _ if self.playground.borrow().is_rushing() => {

@@ -165,7 +165,10 @@ fn part(kind: Kind, line: usize, node: Node, source: &str) -> Result<Part, Probl
             && !text.lines().any(swallows_a_block)
     };
     if fence.is_some_and(|fence| !is_closed(fence)) {
-        return Err(Problem::at(line, "This block is never closed. End it with a line of ```."));
+        return Err(Problem::at(
+            line,
+            "This block is never closed. End it with a line of three backticks.",
+        ));
     }
     if let Some(name) = own.iter().find(|known| **known == name) {
         let block = Block { name, options: options.to_owned(), line, text: text.clone() };

@@ -24,7 +24,7 @@ pub mod znodes;
 pub use flights::Flight;
 pub use history::{MarkerKind, Moment};
 pub use pacer::{Pace, Speed};
-pub use playground::{BlackBox, Destination, Playground};
+pub use playground::{BlackBox, Destination, Playground, Staging};
 pub use tideline_protocol::APIS;
 pub use tideline_script::quote;
 pub use tideline_shell::Stop;

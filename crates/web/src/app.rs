@@ -29,7 +29,7 @@ use crate::overlay::Overlay;
 use crate::preferences::Preferences;
 use crate::terminal::Terminal;
 use crate::widgets::prose;
-use crate::{deferred, header, keys, notice, share, timeline, transport};
+use crate::{course, deferred, header, keys, notice, share, timeline, transport};
 
 const FRAME_BUDGET_MS: u64 = 5;
 /// A tab that was hidden must not catch up in one leap.
@@ -59,7 +59,7 @@ pub(crate) struct App {
     inspector: Inspector,
     log_columns: usize,
     /// What took room from the log view when it was measured.
-    measured_beside: Option<[bool; 4]>,
+    measured_beside: Option<[bool; 5]>,
     selected_offset: Option<i64>,
     contrast: Option<Contrast>,
     /// A key that is meant for the comparison, and how many have been.
@@ -75,6 +75,9 @@ pub(crate) struct App {
     work: Work,
     routing: routing::Routing,
     reported: embedded::Reported,
+    course: Option<course::Request>,
+    /// How often the page has been redrawn.
+    pulse: u64,
     /// It waits for what the URL asks for, and so does the drawing.
     has_api: bool,
     _window: [EventListener; 3],
@@ -124,6 +127,8 @@ impl Component for App {
             _keys: keys::listen(link.callback(Message::Act)),
             routing: Default::default(),
             reported: Default::default(),
+            course: None,
+            pulse: 0,
             has_api: false,
             _window: [
                 on("resize", || Message::Resized),
@@ -168,6 +173,7 @@ impl Component for App {
         let link = context.link().clone();
         self.inspector.revise(move || link.send_message(Message::InspectorRested));
         self.view = self.playground.borrow().view(self.log_columns);
+        self.pulse += 1;
         self.keeper.iter_mut().for_each(Keeper::note_change);
         if self.keeper.is_some() {
             self.keep_outside_in_step();
@@ -193,6 +199,7 @@ impl Component for App {
                 }
                 // It stays in the page, so that what was typed into it is kept.
                 <main class={layout} hidden={self.contrast.is_some()}>
+                    { self.course.as_ref().map(|request| course::view(request, &self.playground, self.pulse, dispatch)) }
                     <div class="stage">
                         <Cluster cluster={view.cluster.clone()} free_consumer_name={view.choices.free_consumer_name.clone()} {dispatch} />
                         <Log log={view.log.clone()} ledger={view.ledger.clone()} columns={self.log_columns} selected={self.selected_offset} {dispatch} />
@@ -240,6 +247,7 @@ impl Component for App {
             self.inspector.is_wide(),
             self.preferences.is_presenting,
             self.contrast.is_some(),
+            self.course.is_some(),
         ];
         if self.measured_beside.replace(beside) != Some(beside) {
             context.link().send_message(Message::Resized);

@@ -48,6 +48,7 @@ pub(crate) fn view(
                 { history("Redo", icons::REDO, view.timeline.can_redo.then_some("Redo"), Action::Redo) }
             </div>
             <div class="tools">
+                { tool("quiet", "Lessons", icons::BOOK, Action::ToggleLessons) }
                 { tool("quiet", "Compare", icons::COLUMNS, Action::Compare(Some(Contrast::Truncation))) }
                 { tool("quiet present", present, icons::SCREEN, Action::TogglePresenting) }
                 <button type="button" class="quiet" aria-label="Share" popovertarget={share::ID} onclick={dispatch.reform(|_| Action::Share)}>{ icon(icons::SHARE) }{ text("", "Share") }</button>

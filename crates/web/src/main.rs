@@ -7,6 +7,7 @@ mod clients;
 mod cluster;
 mod compare;
 mod config;
+mod course;
 mod crash;
 mod deferred;
 mod export;

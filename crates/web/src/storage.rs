@@ -37,3 +37,12 @@ pub(crate) fn write(name: &str, value: &str) -> bool {
 pub(crate) fn remove(name: &str) {
     stores().for_each(|store| _ = store.remove_item(&key(name)));
 }
+
+/// What is the same in every tab.
+pub(crate) fn read_shared(name: &str) -> Option<String> {
+    stores().last()?.get_item(&key(name)).ok()?
+}
+
+pub(crate) fn write_shared(name: &str, value: &str) -> bool {
+    stores().last().is_some_and(|store| store.set_item(&key(name), value).is_ok())
+}

@@ -35,6 +35,8 @@ pub(crate) mod icons {
     pub(crate) const CHEVRON: &str = "M6 3.5 10.5 8 6 12.5";
     pub(crate) const EYE: &str =
         "M1 8q7-9 14 0q-7 9-14 0M9.5 8a1.5 1.5 0 1 1-3 0 1.5 1.5 0 0 1 3 0";
+    pub(crate) const BOOK: &str =
+        "M8 4.5Q5.5 2.5 1.5 3v9.5Q5.5 12 8 14q2.5-2 6.5-1.5V3Q10.5 2.5 8 4.5V14";
     pub(crate) const TIDE: &str = "M1 6q1.75-2.6 3.5 0T8 6t3.5 0T15 6M1 11.5h14";
 }
 

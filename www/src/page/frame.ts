@@ -36,7 +36,9 @@ async function answer({ source, data }: MessageEvent<Call | undefined>) {
 /** The styles and `crates/web/src/host.rs` read them from the root element. */
 function takeOptions(query: URLSearchParams) {
   root.dataset.embed = "";
-  root.dataset.panels = (query.get("panels") ?? DEFAULT_PANELS).toLowerCase().replace(/[\s,]+/g, " ");
+  const isExercise = /^#(exercise=|v\d+\.exercise\.)/.test(location.hash);
+  const panels = query.get("panels") ?? (isExercise ? `${DEFAULT_PANELS},terminal` : DEFAULT_PANELS);
+  root.dataset.panels = panels.toLowerCase().replace(/[\s,]+/g, " ");
   for (const name of ["theme", "partition", "autoplay", "readonly", "grows"]) {
     const value = query.get(name);
     if (value !== null && value !== "false") root.dataset[name] = value;

@@ -16,7 +16,7 @@ fn read(folder: &str, id: &str, suffix: &str) -> String {
 }
 
 /// Every id that has a file in either language.
-fn ids(folder: &str) -> Vec<String> {
+pub(crate) fn ids(folder: &str) -> Vec<String> {
     let names = fs::read_dir(www(folder)).unwrap().map(|entry| entry.unwrap().file_name());
     let mut ids: Vec<String> =
         names.map(|name| name.to_str().unwrap().split('.').next().unwrap().to_owned()).collect();
@@ -26,7 +26,7 @@ fn ids(folder: &str) -> Vec<String> {
     ids
 }
 
-fn material(folder: &str, id: &str, suffix: &str) -> Material {
+pub(crate) fn material(folder: &str, id: &str, suffix: &str) -> Material {
     Material::parse(&read(folder, id, suffix)).unwrap_or_else(|it| panic!("{id}{suffix}: {it}"))
 }
 

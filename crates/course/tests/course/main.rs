@@ -5,6 +5,7 @@ mod grading;
 mod library;
 mod live;
 mod markdown;
+mod playing;
 mod rules;
 
 use tideline_course::{Examiner, HandIn, Material, Verdict};

@@ -28,6 +28,12 @@ pub(crate) enum Errand {
     /// This partition comes into view.
     Show(String),
     Say(String),
+    /// The stage is set.
+    Raise {
+        focus: Option<String>,
+        caption: String,
+        scene: String,
+    },
     Fail(Stop),
 }
 
@@ -51,6 +57,7 @@ impl Playground {
 
     /// Goes on with a script or a seek until it ends, which gives its outcome, or time is up.
     pub fn rush(&mut self, is_out_of_time: &dyn Fn() -> bool) -> Option<Result<(), Stop>> {
+        let mut afterwards = Mode::Paused;
         while let Some(errand) = self.errands.front().cloned() {
             match errand {
                 Errand::Commands => self.run_commands(is_out_of_time)?,
@@ -79,6 +86,9 @@ impl Playground {
                 }
                 Errand::Show(partition) => self.watch.show_named(&partition, self.session.world()),
                 Errand::Say(text) => self.say(&text),
+                Errand::Raise { focus, caption, scene } => {
+                    afterwards = self.raise_curtain(focus, &caption, &scene)
+                }
                 Errand::Fail(stop) => self.stop = Some(stop),
             }
             self.errands.pop_front();
@@ -89,7 +99,7 @@ impl Playground {
         self.flights = Flights::default();
         self.watch.needs_audit |= self.watch.is_audit_stale;
         self.end_frame(0);
-        self.mode = Mode::Paused;
+        self.mode = afterwards;
         Some(self.stop.take().map_or(Ok(()), Err))
     }
 

@@ -6,6 +6,7 @@ mod errands;
 mod lessons;
 mod saving;
 mod sharing;
+mod staging;
 mod travel;
 mod watch;
 
@@ -13,6 +14,7 @@ use std::collections::VecDeque;
 
 use errands::Errand;
 pub use saving::BlackBox;
+pub use staging::Staging;
 use tideline_base::{Millis, Time};
 use tideline_protocol::TopicPartition;
 use tideline_script::Line;
@@ -66,6 +68,8 @@ pub struct Playground {
     pub(crate) server_logs: ServerLogs,
     pub(crate) is_scene: bool,
     pub(crate) chaos: Option<chaos::Chaos>,
+    /// The scene is a staging's.
+    is_guided: bool,
     /// What went wrong with the last thing that the viewer did.
     pub(crate) problem: Option<String>,
     /// Each line, and whether it is the first of its script.
@@ -108,6 +112,7 @@ impl Playground {
             server_logs: ServerLogs::default(),
             is_scene: false,
             chaos: None,
+            is_guided: false,
             problem: None,
             queue: VecDeque::new(),
             unchecked: None,
@@ -137,6 +142,7 @@ impl Playground {
     }
 
     fn set_up(&mut self, script: &str) {
+        self.is_guided = false;
         self.begin_rush(script);
         self.rush(&|| false).expect("nothing interrupts it").expect("the page's own scripts run");
         self.history.set_up = self.session.entries().len();
@@ -260,7 +266,7 @@ impl Playground {
     /// A scene ends in free play, so that the viewer can carry on from it.
     fn finish(&mut self) {
         self.mode = Mode::Paused;
-        if std::mem::take(&mut self.is_scene) {
+        if std::mem::take(&mut self.is_scene) && !self.end_guided_scene() {
             self.mode = Mode::Playing;
             self.say(scenes::LEADER_FAILURE_OUTRO);
         }

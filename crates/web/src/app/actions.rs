@@ -5,7 +5,7 @@ use std::rc::Rc;
 use tideline_playground::clients::Subject;
 use tideline_playground::compare::Contrast;
 use tideline_playground::why::{Question, Target};
-use tideline_playground::{Destination, Speed};
+use tideline_playground::{Destination, Speed, Staging};
 use yew::Context;
 
 use super::{App, Message, embedded};
@@ -13,7 +13,7 @@ use crate::export::{self, Export};
 use crate::forms::Tab;
 use crate::inspector::ACT;
 use crate::preferences::Theme;
-use crate::{crash, log_view};
+use crate::{course, crash, log_view};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Action {
@@ -52,6 +52,10 @@ pub(crate) enum Action {
     FollowFragment,
     OpenInTab,
     Teach(tideline_link::Route),
+    /// What that asked for has come, or will not.
+    Fetched,
+    ToggleLessons,
+    Stage(Box<Staging>),
     Dismiss,
 }
 
@@ -133,6 +137,20 @@ impl App {
                 self.leave_link();
                 return Some(action);
             }
+            Action::Fetched => self.routing.is_fetching = false,
+            Action::Teach(route) => {
+                self.routing.is_fetching = !matches!(route, tideline_link::Route::Link(_));
+                self.course = Some(course::Request { route: Some(route), number: self.pulse });
+                self.contrast = None;
+            }
+            Action::ToggleLessons if self.course.take().is_some() => {
+                (self.routing.has_staged, self.routing.is_fetching) = (false, false);
+                course::leave()
+            }
+            Action::ToggleLessons => {
+                (self.course, self.contrast) = (Some(course::Request::default()), None)
+            }
+            Action::Stage(staging) => self.stage(*staging),
             Action::Dismiss => self.notice = None,
             _ => return Some(action),
         }

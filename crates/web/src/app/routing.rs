@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use gloo::utils::{document, window};
 use tideline_link::{Kind, Link, Route};
-use tideline_playground::{Destination, Playground};
+use tideline_playground::{Destination, Playground, Staging};
 use wasm_bindgen::{JsCast, JsValue};
 use web_sys::HtmlElement;
 use yew::prelude::*;
@@ -23,6 +23,10 @@ pub(super) struct Routing {
     pub(super) opening: usize,
     /// The URL is a link to the run on screen.
     is_linked: bool,
+    /// The run on screen began as a lesson's or an exercise's.
+    pub(super) has_staged: bool,
+    /// A lesson or an exercise is being downloaded.
+    pub(super) is_fetching: bool,
     pub(super) offer: Option<Offer>,
     /// Absent until the second module has loaded.
     pub(super) earlier: Option<Rc<[String]>>,
@@ -101,6 +105,20 @@ impl App {
         }
         self.leave_link();
         self.open(None, context, move |playground| playground.begin_file(&text));
+    }
+
+    /// A lesson or an exercise takes the place of the run. One of its own is no loss.
+    #[inline(never)]
+    pub(super) fn stage(&mut self, staging: Staging) {
+        self.leave_link();
+        let mut playground = self.playground.borrow_mut();
+        let is_staged = self.routing.has_staged || playground.run_as_script() == staging.script;
+        if playground.has_work() && !host::is_embedded() && !is_staged {
+            earlier::keep(playground.save());
+            self.routing.earlier = Some(earlier::runs().into());
+        }
+        (self.routing.has_staged, self.selected_offset) = (true, None);
+        playground.begin_staging(staging);
     }
 
     fn open(

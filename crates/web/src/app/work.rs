@@ -57,6 +57,7 @@ impl App {
     /// Whether what the URL asks for is not there yet.
     pub(super) fn is_arriving(&self) -> bool {
         let is_pending = match self.keeper {
+            Some(_) if self.routing.is_fetching => true,
             Some(_) => self.routing.opening > 0 || self.playground.borrow().is_rushing(),
             None => self.work.failure().is_none(),
         };

@@ -33,17 +33,17 @@ fn open_chosen(input: HtmlInputElement, dispatch: Dispatch) {
     let Ok(file) = file.and_then(JsValue::dyn_into::<Blob>) else { return };
     // The same file may be chosen again.
     input.set_value("");
-    spawn_local(async move {
-        let text = match file.size() > MOST_BYTES {
-            true => Err("This file is too large: the limit for a script is 1 MiB."),
-            false => match JsFuture::from(file.array_buffer()).await {
-                Ok(bytes) => decode(Uint8Array::new(&bytes).to_vec())
-                    .ok_or("This file is not a script: it is not text in UTF-8 or UTF-16."),
-                Err(_) => Err("The browser could not read this file."),
-            },
-        };
-        dispatch.emit(Action::OpenFile(text));
-    });
+    spawn_local(async move { dispatch.emit(Action::OpenFile(read(&file).await)) });
+}
+
+pub(crate) async fn read(file: &Blob) -> Result<String, &'static str> {
+    if file.size() > MOST_BYTES {
+        return Err("This file is too large: the limit for a script is 1 MiB.");
+    }
+    let bytes = JsFuture::from(file.array_buffer()).await;
+    let bytes = bytes.map_err(|_| "The browser could not read this file.")?;
+    decode(Uint8Array::new(&bytes).to_vec())
+        .ok_or("This file is not a script: it is not text in UTF-8 or UTF-16.")
 }
 
 fn decode(bytes: Vec<u8>) -> Option<String> {

@@ -1,0 +1,97 @@
+//! Texts that come from the site itself or from the viewer's disk, and the address bar.
+
+use gloo::utils::window;
+use js_sys::{Array, Reflect};
+use wasm_bindgen::{JsCast, JsValue};
+use wasm_bindgen_futures::{JsFuture, spawn_local};
+use web_sys::{Blob, HtmlInputElement, Response};
+use yew::prelude::*;
+
+use crate::host;
+use crate::share::file::read;
+
+/// A file's name, and its text or why it has none.
+pub(super) type File = (String, Result<String, String>);
+
+/// In the page's language if there is a translation. `id` cannot lead out of the folder.
+pub(super) async fn fetch(folder: &str, id: &str) -> Result<String, String> {
+    let missing = || format!("This site has no lesson or exercise called `{id}`.");
+    if !tideline_course::markdown::is_id(id) {
+        return Err(missing());
+    }
+    let suffixes: &[&str] = if host::language() == "zh" { &[".zh.txt", ".txt"] } else { &[".txt"] };
+    for suffix in suffixes {
+        match get(&format!("{folder}/{id}{suffix}")).await {
+            Ok(Some(text)) => return Ok(text),
+            Ok(None) => {}
+            Err(_) => {
+                return Err(
+                    "This could not be downloaded. Check the connection and try again.".into()
+                );
+            }
+        }
+    }
+    Err(missing())
+}
+
+async fn get(path: &str) -> Result<Option<String>, JsValue> {
+    let response: Response = JsFuture::from(window().fetch_with_str(path)).await?.unchecked_into();
+    let text = JsFuture::from(response.text()?).await?.as_string();
+    // Some hosts answer every unknown path with their front page.
+    Ok(text.filter(|text| response.ok() && !text.trim_start().starts_with('<')))
+}
+
+/// So that a reload, or a copy of the address, comes back here.
+pub(super) fn show_in_address(fragment: &str) {
+    if !host::is_embedded() {
+        let here = window().location().href().unwrap_or_default();
+        let page = here.split('#').next().unwrap_or_default();
+        let url = if fragment.is_empty() { page.to_owned() } else { format!("{page}#{fragment}") };
+        _ = window().history().map(|it| it.replace_state_with_url(&JsValue::NULL, "", Some(&url)));
+    }
+}
+
+fn read_all(holder: &JsValue, done: &Callback<Vec<File>>) {
+    let files = Reflect::get(holder, &"files".into()).ok().filter(JsValue::is_object);
+    let (files, done) = (files.map_or(Vec::new(), |it| Array::from(&it).to_vec()), done.clone());
+    spawn_local(async move {
+        let mut found = Vec::new();
+        for file in files {
+            let name = Reflect::get(&file, &"name".into()).ok().and_then(|name| name.as_string());
+            let text = read(&file.unchecked_into::<Blob>()).await.map_err(str::to_owned);
+            found.push((name.unwrap_or_default(), text));
+        }
+        done.emit(found);
+    });
+}
+
+pub(super) fn picker(label: &'static str, multiple: bool, done: Callback<Vec<File>>) -> Html {
+    let onchange = move |event: Event| {
+        let input: HtmlInputElement = event.target_unchecked_into();
+        read_all(&input, &done);
+        // The same file may be chosen again.
+        input.set_value("");
+    };
+    html! { <label class="file-button">{ label }<input type="file" {multiple} {onchange} /></label> }
+}
+
+/// Without this a browser opens the file in place of the page.
+pub(super) fn allow_drop(event: DragEvent) {
+    event.prevent_default();
+}
+
+pub(super) fn on_drop(done: Callback<Vec<File>>) -> Callback<DragEvent> {
+    Callback::from(move |event: DragEvent| {
+        let transfer = Reflect::get(&event, &"dataTransfer".into()).unwrap_or_default();
+        let files = Reflect::get(&transfer, &"files".into()).ok().filter(JsValue::is_object);
+        if files.is_some_and(|files| Array::from(&files).length() > 0) {
+            event.prevent_default();
+            read_all(&transfer, &done);
+        }
+    })
+}
+
+pub(super) fn save(name: &str, text: &str) {
+    let is_plain = |letter: char| letter.is_alphanumeric() || matches!(letter, '-' | '_' | '.');
+    _ = crate::export::download(&name.replace(|letter| !is_plain(letter), "_"), text.as_bytes());
+}

@@ -1,0 +1,258 @@
+//! The panel beside the cluster: the library, a lesson, an exercise, and the teacher's desks.
+
+mod editor;
+mod exercise;
+mod files;
+mod grader;
+mod handing_in;
+mod keeping;
+mod library;
+mod parts;
+mod player;
+mod prose;
+
+use std::rc::Rc;
+
+use tideline_course::{Examiner, Material};
+use tideline_link::{Kind, Link, Route};
+use yew::prelude::*;
+
+use crate::app::{Action, Dispatch};
+use crate::host;
+use crate::inspector::Shared;
+use crate::widgets::{button, icon, icons};
+
+/// What the panel has been asked to show.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Request {
+    /// With none, the library.
+    pub(crate) route: Option<Route>,
+    /// Asking for the same again begins it again.
+    pub(crate) number: u64,
+}
+
+#[derive(Clone, PartialEq)]
+struct Stage {
+    playground: Shared,
+    /// Changes whenever the run may have.
+    pulse: u64,
+    dispatch: Dispatch,
+}
+
+/// Where a lesson or exercise came from, which decides its links and where its progress is kept.
+#[derive(Clone, Debug, PartialEq)]
+enum Source {
+    Library,
+    Shared(Rc<str>),
+    Preview,
+}
+
+impl Source {
+    fn progress_key(&self, id: &str) -> Option<String> {
+        match self {
+            Source::Library => Some(id.to_owned()),
+            Source::Shared(_) => Some(format!("shared/{id}")),
+            Source::Preview => None,
+        }
+    }
+}
+
+#[derive(Clone)]
+enum Screen {
+    Loading,
+    Problem(String),
+    Library,
+    Lesson(Rc<tideline_course::Lesson>, Source, Option<usize>),
+    Exercise(Rc<Examiner>, Source),
+    /// With a text to begin from.
+    Editor(Option<Rc<str>>),
+    /// With a hand-in to begin with.
+    Grader(Option<Rc<str>>),
+}
+
+enum Message {
+    Show(Screen),
+    Open(Rc<str>, Source),
+    /// For the request with this number, and in this language.
+    Fetched((u64, &'static str), Result<String, String>),
+}
+
+type Go = Callback<Message>;
+
+#[derive(Properties, PartialEq)]
+struct Props {
+    request: Request,
+    language: &'static str,
+    stage: Stage,
+}
+
+struct Course {
+    screen: Screen,
+    /// Of the lesson or exercise on screen.
+    text: Rc<str>,
+    go: Go,
+}
+
+#[inline(never)]
+pub(crate) fn view(
+    request: &Request,
+    playground: &Shared,
+    pulse: u64,
+    dispatch: &Dispatch,
+) -> Html {
+    let stage = Stage { playground: playground.clone(), pulse, dispatch: dispatch.clone() };
+    // Keys count only among siblings that all have one.
+    Html::from_iter([
+        html! { <Course key={request.number} request={request.clone()} language={host::language()} {stage} /> },
+    ])
+}
+
+#[inline(never)]
+pub(crate) fn leave() {
+    files::show_in_address("");
+}
+
+fn screen_of(text: &str, source: Source, step: Option<usize>) -> Screen {
+    let screen = Material::parse(text).and_then(|material| match material {
+        Material::Lesson(lesson) => Ok(Screen::Lesson(Rc::new(lesson), source, step)),
+        Material::Exercise(exercise) => {
+            Examiner::new(exercise).map(|examiner| Screen::Exercise(Rc::new(examiner), source))
+        }
+    });
+    screen.unwrap_or_else(|problem| Screen::Problem(problem.to_string()))
+}
+
+impl Course {
+    fn fetch(context: &Context<Course>) {
+        let Props { request, language, .. } = context.props();
+        let (folder, id) = match &request.route {
+            Some(Route::Lesson { id, .. }) => ("lessons", id.clone()),
+            Some(Route::Exercise { id }) => ("exercises", id.clone()),
+            _ => return,
+        };
+        let asked = (request.number, *language);
+        context
+            .link()
+            .send_future(async move { Message::Fetched(asked, files::fetch(folder, &id).await) });
+    }
+
+    fn is_from_library(&self) -> bool {
+        matches!(
+            self.screen,
+            Screen::Lesson(_, Source::Library, _) | Screen::Exercise(_, Source::Library)
+        )
+    }
+
+    fn bar(&self, dispatch: &Dispatch) -> Html {
+        let back = match &self.screen {
+            Screen::Library => html! { <h2>{ "Lessons and exercises" }</h2> },
+            Screen::Lesson(_, Source::Preview, _) | Screen::Exercise(_, Source::Preview) => {
+                parts::back(
+                    "Back to the editor",
+                    self.go.reform(|_| Message::Show(Screen::Editor(None))),
+                )
+            }
+            _ => parts::back("All lessons", self.go.reform(|_| Message::Show(Screen::Library))),
+        };
+        let (text, is_renamed) = (self.text.clone(), self.is_from_library());
+        let edit = self.go.reform(move |_| {
+            let copy = if is_renamed { editor::own_copy(&text).into() } else { text.clone() };
+            Message::Show(Screen::Editor(Some(copy)))
+        });
+        html! {
+            <div class="lesson-bar">
+                { back }
+                if matches!(&self.screen, Screen::Lesson(_, source, _) | Screen::Exercise(_, source) if *source != Source::Preview) {
+                    { parts::press("small quiet", "Edit a copy", edit) }
+                }
+                { button("small bare", icon(icons::CROSS), "Close the lessons", Action::ToggleLessons, dispatch) }
+            </div>
+        }
+    }
+}
+
+impl Component for Course {
+    type Message = Message;
+    type Properties = Props;
+
+    fn create(context: &Context<Course>) -> Course {
+        let mut text = Rc::from("");
+        let screen = match &context.props().request.route {
+            None => Screen::Library,
+            Some(Route::Link(Link { kind: Kind::HandIn, text, .. })) => {
+                Screen::Grader(Some(text.as_str().into()))
+            }
+            Some(Route::Link(link)) => {
+                text = Rc::from(link.text.as_str());
+                let step = link.viewed("step").and_then(|step| step.parse().ok());
+                screen_of(&text, Source::Shared(text.clone()), step)
+            }
+            Some(_) => Screen::Loading,
+        };
+        Course::fetch(context);
+        Course { screen, text, go: context.link().callback(|message| message) }
+    }
+
+    fn changed(&mut self, context: &Context<Course>, old: &Props) -> bool {
+        let is_translated = self.is_from_library() || matches!(self.screen, Screen::Loading);
+        if old.language != context.props().language && is_translated {
+            Course::fetch(context);
+        }
+        true
+    }
+
+    fn update(&mut self, context: &Context<Course>, message: Message) -> bool {
+        let Props { request, language, stage } = context.props();
+        if matches!(self.screen, Screen::Loading) {
+            stage.dispatch.emit(Action::Fetched);
+        }
+        self.screen = match message {
+            Message::Show(screen) => {
+                leave();
+                screen
+            }
+            Message::Open(text, source) => {
+                self.text = text;
+                screen_of(&self.text, source, None)
+            }
+            Message::Fetched(asked, _) if asked != (request.number, *language) => return false,
+            Message::Fetched(..)
+                if !self.is_from_library() && !matches!(self.screen, Screen::Loading) =>
+            {
+                return false;
+            }
+            Message::Fetched(_, Err(cause)) => Screen::Problem(cause),
+            Message::Fetched(_, Ok(text)) => {
+                self.text = text.into();
+                let step = match &request.route {
+                    Some(Route::Lesson { step, .. }) => *step,
+                    _ => None,
+                };
+                screen_of(&self.text, Source::Library, step)
+            }
+        };
+        true
+    }
+
+    fn view(&self, context: &Context<Course>) -> Html {
+        let Props { stage, language, .. } = context.props();
+        let (stage, go) = (stage.clone(), self.go.clone());
+        let bar = self.bar(&stage.dispatch);
+        let body = match self.screen.clone() {
+            Screen::Loading => html! { <p class="lesson-body muted">{ "Loading…" }</p> },
+            Screen::Problem(cause) => {
+                html! { <div class="lesson-body">{ parts::problem(&cause) }</div> }
+            }
+            Screen::Library => html! { <library::Library key={*language} {go} /> },
+            Screen::Lesson(lesson, source, step) => {
+                html! { <player::Player {lesson} {source} {step} {stage} /> }
+            }
+            Screen::Exercise(examiner, source) => html! {
+                <exercise::Solving examiner={parts::Same(examiner)} {source} {stage} />
+            },
+            Screen::Editor(start) => html! { <editor::Editor {start} {go} /> },
+            Screen::Grader(first) => html! { <grader::Grader {first} {stage} /> },
+        };
+        html! { <section class="lesson" aria-label="Lessons">{ bar }{ body }</section> }
+    }
+}

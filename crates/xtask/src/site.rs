@@ -90,10 +90,18 @@ fn join_styles(sh: &Shell, dir: &Path) -> Result<()> {
         let href =
             html[start..end].split_once("href=").and_then(|(_, rest)| rest.split('"').nth(1));
         let sheet = dir.join(href.context("Trunk linked no style sheet")?);
-        html.replace_range(start..end, &format!("<style>{}</style>", sh.read_file(&sheet)?));
+        let rules = without_layout(&sh.read_file(&sheet)?);
+        html.replace_range(start..end, &format!("<style>{rules}</style>"));
         sh.remove_path(sheet)?;
     }
     Ok(sh.write_file(page, html)?)
+}
+
+/// A style sheet without its comments, indentation and the line breaks that mean nothing.
+fn without_layout(css: &str) -> String {
+    let code = css.split("*/").map(|piece| piece.split("/*").next().unwrap_or_default());
+    let lines = code.flat_map(str::lines).map(str::trim).filter(|line| !line.is_empty());
+    lines.flat_map(|line| [line, if line.ends_with(['{', '}', ';']) { "" } else { " " }]).collect()
 }
 
 fn gzipped_size(path: &Path) -> Result<u64> {
@@ -119,6 +127,12 @@ fn download_kb(dir: &Path, budget_kb: u64) -> Result<u64> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_style_sheet_keeps_the_spaces_that_matter() {
+        let css = "/* Why. */\n.a\n  .b {\n  inset:\n    0\n    1px;\n}\n";
+        assert_eq!(without_layout(css), ".a .b {inset: 0 1px;}");
+    }
 
     #[test]
     fn the_budget_counts_what_the_page_names_after_compression() -> Result<()> {

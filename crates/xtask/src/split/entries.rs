@@ -32,20 +32,23 @@ fn within_reach_of_the_page(module: &Module) -> BTreeSet<FunctionId> {
         ElementItems::Functions(ids) => ids.as_slice(),
         ElementItems::Expressions(..) => unreachable!("the linker lists plain functions"),
     });
-    let mut open: Vec<_> =
-        exported.chain(pointed_at.copied().filter(|id| owner(*id) != Owner::Engine)).collect();
+    let roots = exported.chain(pointed_at.copied().filter(|id| owner(*id) != Owner::Engine));
+    // Each with whether the page's own code calls it.
+    let mut open: Vec<_> = roots.map(|id| (id, false)).collect();
     let mut reached = BTreeSet::new();
-    while let Some(id) = open.pop() {
+    while let Some((id, is_called)) = open.pop() {
+        let whose = owner(id);
+        let is_pages = whose == Owner::Page || (whose == Owner::Helper && is_called);
         if let FunctionKind::Local(body) = &module.funcs.get(id).kind
-            && (body.size() < SMALLEST_NAMED
-                || owner(id) == Owner::Page
-                || names::is_derived(name(id)))
-            && reached.insert(id)
+            && (is_pages || body.size() < SMALLEST_NAMED || names::is_derived(name(id)))
+            && reached.insert((id, is_pages))
         {
-            ir::dfs_in_order(&mut Callees(&mut open), body, body.entry_block());
+            let mut callees = Vec::new();
+            ir::dfs_in_order(&mut Callees(&mut callees), body, body.entry_block());
+            open.extend(callees.into_iter().map(|callee| (callee, is_pages)));
         }
     }
-    reached
+    reached.into_iter().map(|(id, _)| id).collect()
 }
 
 /// By index, like `entered`.

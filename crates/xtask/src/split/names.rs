@@ -30,6 +30,8 @@ pub(super) enum Owner {
     Engine,
     /// A module that `deferred.txt` lists.
     Listed,
+    /// A library's, but by its name only for such modules.
+    Helper,
     /// The rest of the page, and libraries.
     Page,
 }
@@ -49,9 +51,14 @@ pub(super) fn owner(symbol: &str) -> Owner {
     }
     // A component's own code may be compiled into Yew's wrapper of it.
     let is_components_own = path.contains("::view::") || path.contains("::flush_messages::");
+    // The last name may be that of whichever crate first needed a generic function.
+    let subject = &path[..path.trim_end_matches(':').rfind(':').map_or(0, |at| at + 1)];
+    let mut anywhere = DEFERRED_PATHS.lines().filter_map(|line| line.strip_prefix('*'));
+    let otherwise =
+        if anywhere.any(|it| subject.contains(it)) { Owner::Helper } else { Owner::Page };
     let path = path.strip_prefix(YEW_WRAPPER).filter(|_| is_components_own).unwrap_or(&path);
     let mut listed = DEFERRED_PATHS.lines().filter(|line| line.starts_with("tideline"));
-    if listed.any(|prefix| path.starts_with(prefix)) { Owner::Listed } else { Owner::Page }
+    if listed.any(|prefix| path.starts_with(prefix)) { Owner::Listed } else { otherwise }
 }
 
 #[cfg(test)]
@@ -65,5 +72,9 @@ mod tests {
         assert_eq!(owner(symbol), Owner::Engine);
         assert_eq!(owner("_RNvNtCs4x9_12tideline_web5files4view"), Owner::Listed);
         assert_eq!(owner("_RNvNtCs4x9_12tideline_web6header4view"), Owner::Page);
+        let for_a_listed_type =
+            "_RINvNtCs1_4core3ptr13drop_in_placeNtNtCs4x9_12tideline_web6course6ScreenE";
+        assert_eq!(owner(for_a_listed_type), Owner::Helper);
+        assert_eq!(owner("_RINvNtCs1_4core3str12trim_matchesECs2_14pulldown_cmark"), Owner::Page);
     }
 }

@@ -5,7 +5,7 @@ import { test as plain, expect, type Page } from "@playwright/test";
 import { parseFormat } from "../src/language/format";
 import { translator } from "../src/language/translator";
 import { caption, click, reload, run, state, test, TRUNCATION } from "./playground";
-import { stringsIn } from "./source-strings";
+import { sourceStrings, stringsIn } from "./source-strings";
 
 type Catalogue = Record<string, string | null>;
 
@@ -20,6 +20,13 @@ const translate = translator(Object.fromEntries(translated));
 /** A word that no name, value or Kafka term is likely to be. */
 const hasEnglish = (text: string) =>
   /(^|\s)(the|an|is|are|of|to|its?|and|has|with|for|from|in|no|not)\s/i.test(text.replace(/`[^`]*`|“[^”]*”|Exception: .*/g, ""));
+
+plain("every string of the source is in the catalogue, and nothing else is", () => {
+  const [source, listed] = [sourceStrings(), new Set(extracted.map(([english]) => english))];
+  const missing = [...source].filter(([text]) => !listed.has(text)).map(([text, file]) => `${file}: ${JSON.stringify(text)}`);
+  expect.soft(missing, "missing from www/languages/zh; see docs/languages.md").toEqual([]);
+  expect([...listed].filter((text) => !source.has(text)), "no longer in the source").toEqual([]);
+});
 
 plain("each translation has the placeholders of its English", () => {
   const names = (text: string) => [...new Set(parseFormat(text).names)].sort().join();

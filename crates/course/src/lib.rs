@@ -58,7 +58,7 @@ impl std::error::Error for Problem {}
 
 /// What a teacher writes. The file's header says which it is.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[expect(clippy::large_enum_variant, reason = "there is one at a time")]
+#[allow(clippy::large_enum_variant, reason = "there is one at a time")]
 pub enum Material {
     Lesson(Lesson),
     Exercise(Exercise),

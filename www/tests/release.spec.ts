@@ -22,6 +22,12 @@ test.use({ serviceWorkers: "allow" });
 
 const kept = (page: Page) => page.evaluate(() => caches.keys());
 
+const isSettled = (page: Page) =>
+  page.evaluate(async () => {
+    const { installing, waiting, active } = await navigator.serviceWorker.ready;
+    return !installing && !waiting && active?.state === "activated";
+  });
+
 async function visitOnce(page: Page, url: string) {
   await page.goto(url);
   await page.waitForFunction(() => navigator.serviceWorker.controller);
@@ -94,10 +100,7 @@ test("a new release shows at the next load, keeps the run, and works offline too
     await reload(page);
     await expect(page).toHaveTitle(`r${number}`);
     await expect.poll(async () => (await kept(page)).at(-1)).toContain(`r${number}`);
-    await page.waitForFunction(async () => {
-      const { installing, waiting, active } = await navigator.serviceWorker.ready;
-      return !installing && !waiting && active?.state === "activated";
-    });
+    await expect.poll(() => isSettled(page)).toBe(true);
   }
   await expect.poll(async () => (await kept(page)).map((name) => name.slice(-2))).toEqual(["r2", "r3"]);
   server.close();

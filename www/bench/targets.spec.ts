@@ -97,9 +97,11 @@ test("a busy cluster", async ({ browser }) => {
 });
 
 test("an embed", async ({ browser }) => {
-  await withPage(browser, `${SITE}embed.js`, async (page) => {
-    await page.setContent(`<script src="${SITE}embed.js"></script>
-      <tideline-playground autoplay>${usualRun()}wait 10m</tideline-playground><div style="height: 9000px"></div>`);
+  const body = `<script src="embed.js"></script>
+    <tideline-playground autoplay>${usualRun()}wait 10m</tideline-playground><div style="height: 9000px"></div>`;
+  await withPage(browser, "about:blank", async (page) => {
+    await page.route(`${SITE}article`, (route) => route.fulfill({ contentType: "text/html", body }));
+    await page.goto(`${SITE}article`);
     await page.waitForSelector("tideline-playground iframe");
     const frame = await (await page.locator("tideline-playground iframe").elementHandle())?.contentFrame();
     if (!frame) throw new Error("the embed has no frame");

@@ -94,3 +94,13 @@ wait 100ms`,
     }
   });
 }
+
+test("an idle consumer's reason is whole beside the Clients panel", async ({ page }) => {
+  const consumers = [1, 2, 3, 4].map((number) => `consumer c${number} --topic t --group g1`);
+  await run(page, `cluster\ntopic t --partitions 2\nproducer p1 --topic t\n${consumers.join("\n")}\nwait 20s`);
+  await page.getByRole("button", { name: "Inspect group g1" }).click();
+  await expect(page.locator(".client-page")).toBeVisible();
+  const cutOff = () =>
+    page.locator(".client .idle").evaluateAll((notes) => notes.map((it) => it.scrollWidth > it.clientWidth));
+  await expect.poll(cutOff).toEqual([false, false]);
+});

@@ -38,7 +38,8 @@ pub use network_client::{Exchange, Failure, NetworkClient, RequestTimeout};
 pub use planted::PlantedBug;
 pub use profile::{Defaults, Dialect, IsrWriter, Profile, Truncation};
 pub use request::{
-    Acks, Control, FetchPartition, FetchRequest, IsrProposal, NewTopic, OffsetSpec, Request,
+    Acks, Control, EpochQuery, FetchPartition, FetchRequest, IsrProposal, NewTopic, OffsetSpec,
+    Request,
 };
 pub use response::{Fetched, MetadataResponse, PerPartition, Response};
 pub use settings::{ConfigError, Settings};

@@ -31,7 +31,7 @@ pub enum Request {
         partitions: Vec<(TopicPartition, Offset)>,
         timeout: Millis,
     },
-    OffsetForLeaderEpoch(Vec<(TopicPartition, LeaderEpoch)>),
+    OffsetForLeaderEpoch(Vec<EpochQuery>),
     Metadata {
         topics: Vec<Name>,
         allow_auto_create: bool,
@@ -148,6 +148,14 @@ pub struct FetchPartition {
     pub log_start: Option<Offset>,
     pub current_leader_epoch: Option<LeaderEpoch>,
     pub last_fetched_epoch: Option<LeaderEpoch>,
+}
+
+/// Asks where `leader_epoch` ends.
+#[derive(Clone, Debug)]
+pub struct EpochQuery {
+    pub partition: TopicPartition,
+    pub leader_epoch: LeaderEpoch,
+    pub current_leader_epoch: Option<LeaderEpoch>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -5,8 +5,8 @@ use std::rc::Rc;
 
 use tideline_base::{Connection, Millis, Time};
 use tideline_protocol::{
-    BrokerId, ErrorCode, FetchPartition, FetchRequest, Fetched, LeaderEpoch, Offset, PerPartition,
-    PlantedBug, Records, Request, Response, TopicPartition,
+    BrokerId, EpochQuery, ErrorCode, FetchPartition, FetchRequest, Fetched, LeaderEpoch, Offset,
+    PerPartition, PlantedBug, Records, Request, Response, TopicPartition,
 };
 
 use super::{Replica, ReplicaManager};
@@ -146,20 +146,7 @@ impl ReplicaManager {
         asked: &FetchPartition,
         cx: &Context,
     ) -> Result<Position<'_>, ErrorCode> {
-        let replica = self.led(&asked.partition, cx);
-        if let Some(claimed) = asked.current_leader_epoch
-            && let Some(own) = replica
-                .ok()
-                .or_else(|| self.get(&asked.partition))
-                .and_then(|replica| replica.leader_epoch)
-        {
-            match claimed.cmp(&own) {
-                Ordering::Less => return Err(ErrorCode::FencedLeaderEpoch),
-                Ordering::Greater => return Err(ErrorCode::UnknownLeaderEpoch),
-                Ordering::Equal => {}
-            }
-        }
-        let replica = replica?;
+        let replica = self.led_in(&asked.partition, asked.current_leader_epoch, cx)?;
         let compares_logs = !PlantedBug::FollowersNeverTruncate.is_in(&cx.profile);
         if let Some(last_fetched) = asked.last_fetched_epoch.filter(|_| compares_logs) {
             let (epoch, end) =
@@ -178,18 +165,28 @@ impl ReplicaManager {
         Ok(Position::Readable { replica, below })
     }
 
-    pub(crate) fn ends_of_epochs(
+    /// The caller and this broker must agree on the leader epoch, if the caller names one.
+    fn led_in(
         &self,
-        partitions: &[(TopicPartition, LeaderEpoch)],
+        partition: &TopicPartition,
+        claimed: Option<LeaderEpoch>,
         cx: &Context,
-    ) -> Response {
-        let end_of = |(partition, epoch): &(TopicPartition, LeaderEpoch)| {
-            (
-                partition.clone(),
-                self.led(partition, cx).map(|replica| replica.log.end_of_epoch(*epoch)),
-            )
+    ) -> Result<&Replica, ErrorCode> {
+        let replica = self.led(partition, cx);
+        let own = replica.ok().or_else(|| self.get(partition)).and_then(|it| it.leader_epoch);
+        match claimed.zip(own).map(|(claimed, own)| claimed.cmp(&own)) {
+            Some(Ordering::Less) => Err(ErrorCode::FencedLeaderEpoch),
+            Some(Ordering::Greater) => Err(ErrorCode::UnknownLeaderEpoch),
+            _ => replica,
+        }
+    }
+
+    pub(crate) fn ends_of_epochs(&self, queries: &[EpochQuery], cx: &Context) -> Response {
+        let end_of = |asked: &EpochQuery| {
+            let replica = self.led_in(&asked.partition, asked.current_leader_epoch, cx);
+            (asked.partition.clone(), replica.map(|it| it.log.end_of_epoch(asked.leader_epoch)))
         };
-        Response::OffsetForLeaderEpoch(partitions.iter().map(end_of).collect())
+        Response::OffsetForLeaderEpoch(queries.iter().map(end_of).collect())
     }
 }
 

@@ -3,8 +3,8 @@
 use std::collections::VecDeque;
 
 use tideline_protocol::{
-    BrokerId, Committed, Dialect, ErrorCode, Exchange, FetchPartition, FetchRequest, Fetched,
-    LeaderEpoch, Offset, OffsetSpec, Record, Request, Response, TopicPartition,
+    BrokerId, Committed, Dialect, EpochQuery, ErrorCode, Exchange, FetchPartition, FetchRequest,
+    Fetched, LeaderEpoch, Offset, OffsetSpec, Record, Request, Response, TopicPartition,
 };
 
 use super::Consumer;
@@ -106,7 +106,7 @@ impl Consumer {
                 Place::At { position: Committed { leader_epoch: Some(epoch), .. }, checked_in }
                     if checked_in != current_leader_epoch =>
                 {
-                    checks.push((partition, epoch))
+                    checks.push(EpochQuery { partition, leader_epoch: epoch, current_leader_epoch })
                 }
                 Place::At { position: Committed { offset, .. }, .. } => {
                     partitions.push(FetchPartition {
@@ -153,10 +153,13 @@ impl Consumer {
                     has_failed |= answer.map(|offset| self.found(asked, offset, fx)).is_err();
                 }
             }
-            (_, Ok(Response::OffsetForLeaderEpoch(answers))) => {
-                for (partition, answer) in answers {
+            (
+                Request::OffsetForLeaderEpoch(queries),
+                Ok(Response::OffsetForLeaderEpoch(answers)),
+            ) => {
+                for (asked, (_, answer)) in queries.iter().zip(answers) {
                     has_failed |=
-                        answer.map(|end| self.check_position(partition, end, cluster, fx)).is_err();
+                        answer.map(|end| self.check_position(asked, end, cluster, fx)).is_err();
                 }
             }
             _ => {}
@@ -239,19 +242,23 @@ impl Consumer {
     /// If the epoch of its last record ends earlier on the new leader, it goes back to there.
     fn check_position(
         &mut self,
-        partition: TopicPartition,
+        asked: &EpochQuery,
         end: Option<(LeaderEpoch, Offset)>,
         cluster: &Cluster,
         fx: &mut ClientEffects,
     ) {
         let reset = self.reset(true);
+        let partition = asked.partition.clone();
         let Some(cursor) = self.cursors.get_mut(&partition) else { return };
-        let Place::At { position: position @ Committed { leader_epoch: Some(_), .. }, checked_in } =
-            &mut cursor.place
-        else {
+        let Place::At { position, checked_in } = &mut cursor.place else { return };
+        // A slow leader's answer can come after the consumer has moved on to the next.
+        let current = cluster.state(&partition).map(|state| state.leader_epoch);
+        if current != asked.current_leader_epoch
+            || position.leader_epoch != Some(asked.leader_epoch)
+        {
             return;
-        };
-        *checked_in = cluster.state(&partition).map(|state| state.leader_epoch);
+        }
+        *checked_in = current;
         match end {
             Some((epoch, offset)) if offset < position.offset => {
                 *position = Committed { offset, leader_epoch: Some(epoch) };

@@ -99,7 +99,9 @@ impl ReplicaManager {
         if self.retiring_fetchers.contains(&leader) {
             self.retiring_fetchers.retain(|retiring| *retiring != leader);
             cx.fx.cancel(Timer::RetiredFetcher(leader));
-            return cx.disconnect(Peer::Fetcher(leader));
+            cx.disconnect(Peer::Fetcher(leader));
+            // A new fetcher for the same leader may have been waiting for this one to end.
+            return self.fetch_from(leader, cx);
         }
         let mut truncated = false;
         let mut update = |partition, change: &mut dyn FnMut(&mut Replica, Fetching)| {

@@ -82,7 +82,24 @@ fn apply_remedies(run: &mut Run, kind: Kind) -> Checked {
     Ok(())
 }
 
-/// The repair starts it again.
+/// The old consumer lists the brokers, and only then sets its watch on them. For use once they are
+/// all back.
+pub(crate) fn restart_brokerless_consumers(run: &mut Run) -> Checked {
+    if !run.brokerless.is_empty() {
+        run.line("wait 60s")?;
+    }
+    for name in std::mem::take(&mut run.brokerless) {
+        take_down(
+            run,
+            &name,
+            "restarted an old consumer that had missed the first broker's return",
+        )?;
+        run.line(format!("start {name}"))?;
+    }
+    Ok(())
+}
+
+/// The caller starts it again.
 fn take_down(run: &mut Run, name: &Name, intervention: &'static str) -> Checked {
     run.interventions.insert(intervention);
     if run.state_of(name) != Some(NodeState::Down) {

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use tideline_base::{Name, Time};
 use tideline_broker::BrokerEvent;
+use tideline_client::ClientEvent;
 use tideline_protocol::{BrokerId, Record, TopicPartition};
 use tideline_shell::Session;
 use tideline_sim::{Event, EventKind, NodeState, World};
@@ -27,6 +28,8 @@ pub(crate) struct Run {
     pub(crate) missed: BTreeSet<Name>,
     /// Brokers with a log that ends inside a batch of its leader's.
     pub(crate) stuck: BTreeSet<Name>,
+    /// Old consumers whose last rebalance found no broker.
+    pub(crate) brokerless: BTreeSet<Name>,
     /// What an operator had to do beyond healing and starting.
     pub(crate) interventions: BTreeSet<&'static str>,
     known: BTreeSet<BrokerId>,
@@ -119,15 +122,25 @@ impl Run {
     }
 
     fn observe(&mut self, event: Event) {
-        let EventKind::Broker(happened) = event.kind else { return };
+        match event.kind {
+            EventKind::Broker(happened) => self.observe_broker(event.node, happened),
+            EventKind::Client(ClientEvent::FoundNoBrokers) => {
+                _ = self.brokerless.insert(event.node)
+            }
+            EventKind::Client(ClientEvent::RebalanceTriggered(_)) => {
+                _ = self.brokerless.remove(&event.node)
+            }
+            _ => {}
+        }
+    }
+
+    fn observe_broker(&mut self, node: Name, happened: BrokerEvent) {
         match happened {
             BrokerEvent::Fatal(fatal) if fatal.log.contains("log truncation is not allowed") => {
-                _ = self.halted.insert(event.node)
+                _ = self.halted.insert(node)
             }
-            BrokerEvent::ReplicaFailed { .. } => _ = self.stuck.insert(event.node),
-            BrokerEvent::Started { id } if !self.known.insert(id) => {
-                _ = self.missed.insert(event.node)
-            }
+            BrokerEvent::ReplicaFailed { .. } => _ = self.stuck.insert(node),
+            BrokerEvent::Started { id } if !self.known.insert(id) => _ = self.missed.insert(node),
             BrokerEvent::NoticedBrokerGone { broker } => _ = self.known.remove(&broker),
             BrokerEvent::BecameController { .. } => {
                 let world = self.session.world();

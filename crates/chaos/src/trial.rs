@@ -7,7 +7,7 @@ use tideline_base::Dice;
 use tideline_shell::counted_findings;
 
 use crate::plan::Plan;
-use crate::repair::{needs_remedy, repair};
+use crate::repair::{needs_remedy, repair, restart_brokerless_consumers};
 use crate::run::{Checked, Run};
 use crate::{Kind, Monkey, PlantedBug, demands};
 
@@ -120,7 +120,11 @@ fn recover(run: &mut Run, kind: Kind) -> Checked {
             Err(_) if repairs < MOST_REPAIRS && needs_remedy(run, kind) => {
                 drop(run.script.pop_if(|line| line.starts_with("expect ")))
             }
-            outcome => return outcome.and_then(|()| demands::clients_recover(run)),
+            Err(violation) => return Err(violation),
+            Ok(()) => {
+                restart_brokerless_consumers(run)?;
+                return demands::clients_recover(run);
+            }
         }
     }
 }

@@ -78,8 +78,9 @@ pub enum ClientEvent {
         unprocessed: usize,
     },
 
-    /// This and the next three are the old consumer's.
+    /// This and the next four are the old consumer's.
     RebalanceTriggered(RebalanceTrigger),
+    FoundNoBrokers,
     RebalanceFailed {
         reason: String,
         backoff: Millis,

@@ -308,6 +308,8 @@ impl Consumer {
             Call::ListBrokers { rebalances: false } if last.is_empty() => {}
             Call::ListBrokers { .. } if last.is_empty() => {
                 (link.stage, link.is_starting) = (Stage::Stable, false);
+                fx.emit(ClientEvent::FoundNoBrokers);
+                // As in Kafka, a broker that registers before this watch is set goes unnoticed.
                 let watch = |path: String| Op::GetChildren { path: path.into(), watch: true };
                 let ops = vec![watch(znodes::BROKER_IDS.into()), watch(paths::ids(&link.group))];
                 link.call(Call::Other, ops, fx);

@@ -112,6 +112,9 @@ pub(super) fn at_member(node: &str, event: &ClientEvent) -> Option<String> {
             };
             format!("{node} works out its own share of the partitions, because {why}.")
         }
+        ClientEvent::FoundNoBrokers => format!(
+            "{node} finds no broker in ZooKeeper, so it puts its rebalance off until a watch fires."
+        ),
         ClientEvent::RebalanceFailed { reason, backoff } => {
             format!("{node}'s rebalance fails, because {reason}. It waits {backoff}.")
         }

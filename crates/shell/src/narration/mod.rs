@@ -112,6 +112,7 @@ pub fn subject(event: &Event) -> Option<Subject<'_>> {
             | Client::CommitFailed { .. }
             | Client::Revoked { .. }
             | Client::RebalanceTriggered(_)
+            | Client::FoundNoBrokers
             | Client::RebalanceFailed { .. }
             | Client::Claimed(_) => (Notable, None),
             Client::PollOverdue { .. } | Client::RebalanceAbandoned(_) => (Key, None),

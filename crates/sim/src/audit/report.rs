@@ -177,7 +177,7 @@ impl PartitionAudit<'_> {
 
     fn why_lost(&self, ack: &Acknowledgement) -> Cause {
         let since = Time(ack.record.timestamp.abs_diff(Time::default().timestamp()));
-        let cut_to_hw_by = |wanted: &dyn Fn(BrokerId) -> bool| {
+        let cut_to_hw = |since: Time, wanted: &dyn Fn(BrokerId) -> bool| {
             self.world.truncations().iter().any(|cut| {
                 matches!(cut.cause, TruncationCause::LeaderChanged | TruncationCause::Restarted)
                     && (cut.partition == *self.partition && cut.at >= since && wanted(cut.broker))
@@ -187,7 +187,7 @@ impl PartitionAudit<'_> {
         let is_leader = |broker| self.info.state.leader.is_none_or(|leader| leader == broker);
         if self.lost_disk(since, &is_leader) {
             Cause::DiskLoss
-        } else if cut_to_hw_by(&is_leader) {
+        } else if cut_to_hw(since, &is_leader) {
             Cause::HighWatermarkTruncation
         } else if self.history.had_unclean_election {
             Cause::UncleanElection
@@ -195,7 +195,9 @@ impl PartitionAudit<'_> {
             Cause::AcknowledgedBeforeReplication
         } else if self.lost_disk(since, &|_| true) {
             Cause::DiskLoss
-        } else if cut_to_hw_by(&|_| true) {
+        } else if cut_to_hw(since, &|_| true)
+            || (self.is_displaced(&ack.record) && cut_to_hw(Time::default(), &|_| true))
+        {
             Cause::HighWatermarkTruncation
         } else if self.lost_disk(Time::default(), &|_| true) {
             // After an earlier loss, a replica that kept other records here came to lead.
@@ -203,6 +205,15 @@ impl PartitionAudit<'_> {
         } else {
             self.last_resort()
         }
+    }
+
+    /// Whether the leader has an older record at its offset, which it should have given up.
+    fn is_displaced(&self, record: &Record) -> bool {
+        let leader = self.replicas.iter().find(|(id, _)| Some(*id) == self.info.state.leader);
+        leader.is_some_and(|(_, replica)| {
+            let there = replica.records(record.offset..record.offset + 1);
+            there.iter().any(|(other, _)| other.timestamp < record.timestamp)
+        })
     }
 
     fn last_resort(&self) -> Cause {

@@ -104,3 +104,26 @@ test("an idle consumer's reason is whole beside the Clients panel", async ({ pag
     page.locator(".client .idle").evaluateAll((notes) => notes.map((it) => it.scrollWidth > it.clientWidth));
   await expect.poll(cutOff).toEqual([false, false]);
 });
+
+test("a crowded group's cards show every partition", async ({ page }) => {
+  const consumers = [1, 2, 3, 4, 5].map((number) => `consumer c${number} --topic orders,payments --group g1`);
+  const topics = "topic orders --partitions 12\ntopic payments --partitions 6";
+  await run(page, `cluster\n${topics}\nproducer p1 --topic orders\n${consumers.join("\n")}\nwait 20s\nkill c2`);
+  const notes = page.locator(".client button.note");
+  await expect(notes.first()).toHaveText("orders-0, 1, 2 · payments-0, 1");
+  const isCutOff = await notes.evaluateAll((all) =>
+    all.map((it) => it.scrollWidth > it.clientWidth || it.scrollHeight > it.clientHeight),
+  );
+  expect(isCutOff).toEqual(consumers.map(() => false));
+});
+
+test("a phone shows an exercise's goals, its command line and a refusal together", async ({ page }) => {
+  await page.setViewportSize({ width: 390, height: 844 });
+  await page.evaluate(() => (location.hash = "#exercise=lose-a-record"));
+  await expect(page.locator(".goals")).toBeVisible();
+  await page.locator(".prompt textarea").fill("kil b1");
+  await page.keyboard.press("Enter");
+  for (const part of [".goals", ".problem", ".prompt"]) {
+    await expect(page.locator(part)).toBeInViewport({ ratio: 0.99 });
+  }
+});

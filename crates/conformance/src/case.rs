@@ -22,7 +22,7 @@ pub struct Case {
 }
 
 impl Case {
-    pub fn all() -> Result<Vec<Case>> {
+    pub(crate) fn all() -> Result<Vec<Case>> {
         let mut cases = Vec::new();
         for entry in fs::read_dir(crate_path("cases"))? {
             let file = entry?.file_name();
@@ -65,15 +65,15 @@ impl Case {
         Ok(case)
     }
 
-    pub fn summary(&self) -> &str {
+    pub(crate) fn summary(&self) -> &str {
         self.text.lines().next().unwrap_or_default().trim_start_matches("# ")
     }
 
-    pub fn runs_in(&self, profile: Profile) -> bool {
+    pub(crate) fn runs_in(&self, profile: Profile) -> bool {
         Profile::ALL.iter().all(|other| *other == profile || !self.is_only(&other.to_string()))
     }
 
-    pub fn is_simulator_only(&self) -> bool {
+    pub(crate) fn is_simulator_only(&self) -> bool {
         self.is_only("simulator")
     }
 
@@ -82,7 +82,7 @@ impl Case {
     }
 
     /// What both sides run. Lines keep their numbers.
-    pub fn script(&self, profile: Profile) -> String {
+    pub(crate) fn script(&self, profile: Profile) -> String {
         let mut script = String::new();
         for line in self.text.lines() {
             let line = match marker(line) {

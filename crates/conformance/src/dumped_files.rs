@@ -1,7 +1,6 @@
 //! `DumpLogSegments`, line for line. A real broker's files are kept beside the recordings, so the
 //! real tool and Tideline's read the same bytes, whole and damaged.
 
-use std::fs;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
@@ -93,11 +92,7 @@ pub(crate) fn real(release: &Release) -> Result<String> {
         cluster.run(&(case()?.script(release.profile) + "kill b0"))?;
         let mut kept = Files::read(&cluster.path_on("b0", LOG_DIR)?)?;
         kept.0.retain(|path, _| path.contains("-0/") && !path.ends_with(".deleted"));
-        let fixture = fixture(release.profile);
-        if fixture.exists() {
-            fs::remove_dir_all(&fixture)?;
-        }
-        kept.write(&fixture)?;
+        kept.replace(&fixture(release.profile))?;
         let (files, copy) = (files(release.profile)?, tempfile::tempdir()?);
         dump_all(&files, |words| {
             // 0.10's tool opens indexes for writing.

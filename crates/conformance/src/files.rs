@@ -64,6 +64,14 @@ impl Files {
         Ok(())
     }
 
+    /// Leaves nothing else under `root`.
+    pub(crate) fn replace(&self, root: &Path) -> Result<()> {
+        if root.exists() {
+            std::fs::remove_dir_all(root)?;
+        }
+        self.write(root)
+    }
+
     /// Each with the name of its partition.
     pub(crate) fn segments(&self) -> impl Iterator<Item = (&str, &File)> {
         let logs = self.0.iter().filter(|(path, _)| path.ends_with(".log"));

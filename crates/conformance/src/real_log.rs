@@ -1,7 +1,6 @@
 //! From Kafka to Tideline: a real broker's files are kept beside the recordings, for our store to
 //! read and to write again.
 
-use std::fs;
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
@@ -24,11 +23,7 @@ pub(crate) fn real(release: &Release) -> Result<String> {
         let mut files = Files::read(&folder)?;
         // The broker writes this one, not the store.
         files.0.remove("/partition.metadata");
-        let fixture = fixture(release.profile);
-        if fixture.exists() {
-            fs::remove_dir_all(&fixture)?;
-        }
-        files.write(&fixture)?;
+        files.replace(&fixture(release.profile))?;
         Ok(facts(dump::dump(cluster, &folder)?, &files))
     })
 }

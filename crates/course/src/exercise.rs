@@ -29,8 +29,6 @@ pub struct Exercise {
 pub struct Goal {
     /// The author's words, or else the condition.
     pub text: String,
-    /// The condition as it was written.
-    pub source: String,
     /// It is about the trial, not about the student's own part of the run.
     pub is_for_trial: bool,
     pub(crate) when: When,
@@ -168,7 +166,7 @@ impl Goal {
         match lines(&format!("expect {written}")).pop().unwrap_or_default().parse() {
             Ok(Command::Expect(condition)) => {
                 let text = text.unwrap_or(&source).to_owned();
-                Ok(Goal { text, source, is_for_trial, when, condition, line })
+                Ok(Goal { text, is_for_trial, when, condition, line })
             }
             Ok(_) => Err(Problem::at(line, "A goal is a condition, such as `lost = 0`.")),
             Err(error) => Err(Problem::at(line, error.to_string())),

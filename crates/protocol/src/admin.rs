@@ -61,6 +61,17 @@ pub enum ConfigResource {
     Broker(Option<BrokerId>),
 }
 
+impl ConfigResource {
+    /// Its znode's path below `/config`.
+    pub fn entity_path(&self) -> String {
+        match self {
+            ConfigResource::Topic(topic) => format!("topics/{topic}"),
+            ConfigResource::Broker(Some(id)) => format!("brokers/{id}"),
+            ConfigResource::Broker(None) => crate::znodes::DEFAULT_BROKER.to_owned(),
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ConfigEntry {
     pub key: String,

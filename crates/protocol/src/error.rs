@@ -44,7 +44,6 @@ pub enum ErrorCode {
     UnknownLeaderEpoch = 75,
     StaleBrokerEpoch = 77,
     OffsetNotAvailable = 78,
-    MemberIdRequired = 79,
     PreferredLeaderNotAvailable = 80,
     EligibleLeadersNotAvailable = 83,
     ElectionNotNeeded = 84,

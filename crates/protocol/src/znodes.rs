@@ -17,6 +17,8 @@ pub const ISR_CHANGES: &str = "/isr_change_notification";
 pub const PRODUCER_ID_BLOCK: &str = "/latest_producer_id_block";
 
 pub const CONFIG_CHANGES: &str = "/config/changes";
+/// Below `/config`.
+pub const DEFAULT_BROKER: &str = "brokers/<default>";
 pub const DELETE_TOPICS: &str = "/admin/delete_topics";
 pub const PREFERRED_ELECTION: &str = "/admin/preferred_replica_election";
 pub const REASSIGNMENT: &str = "/admin/reassign_partitions";

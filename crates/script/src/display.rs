@@ -151,7 +151,8 @@ fn produce(spec: &ProduceSpec) -> Words {
         .settings("set", &spec.settings)
 }
 
-fn rate(per_1000s: u64) -> String {
+/// Records a second, such as `0.5`.
+pub fn rate_text(per_1000s: u64) -> String {
     format!("{}.{:03}", per_1000s / 1000, per_1000s % 1000)
         .trim_end_matches('0')
         .trim_end_matches('.')
@@ -161,7 +162,7 @@ fn rate(per_1000s: u64) -> String {
 fn producer(spec: &ProducerSpec) -> Words {
     (own("producer", &[&spec.name])
         .flag("topic", [&spec.topic])
-        .flag("rate", [rate(spec.rate_per_1000s)]))
+        .flag("rate", [rate_text(spec.rate_per_1000s)]))
     .list("keys", &spec.keys)
     .settings("header", &spec.headers)
     .settings("set", &spec.settings)
@@ -181,7 +182,7 @@ fn consumer(spec: &ConsumerSpec) -> Words {
     });
     (own("consumer", &[&spec.name]).list("topic", &spec.topics).flag("partition", spec.partition))
         .switch("zookeeper", spec.uses_zookeeper)
-        .flag("rate", spec.rate_per_1000s.map(rate))
+        .flag("rate", spec.rate_per_1000s.map(rate_text))
         .flag("commit", commit)
         .flag("assignor", assignor)
         .settings("set", &settings)

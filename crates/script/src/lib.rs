@@ -18,6 +18,7 @@ use std::fmt;
 pub use clients::{CommitTime, ConsumerSpec, ProduceSpec, ProducerSpec, SeekTarget};
 pub use command::{ClusterSpec, Command, NodeAction, Setting, TopicSpec, Traffic};
 pub use condition::{Comparison, Condition, PartitionName, Quantity, Test, condition_names};
+pub use display::rate_text;
 pub use lines::{Line, lines, lines_after, quote, quote_lines};
 pub use parse::{Usage, usages};
 pub use pasted::records::typed_into;

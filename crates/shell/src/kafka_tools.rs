@@ -10,12 +10,8 @@ use tideline_sim::{Machine, NodeKind, NodeState};
 use crate::{Refusal, Session, Stop, StopKind, limits};
 
 impl Session {
-    /// Whether a line could be understood if it ran now.
-    pub fn check(&self, line: &Line) -> Result<(), String> {
-        self.check_all(std::slice::from_ref(line)).map_err(|stop| stop.cause)
-    }
-
-    /// The same for lines that would run in turn, some of which may open or leave a `zkCli.sh`.
+    /// Whether the lines could be understood if they ran now, in turn. Some may open or leave a
+    /// `zkCli.sh`.
     #[inline(never)]
     pub fn check_all(&self, lines: &[Line]) -> Result<(), Stop> {
         let mut is_open = self.is_zk_cli_open();

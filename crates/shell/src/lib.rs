@@ -5,6 +5,7 @@ mod clients;
 mod completion;
 mod conditions;
 mod consumers;
+mod entry;
 mod findings;
 mod help;
 mod kafka_tools;
@@ -17,11 +18,12 @@ mod session;
 mod state;
 mod tools;
 
+pub use entry::{Entry, Stop, StopKind};
 pub use findings::{counted_findings, describe_cause};
 pub use limits::{END_OF_TIME, MOST_SCRIPT_BYTES};
 pub use machine_shell::Console;
 pub use narration::{Subject, Weight, is_tool, quoted, sentence, subject, value_text};
-pub use session::{Entry, Session, Stop, StopKind};
+pub use session::Session;
 pub use tools::describe_send_error;
 
 /// Why a command was not run. Nothing has changed.

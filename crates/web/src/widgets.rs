@@ -53,6 +53,10 @@ fn span(class: &'static str, text: String) -> Html {
     html! { <span {class}>{ text }</span> }
 }
 
+pub(crate) fn block(class: &'static str, children: Vec<Html>) -> Html {
+    html! { <div {class}>{ children }</div> }
+}
+
 /// Tideline's own words, in which backticks mark code. A “quoted value” is left as it is.
 pub(crate) fn prose(text: &str) -> Html {
     sentence(text, marked_up)

@@ -62,7 +62,7 @@ impl Tree {
             .collect()
     }
 
-    pub fn zxid(&self) -> i64 {
+    pub(crate) fn zxid(&self) -> i64 {
         self.zxid
     }
 
@@ -72,7 +72,7 @@ impl Tree {
     }
 
     /// Opening a session is a transaction, though it changes no znode.
-    pub fn open_session(&mut self) {
+    pub(crate) fn open_session(&mut self) {
         self.zxid += 1;
     }
 

@@ -14,8 +14,6 @@ use crate::BrokerEvent;
 use crate::broker::Parts;
 use crate::context::{self, Context};
 
-const DEFAULT_BROKER: &str = "brokers/<default>";
-
 type Changes = Vec<(String, Option<String>)>;
 
 #[derive(Clone, Debug)]
@@ -33,14 +31,6 @@ pub(crate) struct DynamicConfig {
     last_notification: Name,
     pub(crate) cluster_wide: Pairs,
     pub(crate) own: Pairs,
-}
-
-fn entity(resource: &ConfigResource) -> String {
-    match resource {
-        ConfigResource::Topic(topic) => format!("topics/{topic}"),
-        ConfigResource::Broker(Some(id)) => format!("brokers/{id}"),
-        _ => DEFAULT_BROKER.to_owned(),
-    }
 }
 
 fn path(entity: &str) -> String {
@@ -68,7 +58,7 @@ pub(crate) fn watch_notifications(cx: &mut Context) {
 
 pub(crate) fn read_broker_configs(cx: &mut Context) {
     if cx.profile.has_dynamic_broker_configs {
-        read_entities(vec![DEFAULT_BROKER.into(), format!("brokers/{}", cx.id).into()], cx);
+        read_entities(vec![znodes::DEFAULT_BROKER.into(), format!("brokers/{}", cx.id).into()], cx);
     }
 }
 
@@ -86,7 +76,7 @@ pub(crate) fn serve(
         Some(changes) => Call::Alter(connection, resource.clone(), changes.clone()),
         None => Call::Describe(connection, resource.clone()),
     };
-    call(next, vec![Op::get(path(&entity(resource)))], cx);
+    call(next, vec![Op::get(path(&resource.entity_path()))], cx);
 }
 
 impl Parts {
@@ -139,7 +129,7 @@ impl Parts {
             let dynamic = &mut self.dynamic_config;
             let layer = match &*entity {
                 _ if !cx.profile.has_dynamic_broker_configs => return,
-                DEFAULT_BROKER => &mut dynamic.cluster_wide,
+                znodes::DEFAULT_BROKER => &mut dynamic.cluster_wide,
                 own if own == format!("brokers/{}", cx.id) => &mut dynamic.own,
                 _ => return,
             };
@@ -248,7 +238,7 @@ fn alter(
             }
         }
     }
-    let (entity, data) = (entity(resource), znodes::encode_topic_config(&overrides));
+    let (entity, data) = (resource.entity_path(), znodes::encode_topic_config(&overrides));
     let write = match znode {
         Ok(_) => Op::set(path(&entity), data, None),
         Err(_) => Op::create(path(&entity), Some(data), CreateMode::Persistent),

@@ -164,7 +164,7 @@ impl ConsumerConfig {
     }
 
     /// Only then does it keep its partitions through a rebalance.
-    pub fn is_cooperative(&self) -> bool {
+    pub(crate) fn is_cooperative(&self) -> bool {
         self.assignors.iter().all(|assignor| *assignor == Assignor::CooperativeSticky)
     }
 }

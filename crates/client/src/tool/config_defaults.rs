@@ -4,7 +4,8 @@ use tideline_base::Map;
 use tideline_properties::{Kind, broker_key, broker_keys};
 use tideline_protocol::{ConfigEntry, ConfigResource, Dialect};
 
-use super::configs::{entry_line, from_broker, line};
+use super::configs::{entry_line, line};
+use super::dynamic_config::from_broker;
 use super::run::{Run, Step};
 
 /// Each topic setting, then `>` and the broker setting behind it or `=` and a default of its own.

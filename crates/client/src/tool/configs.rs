@@ -1,21 +1,15 @@
-//! `kafka-configs.sh`, and topic settings for `kafka-topics.sh`.
-
-use std::rc::Rc;
+//! `kafka-configs.sh`
 
 use tideline_base::{Map, MapExt, Name, join};
 use tideline_properties::Properties;
-use tideline_protocol::{
-    AdminRequest, AdminResponse, BrokerId, ConfigEntry, ConfigResource, ConfigSource, ErrorCode,
-    Request, Response, znodes,
-};
-use tideline_zookeeper::CreateMode::PersistentSequential;
+use tideline_protocol::{BrokerId, ConfigEntry, ConfigResource, ConfigSource};
 
-use super::options::{Flags, Options, settings};
-use super::run::{
-    Halt, Run, Step, Target, exception, exit, expect_done, halt, hint, lacking, message_of, report,
-    say, throw,
+use super::config_defaults;
+use super::dynamic_config::{
+    NOT_SET, change, check_for_topic, from_broker, from_znodes, listed, rewrite,
 };
-use super::{config_defaults, throttles};
+use super::options::{Flags, Options, settings};
+use super::run::{Run, Step, exit, hint, lacking, report, say};
 
 const FLAGS: Flags = Flags {
     summary: "Add/Remove entity config for a topic or a broker",
@@ -23,8 +17,6 @@ const FLAGS: Flags = Flags {
     old: "zookeeper=",
     new: "bootstrap-server= topic= broker= broker-defaults zookeeper= all add-config-file= !bootstrap-controller !broker-logger !client !client-defaults !user !user-defaults !ip !ip-defaults !zk-tls-config-file !command-config",
 };
-
-type Settings = Vec<(String, String)>;
 
 #[derive(Clone, Copy)]
 struct Entity<'a> {
@@ -111,13 +103,6 @@ fn resource(entity: Entity, name: &str) -> Step<ConfigResource> {
     })
 }
 
-fn target(resource: &ConfigResource) -> Target {
-    match resource {
-        ConfigResource::Broker(Some(id)) => Target::Broker(*id),
-        _ => Target::AnyBroker,
-    }
-}
-
 /// `a=1,b=[x,y]`
 fn additions(text: &str) -> Step<Map<String, String>> {
     let mut is_in_list = false;
@@ -186,33 +171,6 @@ fn alter(run: &mut Run, options: &Options, entity: Entity) -> Step {
         _ => say!(run, "Completed updating config for {} {name}.", entity.kind()),
     }
     Ok(())
-}
-
-/// A value of `None` deletes its key.
-pub(super) fn change(
-    run: &mut Run,
-    resource: ConfigResource,
-    changes: Vec<(String, Option<String>)>,
-) -> Step {
-    let request = AdminRequest::IncrementalAlterConfigs(resource.clone(), changes);
-    let response = run.admin("incrementalAlterConfigs", target(&resource), request)?;
-    if message_of(response).contains("dynamically") {
-        hint!(run, "{READ_AT_START}");
-    }
-    expect_done(response).map_err(|_| failure(response))
-}
-
-const READ_AT_START: &str = "A broker reads that key only when it starts. Edit its server.properties with `set BROKER KEY=VALUE`, then `stop` and `start` it.";
-const NOT_SET: &str =
-    "Only a key that is set on this very entity can be deleted. --describe lists them.";
-
-fn failure(response: &Response) -> Box<Halt> {
-    let error = match response {
-        Response::TopicRefused(error, _) | Response::Error(error) => *error,
-        _ => ErrorCode::UnknownServerError,
-    };
-    let cause = exception(error, &message_of(response));
-    halt!(Exception, "java.util.concurrent.ExecutionException: {cause}")
 }
 
 impl Entity<'_> {
@@ -296,96 +254,4 @@ fn is_own(entry: &ConfigEntry, resource: &ConfigResource) -> bool {
         _ => ConfigSource::DynamicTopic,
     };
     entry.synonyms.first().is_some_and(|(source, ..)| *source == own)
-}
-
-/// All of `resources` are asked of the broker that can describe the first.
-pub(super) fn from_broker<'a>(
-    run: &mut Run<'a>,
-    resources: &[ConfigResource],
-) -> Step<Vec<Vec<&'a ConfigEntry>>> {
-    let request = |resource: &ConfigResource| {
-        Rc::new(Request::Admin(AdminRequest::DescribeConfigs(resource.clone())))
-    };
-    let target = resources.first().map_or(Target::AnyBroker, target);
-    let responses =
-        run.kafka("describeConfigs", target, resources.iter().map(request).collect())?;
-    let mut described = Vec::new();
-    for (resource, response) in resources.iter().zip(responses) {
-        let Response::Admin(AdminResponse::DescribeConfigs(entries)) = response else {
-            if let ConfigResource::Topic(name) = resource {
-                run.hint_no_topic(name)?;
-                // The broker's message for this is empty.
-                return Err(failure(&Response::TopicRefused(
-                    ErrorCode::UnknownTopicOrPartition,
-                    String::new(),
-                )));
-            }
-            return Err(failure(response));
-        };
-        described.push(entries.iter().collect());
-    }
-    Ok(described)
-}
-
-/// Its znode's path below `/config`.
-fn entity_path(resource: &ConfigResource) -> String {
-    match resource {
-        ConfigResource::Topic(topic) => format!("topics/{topic}"),
-        ConfigResource::Broker(Some(id)) => format!("brokers/{id}"),
-        _ => "brokers/<default>".into(),
-    }
-}
-
-pub(super) fn from_znodes(run: &mut Run, resources: &[ConfigResource]) -> Step<Vec<Settings>> {
-    let data = run.read(&mut resources.iter().map(|it| format!("/config/{}", entity_path(it))))?;
-    Ok(data.into_iter().map(|data| znodes::decode_topic_config(data).unwrap_or_default()).collect())
-}
-
-pub(super) fn listed(config: &Settings) -> String {
-    join(config.iter().map(|(key, value)| format!("{key}={value}")), ",")
-}
-
-pub(super) fn check_for_topic(run: &mut Run, config: &Settings) -> Step {
-    let hints = (run.tool.check_topic_config)(config, &run.profile).map_err(|error| error.0)?;
-    hints.into_iter().for_each(|hint| hint!(run, "{}", hint));
-    Ok(())
-}
-
-/// Changes a config znode, and leaves the notice that makes brokers read it.
-pub(super) fn rewrite(
-    run: &mut Run,
-    resource: &ConfigResource,
-    mut added: Map<String, String>,
-    deleted: &[&str],
-    is_strict: bool,
-) -> Step {
-    let current = from_znodes(run, std::slice::from_ref(resource))?.remove(0);
-    for (key, value) in current {
-        added.entry(key).or_insert(value);
-    }
-    let unset = join(deleted.iter().filter(|key| added.remove(**key).is_none()), ",");
-    if !unset.is_empty() {
-        hint!(run, "{}", NOT_SET);
-        if is_strict {
-            throw!("Invalid config(s): {unset}");
-        }
-    }
-    let config = added.into_tuple_vec();
-    if let ConfigResource::Topic(topic) = resource {
-        if !run.topic_names()?.contains(topic) {
-            run.hint_no_topic(topic)?;
-            throw!("Topic \"{topic}\" does not exist.");
-        }
-        check_for_topic(run, &config)?;
-    } else if let Some((key, _)) = config.iter().find(|(key, _)| !throttles::is_rate(key)) {
-        hint!(run, "{READ_AT_START}");
-        throw!("requirement failed: Unknown Dynamic Configuration '{key}'.");
-    } else if !config.is_empty() {
-        hint!(run, "{}", throttles::NO_EFFECT);
-    }
-    let entity = entity_path(resource);
-    run.write(&format!("/config/{entity}"), znodes::encode_topic_config(&config))?;
-    let notice = znodes::encode_config_change(&entity);
-    let path = format!("{}/config_change_", znodes::CONFIG_CHANGES);
-    run.create(&path, notice, PersistentSequential).map(drop)
 }

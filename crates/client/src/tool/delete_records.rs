@@ -4,7 +4,7 @@ use serde_json::Value;
 use tideline_base::Map;
 use tideline_protocol::{ErrorCode, Offset, Request, TopicPartition};
 
-use super::leaders::plain_exception;
+use super::errors::plain_exception;
 use super::options::Flags;
 use super::reassign::hint_at_format;
 use super::run::{Run, Step, hint, say, throw};

@@ -5,7 +5,7 @@ use tideline_protocol::{
     BrokerId, ConfigResource, LeaderAndIsr, Reassignment, TopicPartition, znodes,
 };
 
-use super::configs;
+use super::dynamic_config;
 use super::options::Options;
 use super::run::{Run, Step, say};
 
@@ -34,7 +34,7 @@ fn resources(names: &[Name]) -> Vec<ConfigResource> {
 
 fn from_zookeeper<'a>(run: &mut Run, names: &'a [Name]) -> Step<Vec<Topic<'a>>> {
     let assignments = run.assignments(names)?;
-    let configs = configs::from_znodes(run, &resources(names))?;
+    let configs = dynamic_config::from_znodes(run, &resources(names))?;
     let mut paths = names.iter().zip(&assignments).flat_map(|(name, all)| {
         (0..all.len() as i32).map(|index| znodes::state_path(&TopicPartition::new(name, index)))
     });
@@ -53,7 +53,7 @@ fn from_zookeeper<'a>(run: &mut Run, names: &'a [Name]) -> Step<Vec<Topic<'a>>> 
 
 fn from_broker<'a, 'r: 'a>(run: &mut Run<'r>, names: &'a [Name]) -> Step<Vec<Topic<'a>>> {
     let known = run.metadata("describeTopics")?.1;
-    let configs = configs::from_broker(run, &resources(names))?;
+    let configs = dynamic_config::from_broker(run, &resources(names))?;
     let moves = if names.is_empty() { &[] } else { run.reassignments()? };
     let mut topics = Vec::new();
     for (name, entries) in names.iter().zip(configs) {
@@ -101,7 +101,7 @@ pub(super) fn print(run: &mut Run, options: &Options, names: &[Name]) -> Step {
             let id = id.as_ref().map(|id| format!("\tTopicId: {id}")).unwrap_or_default();
             let (gap, count, factor) =
                 (run.dialect.pick("", " "), partitions.len(), first.replication_factor());
-            let config = configs::listed(config);
+            let config = dynamic_config::listed(config);
             say!(
                 run,
                 "Topic:{gap}{name}{id}\tPartitionCount:{gap}{count}\tReplicationFactor:{gap}{factor}\tConfigs:{gap}{config}"

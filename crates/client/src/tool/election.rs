@@ -4,9 +4,10 @@ use tideline_base::join;
 use tideline_protocol::{AdminRequest, AdminResponse, ErrorCode, TopicPartition, znodes};
 use tideline_zookeeper::CreateMode::Persistent;
 
+use super::errors::{default_message, exception};
 use super::options::{Flags, Options, duplicate};
 use super::reassign::{hint_at_format, label};
-use super::run::{Run, Step, Target, default_message, exception, exit, hint, report, say, throw};
+use super::run::{Run, Step, Target, exit, hint, report, say, throw};
 
 const FLAGS: Flags = Flags {
     summary: "This tool attempts to elect a new leader for a set of topic partitions.",

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use tideline_base::{Map, Millis, Name, join};
 use tideline_protocol::{BROKER_PORT, ErrorCode, OffsetSpec, Request, Response, TopicPartition};
 
-use super::leaders::plain_exception;
+use super::errors::plain_exception;
 use super::options::{Flags, Options};
 use super::pattern::Pattern;
 use super::run::{Halt, Run, Step, Target, complain, exit, halt, hint, report, say, throw};

@@ -7,7 +7,8 @@ use tideline_protocol::{
     BrokerId, ErrorCode, Offset, OffsetSpec, PartitionState, Request, Response, TopicPartition,
 };
 
-use super::run::{Run, Step, Target, default_message, exception, hint};
+use super::run::{Run, Step, Target, hint};
+
 use crate::cluster::RETRY_BACKOFF;
 
 const MAX_BACKOFF: Millis = Millis::seconds(1);
@@ -95,9 +96,4 @@ pub(super) fn leader(
 
 fn may_pass(error: ErrorCode) -> bool {
     error.means_stale_metadata() || error == ErrorCode::OffsetNotAvailable
-}
-
-/// As Java prints the exception for an error code that came without a message.
-pub(super) fn plain_exception(error: ErrorCode) -> String {
-    exception(error, default_message(error))
 }

@@ -8,7 +8,9 @@ mod console;
 mod delete_records;
 mod describe;
 mod dump_log;
+mod dynamic_config;
 mod election;
+mod errors;
 mod files;
 mod get_offsets;
 mod groups;
@@ -107,11 +109,6 @@ impl Tool {
 
     fn lacks(&self, what: &str) -> String {
         format!("The real {} has {what}, but Tideline's does not.", self.program)
-    }
-
-    /// What `--help` prints.
-    pub fn help(&self, profile: Profile) -> String {
-        Tool { arguments: vec!["--help".into()], ..self.clone() }.offline_output(profile)
     }
 
     /// What it prints before it calls any server, which for `DumpLogSegments` is everything.

@@ -7,10 +7,9 @@ use tideline_protocol::{AdminRequest, AdminResponse, BrokerId, ErrorCode, TopicP
 use tideline_zookeeper::CreateMode::Persistent;
 
 use super::catalog::broker_ids;
+use super::errors::{default_message, exception};
 use super::options::{Flags, Options, duplicate};
-use super::run::{
-    Run, Step, Target, default_message, exception, exit, hint, lacking, report, say, throw,
-};
+use super::run::{Run, Step, Target, exit, hint, lacking, report, say, throw};
 use super::throttles;
 
 const FLAGS: Flags = Flags {

@@ -4,7 +4,7 @@ use tideline_base::{Map, MapExt, Name, join};
 use tideline_protocol::znodes::ReassignmentPlan;
 use tideline_protocol::{BrokerId, ConfigResource};
 
-use super::configs;
+use super::dynamic_config;
 use super::options::Options;
 use super::reassign::{Replicas, plural, topics_of};
 use super::run::{Run, Step, hint, say};
@@ -24,8 +24,10 @@ pub(super) fn is_rate(key: &str) -> bool {
 fn put(run: &mut Run, resource: ConfigResource, values: [String; 2]) -> Step {
     let pairs = keys(&resource).into_iter().zip(values);
     match run.servers.is_zookeeper {
-        true => configs::rewrite(run, &resource, Map::from_pairs(pairs), &[], false),
-        false => configs::change(run, resource, pairs.map(|(key, it)| (key, Some(it))).collect()),
+        true => dynamic_config::rewrite(run, &resource, Map::from_pairs(pairs), &[], false),
+        false => {
+            dynamic_config::change(run, resource, pairs.map(|(key, it)| (key, Some(it))).collect())
+        }
     }
 }
 
@@ -98,7 +100,7 @@ pub(super) fn clear(run: &mut Run, options: &Options, plan: &ReassignmentPlan) -
     let (ids, topics, resources) = holders(run, plan)?;
     for resource in resources {
         let deletions = keys(&resource).map(|key| (key, None)).into();
-        configs::change(run, resource, deletions)?;
+        dynamic_config::change(run, resource, deletions)?;
     }
     Ok(format!(
         "Clearing broker-level throttles on broker{} {}\nClearing topic-level throttles on topic{} {}",
@@ -112,12 +114,12 @@ pub(super) fn clear(run: &mut Run, options: &Options, plan: &ReassignmentPlan) -
 /// 0.10 rewrites only the znodes that hold one.
 pub(super) fn clear_znodes(run: &mut Run, plan: &ReassignmentPlan) -> Step {
     let (resources, mut has_changed) = (holders(run, plan)?.2, false);
-    for (resource, config) in resources.iter().zip(configs::from_znodes(run, &resources)?) {
+    for (resource, config) in resources.iter().zip(dynamic_config::from_znodes(run, &resources)?) {
         let names = config.iter().map(|(key, _)| key);
         let held: Vec<&str> =
             names.filter(|key| keys(resource).contains(key)).map(|key| &**key).collect();
         if !held.is_empty() {
-            configs::rewrite(run, resource, Map::new(), &held, false)?;
+            dynamic_config::rewrite(run, resource, Map::new(), &held, false)?;
             has_changed = true;
         }
     }

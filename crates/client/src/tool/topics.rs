@@ -10,10 +10,11 @@ use tideline_protocol::{
 use tideline_zookeeper::CreateMode::Persistent;
 
 use super::catalog::{Assignment, TOO_FEW_BROKERS, broker_ids};
+use super::errors::expect_done;
 use super::options::{Flags, Options, duplicate, settings};
 use super::pattern::Pattern;
-use super::run::{Run, Step, Target, exit, expect_done, hint, report, say, throw};
-use super::{ToolEvent, configs, describe};
+use super::run::{Run, Step, Target, exit, hint, report, say, throw};
+use super::{ToolEvent, describe, dynamic_config};
 use crate::cluster::DEFAULT_REQUEST_TIMEOUT;
 
 const FLAGS: Flags = Flags {
@@ -157,7 +158,7 @@ fn create(run: &mut Run, options: &Options) -> Step {
     options.refuse_conflicts(&[("replica-assignment", "partitions replication-factor")])?;
     let name = Name::from(options.required("topic")?);
     let config = settings(&options.values("config"), "topic")?.into_tuple_vec();
-    configs::check_for_topic(run, &config)?;
+    dynamic_config::check_for_topic(run, &config)?;
     if name.contains(['.', '_']) {
         say!(
             run,
@@ -285,7 +286,13 @@ fn alter(run: &mut Run, options: &Options) -> Step {
             );
             let added = settings(&options.values("config"), "topic")?;
             let resource = ConfigResource::Topic(topic.clone());
-            configs::rewrite(run, &resource, added, &options.values("delete-config"), false)?;
+            dynamic_config::rewrite(
+                run,
+                &resource,
+                added,
+                &options.values("delete-config"),
+                false,
+            )?;
             say!(run, "Updated config for topic \"{topic}\".");
         }
         if let Some(count) = options.number::<i32>("partitions")? {

@@ -3,11 +3,12 @@
 use tideline_base::{Name, join};
 use tideline_client::{ConsumerConfig, Program};
 use tideline_protocol::OffsetSpec;
+use tideline_script::rate_text;
 use tideline_shell::{describe_cause, quoted, value_text};
 use tideline_sim::{Gap, Machine, NodeState, World};
 
 use super::standing::{self, group_of};
-use super::{Setting, Subject, clipped, group_subject, rate_text};
+use super::{Setting, Subject, clipped, group_subject};
 
 const MOST_RECORDS: usize = 200;
 

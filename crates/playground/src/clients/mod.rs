@@ -46,12 +46,6 @@ pub enum Tone {
 /// A setting, by Kafka's name for it.
 pub type Setting = (&'static str, String);
 
-/// `0.5`
-pub(crate) fn rate_text(per_1000s: u64) -> String {
-    let rate = format!("{}.{:03}", per_1000s / 1000, per_1000s % 1000);
-    rate.trim_end_matches('0').trim_end_matches('.').to_owned()
-}
-
 fn clipped(text: &str) -> String {
     text.chars().take(200).collect()
 }

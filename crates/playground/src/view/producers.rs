@@ -2,10 +2,10 @@
 
 use tideline_base::Name;
 use tideline_client::{BatchState, Program, Workload};
+use tideline_script::rate_text;
 use tideline_sim::{Machine, World};
 
 use super::NodeRef;
-use crate::clients::rate_text;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]

@@ -30,7 +30,6 @@ impl Reader {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Receipt {
-    pub at: Time,
     pub partition: TopicPartition,
     /// Why its group has had this record before, if it has.
     pub repeat: Option<Cause>,
@@ -39,7 +38,6 @@ pub struct Receipt {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct LagSample {
-    pub at: Time,
     /// The HW less the committed offset.
     pub committed: Option<i64>,
     /// The HW less the next offset to process.
@@ -213,7 +211,7 @@ impl Reads {
             let repeat =
                 found.ok().map(|_| if is_shared { Cause::ReadBesideGroup } else { *for_repeats });
             consumer.records.push(record.clone());
-            consumer.receipts.push(Receipt { at: now, partition: partition.clone(), repeat });
+            consumer.receipts.push(Receipt { partition: partition.clone(), repeat });
         }
         progress.frontier.set(now, *expected);
     }
@@ -268,7 +266,6 @@ impl World {
             let hw = history.and_then(|history| history.hw.at(at)).unwrap_or_default();
             let behind = |series: &Series| series.at(at).map(|it| hw.0 - it.0.clamp(0, hw.0));
             LagSample {
-                at,
                 committed: behind(&progress.committed),
                 processed: behind(&progress.frontier),
             }

@@ -4,16 +4,12 @@ use tideline_playground::config::{ConfigView, Finding, Offer, Setting, Severity}
 use yew::prelude::*;
 
 use super::Message;
-use crate::widgets::{prose, text};
+use crate::widgets::{block, prose, text};
 
 /// The rest is one element, so that a huge paste does not make a huge DOM.
 const MOST_NUMBERED_LINES: usize = 2000;
 
 type Sender = Callback<Message>;
-
-fn block(class: &'static str, parts: Vec<Html>) -> Html {
-    html! { <div {class}>{ Html::from_iter(parts) }</div> }
-}
 
 fn list(name: &'static str, items: Vec<Html>) -> Html {
     let item = |item| html! { <li>{ item }</li> };

@@ -7,8 +7,8 @@ use tideline_course::{Exercise, GoalResult, Verdict};
 use tideline_link::Link;
 use yew::prelude::*;
 
-use crate::host;
 use crate::widgets::{icon, icons, prose, text};
+use crate::{host, share};
 
 /// A property that compares by pointer.
 pub(super) struct Same<T>(pub(super) Rc<T>);
@@ -61,7 +61,7 @@ pub(super) fn script(lines: &str) -> Html {
 }
 
 pub(super) fn url_of(link: &Link) -> Result<String, String> {
-    link.fragment().map(|fragment| host::url(&fragment)).map_err(|error| error.to_string())
+    share::fragment(link).map(|fragment| host::url(&fragment))
 }
 
 /// It is shown as well, because a browser may refuse the clipboard.

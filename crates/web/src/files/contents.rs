@@ -3,8 +3,8 @@
 use tideline_playground::files::{Contents, Entry, FileView, Pager, Row, SegmentPage};
 use yew::prelude::*;
 
-use super::{Send, block, go, group, link_button, note, press};
-use crate::widgets::text;
+use super::{Send, go, group, link_button, note, press};
+use crate::widgets::{block, text};
 
 pub(super) fn file(file: &FileView, send: &Send) -> Html {
     let contents = match &file.contents {

@@ -7,8 +7,8 @@ use wasm_bindgen::UnwrapThrowExt;
 use web_sys::FormData;
 use yew::prelude::*;
 
-use super::{Message, Send, block, go, group, link_button, note, press};
-use crate::widgets::text;
+use super::{Message, Send, go, group, link_button, note, press};
+use crate::widgets::{block, text};
 
 pub(super) fn disk(directories: &[Directory], selection: &Selection, send: &Send) -> Html {
     let download = press("small", "Download .tar".into(), None, Some(Message::Download), send);

@@ -138,10 +138,6 @@ fn link_button(class: &'static str, link: &Link, send: &Send) -> Html {
     press(class, text("", &link.label), None, go(link), send)
 }
 
-fn block(class: &'static str, children: Vec<Html>) -> Html {
-    html! { <div {class}>{ children }</div> }
-}
-
 /// A block that screen readers know by `name`.
 fn group(class: &'static str, name: &str, children: Vec<Html>) -> Html {
     html! { <div {class} role="group" aria-label={name.to_owned()}>{ children }</div> }

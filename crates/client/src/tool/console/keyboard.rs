@@ -8,7 +8,7 @@ use super::{NO_BROKER, PATIENCE, logged, tell};
 use crate::ToolEvent::{AwaitsInput, Complained, Hint};
 use crate::cluster::Cluster;
 use crate::timer::Timer;
-use crate::tool::run::{default_message, exception};
+use crate::tool::errors::{default_message, exception};
 use crate::{ClientEffects, ClientEvent, Producer, SendError};
 
 const INTERNALS: &str = "org.apache.kafka.clients.producer.internals";

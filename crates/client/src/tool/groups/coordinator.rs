@@ -8,7 +8,7 @@ use tideline_protocol::{
     TopicPartition,
 };
 
-use crate::tool::leaders::plain_exception;
+use crate::tool::errors::plain_exception;
 use crate::tool::run::{Halt, Run, Step, Target, halt, hint, throw};
 
 pub(super) type Positions = Map<TopicPartition, Offset>;

@@ -5,7 +5,7 @@ use tideline_protocol::{ErrorCode, Request, Response};
 
 use super::table::{self, Width::Fixed};
 use super::{chosen, print_error};
-use crate::tool::leaders::plain_exception;
+use crate::tool::errors::plain_exception;
 use crate::tool::options::Options;
 use crate::tool::run::{Run, Step, hint, say};
 

@@ -9,7 +9,7 @@ use tideline_protocol::{
 use super::coordinator::{Positions, failure};
 use super::table::{self, Row, Width::Fixed};
 use super::{chosen, dates, print_error};
-use crate::tool::leaders::plain_exception;
+use crate::tool::errors::plain_exception;
 use crate::tool::options::Options;
 use crate::tool::run::{Run, Step, complain, exit, hint, say, throw};
 

@@ -5,6 +5,7 @@ mod dice;
 mod effects;
 mod map;
 mod name;
+mod text;
 mod time;
 
 pub use calendar::{date_and_time, java_date};
@@ -12,4 +13,5 @@ pub use dice::Dice;
 pub use effects::{Action, Address, Connection, Effects, Input};
 pub use map::{Map, MapExt};
 pub use name::{Name, did_you_mean, join};
+pub use text::decode_text;
 pub use time::{Millis, Time};

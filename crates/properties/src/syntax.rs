@@ -22,21 +22,10 @@ pub(crate) struct Entry {
 
 /// UTF-8, or UTF-16 after its byte order mark; any other bytes are ISO 8859-1, as in Java.
 pub(crate) fn decode(bytes: &[u8]) -> String {
-    let utf16 = |bytes: &[u8], high: usize| {
-        let unit = |pair: &[u8]| u16::from_be_bytes([pair[high], pair[1 - high]]);
-        String::from_utf16_lossy(
-            &bytes.chunks(2).filter(|pair| pair.len() == 2).map(unit).collect::<Vec<_>>(),
-        )
-    };
-    match bytes {
-        [0xef, 0xbb, 0xbf, rest @ ..] => String::from_utf8_lossy(rest).into_owned(),
-        [0xfe, 0xff, rest @ ..] => utf16(rest, 0),
-        [0xff, 0xfe, rest @ ..] => utf16(rest, 1),
-        _ => match str::from_utf8(bytes) {
-            Ok(text) => text.to_owned(),
-            Err(_) => bytes.iter().copied().map(char::from).collect(),
-        },
-    }
+    tideline_base::decode_text(bytes).unwrap_or_else(|_| {
+        let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+        bytes.iter().copied().map(char::from).collect()
+    })
 }
 
 pub(crate) fn entries(text: &str) -> Vec<Entry> {

@@ -42,18 +42,6 @@ pub(crate) async fn read(file: &Blob) -> Result<String, &'static str> {
     }
     let bytes = JsFuture::from(file.array_buffer()).await;
     let bytes = bytes.map_err(|_| "The browser could not read this file.")?;
-    decode(Uint8Array::new(&bytes).to_vec())
-        .ok_or("This file is not a script: it is not text in UTF-8 or UTF-16.")
-}
-
-fn decode(bytes: Vec<u8>) -> Option<String> {
-    let utf16 = |unit: fn([u8; 2]) -> u16| {
-        String::from_utf16(&bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>()).ok()
-    };
-    let text = match bytes[..] {
-        [0xff, 0xfe, ..] => utf16(u16::from_le_bytes),
-        [0xfe, 0xff, ..] => utf16(u16::from_be_bytes),
-        _ => String::from_utf8(bytes).ok(),
-    };
-    Some(text?.trim_start_matches('\u{feff}').to_owned())
+    tideline_base::decode_text(&Uint8Array::new(&bytes).to_vec())
+        .map_err(|_| "This file is not a script: it is not text in UTF-8 or UTF-16.")
 }

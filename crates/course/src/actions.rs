@@ -20,6 +20,8 @@ pub(crate) struct Action {
     pub(crate) flags: Vec<(String, String)>,
     /// Its words cannot be known before it runs, so it may be any use of the program.
     pub(crate) is_opaque: bool,
+    /// If it is one of Tideline's own.
+    pub(crate) command: Option<Command>,
 }
 
 impl Action {
@@ -90,7 +92,7 @@ fn own_command(line: &Line, command: &Command) -> Action {
     let program = words.first().map_or("", String::as_str);
     match reread {
         Some((same, repairs)) if same == *command && repairs.is_empty() && !words.is_empty() => {
-            Action::new(program, &words[1..])
+            Action { command: Some(same), ..Action::new(program, &words[1..]) }
         }
         _ => Action::opaque(program),
     }

@@ -13,6 +13,7 @@ pub mod markdown;
 mod marks;
 mod progress;
 mod rules;
+mod spellings;
 mod verdict;
 
 use std::fmt;

@@ -4,6 +4,7 @@ use tideline_base::did_you_mean;
 use tideline_script::{CONSOLE_PRODUCER, TOOLS, UTILITIES, Usage, Utility, usages};
 
 use crate::actions::{Action, CLUSTER, SEND_LINE, SIGNAL, WRITE, ZK_CLI};
+use crate::spellings::{canonical, implies, setting_values};
 
 /// These change nothing but the time.
 const LOOKING: &str = "wait step until expect break sleep ls tree cat echo printf seq grep head tail \
@@ -71,7 +72,7 @@ impl Rules {
 }
 
 fn only_looks(action: &Action) -> bool {
-    let Action { program, operands, flags, is_opaque } = action;
+    let Action { program, operands, flags, is_opaque, .. } = action;
     let has = |name: &str| flags.iter().any(|(flag, _)| flag == name);
     match program.as_str() {
         program if LOOKING.split_whitespace().any(|name| name == program) => true,
@@ -106,7 +107,7 @@ fn must_be(action: &Action, rule: &Action) -> bool {
     };
     let has_operands = match action.has_many_targets() && !rule.operands.is_empty() {
         true => action.operands.iter().all(|operand| fits_any(operand, rule)),
-        false => begins_with(action, rule),
+        false => begins_with(action, rule, fits),
     };
     let is_bare = rule.operands.is_empty() && rule.flags.is_empty();
     is_program(action, rule)
@@ -115,17 +116,43 @@ fn must_be(action: &Action, rule: &Action) -> bool {
 
 /// For a rule that forbids: some reading does.
 fn may_be(action: &Action, rule: &Action) -> bool {
+    if !is_program(action, rule) || action.is_opaque {
+        return is_program(action, rule);
+    }
+    let plain = action.command.as_ref().map(canonical);
+    let spellings = || [action].into_iter().chain(&plain);
     let has_flag = |(name, wanted): &(String, String)| {
-        values(action, name).any(|value| wanted.is_empty() || fits(value, wanted))
+        let is_wanted = |value: &&str| wanted.is_empty() || fits(value, wanted);
+        let settings = plain.iter().flat_map(setting_values).filter(is_wanted);
+        let is_implied = |command| settings.chain([&**wanted]).any(|it| implies(command, name, it));
+        spellings().any(|it| values(it, name).any(|value| is_wanted(&value)))
+            || action.command.as_ref().is_some_and(is_implied)
     };
-    let has_operands = begins_with(action, rule)
-        || (action.has_many_targets() && action.operands.iter().any(|it| fits_any(it, rule)));
-    is_program(action, rule)
-        && (action.is_opaque || (has_operands && rule.flags.iter().all(has_flag)))
+    let has_operands = spellings().any(|it| begins_with(it, rule, overlaps))
+        || (action.has_many_targets() && action.operands.iter().any(|it| fits_any(it, rule)))
+        || covers_more(action, rule);
+    has_operands && rule.flags.iter().all(has_flag)
+}
+
+/// The fewer nodes these name, the more they mend.
+fn covers_more(action: &Action, rule: &Action) -> bool {
+    let is_named = |word: &String| rule.operands.iter().any(|it| overlaps(word, it));
+    matches!(action.program.as_str(), "heal" | "release")
+        && action.operands.len() < rule.operands.len()
+        && action.operands.iter().all(is_named)
+}
+
+/// `zk` names all ZooKeeper servers, and `any` all nodes.
+fn overlaps(word: &str, pattern: &str) -> bool {
+    let mut servers = (0..5).map(|number| format!("zk{number}"));
+    fits(word, pattern)
+        || word == "any"
+        || (word == "zk" && servers.any(|server| fits(&server, pattern)))
+        || (pattern == "zk" && servers.any(|server| server == word))
 }
 
 /// A link has no first end.
-fn begins_with(action: &Action, rule: &Action) -> bool {
+fn begins_with(action: &Action, rule: &Action, fits: fn(&str, &str) -> bool) -> bool {
     let begins = |operands: &[String]| {
         operands.len() >= rule.operands.len()
             && operands.iter().zip(&rule.operands).all(|(operand, wanted)| fits(operand, wanted))

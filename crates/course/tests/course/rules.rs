@@ -105,6 +105,42 @@ fn an_exception_covers_every_spelling() {
 }
 
 #[test]
+fn an_exception_covers_whatever_means_the_same() {
+    for (exception, allowed, forbidden) in [
+        (
+            "produce --acks 1",
+            "produce orders a --set acks=1 --acks 0",
+            "produce orders a --set acks=1",
+        ),
+        ("produce --acks all", "produce orders a --acks 1", "produce orders a --acks -1"),
+        ("produce --acks", "produce orders a --set retries=1", "produce orders a --set acks=0"),
+        ("produce --set acks=0", "produce orders a --acks 1", "produce orders --acks 0 -- -a"),
+        ("produce --set acks=*", "produce orders a", "produce orders a --acks 0 --key ''"),
+        ("produce --partition 0", "produce orders a", "produce orders a --partition 00"),
+        ("producer --rate 1", "producer p --topic t --rate 2", "producer p --topic t --rate 1.0"),
+        ("consumer --topic a", "consumer c --topic b,c", "consumer c --topic b,a"),
+        (
+            "consumer --group g*",
+            "consumer c --topic t --set client.id=g1",
+            "consumer c --topic t --set group.id=g1",
+        ),
+        (
+            "consumer --from-beginning",
+            "consumer c --topic t",
+            "consumer c --topic t --set auto.offset.reset=earliest",
+        ),
+        ("slow b0 b1 2s", "slow b0 b1 200ms", "slow b1 b0 2000ms"),
+        ("kill zk0", "kill zk1", "kill zk"),
+        ("cut b1 zk", "cut b1 b2", "cut zk0 b1"),
+        ("hold b1 b2", "hold b2 b1", "hold any b2"),
+        ("heal b1 b2", "heal b0", "heal b2"),
+        ("heal b1", "heal b0", "heal"),
+    ] {
+        check(&format!("*\nnot {exception}"), &[allowed], &[forbidden]);
+    }
+}
+
+#[test]
 fn records_may_be_typed_where_the_console_producer_is_allowed() {
     let typing = "kafka-console-producer.sh --broker-list b0:9092 --topic orders\ntea\n";
     check("kafka-console-producer.sh", &[&format!("{typing}^C")], &[&format!("{typing}kill b1")]);

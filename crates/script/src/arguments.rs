@@ -6,6 +6,8 @@ use tideline_base::{Name, did_you_mean};
 
 use crate::{Parsed, Setting, Usage, refuse, values};
 
+const MOST_FLAGS: usize = 200;
+
 pub(crate) struct Arguments {
     usage: &'static Usage,
     operands: VecDeque<String>,
@@ -70,6 +72,9 @@ impl Arguments {
             };
             if !flag.repeats && arguments.flag(name).is_some() {
                 return refuse!("`{name}` is given twice.");
+            }
+            if arguments.flags.len() == MOST_FLAGS {
+                return refuse!("The limit for a command is {MOST_FLAGS} options.");
             }
             arguments.flags.push((flag.name, value));
         }

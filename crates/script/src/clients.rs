@@ -100,6 +100,8 @@ pub(crate) const COMMIT: Usage = Usage {
     parse: |arguments| Ok(Command::Commit(arguments.node()?)),
 };
 
+const MOST_TOPICS: usize = 200;
+
 const ASSIGNORS: [(&str, &str); 4] = [
     ("range", "Range"),
     ("roundrobin", "RoundRobin"),
@@ -153,6 +155,9 @@ fn consumer(arguments: &mut Arguments) -> Parsed<Command> {
     for topic in arguments.repeated("--topic").flat_map(|list| list.split(',')).map(Name::from) {
         if !topics.contains(&topic) {
             topics.push(topic);
+        }
+        if topics.len() > MOST_TOPICS {
+            return refuse!("The limit for a consumer is {MOST_TOPICS} topics by name.");
         }
     }
     let commit = arguments.value("--commit", |flag, text| {

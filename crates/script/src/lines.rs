@@ -3,9 +3,13 @@
 use std::borrow::Cow;
 
 use crate::pasted::prompts::Prompt;
+use crate::pasted::typography::{ESCAPE, without_terminal_codes};
 use crate::pasted::{joining, records, words};
 use crate::shell::programs;
 use crate::{Command, Parsed, UNCLOSED_QUOTE, parse, refuse, shell, tools};
+
+/// Each has had the rest of the script searched for its end. After these, no more is.
+const MOST_UNFINISHED: usize = 8;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -112,10 +116,14 @@ pub fn lines(script: &str) -> Vec<Line> {
 
 /// The same for a script that carries on a run, in which a console producer may be open.
 pub fn lines_after(script: &str, is_producer_open: bool) -> Vec<Line> {
-    let script = script.trim_start_matches('\u{feff}').replace("\r\n", "\n");
-    let all: Vec<&str> = script.split(['\n', '\r']).collect();
+    let mut script = script.replace("\r\n", "\n");
+    let has_codes = script.contains(ESCAPE);
+    if has_codes {
+        script = without_terminal_codes(&script);
+    }
+    let all: Vec<&str> = script.trim_start_matches('\u{feff}').split(['\n', '\r']).collect();
     let (mut found, mut rest, mut clients) = (Vec::new(), &all[..], vec![is_producer_open]);
-    let mut has_had_producer = false;
+    let (mut has_had_producer, mut unfinished) = (false, 0);
     while let Some(typed) = rest.first().copied() {
         let number = all.len() - rest.len() + 1;
         let mut line = Line { number, ..Line::default() };
@@ -129,8 +137,12 @@ pub fn lines_after(script: &str, is_producer_open: bool) -> Vec<Line> {
         } else if is_own {
             rest = &rest[1..];
             line.text = own_command_text(typed, &mut rest, &mut line.is_unfinished);
-        } else {
+        } else if unfinished < MOST_UNFINISHED {
             joining::take_command(&mut rest, &mut line);
+            unfinished += usize::from(line.is_unfinished);
+        } else {
+            joining::take_command(&mut &rest[..1], &mut line);
+            rest = &rest[1..];
         }
         if line.record.is_none() && (clients.len() > 1 || has_producer || !is_own) {
             line.parse().iter().for_each(|command| records::follow(command, &mut clients));
@@ -141,6 +153,9 @@ pub fn lines_after(script: &str, is_producer_open: bool) -> Vec<Line> {
             line.record = records::record(typed).map(str::to_owned);
         }
         if line.record.is_some() || !line.text.is_empty() {
+            if has_codes && found.is_empty() {
+                line.hints.push("A terminal's colour codes were left out.".into());
+            }
             found.push(line);
         }
     }
@@ -189,10 +204,10 @@ fn strip_comment(line: &str) -> (String, bool) {
     (code, false)
 }
 
-/// Writes `word` so that a script reads it back as one word. Line breaks and NULs, which no line
-/// can hold, become spaces.
+/// Writes `word` so that a script reads it back as one word. Line breaks, NULs and escapes, which
+/// no line can hold, become spaces.
 pub fn quote(word: &str) -> String {
-    let word = word.replace(['\n', '\r', '\0'], " ");
+    let word = word.replace(['\n', '\r', '\0', ESCAPE], " ");
     let is_plain = |character: char| character.is_alphanumeric() || "-_.,:=/".contains(character);
     if !word.is_empty() && word.chars().all(is_plain) {
         return word;

@@ -158,3 +158,12 @@ fn what_is_ambiguous_is_refused_with_its_cause() {
         assert!(error.contains(cause), "{line}: {error}");
     }
 }
+
+#[test]
+fn a_terminal_s_codes_are_left_out() {
+    let prompt =
+        "\x1b]0;ann@node2: ~\x07\x1b[01;32mann@node2\x1b[00m:\x1b[01;34m~\x1b(B\x1b[m$ \x1b[?2004l";
+    assert!(assert_means(&format!("{prompt}{CLEAN}\x1b[K"), CLEAN).contains("colour codes"));
+    assert_means("\x1b[1mproduce\x1b[0m t \x1b[33m'a b'\x1b[0m", "produce t 'a b'");
+    assert_means("\x1b[2m# it's a comment\x1b[0m\nkill b1", "kill b1");
+}

@@ -1,5 +1,9 @@
 //! Seeded property tests: no text makes a parser panic, and commands survive being written out.
 
+use std::sync::mpsc;
+use std::thread;
+use std::time::Duration;
+
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -9,7 +13,7 @@ use tideline_script::{
 };
 
 /// Characters and words that mean something to one parser or another.
-const PIECES: &str = "  |  |\n|\r\n|\t|'|\"|\\|\\\n| ^\n|`|$|$(|$'|#|>|>>|<|<<|<<<|<<-|EOF|\nEOF\n|2>&1|&|&&|;|*|?|=|:|,|/|-|--|-n|-c|0|99999999999999999999|1.5s|–|—|“|”|‘|’|：|＞ |　|\u{a0}|\u{200b}|\u{feff}|é|主|😀|[|]|[zk: |(|) |@|➜ |PS C:\\|% |^C|a.properties:|b0|t-0|bin/|sudo |ssh |bash -c |docker exec |kubectl exec |not |and |has |hw |isr |--topic |--within ";
+const PIECES: &str = "  |  |\n|\r\n|\t|'|\"|\\|\\\n| ^\n|`|$|$(|$'|#|>|>>|<|<<|<<<|<<-|EOF|\nEOF\n|2>&1|&|&&|;|*|?|=|:|,|/|-|--|-n|-c|0|99999999999999999999|1.5s|–|—|“|”|‘|’|：|＞ |　|\u{a0}|\u{200b}|\u{feff}|\u{1b}|\u{1b}[1;3m|é|主|😀|[|]|[zk: |(|) |@|➜ |PS C:\\|% |^C|a.properties:|b0|t-0|bin/|sudo |ssh |bash -c |docker exec |kubectl exec |not |and |has |hw |isr |--topic |--within ";
 
 fn seeded(cases: u32) -> ProptestConfig {
     ProptestConfig {
@@ -104,8 +108,32 @@ fn assert_round_trip(line: &str) -> Result<(), TestCaseError> {
     Ok(())
 }
 
-proptest! {
-    #![proptest_config(seeded(4000))]
+/// Each of these once took time in the square of its length.
+#[test]
+fn long_text_is_read_in_good_time() {
+    let (done, finished) = mpsc::channel();
+    let shapes = [
+        ("echo '", "\n"),
+        ("kafka-topics.sh \\\n", " \\\n"),
+        ("kafka-topics.sh\n", "--list\n"),
+        ("", "echo \\''\n"),
+        ("echo ", "“ "),
+        ("cat ", "<"),
+        ("kafka-topics.sh ", "a:1, "),
+    ];
+    thread::spawn(move || {
+        for (start, piece) in shapes {
+            let script = start.to_owned() + &piece.repeat(40_000 / piece.len());
+            lines(&script).iter().for_each(|line| drop((line.read(), line.read_for_zk_cli())));
+            done.send(()).unwrap();
+        }
+    });
+    for shape in shapes {
+        assert!(finished.recv_timeout(Duration::from_secs(20)).is_ok(), "{shape:?}");
+    }
+}
+
+proptest! { #![proptest_config(seeded(4000))]
 
     #[test]
     fn any_text_gives_commands_or_sentences(script in noise(), is_producer_open: bool) {

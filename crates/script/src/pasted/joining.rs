@@ -32,11 +32,14 @@ pub(crate) fn take_command(rest: &mut &[&str], line: &mut Line) {
     let has_tool = first.split_whitespace().any(tools::is_real);
     let is_shell = has_tool || programs::named(word).is_some() || programs::is_wrapper(word);
     let (mut next, mut open_quote, mut before_quote) = (first, None, None);
+    let mut takes_records = false;
+    let is_producer = first.contains("console-producer");
+    // Nothing in this loop may read all of the text so far, or a long command would take hours.
     loop {
+        let start = line.text.len();
         let is_continued = scan(next, &mut open_quote, line);
-        let code = line.text.trim_end();
-        let windows_mark = code.strip_suffix(['^', '`']).filter(|it| has_tool && it.ends_with(' '));
-        let upcoming = rest.iter().position(|line| !line.trim().is_empty());
+        let added = &line.text[start..];
+        takes_records |= is_producer && (added.contains("topic ") || added.contains("topic="));
         if open_quote.is_some() && is_shell {
             before_quote.get_or_insert_with(|| (line.text.clone(), *rest));
             line.text.push('\n');
@@ -47,15 +50,17 @@ pub(crate) fn take_command(rest: &mut &[&str], line: &mut Line) {
                     "A shell continues a line only if nothing follows the `\\`, not even a space.",
                 );
             }
-        } else if let Some(code) = windows_mark {
-            line.text = code.to_owned();
+        } else if has_tool && let Some(length) = before_windows_mark(&line.text) {
+            line.text.truncate(length);
             note(&mut line.hints, "Here a line is continued with `\\`.");
         } else if is_shell
             && !next.trim().is_empty()
-            && (code.ends_with(" |") || code.ends_with(" &&"))
+            && [" |", " &&"].iter().any(|joint| line.text.trim_end().ends_with(joint))
         {
             line.text.push(' ');
-        } else if let Some(at) = upcoming.filter(|at| has_tool && begins_with_flag(rest[*at], code))
+        } else if has_tool
+            && let Some(at) = rest.iter().position(|line| !line.trim().is_empty())
+            && begins_with_flag(rest[at], takes_records)
         {
             note(
                 &mut line.hints,
@@ -82,6 +87,10 @@ pub(crate) fn take_command(rest: &mut &[&str], line: &mut Line) {
     }
 }
 
+fn before_windows_mark(text: &str) -> Option<usize> {
+    text.trim_end().strip_suffix(['^', '`']).filter(|code| code.ends_with(' ')).map(str::len)
+}
+
 fn is_properties_file(word: &str) -> bool {
     word.ends_with(".properties") && !word.contains(' ')
 }
@@ -106,13 +115,12 @@ fn take_settings(file: &str, rest: &mut &[&str], line: &mut Line) -> bool {
 }
 
 /// After a console producer, only an indented line is more options rather than a record.
-fn begins_with_flag(line: &str, command: &str) -> bool {
+fn begins_with_flag(line: &str, takes_records: bool) -> bool {
     let word = line.trim_start();
     let name = word.trim_start_matches(is_dash);
     let is_flag =
         word.len() - name.len() > 1 && name.starts_with(|it: char| it.is_ascii_lowercase());
-    let lacks_topic = !command.contains("topic ") && !command.contains("topic=");
-    is_flag && (word != line || lacks_topic || !command.contains("console-producer"))
+    is_flag && (word != line || !takes_records)
 }
 
 /// Adds the code of one line to the command, and says whether it ends in a backslash.

@@ -8,6 +8,8 @@ pub(crate) const DASHES: &str = "Typographic dashes were read as hyphens.";
 
 pub(crate) const QUOTES: &str = "Typographic quotes were read as plain ones.";
 
+pub(crate) const ESCAPE: char = '\u{1b}';
+
 pub(crate) fn is_invisible(letter: char) -> bool {
     matches!(letter, '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2060}' | '\u{feff}' | '\u{ad}')
 }
@@ -26,9 +28,9 @@ pub(crate) fn quotation(last: Option<char>, first: char, after: &str) -> Option<
         return None;
     }
     let ends_word = |rest: &str| rest.chars().next().is_none_or(|next| " \n|;&>".contains(next));
-    let line = after.split('\n').next().unwrap_or_default();
-    let closings =
-        line.match_indices(pair).map(|(at, quote)| (&after[..at], &after[at + quote.len()..]));
+    let marks = after.match_indices(|letter| letter == '\n' || pair.contains(&letter));
+    let closings = (marks.take_while(|(_, mark)| *mark != "\n"))
+        .map(|(at, quote)| (&after[..at], &after[at + quote.len()..]));
     closings.take(100).find(|(_, rest)| ends_word(rest))
 }
 
@@ -50,4 +52,25 @@ pub(crate) fn narrowed(word: &Letters, hints: &mut Vec<String>) -> Letters {
         }
     }
     word
+}
+
+/// Without the codes that colour a terminal's text, move its cursor or name its window.
+#[inline(never)]
+pub(crate) fn without_terminal_codes(text: &str) -> String {
+    let mut pieces = text.split(ESCAPE);
+    let mut plain = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let is_parameter = |letter| matches!(letter, '0'..='?' | '!'..='/');
+        let is_last = |letter| matches!(letter, '0'..='~');
+        let rest = if let Some(title) = piece.strip_prefix(']') {
+            let rest = title.trim_start_matches(|letter| !matches!(letter, '\u{7}' | '\n' | '\r'));
+            Some(rest.trim_start_matches('\u{7}'))
+        } else if let Some(parameters) = piece.strip_prefix('[') {
+            parameters.trim_start_matches(is_parameter).strip_prefix(is_last)
+        } else {
+            piece.trim_start_matches(['(', ')']).strip_prefix(is_last)
+        };
+        plain += rest.unwrap_or(piece);
+    }
+    plain
 }

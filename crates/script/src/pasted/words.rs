@@ -4,6 +4,8 @@ use super::typography::{DASHES, QUOTES, is_dash, narrowed, quotation};
 use crate::shell::lexer::{self, Letters, Token, Written};
 use crate::{Command, Utility, note, parse};
 
+const LONGEST_ADDRESS_LIST: usize = 1000;
+
 /// A word processor makes one dash of two hyphens, so their number says nothing.
 fn with_dashes(word: &Letters, dashes: &str, hints: &mut Vec<String>) -> Letters {
     let bare = word.bare();
@@ -85,10 +87,14 @@ pub(crate) fn keep_inner_classes(words: &mut [Letters], hints: &mut Vec<String>)
 /// typographic quotes around the whole are.
 pub(crate) fn zk_cli_line(text: &str, hints: &mut Vec<String>) -> String {
     let (mut line, mut rest) = (String::new(), text);
-    while !rest.is_empty() && !line.contains('/') {
+    while !rest.is_empty() {
         let word;
         (word, rest) = rest.split_at(rest.find(' ').map_or(rest.len(), |space| space + 1));
-        line += &with_dashes(&Letters::of(word, Written::Bare), "-", hints).text();
+        let word = with_dashes(&Letters::of(word, Written::Bare), "-", hints).text();
+        line += &word;
+        if word.contains('/') {
+            break;
+        }
     }
     let mut letters = rest.chars();
     match letters.next().and_then(|first| quotation(None, first, letters.as_str())) {
@@ -129,7 +135,7 @@ pub(crate) fn arguments(
         let is_long = name == "help" || !(is_utility || is_zk_cli || name == "daemon");
         let word = with_slashes(with_dashes(&word, if is_long { "--" } else { "-" }, hints), hints);
         let goes_on = match last.chars().last() {
-            _ if is_utility || is_flag => false,
+            _ if is_utility || is_flag || last.len() > LONGEST_ADDRESS_LIST => false,
             Some(':') => {
                 word.bare().starts_with(|first: char| first.is_ascii_digit()) && !last.contains('=')
             }

@@ -52,10 +52,16 @@ const OPERATORS: [&str; 20] = [
     "&>", "|", "&", ";", "<", ">",
 ];
 
+/// A line runs without a pause, so its length is what keeps a page responsive.
+const MOST_TOKENS: usize = 5000;
+
 /// The tokens up to the first line break outside quotes, and the lines after it.
 pub(crate) fn tokens<'a>(text: &'a str, hints: &mut Vec<String>) -> Parsed<(Vec<Token>, &'a str)> {
     let (mut tokens, mut word, mut rest) = (Vec::new(), None::<Letters>, text);
     while let Some(first) = rest.chars().next().filter(|first| *first != '\n') {
+        if tokens.len() >= MOST_TOKENS {
+            return refuse!("The limit for a line of the shell is {MOST_TOKENS} words.");
+        }
         let after = &rest[first.len_utf8()..];
         if let Some((operator, after)) = operator(rest, word.is_none(), hints)? {
             tokens.extend(word.take().map(Token::Word));
@@ -83,12 +89,10 @@ fn operator<'a>(
     at_word_start: bool,
     hints: &mut Vec<String>,
 ) -> Parsed<Option<(&'static str, &'a str)>> {
-    let is_name = |name: &str| {
-        name.starts_with(char::is_alphabetic)
-            && name.chars().all(|letter| letter.is_alphanumeric() || "-_:".contains(letter))
-    };
-    if let Some((name, _)) = text.strip_prefix('<').and_then(|rest| rest.split_once('>'))
-        && is_name(name)
+    let ends_name = |letter: char| !letter.is_alphanumeric() && !"-_:".contains(letter);
+    if let Some(rest) = text.strip_prefix('<').filter(|rest| rest.starts_with(char::is_alphabetic))
+        && let Some((name, after)) = rest.find(ends_name).map(|end| rest.split_at(end))
+        && after.starts_with('>')
     {
         return refuse!("`<{name}>` looks like a placeholder. Put a real value in its place.");
     }

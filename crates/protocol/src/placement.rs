@@ -6,6 +6,9 @@ use tideline_base::{Map, Name, join};
 
 use crate::{BrokerId, BrokerInfo, Dialect};
 
+/// Tideline's own limit for a cluster, which keeps it small enough for a browser tab.
+pub const MOST_REPLICAS: u32 = 5000;
+
 pub fn check_name(name: &str, dialect: Dialect) -> Result<(), String> {
     const ALLOWED: &str = "other than ASCII alphanumerics, '.', '_' and '-'";
     let is_legal = |character: char| character.is_ascii_alphanumeric() || "._-".contains(character);

@@ -3,7 +3,6 @@
 use tideline_base::Name;
 use tideline_broker::check_topic_config;
 use tideline_client::{Files, Hosts, Tool, ToolEvent};
-use tideline_protocol::znodes;
 use tideline_script::{Command, Line};
 use tideline_sim::{Machine, NodeKind, NodeState};
 
@@ -66,22 +65,10 @@ impl Session {
     }
 
     pub(crate) fn check_tool(&self, tool: &Tool) -> Result<(), Refusal> {
-        self.check_handwritten_topic(&tool.arguments.join(" "))?;
-        tool.check(None, *self.world.profile())?;
+        let profile = *self.world.profile();
+        tool.check(None, profile)?;
         let commands = tool.input.as_deref().filter(|_| tool.is_interactive()).unwrap_or_default();
-        commands.lines().try_for_each(|line| self.check_typed_line(tool, line))
-    }
-
-    pub(crate) fn check_typed_line(&self, zk_cli: &Tool, line: &str) -> Result<(), Refusal> {
-        zk_cli.check(Some(line), *self.world.profile())?;
-        self.check_handwritten_topic(line)
-    }
-
-    /// The controller acts on a znode whoever wrote it.
-    fn check_handwritten_topic(&self, line: &str) -> Result<(), Refusal> {
-        let json = line.find('{').zip(line.rfind('}')).and_then(|(from, to)| line.get(from..=to));
-        let Some(topic) = json.and_then(znodes::decode_topic) else { return Ok(()) };
-        limits::check_new_replicas(&self.world, topic.replicas.iter().flatten().count() as u64)
+        commands.lines().try_for_each(|line| tool.check(Some(line), profile))
     }
 
     pub(crate) fn advise_on_tool(&mut self, entry: usize, event: &ToolEvent) {

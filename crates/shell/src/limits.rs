@@ -1,17 +1,19 @@
 //! What keeps a run small enough for a browser tab.
 
 use tideline_base::{Millis, Time};
+use tideline_protocol::placement;
 use tideline_sim::World;
 
 use crate::Refusal;
 
 pub const MOST_SCRIPT_BYTES: usize = 1 << 20;
 const MOST_BROKERS: u64 = 16;
-const MOST_REPLICAS: u64 = 5000;
+const MOST_REPLICAS: u64 = placement::MOST_REPLICAS as u64;
 const MOST_CLIENTS: u64 = 100;
 const MOST_RECORDS_A_SECOND: u64 = 1000;
 const MOST_LOG_MIB: u64 = 160;
 const MOST_OUTPUT_MIB: u64 = 16;
+const MOST_PRINTED_MIB: u64 = 64;
 const MOST_NUMBERS: u64 = 100_000;
 const MOST_FILES: u64 = 50_000;
 pub const END_OF_TIME: Time = Time(Millis::seconds(31 * 86_400).0);
@@ -39,6 +41,12 @@ pub(crate) fn check_new_replicas(world: &World, count: u64) -> Result<(), Refusa
     at_most(MOST_REPLICAS, "replicas", replicas(world) + count)
 }
 
+pub(crate) fn too_many_replicas() -> Refusal {
+    format!(
+        "The limit is {MOST_REPLICAS} replicas, so a topic or a reassignment was refused. A topic that is created on first use takes its size from the broker's settings, such as num.partitions."
+    )
+}
+
 pub(crate) fn check_new_client(world: &World) -> Result<(), Refusal> {
     let existing = world.machines().filter(|machine| machine.program().is_some()).count();
     at_most(MOST_CLIENTS, "clients", existing as u64 + 1)
@@ -54,6 +62,10 @@ pub(crate) fn check_rate(rate_per_1000s: u64) -> Result<(), Refusal> {
 
 pub(crate) fn check_output(bytes: usize) -> Result<(), Refusal> {
     at_most(MOST_OUTPUT_MIB, "MiB of output from one command", (bytes as u64).div_ceil(1 << 20))
+}
+
+pub(crate) fn check_printed(bytes: usize) -> Result<(), Refusal> {
+    at_most(MOST_PRINTED_MIB, "MiB of output in one run", (bytes as u64).div_ceil(1 << 20))
 }
 
 pub(crate) fn check_numbers(count: u64) -> Result<(), Refusal> {

@@ -50,7 +50,7 @@ impl Session {
         (self.world, self.has_cluster, self.tools_started) = (world, true, 0);
         self.tools.clear();
         self.shell = Default::default();
-        self.breakpoints = Default::default();
+        (self.breakpoints, self.has_refused_replicas) = Default::default();
         Ok(Some(Activity::starting(brokers, true, self.world.now())))
     }
 

@@ -3,7 +3,7 @@
 use tideline_base::{Map, Name, Time};
 use tideline_protocol::{PlantedBug, Profile};
 use tideline_script::{ClusterSpec, Command, Line, Pipeline, lines_after};
-use tideline_sim::{Event, World};
+use tideline_sim::{Event, EventKind, World};
 
 use crate::activity::Activity;
 use crate::machine_shell::Shell;
@@ -24,6 +24,7 @@ pub struct Session {
     /// Those of worlds that a later `cluster` replaced.
     pub(crate) earlier_violations: Vec<String>,
     pub(crate) breakpoints: Breakpoints,
+    pub(crate) has_refused_replicas: bool,
     line: Option<usize>,
     command_began: Time,
     /// Since when time has been passing with no command running.
@@ -45,6 +46,7 @@ impl Default for Session {
             shell: Shell::default(),
             earlier_violations: Vec::new(),
             breakpoints: Breakpoints::default(),
+            has_refused_replicas: false,
             line: None,
             command_began: Time::default(),
             idle_since: None,
@@ -63,6 +65,13 @@ impl Session {
     #[doc(hidden)]
     pub fn plant(&mut self, bug: Option<PlantedBug>) {
         self.planted_bug = bug;
+    }
+
+    /// For damage that no command can do.
+    #[doc(hidden)]
+    pub fn overwrite_file(&mut self, broker: &str, path: &str, bytes: &[u8]) {
+        let node = self.broker_named(broker).expect("a broker's name").id;
+        self.world.edit_file(node, path, |disk| disk.write(path, bytes));
     }
 
     pub fn entries(&self) -> &[Entry] {
@@ -216,6 +225,9 @@ impl Session {
                 if self.shell.has_jobs() {
                     self.observe_for_jobs(event);
                 }
+                if let EventKind::TooManyReplicas { is_for_broker } = event.kind {
+                    self.refuse_replicas(is_for_broker);
+                }
                 self.print_for_tools(event);
                 self.observe_for_activity(event);
             }
@@ -224,6 +236,17 @@ impl Session {
             if !self.move_activity_on() {
                 break;
             }
+        }
+    }
+
+    /// A client keeps asking for a topic that it lacks, and must not stop every later command.
+    #[inline(never)]
+    fn refuse_replicas(&mut self, is_for_broker: bool) {
+        let is_first = !std::mem::replace(&mut self.has_refused_replicas, true);
+        let is_typed = !is_for_broker && matches!(self.activity, Some(Activity::Shell { .. }));
+        match is_first || is_typed {
+            true => self.check_limit(Err(limits::too_many_replicas())),
+            false => self.entry().hint(limits::too_many_replicas()),
         }
     }
 

@@ -19,8 +19,14 @@ pub enum EventKind {
     Client(ClientEvent),
     ZooKeeper(EnsembleEvent),
     Launched,
-    Exited { status: u8 },
+    Exited {
+        status: u8,
+    },
     Fault(Fault),
+    /// ZooKeeper refused a write that would have passed the limit.
+    TooManyReplicas {
+        is_for_broker: bool,
+    },
 }
 
 /// What was done to a machine or a link from outside.

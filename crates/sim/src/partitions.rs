@@ -1,8 +1,9 @@
 //! The partitions as ZooKeeper holds them, kept decoded so that looking is cheap.
 
 use tideline_base::{Map, Name};
+use tideline_protocol::placement::MOST_REPLICAS;
 use tideline_protocol::{BrokerId, LeaderAndIsr, LeaderEpoch, TopicPartition, znodes};
-use tideline_zookeeper::{Change, ChangeKind, Tree};
+use tideline_zookeeper::{Change, ChangeKind, Op, Tree};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -36,6 +37,48 @@ fn no_state() -> LeaderAndIsr {
 }
 
 impl PartitionDirectory {
+    /// Every topic and reassignment passes through ZooKeeper, whoever asked for it. A broker only
+    /// rewrites a topic for a change that has been let through already.
+    pub(crate) fn would_overflow(&self, op: &Op, is_from_broker: bool) -> bool {
+        let added = match op {
+            Op::Create { path, data: Some(data), .. } if is_from_broker => {
+                self.added_by_topic(path, data)
+            }
+            _ if is_from_broker => None,
+            Op::Create { path, data: Some(data), .. }
+            | Op::SetData { path, data: Some(data), .. } => {
+                match path.ends_with(znodes::REASSIGNMENT) {
+                    true => self.added_by_plan(data),
+                    false => self.added_by_topic(path, data),
+                }
+            }
+            _ => None,
+        };
+        added.is_some_and(|added| added > 0 && self.replicas(None) + added > MOST_REPLICAS as usize)
+    }
+
+    /// Of one topic, or of all.
+    fn replicas(&self, topic: Option<&str>) -> usize {
+        let chosen =
+            self.partitions.iter().filter(|(name, _)| topic.is_none_or(|it| *name.topic == *it));
+        chosen.map(|(_, info)| info.ar.len()).sum()
+    }
+
+    fn added_by_topic(&self, path: &str, data: &str) -> Option<usize> {
+        let topic =
+            path.split_once(znodes::TOPICS)?.1.strip_prefix('/').filter(|it| !it.contains('/'))?;
+        let wanted: usize = znodes::decode_topic(data)?.replicas.iter().map(Vec::len).sum();
+        wanted.checked_sub(self.replicas(Some(topic)))
+    }
+
+    #[inline(never)]
+    fn added_by_plan(&self, data: &str) -> Option<usize> {
+        let added = |(partition, target): &(TopicPartition, Vec<BrokerId>)| {
+            let ar = &self.partitions.get(partition)?.ar;
+            Some(target.iter().filter(|broker| !ar.contains(broker)).count())
+        };
+        Some(znodes::decode_reassignment(data)?.iter().filter_map(added).sum())
+    }
     pub(crate) fn znode_changed(&mut self, change: &Change, tree: &Tree) -> Option<News> {
         let (chroot, below) = change.path.split_once(znodes::TOPICS)?;
         if **self.chroot.get_or_insert_with(|| chroot.into()) != *chroot {

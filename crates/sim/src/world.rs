@@ -7,7 +7,7 @@ use tideline_base::{Action, Connection, Dice, Effects, Input, Map, Name, Time};
 use tideline_broker::{Broker, BrokerEvent, replicas_on_disk};
 use tideline_protocol::{BrokerId, Message, Profile};
 use tideline_storage::Disk;
-use tideline_zookeeper::{Ensemble, EnsembleEvent, EnsembleTimer, Packet};
+use tideline_zookeeper::{Ensemble, EnsembleEvent, EnsembleTimer, Op, Packet};
 
 use crate::audit::Auditor;
 use crate::links::Links;
@@ -153,11 +153,15 @@ impl World {
                     .connections
                     .get(&connection)
                     .and_then(|ends| self.machines.get(&ends[Side::Client].node));
-                if let (Packet::Requests(ops), false) =
-                    (&packet, sender.is_some_and(Machine::is_broker))
-                {
+                if let Packet::Requests(ops) = &packet {
+                    let is_broker = sender.is_some_and(Machine::is_broker);
                     let is_consumer = sender.is_some_and(|machine| machine.consumer().is_some());
-                    self.auditor.observe_client_ops(ops, is_consumer);
+                    if ops.iter().any(|op| self.partitions.would_overflow(op, is_broker)) {
+                        return self.refuse_replicas(connection, ops, is_broker);
+                    }
+                    if !is_broker {
+                        self.auditor.observe_client_ops(ops, is_consumer);
+                    }
                 }
                 Input::Message(connection, packet)
             }
@@ -167,6 +171,14 @@ impl World {
         self.ensemble_effects.advance_to(self.now);
         self.ensemble.handle(server, input, &mut self.ensemble_effects);
         self.carry_out_for_ensemble();
+    }
+
+    #[inline(never)]
+    fn refuse_replicas(&mut self, connection: Connection, ops: &[Op], is_for_broker: bool) {
+        self.ensemble_effects.advance_to(self.now);
+        self.ensemble.refuse(connection, ops, &mut self.ensemble_effects);
+        self.carry_out_for_ensemble();
+        self.record("zk".into(), None, EventKind::TooManyReplicas { is_for_broker });
     }
 
     /// Lets a machine's process act, then carries out what it asked for.

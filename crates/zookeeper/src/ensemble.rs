@@ -2,7 +2,7 @@
 
 use tideline_base::{Connection, Effects, Input, Map, MapExt, Millis, Name, Time};
 
-use crate::{Change, ChangeKind, Op, Packet, ServerState, SessionId, Tree, Watch, quorum};
+use crate::{Change, ChangeKind, Error, Op, Packet, ServerState, SessionId, Tree, Watch, quorum};
 
 const TICK: Millis = Millis::seconds(2);
 const ELECTION_TIME: Millis = Millis(200);
@@ -134,6 +134,15 @@ impl Ensemble {
             Some(deadline) if self.has_quorum() => fx.at(deadline, EnsembleTimer::SessionExpiry),
             _ => fx.cancel(EnsembleTimer::SessionExpiry),
         }
+    }
+
+    /// Answers requests as a hard quota would, without trying them.
+    pub fn refuse<M: From<Packet>>(&self, connection: Connection, ops: &[Op], fx: &mut Fx<M>) {
+        if !self.links.contains_key(&connection) {
+            return fx.close(connection);
+        }
+        let outcomes = ops.iter().map(|_| Err(Error::QuotaExceeded)).collect();
+        fx.send(connection, Packet::Replies { zxid: self.tree.zxid(), outcomes });
     }
 
     fn elect<M>(&mut self, fx: &mut Fx<M>) {

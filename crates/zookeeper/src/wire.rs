@@ -165,6 +165,7 @@ pub enum Error {
     NotEmpty,
     NoChildrenForEphemerals,
     BadArguments,
+    QuotaExceeded,
 }
 
 pub type Outcome = Result<Reply, Error>;

@@ -4,7 +4,7 @@ use tideline_base::{Connection, Millis, Name, join};
 use tideline_protocol::{BrokerId, ErrorCode, Response, placement, znodes};
 use tideline_zookeeper::{CreateMode, Op, Outcome, data};
 
-use super::create::{MOST_PARTITIONS, refusal};
+use super::create::{refusal, too_many_replicas};
 use super::{Awaited, Call, Refusal, TopicAdmin, answer};
 use crate::context::{self, Context};
 use crate::timer::Timer;
@@ -86,9 +86,7 @@ fn grown(
             "Topic currently has {existing} partitions, which is higher than the requested {count}."
         )),
         count if count == existing => Some(format!("Topic already has {existing} partitions.")),
-        count if count > MOST_PARTITIONS as usize => {
-            Some(format!("Tideline allows at most {MOST_PARTITIONS} partitions."))
-        }
+        count if count > placement::MOST_REPLICAS as usize => Some(too_many_replicas()),
         _ => None,
     };
     if let Some(message) = bad_count {

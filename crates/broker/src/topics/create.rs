@@ -1,19 +1,16 @@
 //! Creating topics, on request or on first use.
 
 use tideline_base::{Connection, Millis, Name};
-use tideline_protocol::placement::{self, PlacementError};
+use tideline_protocol::placement::{self, MOST_REPLICAS, PlacementError};
 use tideline_protocol::znodes::{self, TopicAssignment};
 use tideline_protocol::{Dialect, ErrorCode, NewTopic, OFFSETS_TOPIC, Response, base64_id};
-use tideline_zookeeper::{CreateMode, Op, Outcome, children};
+use tideline_zookeeper::{CreateMode, Error, Op, Outcome, children};
 
 use super::{Awaited, Call, Refusal, TopicAdmin, answer};
 use crate::config::check_topic_keys;
 use crate::context::{self, Context};
 use crate::timer::Timer;
 use crate::{BrokerEvent, check_topic_config};
-
-/// A world holds at most this many, so a larger topic is refused before it is laid out.
-pub(super) const MOST_PARTITIONS: u32 = 5000;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Creation {
@@ -87,6 +84,9 @@ impl TopicAdmin {
         let name = &creation.topic.name;
         let result = match outcomes.last() {
             Some(Ok(_)) => Ok(()),
+            Some(Err(Error::QuotaExceeded)) => {
+                Err((ErrorCode::InvalidPartitions, too_many_replicas()))
+            }
             _ => check_unique(name, std::slice::from_ref(name)),
         };
         self.finish(creation, result, cx);
@@ -136,12 +136,8 @@ fn begin(
                 *count = default;
             }
         }
-        if topic.partitions > MOST_PARTITIONS {
-            return Err((
-                ErrorCode::InvalidPartitions,
-                format!("Tideline allows at most {MOST_PARTITIONS} partitions."),
-            ));
-        }
+        // ZooKeeper will refuse it, so the rest need not be laid out.
+        topic.partitions = topic.partitions.min(MOST_REPLICAS + 1);
         let mut dice = cx.dice.stream(&topic.name);
         let brokers = &cx.metadata.brokers;
         let draws = (dice.index(brokers.len()), dice.index(brokers.len()));
@@ -155,6 +151,10 @@ fn begin(
     let list = Op::GetChildren { path: znodes::TOPICS.into(), watch: false };
     cx.call(context::Call::Topics(Call::ListTopics(Creation { topic, requester })), vec![list]);
     Ok(())
+}
+
+pub(super) fn too_many_replicas() -> String {
+    format!("Tideline allows at most {MOST_REPLICAS} replicas.")
 }
 
 pub(super) fn refusal(error: PlacementError, dialect: Dialect) -> Refusal {

@@ -52,6 +52,7 @@ pub(super) fn error(error: Error, path: &str) -> String {
         Error::NodeExists => "Node already exists",
         Error::NotEmpty => "Node not empty",
         Error::NoChildrenForEphemerals => "Ephemerals cannot have children",
+        Error::QuotaExceeded => "Quota has exceeded ",
         Error::BadVersion => "version No is not valid ",
         _ => "Arguments are not valid ",
     };

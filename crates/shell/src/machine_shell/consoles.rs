@@ -136,7 +136,7 @@ Some(_) if job.is_background => format!("It runs as {name} until `{end}`, and se
         let job = self.newest_reader(&ZK_CLIS).ok_or("No zkCli.sh is open.")?;
         let machine = self.shell.jobs[job].reader(&ZK_CLIS).and_then(|it| self.world.machine(it));
         if let Some(tool) = machine.and_then(|machine| machine.tool()) {
-            self.check_typed_line(tool, &text)?;
+            tool.check(Some(&text), *self.world.profile())?;
         }
         self.type_into(job, &text)
     }

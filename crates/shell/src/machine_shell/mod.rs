@@ -44,6 +44,8 @@ pub(crate) struct Shell {
     last_succeeded: bool,
     jobs: Vec<Job>,
     consoles_started: u32,
+    /// To the terminal, whose text is kept.
+    printed_bytes: usize,
 }
 
 impl Shell {

@@ -2,13 +2,14 @@
 
 mod audit;
 mod determinism;
+mod limits;
 mod log_dirs;
 mod narration;
 mod output;
 mod refusals;
 mod state;
 
-use tideline_shell::{Entry, Session};
+use tideline_shell::{Entry, Session, StopKind};
 
 const PROFILES: [&str; 2] = ["0.10", "3.9"];
 
@@ -25,4 +26,13 @@ fn last_entry(script: &str) -> Entry {
 #[track_caller]
 fn assert_says(text: &str, words: &str) {
     assert!(text.contains(words), "{words:?} is not in {text:?}");
+}
+
+#[track_caller]
+fn assert_refused(session: &mut Session, line: &str, cause: &str) {
+    let before = session.state();
+    let stop = session.run(line).expect_err(line);
+    assert_eq!(stop.kind, StopKind::Refused, "{stop}");
+    assert_says(&stop.cause, cause);
+    assert_eq!(session.state(), before, "{stop}");
 }

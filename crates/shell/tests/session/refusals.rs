@@ -1,17 +1,8 @@
 //! A bad line names its cause and leaves the run as it was.
 
-use tideline_shell::{MOST_SCRIPT_BYTES, Session, StopKind};
+use tideline_shell::{Session, StopKind};
 
-use crate::{assert_says, run};
-
-#[track_caller]
-fn assert_refused(session: &mut Session, line: &str, cause: &str) {
-    let before = session.state();
-    let stop = session.run(line).expect_err(line);
-    assert_eq!(stop.kind, StopKind::Refused, "{stop}");
-    assert_says(&stop.cause, cause);
-    assert_eq!(session.state(), before, "{stop}");
-}
+use crate::{assert_refused, assert_says, run};
 
 #[test]
 fn mistakes() {
@@ -46,33 +37,6 @@ fn mistakes() {
         session.run("produce t a\nwait 5s").unwrap();
     }
     assert_eq!(session.state(), untouched.state());
-}
-
-#[test]
-fn limits() {
-    let mut session = run("topic t");
-    for (line, limit) in [
-        ("cluster --brokers 2000000000", "16 brokers"),
-        ("topic u --partitions 2000000000", "5000 replicas"),
-        ("topic u --partitions 2000 --replicas 3", "5000 replicas"),
-        ("producer p1 --topic t --rate 1000.001", "1000 records a second"),
-        ("wait 32d", "virtual time"),
-        ("wait 99999999999999999999999d", "virtual time"),
-        ("until lost = 1 --within 32d", "virtual time"),
-        (&"#".repeat(MOST_SCRIPT_BYTES + 1), "1 MiB"),
-    ] {
-        assert_refused(&mut session, line, limit);
-    }
-}
-
-#[test]
-fn the_last_broker_and_client_within_the_limits_are_accepted() {
-    let mut session = run("cluster --brokers 16\ntopic t");
-    assert_refused(&mut session, "add-broker extra", "16 brokers");
-    for number in 0..100 {
-        session.run(&format!("producer p{number} --topic t")).unwrap();
-    }
-    assert_refused(&mut session, "consumer c1 --topic t", "100 clients");
 }
 
 #[test]

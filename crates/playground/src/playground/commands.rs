@@ -12,6 +12,7 @@ use crate::story::Told;
 
 /// How many sentences of a hand-sent record's journey are held for reading.
 const CLOSE_UPS: u32 = 6;
+const MOST_AT_ONCE: usize = 100;
 const ONLY_COMMENTS: &str =
     "`#` begins a comment, so nothing ran. If it is root's prompt, leave it out.";
 
@@ -73,7 +74,9 @@ impl Playground {
             self.mode = Mode::Finishing;
         }
         self.enqueue(lines);
-        self.begin_commands();
+        // The rest of a long paste begins frame by frame.
+        let is_long = self.queue.len() > MOST_AT_ONCE;
+        self.begin_commands_until(&|| is_long);
         self.problem.is_none()
     }
 
@@ -163,30 +166,45 @@ impl Playground {
     }
 
     pub(super) fn begin_commands(&mut self) {
+        self.begin_commands_until(&|| false);
+    }
+
+    /// Many commands take no virtual time. Gives nothing if the next has yet to begin at this
+    /// instant, in which case the world must not move.
+    pub(super) fn begin_commands_until(&mut self, is_out_of_time: &dyn Fn() -> bool) -> Option<()> {
+        let mut has_begun = false;
         while self.session.running().is_none() && !self.story.is_dwelling() && !self.is_in_past() {
-            let Some((line, is_first)) = self.queue.pop_front() else { return };
-            if starts_a_run(&line) {
-                self.enter_new_world(&line, is_first);
-                continue;
+            if has_begun && !self.queue.is_empty() && is_out_of_time() {
+                return None;
             }
-            let (at, deed) = (self.moment(), Deed::Begin(line.clone()));
-            self.session.write_down_idle_time();
-            self.black_box.keep(&self.session, self.history.set_up, Some(&line));
-            let begun = deed.perform(&mut self.session);
-            self.history.acts.push(Act { at, deed, is_command: begun.is_ok() });
-            self.tick += 1;
-            match begun {
-                Ok(()) => self.announce_command(),
-                Err(stop) => {
-                    self.refuse(&line.text, stop.cause.clone());
-                    self.abandon_script(stop);
-                }
-            }
-            if let (Ok(Command::Topic(topic)), Some(_)) = (line.parse(), self.unchecked) {
-                self.warn_of_min_isr(&topic);
-            }
-            self.absorb_events();
+            let Some((line, is_first)) = self.queue.pop_front() else { break };
+            self.begin_command(&line, is_first);
+            has_begun = true;
         }
+        Some(())
+    }
+
+    fn begin_command(&mut self, line: &Line, is_first: bool) {
+        if starts_a_run(line) {
+            return self.enter_new_world(line, is_first);
+        }
+        let (at, deed) = (self.moment(), Deed::Begin(line.clone()));
+        self.session.write_down_idle_time();
+        self.black_box.keep(&self.session, self.history.set_up, Some(line));
+        let begun = deed.perform(&mut self.session);
+        self.history.acts.push(Act { at, deed, is_command: begun.is_ok() });
+        self.tick += 1;
+        match begun {
+            Ok(()) => self.announce_command(),
+            Err(stop) => {
+                self.refuse(&line.text, stop.cause.clone());
+                self.abandon_script(stop);
+            }
+        }
+        if let (Ok(Command::Topic(topic)), Some(_)) = (line.parse(), self.unchecked) {
+            self.warn_of_min_isr(&topic);
+        }
+        self.absorb_events();
     }
 
     /// An act of the past comes round again.

@@ -105,7 +105,7 @@ impl Playground {
 
     fn run_commands(&mut self, is_out_of_time: &dyn Fn() -> bool) -> Option<()> {
         for steps in 1u32.. {
-            self.begin_commands();
+            self.begin_commands_until(is_out_of_time)?;
             if !self.is_busy() || self.is_in_past() {
                 break;
             }
@@ -124,7 +124,7 @@ impl Playground {
         let mut idle_steps = 0;
         for steps in 1u32.. {
             if goal > self.history.end && goal.time > self.history.end.time {
-                self.begin_commands();
+                self.begin_commands_until(is_out_of_time)?;
             }
             let before = self.moment();
             // A command can pass from one stage to its next with no tick.

@@ -235,7 +235,9 @@ impl Playground {
     }
 
     fn play(&mut self, elapsed: RealMs, is_out_of_time: &dyn Fn() -> bool) {
-        self.begin_commands();
+        if self.begin_commands_until(is_out_of_time).is_none() {
+            return;
+        }
         self.has_countdown = view::has_countdown(self.session.world(), &self.watch);
         let target_us = self.pacer.target(elapsed, &self.attention(), self.session.world());
         for steps in 1u32.. {

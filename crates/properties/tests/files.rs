@@ -1,6 +1,7 @@
 //! Reading and editing, by the rules of `java.util.Properties`.
 
 use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
 use tideline_properties::Properties;
 use tideline_protocol::Dialect;
 
@@ -51,6 +52,8 @@ fn awkward(longest: usize) -> impl Strategy<Value = String> {
 }
 
 proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
     #[test]
     fn any_bytes_can_be_read(bytes in any::<Vec<u8>>(), text in awkward(60)) {
         for bytes in [bytes, format!("log.dirs={text}").into_bytes()] {

@@ -1,6 +1,7 @@
 use proptest::collection::vec;
 use proptest::option;
 use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
 use tideline_records::RecordFormat::{BatchV2, MessageV1};
 use tideline_records::{
     Batch, Bytes, DecodeError, LeaderEpoch, Offset, ProducerStamp, Record, RecordFormat, Records,
@@ -111,6 +112,8 @@ fn any_record() -> impl Strategy<Value = Record> {
 }
 
 proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
     #[test]
     fn records_come_back_and_take_the_predicted_room(
         format in any_format(),

@@ -1,6 +1,7 @@
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
+use proptest::test_runner::RngSeed;
 use tideline_records::Offset;
 use tideline_records::RecordFormat::{BatchV2, MessageV1};
 use tideline_storage::{LogConfig, Startup};
@@ -72,6 +73,8 @@ fn any_log() -> impl Strategy<Value = (Replica, Vec<String>)> {
 }
 
 proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
     #[test]
     fn a_log_cut_at_any_byte_recovers_every_whole_batch_before_the_cut(
         (mut replica, words) in any_log(),

@@ -3,6 +3,7 @@
 mod calendar;
 mod dice;
 mod effects;
+mod ledger;
 mod map;
 mod name;
 mod text;
@@ -11,7 +12,8 @@ mod time;
 pub use calendar::{date_and_time, java_date};
 pub use dice::Dice;
 pub use effects::{Action, Address, Connection, Effects, Input};
-pub use map::{Map, MapExt};
+pub use ledger::Ledger;
+pub use map::{Entry, Map};
 pub use name::{Name, did_you_mean, join};
 pub use text::decode_text;
 pub use time::{Millis, Time};

@@ -7,14 +7,29 @@ use std::sync::Arc;
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Name(Arc<str>);
 
+impl Name {
+    /// The order of `str`, found eight bytes at a time: paths share long prefixes, and wasm's
+    /// `memcmp` takes them one by one.
+    pub fn compare(&self, other: &str) -> Ordering {
+        let (mut left, mut right) = (self.as_bytes(), other.as_bytes());
+        while let (Some((one, left_rest)), Some((another, right_rest))) =
+            (left.split_first_chunk(), right.split_first_chunk())
+            && u64::from_ne_bytes(*one) == u64::from_ne_bytes(*another)
+        {
+            (left, right) = (left_rest, right_rest);
+        }
+        left.cmp(right)
+    }
+}
+
 impl Ord for Name {
     #[inline]
     fn cmp(&self, other: &Name) -> Ordering {
-        // Most comparisons are between copies of one name, or end at the first letter.
+        // Most comparisons are between copies of one name.
         if Arc::ptr_eq(&self.0, &other.0) {
             return Ordering::Equal;
         }
-        self.as_bytes().first().cmp(&other.as_bytes().first()).then_with(|| self.0.cmp(&other.0))
+        self.compare(other)
     }
 }
 
@@ -80,6 +95,22 @@ pub fn did_you_mean<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn names_are_ordered_as_text() {
+        let texts = [
+            "",
+            "a",
+            "/tmp/log",
+            "/tmp/logs",
+            "/tmp/logs/t-10/0.log",
+            "/tmp/logs/t-2/0.log",
+            "/tmq/log",
+        ];
+        for (one, other) in texts.iter().flat_map(|one| texts.map(|other| (*one, other))) {
+            assert_eq!(Name::from(one).cmp(&other.into()), one.cmp(other), "{one} {other}");
+        }
+    }
 
     #[test]
     fn only_near_words_are_suggested() {

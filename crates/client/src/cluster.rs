@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use tideline_base::{Address, Dice, Map, MapExt, Millis, Name};
+use tideline_base::{Address, Dice, Map, Millis, Name};
 use tideline_protocol::{
     BrokerId, BrokerInfo, ErrorCode, Exchange, Failure, LeaderAndIsr, NetworkClient, Profile,
     Request, Response, TopicPartition,
@@ -62,7 +62,7 @@ impl Cluster {
             controller: None,
             max_age: METADATA_MAX_AGE,
             brokers: (1..).zip(bootstrap).map(placeholder).collect(),
-            topics: Map::from_pairs(topic.map(|topic| (topic, None))),
+            topics: Map::from_iter(topic.map(|topic| (topic, None))),
             is_stale: true,
             is_refreshing: false,
             dice,

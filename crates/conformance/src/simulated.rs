@@ -138,7 +138,7 @@ fn observe(observed: &mut Broker, machine: &Machine) {
         let leadership = Leadership { leader: BrokerId::or_minus_one(state.leader), isr };
         observed.metadata.insert(partition.to_string(), leadership);
     }
-    for (partition, replica) in broker.replicas().into_iter().flatten() {
+    for (partition, replica) in broker.replicas().into_iter().flat_map(|all| all.iter()) {
         // The real side learns an HW by fetching, which fails for a log that no topic owns.
         if observed.metadata.contains_key(&partition.to_string()) {
             observed.high_watermarks.insert(partition.to_string(), replica.high_watermark().0);

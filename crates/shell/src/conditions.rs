@@ -184,7 +184,7 @@ fn measure(quantity: &Quantity, world: &World) -> Found<Value> {
                 positions.find(|(partition, _)| *partition == key(of)).and_then(|(_, it)| it);
             Value::Number(position.map_or(-1, |offset| offset.0))
         }
-        Quantity::Received(node) => values(world.received_by(node)),
+        Quantity::Received(node) => values(world.received_by(node).iter().map(|it| &it.record)),
         _ => return Err("the simulator does not know this quantity".into()),
     })
 }

@@ -124,7 +124,7 @@ fn group(info: &GroupInfo) -> Value {
 fn consumer(machine: &Machine, world: &World) -> Value {
     let positions = machine.consumer().into_iter().flat_map(|consumer| consumer.positions());
     json!({
-        "received": world.received_by(&machine.name).iter().map(value).collect::<Value>(),
+        "received": world.received_by(&machine.name).iter().map(|it| value(&it.record)).collect::<Value>(),
         "positions": object(positions.filter_map(|(partition, position)| Some((partition, position?.0.into())))),
     })
 }

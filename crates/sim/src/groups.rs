@@ -1,6 +1,6 @@
 //! Consumer groups, as their coordinators or ZooKeeper have them.
 
-use tideline_base::{Map, MapExt, Name, Time};
+use tideline_base::{Map, Name, Time};
 use tideline_broker::{Group, groups_in};
 use tideline_protocol::consumer_znodes::{self as paths, Registration};
 use tideline_protocol::{
@@ -72,7 +72,7 @@ impl GroupInfo {
                 assignor: group.assignor,
             }),
             members: members.collect(),
-            committed: Map::from_pairs(offsets),
+            committed: Map::from_iter(offsets),
         }
     }
 
@@ -140,7 +140,7 @@ impl World {
     }
 
     fn zookeeper_group(&self, name: Name) -> GroupInfo {
-        let owners = Map::from_pairs(self.partition_znodes(&name, "owners"));
+        let owners = Map::from_iter(self.partition_znodes(&name, "owners"));
         let member = |id: Name| {
             let znode = self.kafka_znode(&paths::id(&name, &id))?;
             let session = self.ensemble.session(znode.stat.ephemeral_owner?)?;
@@ -168,7 +168,7 @@ impl World {
                 .into_iter()
                 .filter_map(member)
                 .collect(),
-            committed: Map::from_pairs(
+            committed: Map::from_iter(
                 offsets
                     .filter_map(|(partition, text)| Some((partition, Offset(text.parse().ok()?)))),
             ),

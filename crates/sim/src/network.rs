@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::convert::Infallible;
 
-use tideline_base::{Connection, Input, MapExt, Time};
+use tideline_base::{Connection, Input, Time};
 use tideline_protocol::Message;
 
 use crate::schedule::{Due, Slot};

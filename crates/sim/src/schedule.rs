@@ -36,7 +36,7 @@ impl Schedule {
     }
 
     pub(crate) fn peek(&self) -> Option<(Time, Due)> {
-        self.slots.last().map(|(Reverse(slot), due)| (slot.at, *due))
+        self.slots.as_slice().last().map(|(Reverse(slot), due)| (slot.at, *due))
     }
 
     /// Moves a booking to `slot`, or cancels it. `booking` is the caller's record of where it is.

@@ -35,6 +35,8 @@ pub struct World {
     pub(crate) partitions: PartitionDirectory,
     pub(crate) auditor: Auditor,
     events: Vec<Event>,
+    /// Empty between steps, and kept for its capacity.
+    outbox: Vec<Action<Message, EventKind>>,
 }
 
 fn without_timers<T>(input: Input<Message, Infallible>) -> Input<Message, T> {
@@ -48,7 +50,8 @@ fn without_timers<T>(input: Input<Message, Infallible>) -> Input<Message, T> {
 fn widen<T: Ord + Clone, E>(
     effects: &mut Effects<Message, T, E>,
     kind: fn(E) -> EventKind,
-) -> Vec<Action<Message, EventKind>> {
+    outbox: &mut Vec<Action<Message, EventKind>>,
+) {
     let widen_one = |action| match action {
         Action::Connect(connection, address) => Action::Connect(connection, address),
         Action::Send(connection, message) => Action::Send(connection, message),
@@ -56,7 +59,7 @@ fn widen<T: Ord + Clone, E>(
         Action::Emit(event) => Action::Emit(kind(event)),
         Action::Exit { status } => Action::Exit { status },
     };
-    effects.take_actions().map(widen_one).collect()
+    outbox.extend(effects.take_actions().map(widen_one));
 }
 
 impl World {
@@ -79,6 +82,7 @@ impl World {
             partitions: PartitionDirectory::default(),
             auditor: Auditor::default(),
             events: Vec::new(),
+            outbox: Vec::new(),
         };
         for server in 0..zookeepers {
             let node =
@@ -197,19 +201,22 @@ impl World {
 
     fn carry_out(&mut self, node: NodeId) {
         let machine = &mut self.machines[&node];
-        let (actions, deadline) = match &mut machine.process {
+        let mut actions = std::mem::take(&mut self.outbox);
+        let deadline = match &mut machine.process {
             Some(Process::Broker(process)) => {
-                (widen(&mut process.1, EventKind::Broker), process.1.next_deadline())
+                widen(&mut process.1, EventKind::Broker, &mut actions);
+                process.1.next_deadline()
             }
             Some(Process::Client(process)) => {
-                (widen(&mut process.1, EventKind::Client), process.1.next_deadline())
+                widen(&mut process.1, EventKind::Client, &mut actions);
+                process.1.next_deadline()
             }
             _ => return,
         };
         let deadline =
             deadline.filter(|_| !machine.is_paused).map(|deadline| deadline.max(self.now));
         self.schedule.rebook_at(&mut machine.timer_booking, deadline, Due::Timer(node));
-        for action in actions {
+        for action in actions.drain(..) {
             match action {
                 Action::Connect(connection, address) => {
                     self.connect(node, connection, &address.host, address.port)
@@ -226,12 +233,15 @@ impl World {
                 }
             }
         }
+        self.outbox = actions;
     }
 
     fn carry_out_for_ensemble(&mut self) {
         let deadline = self.ensemble_effects.next_deadline();
         self.schedule.rebook_at(&mut self.ensemble_booking, deadline, Due::EnsembleTimer);
-        for action in widen(&mut self.ensemble_effects, EventKind::ZooKeeper) {
+        let mut actions = Vec::new();
+        widen(&mut self.ensemble_effects, EventKind::ZooKeeper, &mut actions);
+        for action in actions {
             match action {
                 Action::Send(connection, message) => self.send(connection, Side::Server, message),
                 Action::Close(connection) => self.close(connection, Side::Server),

@@ -1,7 +1,5 @@
 //! Kafka's checkpoint files: a version line, a count line, then one entry a line.
 
-use std::fmt::Write;
-
 use tideline_records::Offset;
 
 use crate::Disk;
@@ -32,7 +30,13 @@ pub fn read_checkpoint(
 
 pub fn write_checkpoint(disk: &mut Disk, path: &str, entries: &[(&str, i32, Offset)]) {
     write_entries(disk, path, entries, |line, (topic, partition, offset)| {
-        write!(line, "{topic} {partition} {offset}")
+        // Brokers write one every five seconds, and `write!` takes several times as long.
+        line.push_str(topic);
+        for number in [i64::from(*partition), offset.0] {
+            line.push(' ');
+            line.push_str(itoa::Buffer::new().format(number));
+        }
+        Ok(())
     });
 }
 

@@ -69,6 +69,9 @@ pub(crate) struct Segment {
     offset_index: Index,
     time_index: Index,
     bytes_since_index_entry: u64,
+    /// The first offset and the position of the last append. Most reads start there, and need not
+    /// scan from the index's entry.
+    last_append: Option<(Offset, u64)>,
     newest: Timestamped,
     /// The largest timestamp of the first append, from which `segment.ms` counts.
     first_timestamp: Option<i64>,
@@ -95,6 +98,7 @@ impl Segment {
             offset_index: Index::load(disk, dir, base, IndexKind::Offset),
             time_index: Index::load(disk, dir, base, IndexKind::Time),
             bytes_since_index_entry: 0,
+            last_append: None,
             newest: Timestamped::NONE,
             first_timestamp: None,
             opened: disk.now(),
@@ -196,6 +200,7 @@ impl Segment {
             self.offset_index.resize(disk, config.segment_index_bytes);
         }
         disk.append(&self.path, records.as_bytes());
+        self.last_append = Some((chunk.first, self.size));
         self.account_for(disk, chunk, config);
     }
 
@@ -244,7 +249,9 @@ impl Segment {
         disk: &'a Disk,
         offset: Offset,
     ) -> impl Iterator<Item = Located> + use<'a> {
-        self.scan(disk, self.indexed_position(disk, offset).map_or(0, |(_, position)| position))
+        let near = self.last_append.filter(|(first, _)| *first <= offset);
+        let near = near.or_else(|| self.indexed_position(disk, offset));
+        self.scan(disk, near.map_or(0, |(_, position)| position))
             .skip_while(move |batch| batch.header.last_offset < offset)
     }
 
@@ -297,7 +304,7 @@ impl Segment {
         self.offset_index.truncate_to(disk, end - self.base);
         self.time_index.truncate_to(disk, end - self.base);
         disk.truncate(&self.path, size);
-        self.size = size;
+        (self.size, self.last_append) = (size, None);
     }
 
     /// Indexes a chunk that lies at the segment's current size.

@@ -14,6 +14,7 @@ use gloo::render::{AnimationFrame, request_animation_frame};
 use tideline_playground::Playground;
 use tideline_playground::compare::Contrast;
 use tideline_playground::view::View;
+use web_sys::Performance;
 use work::Work;
 use yew::prelude::*;
 
@@ -85,7 +86,8 @@ pub(crate) struct App {
 }
 
 fn clock() -> u64 {
-    gloo::utils::window().performance().map_or(0, |performance| performance.now() as u64)
+    thread_local!(static PERFORMANCE: Option<Performance> = gloo::utils::window().performance());
+    PERFORMANCE.with(|clock| clock.as_ref().map_or(0, |clock| clock.now() as u64))
 }
 
 pub(crate) fn budget(millis: u64) -> impl Fn() -> bool {
@@ -166,14 +168,19 @@ impl Component for App {
                 self.playground.borrow_mut().tick(elapsed, &budget(FRAME_BUDGET_MS));
             }
             Message::Script(job) => self.take_job(job, context),
-            Message::Rush => self.rush(context),
+            Message::Rush => {
+                self.rush(context);
+                if self.is_progress_fresh() {
+                    return false;
+                }
+            }
             Message::InspectorRested if self.inspector.end_rest() => {}
             Message::InspectorRested => return false,
         }
         let link = context.link().clone();
         self.inspector.revise(move || link.send_message(Message::InspectorRested));
         self.view = self.playground.borrow().view(self.log_columns);
-        self.pulse += 1;
+        (self.pulse, self.work.drawn_at) = (self.pulse + 1, clock());
         self.keeper.iter_mut().for_each(Keeper::note_change);
         if self.keeper.is_some() {
             self.keep_outside_in_step();

@@ -36,6 +36,11 @@ mod why;
 mod widgets;
 mod zookeeper;
 
+/// Smaller than the standard one, and quicker.
+#[cfg(target_family = "wasm")]
+#[global_allocator]
+static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_allocator();
+
 fn main() {
     let body = gloo::utils::body();
     // Takes away the notice that stands in for the page while it loads.

@@ -1,6 +1,6 @@
 //! The servers: sessions, their expiry, and the watches of each connection.
 
-use tideline_base::{Connection, Effects, Input, Map, MapExt, Millis, Name, Time};
+use tideline_base::{Connection, Effects, Input, Map, Millis, Name, Time};
 
 use crate::{Change, ChangeKind, Error, Op, Packet, ServerState, SessionId, Tree, Watch, quorum};
 

@@ -1,6 +1,6 @@
 //! The znodes, and what each op does to them.
 
-use tideline_base::{Map, MapExt, Name};
+use tideline_base::{Map, Name};
 
 use crate::{Change, ChangeKind, CreateMode, Error, Op, Outcome, Reply, SessionId, Stat};
 
@@ -35,7 +35,7 @@ impl Default for Tree {
         };
         let built_in =
             [("/", 1), ("/zookeeper", 2), ("/zookeeper/config", 0), ("/zookeeper/quota", 0)];
-        let nodes = Map::from_pairs(built_in.map(|(path, children)| (path.into(), node(children))));
+        let nodes = Map::from_iter(built_in.map(|(path, children)| (path.into(), node(children))));
         Tree { nodes, zxid: 0 }
     }
 }
@@ -53,7 +53,7 @@ impl Tree {
     /// Names, sorted.
     pub fn children(&self, path: &str) -> Vec<Name> {
         let prefix = format!("{}/", path.trim_end_matches('/'));
-        let first = self.nodes.find_index(prefix.as_str()).unwrap_or_else(|index| index);
+        let first = self.nodes.search(prefix.as_str()).unwrap_or_else(|index| index);
         self.nodes.as_slice()[first..]
             .iter()
             .map_while(|(path, _)| path.strip_prefix(&prefix))

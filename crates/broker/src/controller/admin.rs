@@ -1,6 +1,6 @@
 //! Elections and reassignments that an administrator asks for.
 
-use tideline_base::{Connection, MapExt, Name};
+use tideline_base::{Connection, Name};
 use tideline_protocol::{
     AdminRequest, AdminResponse, ErrorCode, PerPartition, Response, TopicPartition, znodes,
 };

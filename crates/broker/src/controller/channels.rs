@@ -3,7 +3,6 @@
 
 use std::rc::Rc;
 
-use tideline_base::MapExt;
 use tideline_protocol::{
     BrokerId, BrokerInfo, Control, ErrorCode, PartitionState, Request, Response, TopicPartition,
 };

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use tideline_base::{MapExt, Millis, Name};
+use tideline_base::{Millis, Name};
 use tideline_protocol::{BrokerId, Dialect, TopicPartition, znodes};
 use tideline_zookeeper::{CreateMode, Op, Outcome};
 
@@ -44,7 +44,7 @@ impl Controller {
         };
         let registered: Vec<_> = ids.iter().zip(outcomes).filter_map(registration).collect();
         if !self.has_taken_over {
-            self.brokers = MapExt::from_pairs(registered);
+            self.brokers = registered.into_iter().collect();
             return;
         }
         let dead = self.brokers.keys_where(|id, _| registered.iter().all(|(other, _)| other != id));
@@ -215,19 +215,18 @@ impl Controller {
                 };
                 let moving = Some(moving)
                     .filter(|moving| !moving.adding.is_empty() || !moving.removing.is_empty());
-                self.partitions.try_insert(
-                    TopicPartition::new(&name, index),
-                    Partition { replicas, state: None, needs_leader: true, moving },
-                );
+                self.partitions.entry(TopicPartition::new(&name, index)).or_insert(Partition {
+                    replicas,
+                    state: None,
+                    needs_leader: true,
+                    moving,
+                });
             }
-            self.topics.try_insert(
-                name,
-                Topic {
-                    id: assignment.topic_id,
-                    overrides: overrides_in(&znodes[1]),
-                    deletion: None,
-                },
-            );
+            self.topics.entry(name).or_insert(Topic {
+                id: assignment.topic_id,
+                overrides: overrides_in(&znodes[1]),
+                deletion: None,
+            });
         }
         match self.has_taken_over {
             true => {

@@ -1,6 +1,6 @@
 //! Deleting topics. Every replica must confirm, so a dead broker or a reassignment holds it up.
 
-use tideline_base::{MapExt, Name};
+use tideline_base::Name;
 use tideline_protocol::{BrokerId, Request, TopicPartition, znodes};
 use tideline_zookeeper::Op;
 

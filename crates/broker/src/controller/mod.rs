@@ -16,7 +16,7 @@ use std::collections::VecDeque;
 use std::rc::Rc;
 
 pub(crate) use election::{ControllerElection, ElectionCall};
-use tideline_base::{Connection, Map, MapExt, Name};
+use tideline_base::{Connection, Map, Name};
 use tideline_protocol::{
     BrokerId, BrokerInfo, LeaderAndIsr, PerPartition, Request, Response, TopicPartition, znodes,
 };

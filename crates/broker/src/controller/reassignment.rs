@@ -1,7 +1,7 @@
 //! Moving partitions. The AR grows to hold both the target and the old replicas, and shrinks to
 //! the target once all of that is in the ISR.
 
-use tideline_base::{MapExt, Name};
+use tideline_base::Name;
 use tideline_protocol::znodes::{self, ReassignmentPlan, TopicAssignment};
 use tideline_protocol::{
     BrokerId, ErrorCode, IsrWriter, PerPartition, Reassignment, TopicPartition,

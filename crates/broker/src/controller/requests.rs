@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use tideline_base::{Connection, MapExt};
+use tideline_base::Connection;
 use tideline_protocol::{
     BrokerId, ErrorCode, IsrProposal, LeaderAndIsr, PerPartition, Request, Response,
     TopicPartition, znodes,

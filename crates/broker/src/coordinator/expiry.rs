@@ -1,6 +1,6 @@
 //! How committed offsets end, and a group with the last of them.
 
-use tideline_base::{MapExt, Name};
+use tideline_base::Name;
 use tideline_protocol::{GroupState, TopicPartition};
 
 use super::{Coordinator, Group, Purpose, records};

@@ -10,7 +10,7 @@ mod records;
 use std::collections::VecDeque;
 
 pub use group::{Group, Member, StoredOffset};
-use tideline_base::{Connection, Map, MapExt, Name};
+use tideline_base::{Connection, Map, Name};
 use tideline_protocol::{
     Committed, ErrorCode, Membership, OFFSETS_TOPIC, Records, Request, Response, TopicPartition,
     coordinator_partition,

@@ -1,6 +1,6 @@
 //! Getting rid of data: retention, compaction and deleted replicas. Each replica does its own.
 
-use tideline_base::{MapExt, Name};
+use tideline_base::Name;
 use tideline_protocol::{Offset, TopicPartition, hyphenated_id};
 
 use super::{Replica, ReplicaManager};

@@ -67,7 +67,7 @@ impl ReplicaManager {
             let is_valid = answers.is_none_or(|all| {
                 all[index].1.as_ref().is_ok_and(|fetched| fetched.diverging_epoch.is_none())
             });
-            let Some(replica) = self.replicas.get_mut(partition).filter(|_| is_valid) else {
+            let Some(replica) = self.replicas.get_next_mut(partition).filter(|_| is_valid) else {
                 continue;
             };
             replica.record_fetch(follower, asked, cx.now());

@@ -1,6 +1,5 @@
 //! The follower's side of replication: one fetcher for each leader, one request at a time.
 
-use tideline_base::MapExt;
 use tideline_protocol::{
     BrokerId, ErrorCode, Failure, FetchPartition, FetchRequest, Fetched, Offset, OffsetSpec,
     Request, Response,
@@ -47,7 +46,8 @@ impl ReplicaManager {
         else {
             return;
         };
-        let (mut partitions, mut lookups, mut wake_at) = (Vec::new(), Vec::new(), None);
+        let mut partitions = Vec::with_capacity(self.replicas.len() / self.fetchers.len());
+        let (mut lookups, mut wake_at) = (Vec::new(), None);
         for replica in self.replicas.values() {
             let Some(fetching) = replica.fetching_from(leader) else { continue };
             let partition = replica.partition.clone();
@@ -105,7 +105,7 @@ impl ReplicaManager {
         }
         let mut truncated = false;
         let mut update = |partition, change: &mut dyn FnMut(&mut Replica, Fetching)| {
-            let Some(replica) = self.replicas.get_mut(partition) else { return };
+            let Some(replica) = self.replicas.get_next_mut(partition) else { return };
             let leo = replica.leo();
             if let Some(fetching) =
                 replica.fetching_from(leader).filter(|state| *state != Fetching::Stopped)

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use tideline_base::{Connection, Map, MapExt, Millis, Name};
+use tideline_base::{Connection, Map, Millis, Name};
 use tideline_protocol::{
     Dialect, Offset, PartitionState, Profile, Request, TopicPartition, znodes,
 };
@@ -51,7 +51,7 @@ fn offsets_in(disk: &Disk, dir: &str, file: &str) -> Map<TopicPartition, Offset>
     let entry = |(topic, partition, offset): (String, i32, Offset)| {
         (TopicPartition { topic: topic.into(), partition }, offset)
     };
-    Map::from_pairs(entries.into_iter().map(entry))
+    Map::from_iter(entries.into_iter().map(entry))
 }
 
 pub(crate) fn stored_partitions(disk: &Disk, dir: &str) -> Vec<TopicPartition> {

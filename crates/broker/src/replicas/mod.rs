@@ -130,7 +130,7 @@ impl ReplicaManager {
     }
 
     fn led(&self, partition: &TopicPartition, shared: &Shared) -> Result<&Replica, ErrorCode> {
-        match self.replicas.get(partition) {
+        match self.replicas.get_next(partition) {
             Some(replica) if replica.is_leader() => Ok(replica),
             Some(replica) if replica.has_role() => Err(ErrorCode::NotLeaderOrFollower),
             _ if shared.profile.fences_by_leader_epoch

@@ -62,7 +62,7 @@ impl Consumer {
         let application = self.config.application;
         for place in (first..first + count).map(|place| place % count) {
             let room = self.config.max_poll_records - self.work.in_hand.len();
-            let Some((partition, cursor)) = self.cursors.get_indexed(place) else { continue };
+            let Some((partition, cursor)) = self.cursors.as_slice().get(place) else { continue };
             let Some((start, _)) = cursor.fetched.front().filter(|_| room > 0) else { continue };
             let (partition, start) = (partition.clone(), start.offset);
             let cursor = &mut self.cursors[&partition];

@@ -1,6 +1,6 @@
 //! The consumer's requests to its coordinator, one at a time, and their answers.
 
-use tideline_base::{Map, MapExt, Millis, Name};
+use tideline_base::{Map, Millis, Name};
 use tideline_protocol::{
     ErrorCode, Exchange, JoinResponse, Membership, PlantedBug, Request, Response, Subscription,
 };
@@ -201,5 +201,5 @@ fn partition_counts(
     let topics = members.iter().flat_map(|(_, member)| &member.topics);
     let counts: Option<Vec<_>> =
         topics.map(|topic| Some((topic.clone(), cluster.partition_count(topic)?))).collect();
-    counts.map(Map::from_pairs)
+    counts.map(Map::from_iter)
 }

@@ -1,6 +1,6 @@
 //! A consumer's place in its group, and what a poll does about it.
 
-use tideline_base::{Address, Map, MapExt, Name};
+use tideline_base::{Address, Map, Name};
 use tideline_protocol::{
     Assignor, ErrorCode, JoinRequest, Membership, Profile, Subscription, TopicPartition,
 };

@@ -1,7 +1,7 @@
 //! The old consumer's dealings with ZooKeeper. It has no coordinator: each member watches the
 //! others, works the assignment out alone, and claims its partitions with ephemeral znodes.
 
-use tideline_base::{Dice, Input, Map, MapExt, Millis, Name};
+use tideline_base::{Dice, Input, Map, Millis, Name};
 use tideline_protocol::consumer_znodes::{self as paths, Registration};
 use tideline_protocol::{
     Assignor, BrokerId, Committed, Message, Offset, Subscription, TopicPartition, java_hash, znodes,
@@ -402,12 +402,12 @@ impl Consumer {
         let count = |outcome| {
             data(outcome).and_then(znodes::decode_topic).unwrap_or_default().replicas.len()
         };
-        let counts = Map::from_pairs(topics.into_iter().zip(outcomes.iter().map(count)));
+        let counts = Map::from_iter(topics.into_iter().zip(outcomes.iter().map(count)));
         let (mut partitions, assignor) =
             (assignor::all_partitions(&counts), self.config.assignors[0]);
         if assignor == Assignor::RoundRobin {
             let hash = |it: &TopicPartition| java_hash(&format!("[{},{}]", it.topic, it.partition));
-            let hashed = Map::from_pairs(partitions.into_iter().map(|it| ((hash(&it), it), ())));
+            let hashed = Map::from_iter(partitions.into_iter().map(|it| ((hash(&it), it), ())));
             partitions = hashed.into_iter().map(|((_, partition), ())| partition).collect();
         }
         let link = self.link();
@@ -465,7 +465,7 @@ impl Consumer {
             return self.attempt_failed(format!("{partition} still belongs to {owner}"), fx);
         }
         (link.stage, link.is_starting) = (Stage::Stable, false);
-        link.stored = Map::from_pairs(offsets.iter().cloned());
+        link.stored = Map::from_iter(offsets.iter().cloned());
         fx.emit(ClientEvent::Claimed(link.stored.keys_where(|_, _| true)));
         for (partition, offset) in offsets {
             cluster.look_up(std::slice::from_ref(&partition.topic));

@@ -2,7 +2,6 @@
 
 use std::rc::Rc;
 
-use tideline_base::MapExt;
 use tideline_protocol::{
     BrokerId, ErrorCode, Exchange, Failure, Offset, PlantedBug, ProducerStamp, Records, Request,
     Response, TopicPartition,

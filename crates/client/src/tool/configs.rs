@@ -1,6 +1,6 @@
 //! `kafka-configs.sh`
 
-use tideline_base::{Map, MapExt, Name, join};
+use tideline_base::{Map, Name, join};
 use tideline_properties::Properties;
 use tideline_protocol::{BrokerId, ConfigEntry, ConfigResource, ConfigSource};
 
@@ -134,7 +134,7 @@ fn alter(run: &mut Run, options: &Options, entity: Entity) -> Step {
             exit!("Only one of --add-config or --add-config-file must be specified")
         }
         (None, Some(file)) => {
-            Map::from_pairs(Properties::parse(run.file(file)?.as_bytes()).pairs().to_vec())
+            Map::from_iter(Properties::parse(run.file(file)?.as_bytes()).pairs().to_vec())
         }
         (text, _) => text.map(additions).transpose()?.unwrap_or_default(),
     };
@@ -150,7 +150,7 @@ fn alter(run: &mut Run, options: &Options, entity: Entity) -> Step {
         say!(run, "Completed Updating config for entity: {} '{name}'.", entity.old_kind());
         return Ok(());
     }
-    let (resource, added) = (resource(entity, name)?, added.into_tuple_vec());
+    let (resource, added) = (resource(entity, name)?, added.into_vec());
     let current = from_broker(run, std::slice::from_ref(&resource))?.remove(0);
     let is_set =
         |key: &str| current.iter().any(|entry| entry.key == key && is_own(entry, &resource));

@@ -102,7 +102,7 @@ pub(super) fn rewrite(
             throw!("Invalid config(s): {unset}");
         }
     }
-    let config = added.into_tuple_vec();
+    let config = added.into_vec();
     if let ConfigResource::Topic(topic) = resource {
         if !run.topic_names()?.contains(topic) {
             run.hint_no_topic(topic)?;

@@ -1,6 +1,6 @@
 //! The settings that `kafka-reassign-partitions.sh --throttle` leaves on brokers and topics.
 
-use tideline_base::{Map, MapExt, Name, join};
+use tideline_base::{Map, Name, join};
 use tideline_protocol::znodes::ReassignmentPlan;
 use tideline_protocol::{BrokerId, ConfigResource};
 
@@ -24,7 +24,7 @@ pub(super) fn is_rate(key: &str) -> bool {
 fn put(run: &mut Run, resource: ConfigResource, values: [String; 2]) -> Step {
     let pairs = keys(&resource).into_iter().zip(values);
     match run.servers.is_zookeeper {
-        true => dynamic_config::rewrite(run, &resource, Map::from_pairs(pairs), &[], false),
+        true => dynamic_config::rewrite(run, &resource, Map::from_iter(pairs), &[], false),
         false => {
             dynamic_config::change(run, resource, pairs.map(|(key, it)| (key, Some(it))).collect())
         }
@@ -53,7 +53,7 @@ pub(super) fn set(run: &mut Run, targets: &Replicas, current: &Replicas, rate: i
     if is_old {
         limit_brokers(run, targets, current, rate)?;
     }
-    for (topic, lists) in lists.into_tuple_vec() {
+    for (topic, lists) in lists.into_vec() {
         put(run, ConfigResource::Topic(topic), lists.map(|list| list.join(",")))?;
     }
     if is_old { Ok(()) } else { limit_brokers(run, targets, current, rate) }
@@ -66,7 +66,7 @@ pub(super) fn limit_brokers(
     rate: i64,
 ) -> Step {
     let involved = current.values().chain(targets.values()).flatten().map(|id| (*id, ()));
-    for id in Map::from_pairs(involved).keys() {
+    for id in Map::from_iter(involved).keys() {
         put(run, ConfigResource::Broker(Some(*id)), [rate.to_string(), rate.to_string()])?;
     }
     let subject = run.dialect.pick("throttle", "inter-broker throttle");

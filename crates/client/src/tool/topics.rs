@@ -157,7 +157,7 @@ fn count(options: &Options, flag: &str, most: i32, error: &str) -> Step<u32> {
 fn create(run: &mut Run, options: &Options) -> Step {
     options.refuse_conflicts(&[("replica-assignment", "partitions replication-factor")])?;
     let name = Name::from(options.required("topic")?);
-    let config = settings(&options.values("config"), "topic")?.into_tuple_vec();
+    let config = settings(&options.values("config"), "topic")?.into_vec();
     dynamic_config::check_for_topic(run, &config)?;
     if name.contains(['.', '_']) {
         say!(

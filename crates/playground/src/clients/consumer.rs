@@ -103,7 +103,7 @@ fn settings(config: &ConsumerConfig) -> Vec<Setting> {
 }
 
 fn received(name: &Name, world: &World) -> Vec<Received> {
-    let (records, receipts) = (world.received_by(name), world.receipts_of(name));
+    let receipts = world.received_by(name);
     let (gaps, duplicated) = (world.gaps_of(name), world.audit().duplicated);
     let gap = |Gap { partition, records, cause, .. }: &Gap| {
         Received::Gap(format!(
@@ -113,8 +113,9 @@ fn received(name: &Name, world: &World) -> Vec<Received> {
         ))
     };
     let mut rows = Vec::new();
-    for index in (records.len().saturating_sub(MOST_RECORDS)..=records.len()).rev() {
-        if let Some((record, receipt)) = records.get(index).zip(receipts.get(index)) {
+    for index in (receipts.len().saturating_sub(MOST_RECORDS)..=receipts.len()).rev() {
+        if index < receipts.len() {
+            let (receipt, record) = (&receipts[index], &receipts[index].record);
             let copy = duplicated
                 .iter()
                 .find(|it| it.partition == receipt.partition && it.record == *record);

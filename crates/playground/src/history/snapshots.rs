@@ -11,7 +11,7 @@ use crate::story::Story;
 use crate::znodes::Changes;
 
 const MOST_BYTES: u64 = 48 << 20;
-const FIRST_INTERVAL: u64 = 2000;
+const FIRST_INTERVAL: u64 = 6000;
 
 #[derive(Debug)]
 pub(crate) struct Snapshot {
@@ -25,19 +25,16 @@ pub(crate) struct Snapshot {
 
 impl Snapshot {
     /// An estimate of what it does not share with the run, which `tests/memory.rs` holds against
-    /// the allocator. Log data is shared.
+    /// the allocator. Log data and the auditor's records are shared, but not its marks of what was read.
     fn bytes(&self) -> u64 {
         let world = self.session.world();
         let replicas: usize = world.partitions().values().map(|info| info.ar.len()).sum();
-        let sent: u64 = world.machines().map(|machine| world.sent_by(&machine.name)).sum();
-        let remembered = sent + (world.acknowledged() + self.watch.consumed) as u64;
         let entries = self.session.entries().iter();
         let printed: usize = entries.map(|entry| 120 + entry.line.len() + entry.output.len()).sum();
         let brokers = world.machines().filter(|machine| machine.is_broker()).count();
         let cached = brokers * world.partitions().len();
-        let fixed =
-            100_000 + 1600 * replicas + 200 * cached + 200 * self.server_logs.len() + printed;
-        fixed as u64 + 150 * remembered
+        let fixed = 100_000 + 1600 * replicas + 200 * cached + 8 * self.server_logs.len() + printed;
+        (fixed + 17 * self.watch.consumed) as u64
     }
 }
 

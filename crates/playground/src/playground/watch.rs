@@ -231,14 +231,12 @@ impl Playground {
             }
         }
         // Deleting a topic takes its partitions offline, which is no news.
-        let focus = self
-            .watch
-            .focus
-            .clone()
-            .filter(|focus| !is_marked_for_deletion(&focus.topic, self.session.world()));
+        let is_watched = |partition: &TopicPartition| {
+            self.watch.focus.as_ref() == Some(partition)
+                && !is_marked_for_deletion(&partition.topic, self.session.world())
+        };
         let in_view = |event| {
-            let about = subject(event)
-                .filter(|about| about.partition.is_none() || about.partition == focus.as_ref());
+            let about = subject(event).filter(|about| about.partition.is_none_or(is_watched));
             about.map(|about| (event, about.weight))
         };
         let told: Vec<(&Event, Weight)> = events.iter().filter_map(in_view).collect();

@@ -4,6 +4,7 @@ mod loggers;
 mod wording;
 
 use std::collections::VecDeque;
+use std::rc::Rc;
 
 use tideline_base::{Map, Name, date_and_time};
 use tideline_broker::BrokerEvent;
@@ -27,7 +28,7 @@ struct Entry {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct ServerLogs {
     /// By machine, and by whether they concern `__consumer_offsets`.
-    entries: Map<(Name, bool), VecDeque<Entry>>,
+    entries: Map<(Name, bool), VecDeque<Rc<Entry>>>,
     written: u64,
 }
 
@@ -88,7 +89,7 @@ impl ServerLogs {
         }
         self.written += 1;
         let id = machine.broker_id.unwrap_or(BrokerId(-1));
-        entries.push_back(Entry { number: self.written, id, event });
+        entries.push_back(Rc::new(Entry { number: self.written, id, event }));
     }
 }
 
@@ -132,13 +133,13 @@ pub fn read(
     });
     let mut log = ServerLog::default();
     while !log.has_earlier {
-        let number = |entry: Option<&&Entry>| entry.map(|entry| entry.number);
+        let number = |entry: Option<&&Rc<Entry>>| entry.map(|entry| entry.number);
         let newest = if number(usual.peek()) > number(internal.peek()) {
             usual.next()
         } else {
             internal.next()
         };
-        let Some(Entry { number, id, event }) = newest else { break };
+        let Some(Entry { number, id, event }) = newest.map(Rc::as_ref) else { break };
         let time = format!("[{}]", date_and_time(event.at.timestamp()));
         for (index, text) in (0..).zip(wording::lines(&event.kind, *id, dialect).iter().rev()) {
             let whole = format!("{time} {text}").to_ascii_lowercase();

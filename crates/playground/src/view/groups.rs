@@ -152,9 +152,9 @@ fn consumer_card(
     watch: &Watch,
 ) -> ConsumerCard {
     let standing = standing::of(machine, group, world);
-    let (received, receipts) = (world.received_by(&machine.name), world.receipts_of(&machine.name));
+    let received = world.received_by(&machine.name);
     let first = received.len().saturating_sub(RECENT_VALUES);
-    let recent = received[first..].iter().zip(&receipts[first..]);
+    let recent = (first..received.len()).map(|index| &received[index]);
     let poll_deadline = machine.consumer().and_then(|consumer| consumer.poll_deadline());
     let poll_deadline =
         poll_deadline.filter(|deadline| deadline.since(world.now()) < SUSPICIOUS_WORK);
@@ -165,8 +165,8 @@ fn consumer_card(
         is_idle: standing.is_idle,
         received: received.len(),
         recent: recent
-            .map(|(record, receipt)| {
-                (value_text(record).chars().take(80).collect(), receipt.repeat.is_some())
+            .map(|receipt| {
+                (value_text(&receipt.record).chars().take(80).collect(), receipt.repeat.is_some())
             })
             .collect(),
         countdown: session_countdown(machine, group, world, watch)

@@ -17,7 +17,7 @@ pub use report::{Divergence, Finding, Report};
 pub use sends::{Outcome, Send, Sends};
 use series::Series;
 pub use skips::Gap;
-use tideline_base::{Map, Name, Time};
+use tideline_base::{Ledger, Map, Name, Time};
 use tideline_broker::{BrokerEvent, TruncationCause};
 use tideline_client::ClientEvent;
 use tideline_protocol::{
@@ -49,13 +49,13 @@ struct Acknowledgement {
 #[derive(Clone, Debug, Default)]
 struct History {
     /// Each with its producer's process.
-    sent: Vec<(Record, Launch)>,
+    sent: Ledger<(Record, Launch)>,
     /// The timestamps of records whose batch had to be sent again.
     retried: Map<i64, ()>,
     /// What a producer had under way when a leader refused its sequence number, by timestamp.
     out_of_sequence: Vec<RangeInclusive<i64>>,
     hw: Series,
-    acknowledged: Vec<Acknowledgement>,
+    acknowledged: Ledger<Acknowledgement>,
     leaders: Map<LeaderEpoch, Name>,
     /// Every broker that has written to a replica, in its AR now or not.
     holders: Map<BrokerId, ()>,
@@ -236,7 +236,8 @@ impl Auditor {
                 let acknowledge =
                     |record: &Record| Acknowledgement { record: record.clone(), acks: *acks };
                 self.acknowledged += records.len();
-                self.history(partition).acknowledged.extend(records.iter().map(acknowledge));
+                let history = self.history(partition);
+                records.iter().for_each(|record| history.acknowledged.push(acknowledge(record)));
             }
             ClientEvent::Received { partition, records } => {
                 let highest_hw = self.history(partition).highest_hw;

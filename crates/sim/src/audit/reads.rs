@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use tideline_base::{Map, Name, Time};
+use tideline_base::{Ledger, Map, Name, Time};
 use tideline_client::{ClientEvent, PositionCause};
 use tideline_protocol::{Offset, Record, TopicPartition};
 
@@ -26,11 +26,12 @@ impl Reader {
     }
 }
 
-/// Goes with each record that a consumer has processed.
+/// A record that a consumer has processed.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Receipt {
     pub partition: TopicPartition,
+    pub record: Record,
     /// Why its group has had this record before, if it has.
     pub repeat: Option<Cause>,
 }
@@ -58,8 +59,7 @@ pub(super) struct Consumption {
     pub(super) reader: Reader,
     /// It chose its partition, and uses the group only for offsets.
     is_pinned: bool,
-    pub(super) records: Vec<Record>,
-    pub(super) receipts: Vec<Receipt>,
+    pub(super) receipts: Ledger<Receipt>,
     /// The next offset that it should process, and what to blame if that is a repeat.
     expected: Map<TopicPartition, (Offset, Cause)>,
 }
@@ -127,11 +127,11 @@ impl Reads {
             for topic in topics {
                 self.subscribed.entry((topic.clone(), reader.clone())).or_insert(now.timestamp());
             }
-            let earlier = self.consumers.remove(name).map(|it| (it.records, it.receipts));
-            let ((records, receipts), expected) = (earlier.unwrap_or_default(), Map::new());
+            let earlier = self.consumers.remove(name).map(|it| it.receipts);
+            let (receipts, expected) = (earlier.unwrap_or_default(), Map::new());
             self.consumers.insert(
                 name.clone(),
-                Consumption { reader, is_pinned: *is_pinned, records, receipts, expected },
+                Consumption { reader, is_pinned: *is_pinned, receipts, expected },
             );
         }
         match event {
@@ -176,7 +176,7 @@ impl Reads {
             &mut progress.has_had_member
         }) = true;
         if offset > from && !(consumer.is_pinned && progress.has_had_member) {
-            let (consumer, after) = (name.clone(), consumer.records.len());
+            let (consumer, after) = (name.clone(), consumer.receipts.len());
             progress.jumps.push(Jump {
                 over: from..offset,
                 since,
@@ -199,7 +199,7 @@ impl Reads {
         for record in records {
             if record.offset > *expected {
                 // Compaction leaves such holes, and then no record is found in them.
-                let (over, after) = (*expected..record.offset, consumer.records.len());
+                let (over, after) = (*expected..record.offset, consumer.receipts.len());
                 let (since, cause, consumer) = (i64::MIN, Cause::Unexplained, name.clone());
                 progress.jumps.push(Jump { over, since, cause, consumer, after });
             }
@@ -210,8 +210,8 @@ impl Reads {
             let is_shared = progress.has_had_member && progress.has_had_outsider;
             let repeat =
                 found.ok().map(|_| if is_shared { Cause::ReadBesideGroup } else { *for_repeats });
-            consumer.records.push(record.clone());
-            consumer.receipts.push(Receipt { partition: partition.clone(), repeat });
+            let (partition, record) = (partition.clone(), record.clone());
+            consumer.receipts.push(Receipt { partition, record, repeat });
         }
         progress.frontier.set(now, *expected);
     }
@@ -243,13 +243,12 @@ impl Reads {
 
 impl World {
     /// Everything that consumers of this name have ever processed.
-    pub fn received_by(&self, consumer: &str) -> &[Record] {
-        self.auditor.reads.consumers.get(consumer).map_or(&[], |it| &it.records)
-    }
-
-    /// One for each record of [`World::received_by`].
-    pub fn receipts_of(&self, consumer: &str) -> &[Receipt] {
-        self.auditor.reads.consumers.get(consumer).map_or(&[], |it| &it.receipts)
+    pub fn received_by(&self, consumer: &str) -> &Ledger<Receipt> {
+        self.auditor
+            .reads
+            .consumers
+            .get(consumer)
+            .map_or(const { &Ledger::new() }, |it| &it.receipts)
     }
 
     /// Whom the last consumer of this name read for. That outlives the consumer.

@@ -80,10 +80,10 @@ impl World {
             }));
         }
         for (name, consumer) in self.auditor.reads.consumers.iter() {
-            for (record, receipt) in consumer.records.iter().zip(&consumer.receipts) {
+            for receipt in consumer.receipts.iter() {
                 report.redelivered.extend(receipt.repeat.map(|cause| Finding {
                     partition: receipt.partition.clone(),
-                    record: record.clone(),
+                    record: receipt.record.clone(),
                     cause,
                     reader: Some(name.clone()),
                 }));

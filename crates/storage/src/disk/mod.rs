@@ -12,23 +12,24 @@ mod file;
 mod pages;
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::rc::Rc;
 
 pub(crate) use file::File;
-use tideline_base::{Dice, Map, MapExt, Millis, Name, Time};
+use tideline_base::{Dice, Map, Millis, Name, Time};
 
 /// Linux's default `vm.dirty_expire_centisecs`.
 const WRITEBACK_DELAY: Millis = Millis::seconds(30);
 const FLUSHER_PERIOD: Millis = Millis::seconds(1);
+const NEVER: Time = Time(u64::MAX);
 
 /// Paths are absolute. Clones share everything until one of them writes.
 #[derive(Clone, Debug, Default)]
 pub struct Disk {
-    files: Arc<Map<Name, Arc<File>>>,
+    files: Rc<Map<Name, Rc<File>>>,
     now: Time,
     next_writeback: Option<Time>,
-    /// Every file with a writeback to come, and perhaps some without.
-    dirty: Map<Name, ()>,
+    /// Every file with a writeback to come, and perhaps some without. None is due before its time here.
+    dirty: Map<Name, Time>,
     stored_bytes: u64,
 }
 
@@ -125,7 +126,7 @@ impl Disk {
         let mut doomed: Vec<Name> = self.paths_under(path).map(|(full, _)| full.clone()).collect();
         doomed.push(path.into());
         for path in doomed.iter().rev() {
-            if let Some(file) = Arc::make_mut(&mut self.files).remove(path) {
+            if let Some(file) = Rc::make_mut(&mut self.files).remove(path) {
                 self.stored_bytes -= file.stored();
             }
         }
@@ -142,7 +143,7 @@ impl Disk {
     /// Their names, sorted.
     pub fn subdirectories(&self, dir: &str) -> Vec<String> {
         let names = self.paths_under(dir).filter_map(|(_, relative)| relative.split_once('/'));
-        let sorted = Map::from_pairs(names.map(|(name, _)| (Name::from(name), ())));
+        let sorted = Map::from_iter(names.map(|(name, _)| (Name::from(name), ())));
         sorted.keys().map(|name| name.to_string()).collect()
     }
 
@@ -168,17 +169,19 @@ impl Disk {
     }
 
     pub(crate) fn file(&self, path: &str) -> Option<&File> {
-        self.files.get(path).map(|file| &**file)
+        Some(&self.files.as_slice()[self.search(path).ok()?].1)
+    }
+
+    fn search(&self, path: &str) -> Result<usize, usize> {
+        self.files.search_by(|other| other.compare(path))
     }
 
     /// Every path below `dir`, in order: in full, and relative to `dir`.
     pub(crate) fn paths_under(&self, dir: &str) -> impl Iterator<Item = (&Name, &str)> + use<'_> {
         let prefix = format!("{}/", dir.trim_end_matches('/'));
-        let (Ok(first) | Err(first)) = self.files.find_index(prefix.as_str());
-        (first..).map_while(move |index| {
-            let (path, _) = self.files.get_indexed(index)?;
-            Some((path, path.strip_prefix(&prefix)?))
-        })
+        let (Ok(first) | Err(first)) = self.search(&prefix);
+        let rest = self.files.as_slice()[first..].iter();
+        rest.map_while(move |(path, _)| Some((path, path.strip_prefix(&prefix)?)))
     }
 
     pub(crate) fn append(&mut self, path: &str, bytes: &[u8]) {
@@ -188,8 +191,8 @@ impl Disk {
             file.append(bytes, due);
             file.modified = now;
         });
-        if !self.dirty.contains_key(path) {
-            self.dirty.insert(path.into(), ());
+        if self.dirty.search_by(|other| other.compare(path)).is_err() {
+            self.dirty.insert(path.into(), due);
         }
         self.next_writeback.get_or_insert(due);
     }
@@ -220,12 +223,12 @@ impl Disk {
 
     /// Does nothing if there is no such file.
     pub(crate) fn rename(&mut self, from: &str, to: &str) {
-        if let Some(file) = Arc::make_mut(&mut self.files).remove(from) {
+        if let Some(file) = Rc::make_mut(&mut self.files).remove(from) {
             self.remove(to);
-            if file.next_writeback().is_some() {
-                self.dirty.insert(to.into(), ());
+            if let Some(due) = file.next_writeback() {
+                self.dirty.insert(to.into(), due);
             }
-            Arc::make_mut(&mut self.files).insert(to.into(), file);
+            Rc::make_mut(&mut self.files).insert(to.into(), file);
         }
     }
 
@@ -234,12 +237,12 @@ impl Disk {
     }
 
     fn edit(&mut self, path: &str, change: impl FnOnce(&mut File)) {
-        let files = Arc::make_mut(&mut self.files);
-        let file = match files.get_mut(path) {
-            Some(file) => file,
-            None => files.entry(path.into()).or_default(),
+        let (place, files) = (self.search(path), Rc::make_mut(&mut self.files));
+        let file = match place {
+            Ok(index) => files.value_at_mut(index),
+            Err(_) => files.entry(path.into()).or_default(),
         };
-        let file = Arc::make_mut(file);
+        let file = Rc::make_mut(file);
         self.stored_bytes -= file.stored();
         change(file);
         self.stored_bytes += file.stored();
@@ -248,14 +251,14 @@ impl Disk {
     /// Changes the files with a writeback due by `horizon`. The others stay shared with clones.
     fn edit_dirty_files(&mut self, horizon: Time, mut change: impl FnMut(&mut File)) {
         let mut dirty = std::mem::take(&mut self.dirty);
-        let due = |disk: &Disk, path: &Name| disk.file(path)?.next_writeback();
-        for path in dirty.keys() {
-            if due(self, path).is_some_and(|due| due <= horizon) {
+        let next = |disk: &Disk, path: &Name| disk.file(path)?.next_writeback();
+        for (path, due) in dirty.iter_mut().filter(|(_, due)| **due <= horizon) {
+            if next(self, path).is_some_and(|due| due <= horizon) {
                 self.edit(path, &mut change);
             }
+            *due = next(self, path).unwrap_or(NEVER);
         }
-        dirty.retain(|path, ()| due(self, path).is_some());
-        (self.next_writeback, self.dirty) =
-            (dirty.keys().filter_map(|path| due(self, path)).min(), dirty);
+        dirty.retain(|_, due| *due != NEVER);
+        (self.next_writeback, self.dirty) = (dirty.values().min().copied(), dirty);
     }
 }

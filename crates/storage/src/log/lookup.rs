@@ -26,7 +26,12 @@ impl Log {
     /// at or after `offset`, so only the last step can have found a batch.
     pub fn look_up_offset(&self, disk: &Disk, offset: Offset) -> Vec<Lookup> {
         let mut steps = Vec::new();
-        self.seek(disk, offset, &mut |step| steps.push(step));
+        for segment in self.segments_from(offset) {
+            steps.push(search(disk, segment, offset, &mut |it| it.header.last_offset >= offset));
+            if steps.last().is_some_and(|step| step.found.is_some()) {
+                break;
+            }
+        }
         steps
     }
 
@@ -66,21 +71,6 @@ impl Log {
         let segments = self.sealed.iter().chain([&self.active]);
         let end = (self.active.size() > 0).then_some((self.end, disk.now().timestamp()));
         segments.map(|each| (each.base(), each.modified(disk).timestamp())).chain(end).collect()
-    }
-
-    /// The segment and position of the batch that holds `offset`, or of the next if none does.
-    pub(super) fn seek(
-        &self,
-        disk: &Disk,
-        offset: Offset,
-        observe: &mut dyn FnMut(Lookup),
-    ) -> Option<(&Segment, u64)> {
-        self.segments_from(offset).find_map(|segment| {
-            let step = search(disk, segment, offset, &mut |it| it.header.last_offset >= offset);
-            let found = step.found.map(|(position, _)| (segment, position));
-            observe(step);
-            found
-        })
     }
 }
 

@@ -13,15 +13,21 @@ impl Log {
         if from >= below.min(self.end) {
             return Records::default();
         }
-        let Some((segment, start)) = self.seek(disk, from, &mut drop) else {
-            return Records::default();
-        };
-        let is_sent = |batch: &Located| {
-            batch.header.last_offset < below
-                && (batch.bytes.start == start || batch.bytes.end - start <= max_bytes as u64)
-        };
-        let last = segment.scan(disk, start).take_while(is_sent).last();
-        last.map(|last| segment.read(disk, start..last.bytes.end)).unwrap_or_default()
+        for segment in self.segments_from(from) {
+            let mut sent: Option<Range<u64>> = None;
+            for Located { bytes, header } in segment.batches_from(disk, from) {
+                let sent = sent.get_or_insert(bytes.start..bytes.start);
+                let is_too_much = !sent.is_empty() && bytes.end - sent.start > max_bytes as u64;
+                if header.last_offset >= below || is_too_much {
+                    break;
+                }
+                sent.end = bytes.end;
+            }
+            if let Some(sent) = sent {
+                return segment.read(disk, sent);
+            }
+        }
+        Records::default()
     }
 
     /// Exactly the records in `range`, each with the epoch of its batch. For inspection.

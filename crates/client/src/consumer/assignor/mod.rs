@@ -4,7 +4,7 @@ mod sticky;
 #[cfg(test)]
 mod tests;
 
-use tideline_base::{Map, MapExt, Name};
+use tideline_base::{Map, Name};
 use tideline_protocol::{Assignment, Assignor, Subscription, TopicPartition};
 
 /// One member's part, while it is being worked out.
@@ -35,7 +35,7 @@ pub(super) fn assign(
     partitions: &[TopicPartition],
 ) -> Vec<Assignment> {
     let sorted =
-        Map::from_pairs(members.iter().map(|(id, subscription)| (id.clone(), subscription)));
+        Map::from_iter(members.iter().map(|(id, subscription)| (id.clone(), subscription)));
     let mut shares: Vec<Share> = sorted
         .values()
         .map(|subscription| Share { subscription, partitions: Vec::new() })
@@ -47,7 +47,7 @@ pub(super) fn assign(
         _ => range(&mut shares, partitions),
     }
     let in_order = |share: Share| {
-        let set = Map::from_pairs(share.partitions.into_iter().map(|partition| (partition, ())));
+        let set = Map::from_iter(share.partitions.into_iter().map(|partition| (partition, ())));
         set.keys_where(|_, _| true)
     };
     sorted.keys().cloned().zip(shares.into_iter().map(in_order)).collect()

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use tideline_base::{Map, MapExt};
+use tideline_base::Map;
 use tideline_protocol::TopicPartition;
 
 use super::Share;
@@ -38,7 +38,7 @@ pub(super) fn cooperative(shares: &mut [Share], partitions: &[TopicPartition]) {
 /// counts, and two from one generation cancel out.
 fn restore_claims(shares: &mut [Share], partitions: &[TopicPartition]) {
     let by_number =
-        Map::from_pairs(partitions.iter().map(|it| ((it.partition, it.topic.clone()), it)));
+        Map::from_iter(partitions.iter().map(|it| ((it.partition, it.topic.clone()), it)));
     for partition in by_number.values().copied() {
         let claim = |share: &Share| {
             let had = share.subscription.previous.as_ref().unwrap_or(&share.subscription.owned);
@@ -91,7 +91,7 @@ fn level_out(shares: &mut [Share], partitions: &[TopicPartition]) {
     let readers =
         |it: &TopicPartition| shares.iter().filter(|share| share.reads(&it.topic)).count();
     let free = unowned(shares, partitions).into_iter().map(|it| ((readers(&it), it), ()));
-    for ((_, partition), ()) in Map::from_pairs(free).into_tuple_vec() {
+    for ((_, partition), ()) in Map::from_iter(free).into_vec() {
         if let Some(place) = lightest_reader(shares, &partition) {
             shares[place].partitions.push(partition);
         }

@@ -19,7 +19,7 @@ fn shares(assignor: Assignor, members: &str, counts: &str) -> String {
     let members: Vec<_> = members.split(' ').map(member).collect();
     let count = |(topic, count): (&str, &str)| (topic.into(), count.parse().unwrap());
     let counts = counts.split(' ').filter_map(|text| text.split_once('=')).map(count);
-    let shares = assign(assignor, &members, &all_partitions(&Map::from_pairs(counts)));
+    let shares = assign(assignor, &members, &all_partitions(&Map::from_iter(counts)));
     join(shares.iter().map(|(id, partitions)| format!("{id}={}", join(partitions, ","))), " ")
 }
 

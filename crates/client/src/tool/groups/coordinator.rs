@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use tideline_base::{Map, MapExt, Name, did_you_mean};
+use tideline_base::{Map, Name, did_you_mean};
 use tideline_protocol::{
     BrokerInfo, ErrorCode, GroupDescription, GroupState, Offset, OffsetSpec, Request, Response,
     TopicPartition,
@@ -100,7 +100,7 @@ impl<'a> Run<'a> {
         let Response::OffsetFetch(offsets) = self.ask_coordinator(group, request)?.1 else {
             return Err(failure(&plain_exception(ErrorCode::UnknownServerError)));
         };
-        Ok(Map::from_pairs(
+        Ok(Map::from_iter(
             offsets.iter().filter_map(|(name, it)| Some((name.clone(), (*it)?.offset))),
         ))
     }
@@ -112,7 +112,7 @@ impl<'a> Run<'a> {
         spec: OffsetSpec,
     ) -> Step<Positions> {
         let mut positions = Map::new();
-        for (name, answer) in self.list_offsets(partitions, spec)?.into_tuple_vec() {
+        for (name, answer) in self.list_offsets(partitions, spec)?.into_vec() {
             positions.insert(name, answer.map_err(|error| failure(&plain_exception(error)))?);
         }
         Ok(positions)
@@ -153,7 +153,7 @@ impl<'a> Run<'a> {
                 partitions.push(TopicPartition::new(&topic.into(), number));
             }
         }
-        let distinct = Map::from_pairs(partitions.into_iter().map(|name| (name, ())));
+        let distinct = Map::from_iter(partitions.into_iter().map(|name| (name, ())));
         Ok((distinct.keys().cloned().collect(), unknown))
     }
 }

@@ -1,6 +1,6 @@
 //! `--reset-offsets`. The tool works out the offsets, and commits them as if it were the group.
 
-use tideline_base::{Map, MapExt, Millis, Name, date_and_time, join};
+use tideline_base::{Map, Millis, Name, date_and_time, join};
 use tideline_protocol::{
     Committed, ErrorCode, GroupState, Membership, Offset, OffsetSpec, Request, Response,
     TopicPartition,
@@ -151,7 +151,7 @@ fn or_latest(run: &mut Run, partitions: &[TopicPartition], known: &Positions) ->
     let rest: Vec<_> =
         partitions.iter().filter(|name| !known.contains_key(*name)).cloned().collect();
     let ends = run.positions(&rest, OffsetSpec::Latest)?;
-    Ok(Map::from_pairs(
+    Ok(Map::from_iter(
         partitions.iter().filter_map(|it| Some((it.clone(), *known.get(it).or(ends.get(it))?))),
     ))
 }

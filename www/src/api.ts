@@ -74,6 +74,7 @@ export type Cause =
   | "acknowledged-before-replication"
   | "high-watermark-truncation"
   | "unclean-election"
+  | "stale-isr"
   | "disk-loss"
   | "producer-retry"
   | "edited-zookeeper"

@@ -15,7 +15,7 @@ pub enum Kind {
 
 impl Kind {
     /// Seeds take turns.
-    pub fn of(seed: u64) -> Kind {
+    pub(crate) fn of(seed: u64) -> Kind {
         [Kind::Any0_10, Kind::Any3_9, Kind::Durable][(seed % 3) as usize]
     }
 }

@@ -33,9 +33,13 @@ pub(crate) fn repair(run: &mut Run, kind: Kind) -> Checked {
 pub(crate) fn needs_remedy(run: &Run, kind: Kind) -> bool {
     let is_away = run.world().machines().any(|it| it.state() != NodeState::Up);
     is_away
-        || (kind != Kind::Durable && !run.stuck.is_empty())
+        || has_stuck_follower(run, kind)
         || (kind == Kind::Any0_10
             && !(run.missed.is_empty() && thought_to_be_stopping(run.world()).is_empty()))
+}
+
+pub(crate) fn has_stuck_follower(run: &Run, kind: Kind) -> bool {
+    kind != Kind::Durable && !run.stuck.is_empty()
 }
 
 fn thought_to_be_stopping(world: &World) -> Vec<Name> {

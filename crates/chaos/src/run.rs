@@ -5,9 +5,10 @@ use std::collections::BTreeSet;
 use tideline_base::{Name, Time};
 use tideline_broker::BrokerEvent;
 use tideline_client::ClientEvent;
-use tideline_protocol::{BrokerId, Record, TopicPartition};
+use tideline_protocol::{BrokerId, Record, TopicPartition, znodes};
 use tideline_shell::Session;
 use tideline_sim::{Event, EventKind, NodeState, World};
+use tideline_zookeeper::{Change, ChangeKind, EnsembleEvent};
 
 use crate::{PlantedBug, Violation};
 
@@ -124,6 +125,10 @@ impl Run {
     fn observe(&mut self, event: Event) {
         match event.kind {
             EventKind::Broker(happened) => self.observe_broker(event.node, happened),
+            EventKind::ZooKeeper(EnsembleEvent::Changed(Change {
+                path,
+                kind: ChangeKind::Created,
+            })) => self.observe_new_znode(&path),
             EventKind::Client(ClientEvent::FoundNoBrokers) => {
                 _ = self.brokerless.insert(event.node)
             }
@@ -134,13 +139,23 @@ impl Run {
         }
     }
 
+    /// A broker registers when it starts, and again with each new session.
+    fn observe_new_znode(&mut self, path: &str) {
+        let id = path.strip_prefix(znodes::BROKER_IDS).and_then(|rest| rest.get(1..)?.parse().ok());
+        if let Some(id) = id.map(BrokerId)
+            && !self.known.insert(id)
+        {
+            self.missed.extend(self.session.world().broker(id).map(|it| it.name.clone()));
+        }
+    }
+
     fn observe_broker(&mut self, node: Name, happened: BrokerEvent) {
         match happened {
             BrokerEvent::Fatal(fatal) if fatal.log.contains("log truncation is not allowed") => {
                 _ = self.halted.insert(node)
             }
             BrokerEvent::ReplicaFailed { .. } => _ = self.stuck.insert(node),
-            BrokerEvent::Started { id } if !self.known.insert(id) => _ = self.missed.insert(node),
+
             BrokerEvent::NoticedBrokerGone { broker } => _ = self.known.remove(&broker),
             BrokerEvent::BecameController { .. } => {
                 let world = self.session.world();

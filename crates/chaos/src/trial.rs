@@ -7,7 +7,7 @@ use tideline_base::Dice;
 use tideline_shell::counted_findings;
 
 use crate::plan::Plan;
-use crate::repair::{needs_remedy, repair, restart_brokerless_consumers};
+use crate::repair::{has_stuck_follower, needs_remedy, repair, restart_brokerless_consumers};
 use crate::run::{Checked, Run};
 use crate::{Kind, Monkey, PlantedBug, demands};
 
@@ -115,16 +115,18 @@ fn recover(run: &mut Run, kind: Kind) -> Checked {
     loop {
         repair(run, kind)?;
         repairs += 1;
-        match demands::cluster_recovers(run) {
-            // The check that failed is not the last word, so it leaves the script.
-            Err(_) if repairs < MOST_REPAIRS && needs_remedy(run, kind) => {
-                drop(run.script.pop_if(|line| line.starts_with("expect ")))
-            }
-            Err(violation) => return Err(violation),
+        let (outcome, has_remedy) = match demands::cluster_recovers(run) {
             Ok(()) => {
                 restart_brokerless_consumers(run)?;
-                return demands::clients_recover(run);
+                // A follower that has given up stays in the ISR for a while, and holds the HW back.
+                (demands::clients_recover(run), has_stuck_follower(run, kind))
             }
+            failure => (failure, needs_remedy(run, kind)),
+        };
+        if outcome.is_ok() || !has_remedy || repairs == MOST_REPAIRS {
+            return outcome;
         }
+        // The check that failed is not the last word, so it leaves the script.
+        run.script.pop_if(|line| line.starts_with("expect "));
     }
 }

@@ -88,3 +88,12 @@ fn shrinking_leaves_the_one_fault_that_matters() {
     assert!(shrunk.len() <= 7 && shrunk.len() < whole.script.len(), "{shrunk:#?}");
     assert!(shrunk.last().unwrap().starts_with("kill b"), "{shrunk:#?}");
 }
+
+#[test]
+fn remedies_see_symptoms_that_come_late() {
+    for (seed, remedy) in [(66849, "KAFKA-1120"), (68551, "KIP-101")] {
+        let (_, verdict) = Trial::play(seed, None);
+        assert_eq!(verdict.violation, None);
+        assert!(verdict.interventions.iter().any(|it| it.contains(remedy)));
+    }
+}

@@ -18,6 +18,9 @@ fn wording(cause: Cause) -> (&'static str, &'static str) {
         Cause::UncleanElection => {
             ("unclean-election", "a replica from outside the ISR was elected")
         }
+        Cause::StaleIsr => {
+            ("stale-isr", "a deposed leader acknowledged it, not knowing that its ISR had grown")
+        }
         Cause::DiskLoss => {
             ("disk-loss", "a disk lost what had not been flushed, or was wiped or damaged")
         }

@@ -7,6 +7,9 @@ pub enum Cause {
     AcknowledgedBeforeReplication,
     HighWatermarkTruncation,
     UncleanElection,
+    /// A leader that writes the ISR itself missed the answer, and went on by its old ISR although
+    /// the new member had been elected (KIP-497).
+    StaleIsr,
     /// A power cut, a wipe or a corrupt file.
     DiskLoss,
     EditedZooKeeper,

@@ -61,6 +61,10 @@ struct History {
     holders: Map<BrokerId, ()>,
     highest_hw: Offset,
     had_unclean_election: bool,
+    /// Leaders whose change to the ISR was refused, until their role next changes.
+    stale_leaders: Vec<Name>,
+    /// Each HW that one of those set, and when.
+    stale_hws: Vec<(Time, Offset)>,
     /// Retention or compaction may have taken any record below this.
     tidied_below: Offset,
     /// An answer for a record from before this timestamp may be about an earlier topic.
@@ -148,8 +152,10 @@ impl Auditor {
     fn observe_broker(&mut self, event: &Event, happened: &BrokerEvent, broker: Option<BrokerId>) {
         match happened {
             BrokerEvent::BecameLeader { partition, epoch, hw, .. } => {
-                self.history(partition).hw.set(event.at, *hw);
-                let other = self.history(partition).leaders.insert(*epoch, event.node.clone());
+                let history = self.history(partition);
+                history.hw.set(event.at, *hw);
+                history.stale_leaders.retain(|leader| *leader != event.node);
+                let other = history.leaders.insert(*epoch, event.node.clone());
                 if let Some(other) =
                     other.filter(|other| *other != event.node && !self.was_edited_by_hand)
                 {
@@ -160,6 +166,14 @@ impl Auditor {
                 }
             }
 
+            BrokerEvent::IsrChangeRefused { partition } => {
+                let stale = &mut self.history(partition).stale_leaders;
+                stale.retain(|leader| *leader != event.node);
+                stale.push(event.node.clone());
+            }
+            BrokerEvent::BecameFollower { partition, .. } => {
+                self.history(partition).stale_leaders.retain(|leader| *leader != event.node)
+            }
             BrokerEvent::Appended { partition, .. } => {
                 broker.into_iter().for_each(|id| _ = self.history(partition).holders.insert(id, ()))
             }
@@ -167,6 +181,9 @@ impl Auditor {
                 let history = self.history(partition);
                 history.highest_hw = history.highest_hw.max(*to);
                 history.hw.set(event.at, *to);
+                if history.stale_leaders.contains(&event.node) {
+                    history.stale_hws.push((event.at, *to));
+                }
             }
             BrokerEvent::GroupStable { group, generation, assignments, .. } => {
                 let mut owners = Map::new();

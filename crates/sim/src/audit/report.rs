@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use tideline_base::{Map, Name, Time};
 use tideline_broker::TruncationCause;
-use tideline_protocol::{Acks, BrokerId, Bytes, Offset, Record, TopicPartition, Truncation};
+use tideline_protocol::{
+    Acks, BrokerId, Bytes, IsrWriter, Offset, Record, TopicPartition, Truncation,
+};
 
 use super::{Acknowledgement, Cause, History, Launch};
 use crate::{PartitionInfo, ReplicaOnDisk, World};
@@ -199,6 +201,8 @@ impl PartitionAudit<'_> {
             || (self.is_displaced(&ack.record) && cut_to_hw(Time::default(), &|_| true))
         {
             Cause::HighWatermarkTruncation
+        } else if self.has_committed_by_stale_isr(since, ack.record.offset) {
+            Cause::StaleIsr
         } else if self.lost_disk(Time::default(), &|_| true) {
             // After an earlier loss, a replica that kept other records here came to lead.
             self.why_diverged()
@@ -214,6 +218,12 @@ impl PartitionAudit<'_> {
             let there = replica.records(record.offset..record.offset + 1);
             there.iter().any(|(other, _)| other.timestamp < record.timestamp)
         })
+    }
+
+    /// Where the controller writes the ISR, a proposed member counts at once, so this is no excuse.
+    fn has_committed_by_stale_isr(&self, since: Time, offset: Offset) -> bool {
+        self.world.profile.isr_writer == IsrWriter::Leader
+            && self.history.stale_hws.iter().any(|(at, hw)| *at >= since && *hw > offset)
     }
 
     fn last_resort(&self) -> Cause {

@@ -78,7 +78,7 @@ impl Document {
         let (kind, id, header_lines) = header(&all)?;
         // Spaces after a fence's name or a heading mean nothing, but Markdown trips on some kinds.
         let body: String =
-            all[header_lines..].iter().flat_map(|it| [it.trim_end(), "\n"]).collect();
+            all[header_lines..].iter().map(|it| with_plain_marks(it.trim_end()) + "\n").collect();
         let (mut parts, mut line, mut counted) = (Vec::new(), header_lines + 1, 0);
         for (range, node) in markdown::blocks(&body) {
             line += body.get(counted..range.start).unwrap_or_default().matches('\n').count();
@@ -95,6 +95,16 @@ impl Document {
         }
         parts.remove(0);
         Ok(Document { kind, id, title, parts })
+    }
+}
+
+/// A no-break or wide space after `##` or in `- [x]` would make it mere text.
+fn with_plain_marks(row: &str) -> String {
+    let text = row.trim_start_matches(|it: char| it.is_whitespace() || "#-*[x]".contains(it));
+    let marks = &row[..row.len() - text.len()];
+    match row.starts_with(['#', '-', '*']) {
+        true => marks.replace(['\u{a0}', '\u{3000}'], " ") + text,
+        false => row.to_owned(),
     }
 }
 

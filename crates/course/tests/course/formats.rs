@@ -33,6 +33,16 @@ fn a_byte_order_mark_line_endings_and_trailing_spaces_change_nothing() {
 }
 
 #[test]
+fn a_wide_space_after_a_mark_is_a_space() {
+    for space in ["\u{a0}", "\u{3000}"] {
+        let spaced = |text: String, mark: &str| text.replace(mark, &mark.replace(' ', space));
+        let text = ["\n## ", "\n- [ ] ", "\n- [x] "].into_iter().fold(LESSON.into(), spaced);
+        assert_ne!(text, LESSON);
+        assert_eq!(Material::parse(&text).unwrap(), Material::parse(LESSON).unwrap());
+    }
+}
+
+#[test]
 fn a_mistake_is_named_with_its_line() {
     let lesson = |body: &str| document("lesson", body);
     let exercise = |from: &str, to: &str| {

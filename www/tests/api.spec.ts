@@ -67,9 +67,16 @@ test("calls of run take turns", async ({ page }) => {
   expect(lines).toEqual(["cluster", "wait 10m", "kill b1"]);
 });
 
-test("Pause cancels a long script", async ({ page }) => {
-  const outcome = expect(run(page, "wait 20d")).rejects.toThrow("cancelled");
-  await expect(page.locator(".running")).toHaveText("wait 20d");
+test("a long wait shows its progress, and Pause cancels it", async ({ page }) => {
+  const outcome = expect(run(page, "wait 2d")).rejects.toThrow("cancelled");
+  await expect(page.locator(".running")).toHaveText(/^wait 2d · (?!0\.0)[\d.]+%$/);
+  await click(page, "Pause");
+  await outcome;
+});
+
+test("a long script of commands that take no time can be cancelled too", async ({ page }) => {
+  const outcome = expect(run(page, `seq 9999 > f\n${"wc f\n".repeat(50_000)}`)).rejects.toThrow("cancelled");
+  await expect(page.locator(".pending")).toContainText("waiting");
   await click(page, "Pause");
   await outcome;
 });

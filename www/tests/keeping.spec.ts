@@ -51,6 +51,14 @@ for (const [trouble, script] of Object.entries(troubles)) {
     await click(page, "Dismiss");
     await run(page, "start b1");
     await expect(page.getByRole("alert")).toHaveCount(0);
+
+    // Each of these would store something.
+    await page.goto("./#script=topic%20linked");
+    await expect.poll(async () => Object.keys((await state(page)).partitions)).toEqual(["linked-0"]);
+    await page.goto("./#lesson=leo-and-hw");
+    await expect(page.getByRole("heading", { name: /LEO/ }).first()).toBeVisible();
+    await click(page, "中文");
+    await expect(page.locator("html")).toHaveAttribute("lang", /zh/);
   });
 }
 

@@ -109,6 +109,9 @@ test("a run is saved as a file and opened again, and so is any script", async ({
   await open(Buffer.from("\ufefftopic t\r\nproduce t 茶\r\nfrobnicate\r\n", "utf16le"));
   await expect(notice(page)).toContainText("line 3");
   expect((await state(page)).commands.at(-1)?.line).toBe("produce t 茶");
+  await open(Buffer.from("#".repeat((1 << 20) + 1)));
+  await expect(notice(page)).toContainText("1 MiB");
+  expect((await state(page)).commands.at(-1)?.line).toBe("produce t 茶");
   await open(Buffer.from([0x89, 0x50, 0x4e, 0x47]));
   await expect(notice(page)).toContainText("not a script");
 

@@ -144,7 +144,10 @@ pub fn lines_after(script: &str, is_producer_open: bool) -> Vec<Line> {
             joining::take_command(&mut &rest[..1], &mut line);
             rest = &rest[1..];
         }
-        if line.record.is_none() && (clients.len() > 1 || has_producer || !is_own) {
+        // A long script is cut up in one go, so only what may matter here is parsed.
+        let may_open_console = !is_own
+            && (!line.text.is_ascii() || line.text.to_ascii_lowercase().contains("console"));
+        if line.record.is_none() && (clients.len() > 1 || has_producer || may_open_console) {
             line.parse().iter().for_each(|command| records::follow(command, &mut clients));
         }
         // Only the run knows which tool a `^C` has ended.

@@ -48,9 +48,14 @@ pub(crate) fn stem(word: &str) -> String {
     stem.unwrap_or(&file).to_owned()
 }
 
+/// Whether this is the stem of a program's proper name.
+pub(crate) fn has_stem(name: &str, stem: &str) -> bool {
+    name.strip_suffix(".sh").unwrap_or(name).eq_ignore_ascii_case(stem)
+}
+
 pub(crate) fn named(word: &str) -> Option<&'static str> {
     let typed = stem(word);
-    TOOLS.iter().map(|(name, _)| *name).find(|name| stem(name) == typed)
+    TOOLS.iter().map(|(name, _)| *name).find(|name| has_stem(name, &typed))
 }
 
 /// Whether the word is a script of Kafka's or looks like one, whether or not Tideline has it.

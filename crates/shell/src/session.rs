@@ -1,6 +1,6 @@
 //! A run: a world, and the commands that made it what it is.
 
-use tideline_base::{Map, Name, Time};
+use tideline_base::{Map, Millis, Name, Time};
 use tideline_protocol::{PlantedBug, Profile};
 use tideline_script::{ClusterSpec, Command, Line, Pipeline, lines_after};
 use tideline_sim::{Event, EventKind, World};
@@ -81,6 +81,12 @@ impl Session {
     /// The command that is waiting for time to pass, if any.
     pub fn running(&self) -> Option<&Entry> {
         self.activity.as_ref().and(self.entries.last())
+    }
+
+    /// How much of the running `wait` has passed and how long it is, if one runs.
+    pub fn waited(&self) -> Option<[Millis; 2]> {
+        let Some(Activity::Wait { until }) = self.activity else { return None };
+        Some([self.world.now(), until].map(|time| time.since(self.command_began)))
     }
 
     /// The script's lines, unless it is too large.
@@ -346,6 +352,7 @@ impl Session {
                 self.check_link(&one, &other).map(|()| self.world.cut(&one, &other))?
             }
             Command::Slow(one, other, delay) => {
+                limits::check_time(Time(delay.0))?;
                 self.check_link(&one, &other).map(|()| self.world.slow(&one, &other, delay))?
             }
             Command::Heal(Some(one), Some(other)) => {

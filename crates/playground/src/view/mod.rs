@@ -18,7 +18,7 @@ pub use log::{Cell, Column, Content, Ledger, LogRow, LogView};
 pub use producers::ProducerCard;
 pub(crate) use readers::chart;
 pub use readers::{LagChart, Marker, ReaderRow};
-use tideline_base::Name;
+use tideline_base::{Millis, Name};
 use tideline_protocol::BrokerId;
 use tideline_shell::Weight;
 pub use timeline::{Pin, TIMELINE_PARTS, Timeline};
@@ -70,7 +70,7 @@ pub struct Transport {
     pub speed: Speed,
     pub pace: Pace,
     pub clock: String,
-    /// The command that is waiting for something.
+    /// The command that is waiting for something, and how far a long `wait` has come.
     pub running: Option<String>,
     /// How many of the viewer's commands wait behind it.
     pub waiting: usize,
@@ -119,6 +119,13 @@ impl From<&Sentence> for Caption {
 }
 
 impl Playground {
+    #[inline(never)]
+    fn with_progress(&self, line: &str) -> String {
+        let long_wait = self.session.waited().filter(|[_, span]| *span > Millis::seconds(60));
+        let Some([passed, span]) = long_wait else { return line.to_owned() };
+        let tenths = 1000 * passed.0 / span.0;
+        format!("{line} · {}.{}%", tenths / 10, tenths % 10)
+    }
     /// `log_columns` is how many cells fit across the log view.
     pub fn view(&self, log_columns: usize) -> View {
         let world = self.session.world();
@@ -134,7 +141,7 @@ impl Playground {
                 speed: self.pacer.speed,
                 pace: if self.is_rushing() { Pace::Skipping } else { self.pacer.pace },
                 clock: world.now().to_string(),
-                running: self.session.running().map(|entry| entry.line.clone()),
+                running: self.session.running().map(|entry| self.with_progress(&entry.line)),
                 waiting: if self.is_scene { 0 } else { self.queue.len() },
             },
             ledger: log::ledger(world, &self.watch),

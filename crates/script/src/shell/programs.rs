@@ -140,7 +140,7 @@ pub fn named(path: &str) -> Option<&'static str> {
     let stem = tools::stem(path);
     let aliased = ALIASES.iter().find(|(alias, ..)| *alias == stem).map(|(_, name, _)| *name);
     let mut utilities = UTILITIES.iter().map(Utility::name);
-    tools::named(path).or(aliased).or(utilities.find(|name| tools::stem(name) == stem))
+    tools::named(path).or(aliased).or(utilities.find(|name| tools::has_stem(name, &stem)))
 }
 
 /// Why there is no such command.

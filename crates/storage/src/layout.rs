@@ -12,6 +12,8 @@ pub(crate) const RETIRED: &str = ".deleted";
 pub(crate) const SNAPSHOT: &str = ".snapshot";
 pub(crate) const LEADER_EPOCHS: &str = "leader-epoch-checkpoint";
 
+/// A file that is named after a larger one is no segment, so that sums of offsets cannot overflow.
+const LARGEST_BASE_OFFSET: i64 = 1 << 62;
 const DIGITS: usize = 20;
 
 pub(crate) fn path(dir: &str, offset: Offset, suffix: &str) -> Name {
@@ -26,7 +28,7 @@ pub(crate) fn offsets(disk: &Disk, dir: &str, suffix: &str) -> Vec<Offset> {
 pub(crate) fn offset_in(name: &str, suffix: &str) -> Option<Offset> {
     let stem = name.strip_suffix(suffix)?;
     let is_padded = stem.len() == DIGITS && stem.bytes().all(|byte| byte.is_ascii_digit());
-    stem.parse().ok().filter(|_| is_padded).map(Offset)
+    stem.parse().ok().filter(|offset| is_padded && *offset <= LARGEST_BASE_OFFSET).map(Offset)
 }
 
 /// Kafka renames a file first and removes it later, for the sake of reads that are under way.

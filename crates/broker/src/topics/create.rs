@@ -12,6 +12,9 @@ use crate::context::{self, Context};
 use crate::timer::Timer;
 use crate::{BrokerEvent, check_topic_config};
 
+/// Clients ask again at once, and laying out thousands of replicas each time would be slow.
+const REST_AFTER_REFUSAL: Millis = Millis::seconds(5);
+
 #[derive(Clone, Debug)]
 pub(crate) struct Creation {
     topic: NewTopic,
@@ -34,7 +37,7 @@ impl TopicAdmin {
 
     /// Gives the error that the client hears meanwhile.
     pub(crate) fn auto_create(&mut self, name: &Name, cx: &mut Context) -> ErrorCode {
-        if self.auto_creating.contains(name) {
+        if self.auto_creating.contains(name) || cx.now() < self.rests_until {
             return ErrorCode::LeaderNotAvailable;
         }
         let mut topic = NewTopic {
@@ -85,6 +88,7 @@ impl TopicAdmin {
         let result = match outcomes.last() {
             Some(Ok(_)) => Ok(()),
             Some(Err(Error::QuotaExceeded)) => {
+                self.rests_until = cx.now() + REST_AFTER_REFUSAL;
                 Err((ErrorCode::InvalidPartitions, too_many_replicas()))
             }
             _ => check_unique(name, std::slice::from_ref(name)),

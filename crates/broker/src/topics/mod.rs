@@ -5,7 +5,7 @@ mod create;
 
 pub(crate) use alter::Growth;
 use create::Creation;
-use tideline_base::{Connection, Name};
+use tideline_base::{Connection, Name, Time};
 use tideline_protocol::{ErrorCode, Response};
 use tideline_zookeeper::Outcome;
 
@@ -34,6 +34,8 @@ struct Awaited {
 pub(crate) struct TopicAdmin {
     awaited: Vec<Awaited>,
     auto_creating: Vec<Name>,
+    /// No topic is created on first use before this.
+    rests_until: Time,
 }
 
 impl TopicAdmin {

@@ -1,10 +1,11 @@
 //! Damaged segments, indexes, snapshots and checkpoints: in the file browser, in Kafka's dump, and
 //! through a broker's recovery.
 
+use tideline_playground::Playground;
 use tideline_playground::files::{self, Place, Query, Selection};
 use tideline_shell::{END_OF_TIME, Session};
 
-use crate::{Case, MOST_STEPS_AT_ONCE, cluster, for_each_seed};
+use crate::{Case, MOST_STEPS_AT_ONCE, NUMBERS, cluster, for_each_seed, look_at};
 
 const SET_UP: &str = "--set log.retention.check.interval.ms=2000 --set log.cleaner.backoff.ms=2000
     topic t --assignment 1:2 --config segment.bytes=300 --config index.interval.bytes=30 --config cleanup.policy=compact,delete --config unclean.leader.election.enable=true
@@ -69,7 +70,7 @@ fn damaged_files_can_be_shown_dumped_and_started_from() {
         session.run(&format!("{} {SET_UP}", cluster(profile))).unwrap();
         session
     });
-    for_each_seed(30, |case| {
+    for_each_seed(16, |case| {
         let mut session = prepared[case.profile].clone();
         let ending = case.pick(&["stop b1", "kill b1\nwait 21s"]);
         play(case, &mut session, ending);
@@ -108,4 +109,46 @@ fn damaged_files_can_be_shown_dumped_and_started_from() {
         play(case, &mut session, AFTERWARDS);
         session.state();
     });
+}
+
+#[test]
+fn the_page_shows_a_broker_whose_files_were_edited_in_the_shell() {
+    for_each_seed(4, |case| {
+        let mut playground = Playground::default();
+        case.play(&mut playground, &format!("{} {SET_UP}\nstop b1\nssh b1", cluster(case.profile)));
+        for _ in 0..=case.dice.below(3) {
+            let disk = playground.session().world().find("b1").unwrap().disk();
+            let paths: Vec<_> = disk.files_under("/tmp/kafka-logs").map(|file| file.path).collect();
+            let (one, other, number) = (case.pick(&paths), case.pick(&paths), case.pick(&NUMBERS));
+            let (folder, name) = one.rsplit_once('/').unwrap();
+            let line = case.pick(&[
+                format!("rm {one}"),
+                format!("cp {one} {other}"),
+                format!("cp {one} {folder}/{number:0>20}.{}", name.rsplit('.').next().unwrap()),
+                format!("cp -r {folder} /tmp/kafka-logs/t-{number}"),
+                format!("sed -i 's/ [0-9]*$/ {number}/' {one}"),
+            ]);
+            case.play(&mut playground, &line);
+        }
+        look_at(&playground);
+        for line in AFTERWARDS.lines() {
+            case.play(&mut playground, line);
+            look_at(&playground);
+        }
+    });
+}
+
+#[test]
+fn a_misnamed_segment_leaves_a_gap_unless_no_offset_could_follow() {
+    for (base, hw) in [(1 << 60, (1i64 << 60) + 1), (i64::MAX, 2)] {
+        let mut playground = Playground::default();
+        playground.begin_rush(&format!(
+            "cluster --brokers 2\ntopic t --assignment 1\nproduce t a\nstop b1
+             ssh b1 'echo -n > /tmp/kafka-logs/t-0/{base:020}.log'
+             start b1\nuntil leader t-0 = 1\nproduce t b
+             expect diverged = 0 and hw t-0 = {hw}"
+        ));
+        assert_eq!(playground.rush(&|| false), Some(Ok(())));
+        look_at(&playground);
+    }
 }

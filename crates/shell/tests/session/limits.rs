@@ -25,6 +25,7 @@ fn a_line_past_a_limit_changes_nothing() {
         ("topic u --partitions 2000 --replicas 3", "5000 replicas"),
         ("producer p1 --topic t --rate 1000.001", "1000 records a second"),
         ("wait 32d", "virtual time"),
+        ("slow b0 b1 32d", "virtual time"),
         ("wait 99999999999999999999999d", "virtual time"),
         ("until lost = 1 --within 32d", "virtual time"),
         (&"pwd;".repeat(3000), "5000 words"),
@@ -66,7 +67,7 @@ fn a_topic_that_the_brokers_size_is_refused_and_the_run_goes_on() {
             let mut session =
                 run(&format!("cluster --profile {profile} --set {settings}\ntopic t"));
             assert_stops(&mut session, &format!("{line}\nwait 1s"), "5000 replicas");
-            session.run("topic u\nproduce u a\nwait 150ms").unwrap();
+            session.run("topic u\nproduce u a\nwait 12s").unwrap();
             let hints = session.entries().iter().rev().take(3).flat_map(|entry| &entry.hints);
             assert_says(&join(hints, " "), "5000 replicas");
             assert_eq!(replicas(&session), 2);

@@ -247,9 +247,16 @@ impl PartitionAudit<'_> {
             (*id, replica.records(replica.start()..replica.hw()))
         };
         let logs: Vec<_> = in_sync.map(committed).collect();
-        let offsets =
-            || logs.iter().flat_map(|(_, records)| records).map(|(record, _)| record.offset.0);
-        for offset in (offsets().min().unwrap_or(0)..=offsets().max().unwrap_or(-1)).map(Offset) {
+        // A damaged or misnamed segment can leave a gap of any size, so gaps are not walked.
+        let first_after = |last: Offset| {
+            let firsts = logs.iter().filter_map(|(_, records)| {
+                records.get(records.partition_point(|(record, _)| record.offset <= last))
+            });
+            firsts.map(|(record, _)| record.offset).filter(|offset| *offset > last).min()
+        };
+        let mut offset = Offset(-1);
+        while let Some(next) = first_after(offset) {
+            offset = next;
             // Compaction leaves gaps, and each replica has its own.
             let held = || {
                 logs.iter().filter_map(|(id, records)| {

@@ -1,7 +1,8 @@
-//! The root component: it owns the playground and the frame loop.
+//! The root component: it owns the playground, and lays the page out.
 
 mod actions;
 mod embedded;
+mod frames;
 mod routing;
 mod work;
 
@@ -9,12 +10,12 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 pub(crate) use actions::Action;
+use frames::Frames;
+pub(crate) use frames::budget;
 use gloo::events::EventListener;
-use gloo::render::{AnimationFrame, request_animation_frame};
 use tideline_playground::Playground;
 use tideline_playground::compare::Contrast;
 use tideline_playground::view::View;
-use web_sys::Performance;
 use work::Work;
 use yew::prelude::*;
 
@@ -26,15 +27,10 @@ use crate::host::{self, Language};
 use crate::inspector::{Inspector, Shared};
 use crate::keeper::{Keeper, Notice};
 use crate::log_view::{self, Log};
-use crate::overlay::Overlay;
 use crate::preferences::Preferences;
 use crate::terminal::Terminal;
 use crate::widgets::prose;
-use crate::{course, deferred, header, keys, notice, share, timeline, transport};
-
-const FRAME_BUDGET_MS: u64 = 5;
-/// A tab that was hidden must not catch up in one leap.
-const LONGEST_FRAME_MS: u64 = 100;
+use crate::{course, header, keys, notice, share, timeline, transport};
 
 pub(crate) type Dispatch = Callback<Action>;
 
@@ -69,10 +65,7 @@ pub(crate) struct App {
     notice: Option<Notice>,
     /// Absent until the second module has loaded.
     keeper: Option<Keeper>,
-    overlay: Overlay,
-    /// When the last frame began. Absent while nothing moves, when there are no frames.
-    last_frame: Option<u64>,
-    frame: Option<AnimationFrame>,
+    frames: Frames,
     work: Work,
     routing: routing::Routing,
     reported: embedded::Reported,
@@ -83,16 +76,6 @@ pub(crate) struct App {
     has_api: bool,
     _window: [EventListener; 3],
     _keys: EventListener,
-}
-
-fn clock() -> u64 {
-    thread_local!(static PERFORMANCE: Option<Performance> = gloo::utils::window().performance());
-    PERFORMANCE.with(|clock| clock.as_ref().map_or(0, |clock| clock.now() as u64))
-}
-
-pub(crate) fn budget(millis: u64) -> impl Fn() -> bool {
-    let deadline = clock() + millis;
-    move || clock() >= deadline
 }
 
 impl Component for App {
@@ -116,9 +99,7 @@ impl Component for App {
             inspector: Inspector::default(),
             log_columns,
             measured_beside: None,
-            overlay: Overlay::default(),
-            last_frame: None,
-            frame: None,
+            frames: Frames::default(),
             work: Work::default(),
             selected_offset: None,
             contrast: None,
@@ -158,15 +139,8 @@ impl Component for App {
                 self.log_columns = log_view::columns_that_fit();
                 self.playground.borrow_mut().set_marker_slots(timeline::marker_slots());
             }
-            Message::Frame => {
-                let now = clock();
-                let elapsed = self
-                    .last_frame
-                    .replace(now)
-                    .map_or(0, |last| (now - last).min(LONGEST_FRAME_MS));
-                self.frame = None;
-                self.playground.borrow_mut().tick(elapsed, &budget(FRAME_BUDGET_MS));
-            }
+            Message::Frame if self.play_frame(context) => {}
+            Message::Frame => return false,
             Message::Script(job) => self.take_job(job, context),
             Message::Rush => {
                 self.rush(context);
@@ -177,10 +151,11 @@ impl Component for App {
             Message::InspectorRested if self.inspector.end_rest() => {}
             Message::InspectorRested => return false,
         }
+        self.begin_redraw();
         let link = context.link().clone();
         self.inspector.revise(move || link.send_message(Message::InspectorRested));
         self.view = self.playground.borrow().view(self.log_columns);
-        (self.pulse, self.work.drawn_at) = (self.pulse + 1, clock());
+        self.pulse += 1;
         self.keeper.iter_mut().for_each(Keeper::note_change);
         if self.keeper.is_some() {
             self.keep_outside_in_step();
@@ -259,13 +234,6 @@ impl Component for App {
         if self.measured_beside.replace(beside) != Some(beside) {
             context.link().send_message(Message::Resized);
         }
-        let playground = self.playground.borrow();
-        self.overlay.draw(&self.view.cluster.wires, playground.flights());
-        if !deferred::is_loaded() || !playground.is_moving() || host::option("asleep").is_some() {
-            self.last_frame = None;
-        } else if self.frame.is_none() {
-            let link = context.link().clone();
-            self.frame = Some(request_animation_frame(move |_| link.send_message(Message::Frame)));
-        }
+        self.end_redraw(context);
     }
 }

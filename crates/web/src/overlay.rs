@@ -96,26 +96,37 @@ impl Mark {
 /// What is in the DOM now, so that only changes are written.
 #[derive(Default)]
 pub(crate) struct Overlay {
+    anchors: Vec<Anchor>,
+    area_width: f64,
+    is_still: bool,
     wires: Vec<Mark>,
     packets: Vec<Mark>,
 }
 
 impl Overlay {
-    pub(crate) fn draw<'a>(&mut self, wires: &[Wire], flights: impl Iterator<Item = &'a Flight>) {
+    /// After the cards have been redrawn. It makes the browser lay the page out.
+    pub(crate) fn measure(&mut self) {
         let Some(area) = document().get_element_by_id(AREA) else { return };
-        let (anchors, area_width) = (anchors(&area), f64::from(area.client_width()));
+        (self.anchors, self.area_width) = (anchors(&area), f64::from(area.client_width()));
+        let reduced_motion = gloo::utils::window().match_media("(prefers-reduced-motion: reduce)");
+        self.is_still = reduced_motion.ok().flatten().is_some_and(|query| query.matches());
+    }
+
+    pub(crate) fn draw<'a>(&mut self, wires: &[Wire], flights: impl Iterator<Item = &'a Flight>) {
+        let (anchors, area_width, is_still) = (&self.anchors, self.area_width, self.is_still);
         let mark = |class: String, from: &str, to: &str, progress: f64, label: &str| {
             let anchor = |name| anchors.iter().find(|anchor| anchor.name == name);
             let route = Route::between(anchor(from)?, anchor(to)?);
             let cells: usize =
                 label.chars().map(|character| if character < '\u{2e80}' { 1 } else { 2 }).sum();
             let width = cells as f64 * CHARACTER_WIDTH + 14.0;
-            let Point { x, y } = route.point(progress);
+            let (Point { x, y }, is_dot) = (route.point(progress), class.ends_with("dot"));
             let x = x.min(area_width - width / 2.0).max(width / 2.0);
             Some(Mark {
                 id: None,
                 class,
-                path: route.path(),
+                // A dot shows no route.
+                path: if is_dot { String::new() } else { route.path() },
                 position: (x as i32, y as i32),
                 label: label.to_owned(),
                 width: width as i32,
@@ -139,8 +150,7 @@ impl Overlay {
                 upper.push(mark);
             }
         }
-        let reduced_motion = gloo::utils::window().match_media("(prefers-reduced-motion: reduce)");
-        let is_still = reduced_motion.ok().flatten().is_some_and(|query| query.matches());
+
         for flight in flights {
             let label = flight.label.as_deref().filter(|_| !flight.is_held).unwrap_or_default();
             let class = format!(
@@ -232,27 +242,36 @@ fn sync(layer: &str, drawn: &mut Vec<Mark>, wanted: Vec<Mark>) -> Option<()> {
             group
         });
         next = group.next_element_sibling();
-        if drawn.get(index) == Some(mark) {
+        let old = drawn.get(index);
+        if old == Some(mark) {
             continue;
         }
         let (badge, (x, y)) = (group.last_element_child()?, mark.position);
-        set(&group, "class", &mark.class);
-        set(&badge, PACKET_ID, &mark.id.map(|id| id.to_string()).unwrap_or_default());
-        set(&group.first_element_child()?, "d", &mark.path);
         set(&badge, "transform", &format!("translate({x} {y})"));
-        let (width, height) =
-            if mark.label.is_empty() { (8, 8) } else { (mark.width, LABEL_HEIGHT) };
-        let rect = badge.first_element_child()?;
-        for (name, value) in [
-            ("x", -width / 2),
-            ("y", -height / 2),
-            ("width", width),
-            ("height", height),
-            ("rx", height / 2),
-        ] {
-            set(&rect, name, &value.to_string());
+        if old.is_none_or(|old| old.id != mark.id) {
+            set(&badge, PACKET_ID, &mark.id.map(|id| id.to_string()).unwrap_or_default());
         }
-        badge.last_element_child()?.set_text_content(Some(&mark.label));
+        if old.is_none_or(|old| old.class != mark.class) {
+            set(&group, "class", &mark.class);
+        }
+        if old.is_none_or(|old| old.path != mark.path) {
+            set(&group.first_element_child()?, "d", &mark.path);
+        }
+        if old.is_none_or(|old| old.label != mark.label) {
+            let (width, height) =
+                if mark.label.is_empty() { (8, 8) } else { (mark.width, LABEL_HEIGHT) };
+            let rect = badge.first_element_child()?;
+            for (name, value) in [
+                ("x", -width / 2),
+                ("y", -height / 2),
+                ("width", width),
+                ("height", height),
+                ("rx", height / 2),
+            ] {
+                set(&rect, name, &value.to_string());
+            }
+            badge.last_element_child()?.set_text_content(Some(&mark.label));
+        }
     }
     *drawn = wanted;
     Some(())

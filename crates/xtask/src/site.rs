@@ -22,7 +22,7 @@ const WASM_OPT_FLAGS: &[&str] = &[
     "--enable-multivalue",
     "--enable-nontrapping-float-to-int",
     "--enable-reference-types",
-    "--one-caller-inline-max-function-size=0",
+    "--one-caller-inline-max-function-size=60",
     "--skip-pass=merge-similar-functions",
     "--skip-pass=local-cse",
     "-Oz",

@@ -100,6 +100,8 @@ pub(super) fn ledger(world: &World, watch: &Watch) -> Ledger {
     }
 }
 
+type Stored = (Record, Option<LeaderEpoch>);
+
 pub(super) fn view(
     world: &World,
     groups: &Map<Name, GroupInfo>,
@@ -128,22 +130,19 @@ pub(super) fn view(
     let columns = columns(start.0..ends.max().unwrap_or_default().0, &landmarks, width);
 
     let leader = world.leader_replica(partition);
-    let leaders: Vec<_> = columns.iter().map(|column| record_in(column, &leader?)).collect();
+    let leaders = leader.map(|leader| records_in(&columns, &leader)).unwrap_or_default();
     let row = |(id, machine, replica): &(BrokerId, &Machine, ReplicaOnDisk)| {
         let ghost = ghost_of(&machine.name).filter(|ghost| ghost.removed.end > start);
+        let records = records_in(&columns, replica);
         let ghost_cell = |(index, column): (usize, &Column)| {
             let ghost = ghost.filter(|ghost| {
                 column.start < ghost.removed.end.0 && ghost.removed.start.0 < column.end
             })?;
-            Some(cell(
-                index,
-                column,
-                ghost.sample.iter().find(|(record, _)| record.offset.0 == column.start),
-            ))
+            Some(cell(index, column, record_in(column, &ghost.sample)))
         };
         let stored_cell = |(index, column): (usize, &Column)| {
-            let stored = record_in(column, replica);
-            let cell = cell(index, column, stored.as_ref());
+            let stored = record_in(column, &records);
+            let cell = cell(index, column, stored);
             Cell {
                 content: match cell.content {
                     _ if column.end <= replica.start().0 => Content::Expired,
@@ -152,8 +151,7 @@ pub(super) fn view(
                 },
                 is_committed: column.start < replica.hw().0,
                 differs: stored
-                    .as_ref()
-                    .zip(leaders[index].as_ref())
+                    .zip(record_in(column, &leaders))
                     .is_some_and(|(own, leaders)| own.0 != leaders.0),
                 ..cell
             }
@@ -220,17 +218,22 @@ fn reassignment_target(
         .then(|| ar.iter().copied().filter(|id| !removing.contains(id)).collect())
 }
 
-fn record_in(column: &Column, replica: &ReplicaOnDisk) -> Option<(Record, Option<LeaderEpoch>)> {
-    (column.end == column.start + 1)
-        .then(|| replica.records(Offset(column.start)..Offset(column.end)).pop())?
+/// Those of the columns that are not folded, with one read for each run of them.
+fn records_in(columns: &[Column], replica: &ReplicaOnDisk) -> Vec<Stored> {
+    let runs = columns.split(|column| column.end != column.start + 1);
+    let offsets = runs.filter_map(|run| Some(Offset(run.first()?.start)..Offset(run.last()?.end)));
+    offsets.flat_map(|offsets| replica.records(offsets)).collect()
+}
+
+fn record_in<'a>(column: &Column, records: &'a [Stored]) -> Option<&'a Stored> {
+    records.iter().find(|(record, _)| (record.offset.0..record.offset.0 + 1) == *column)
 }
 
 fn clipped(text: &str) -> String {
     text.chars().take(LONGEST_VALUE).collect()
 }
 
-fn cell(index: usize, column: &Column, stored: Option<&(Record, Option<LeaderEpoch>)>) -> Cell {
-    let stored = stored.filter(|_| column.end == column.start + 1);
+fn cell(index: usize, column: &Column, stored: Option<&Stored>) -> Cell {
     Cell {
         column: index,
         offset: column.start,

@@ -4,14 +4,12 @@ use gloo::timers::callback::Timeout;
 use tideline_playground::Stop;
 use yew::Context;
 
-use super::{App, Message, budget, clock, routing};
+use super::{App, Message, budget, routing};
 use crate::api::Job;
 use crate::deferred;
 use crate::keeper::Keeper;
 
 const RUSH_BUDGET_MS: u64 = 40;
-/// Drawing the page after every slice would take a third of the time.
-const PROGRESS_EVERY_MS: u64 = 250;
 
 #[derive(Default)]
 pub(super) struct Work {
@@ -19,7 +17,6 @@ pub(super) struct Work {
     /// The first of them.
     is_job_running: bool,
     next_slice: Option<Timeout>,
-    pub(super) drawn_at: u64,
     is_downloading: bool,
     has_download_failed: bool,
     /// What waits for the rest of the code, in order.
@@ -94,10 +91,6 @@ impl App {
         self.inspector.wake();
         self.work.jobs.push(job);
         self.rush(context);
-    }
-
-    pub(super) fn is_progress_fresh(&self) -> bool {
-        self.playground.borrow().is_rushing() && clock() < self.work.drawn_at + PROGRESS_EVERY_MS
     }
 
     /// In slices, so that the tab stays alive and Pause can cancel.

@@ -27,6 +27,7 @@ fn prompts_are_left_out() {
         ">",
         "% ",
         "❯ ",
+        "> PS C:\\kafka> ",
         "[ann@node2 kafka_2.13-3.9.0]$ ",
         "[root@centos1 bin]#",
         "ann@laptop:~/kafka$ ",
@@ -166,4 +167,11 @@ fn a_terminal_s_codes_are_left_out() {
     assert!(assert_means(&format!("{prompt}{CLEAN}\x1b[K"), CLEAN).contains("colour codes"));
     assert_means("\x1b[1mproduce\x1b[0m t \x1b[33m'a b'\x1b[0m", "produce t 'a b'");
     assert_means("\x1b[2m# it's a comment\x1b[0m\nkill b1", "kill b1");
+}
+
+#[test]
+fn a_command_is_the_shell_s_wherever_its_first_word_ends_or_begins() {
+    assert_means("pwd; echo 'a\nb'", "pwd ; echo 'a\nb'");
+    assert_means("cat>f<<END\na\nEND", "cat > f <<END\na\nEND");
+    assert_means("sudo \\\n kafka-topics.sh --bootstrap-server h:9092\n --list", CLEAN);
 }

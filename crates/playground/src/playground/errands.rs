@@ -79,6 +79,12 @@ impl Playground {
                     (self.history.set_up, self.stop) = (set_up, None);
                     self.history.excuse_waits();
                     self.watch.suggest_named(&focus);
+                    // A saved place that is past the end is a mistake, and no reason to run on.
+                    if let Some(Errand::Seek(Destination::Millisecond(at))) =
+                        self.errands.get_mut(1)
+                    {
+                        *at = self.history.end.time.0.min(*at);
+                    }
                 }
                 Errand::Adopt(arrival) => {
                     let rest = self.adopt(arrival);

@@ -6,6 +6,14 @@ use tideline_playground::{Destination, Playground};
 use crate::{NUMBERS, cluster, for_each_seed, look_at};
 
 #[test]
+fn a_saved_place_past_the_end_is_the_end() {
+    let mut playground = Playground::default();
+    playground.begin_file("# Tideline run, format 1\n# at: 900000\ncluster\nwait 1s");
+    assert_eq!(playground.rush(&|| false), Some(Ok(())));
+    assert!(playground.session().world().now().0 < 2000);
+}
+
+#[test]
 fn a_spoilt_run_opens_or_is_refused_and_can_be_moved_through() {
     for_each_seed(10, |case| {
         let mut playground = Playground::default();

@@ -11,7 +11,13 @@ use crate::{note, parse, tools};
 /// Takes the first command off `rest`, which has at least one line.
 #[inline(never)]
 pub(crate) fn take_command(rest: &mut &[&str], line: &mut Line) {
-    let (prompt, first) = prompts::strip(rest[0]);
+    let (prompt, mut first) = prompts::strip(rest[0]);
+    // PowerShell's prompt behind another would be read as `ps`.
+    while first.starts_with("PS")
+        && let (Prompt::Shell, after) = prompts::strip(first)
+    {
+        first = after;
+    }
     line.prompt = prompt;
     if prompt != Prompt::None {
         let typed = rest[0].strip_suffix(first).unwrap_or_default().trim();
@@ -19,7 +25,6 @@ pub(crate) fn take_command(rest: &mut &[&str], line: &mut Line) {
     }
     *rest = &rest[1..];
     let first = if prompts::is_echoed_interrupt(first) { "^C" } else { first };
-    let word = first.split_whitespace().next().unwrap_or_default();
     if parse::is_own_line(first) || prompt == Prompt::ZooKeeper {
         line.text = own_command_text(first, rest, &mut line.is_unfinished);
         return;
@@ -29,16 +34,21 @@ pub(crate) fn take_command(rest: &mut &[&str], line: &mut Line) {
     {
         return;
     }
-    let has_tool = first.split_whitespace().any(tools::is_real);
-    let is_shell = has_tool || programs::named(word).is_some() || programs::is_wrapper(word);
+    let (mut has_word, mut has_tool, mut is_shell) = (false, false, false);
     let (mut next, mut open_quote, mut before_quote) = (first, None, None);
-    let mut takes_records = false;
-    let is_producer = first.contains("console-producer");
+    let (mut is_producer, mut takes_records) = (false, false);
     // Nothing in this loop may read all of the text so far, or a long command would take hours.
     loop {
         let start = line.text.len();
         let is_continued = scan(next, &mut open_quote, line);
         let added = &line.text[start..];
+        if !has_word && let Some(word) = first_word(added) {
+            has_word = true;
+            is_shell = programs::named(word).is_some() || programs::is_wrapper(word);
+        }
+        has_tool = has_tool || added.split_whitespace().any(tools::is_real);
+        is_shell |= has_tool;
+        is_producer |= added.contains("console-producer");
         takes_records |= is_producer && (added.contains("topic ") || added.contains("topic="));
         if open_quote.is_some() && is_shell {
             before_quote.get_or_insert_with(|| (line.text.clone(), *rest));
@@ -85,6 +95,10 @@ pub(crate) fn take_command(rest: &mut &[&str], line: &mut Line) {
     if is_shell {
         take_here_documents(rest, line);
     }
+}
+
+fn first_word(text: &str) -> Option<&str> {
+    text.split([' ', ';', '|', '&', '<', '>']).find(|word| !word.is_empty())
 }
 
 fn before_windows_mark(text: &str) -> Option<usize> {

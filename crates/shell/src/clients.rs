@@ -73,6 +73,9 @@ impl Session {
 
     pub(crate) fn producer(&mut self, spec: ProducerSpec) -> Result<(), Refusal> {
         limits::check_rate(spec.rate_per_1000s)?;
+        let headers: usize = spec.headers.iter().map(|(key, value)| key.len() + value.len()).sum();
+        let key = spec.keys.iter().map(String::len).max().unwrap_or(0);
+        limits::check_flow(spec.rate_per_1000s, key + headers)?;
         check_name(&spec.topic, self.world.profile().dialect)?;
         let config = self.keep_hints(ProducerConfig::read(&spec.settings, self.world.profile()))?;
         self.check_headers(&spec.headers)?;

@@ -11,6 +11,7 @@ const MOST_BROKERS: u64 = 16;
 const MOST_REPLICAS: u64 = placement::MOST_REPLICAS as u64;
 const MOST_CLIENTS: u64 = 100;
 const MOST_RECORDS_A_SECOND: u64 = 1000;
+const MOST_KIB_A_SECOND: u64 = 1024;
 const MOST_LOG_MIB: u64 = 160;
 const MOST_OUTPUT_MIB: u64 = 16;
 const MOST_PRINTED_MIB: u64 = 64;
@@ -58,6 +59,12 @@ pub(crate) fn check_rate(rate_per_1000s: u64) -> Result<(), Refusal> {
         "records a second for each producer",
         rate_per_1000s.div_ceil(1000),
     )
+}
+
+/// A producer keeps what it cannot send for up to minutes, and `buffer.memory` is not modelled.
+pub(crate) fn check_flow(rate_per_1000s: u64, bytes_each: usize) -> Result<(), Refusal> {
+    let wanted = (rate_per_1000s * bytes_each as u64).div_ceil(1000 << 10);
+    at_most(MOST_KIB_A_SECOND, "KiB of keys and headers a second for each producer", wanted)
 }
 
 pub(crate) fn check_output(bytes: usize) -> Result<(), Refusal> {

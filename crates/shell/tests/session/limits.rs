@@ -24,6 +24,7 @@ fn a_line_past_a_limit_changes_nothing() {
         ("topic u --partitions 2000000000", "5000 replicas"),
         ("topic u --partitions 2000 --replicas 3", "5000 replicas"),
         ("producer p1 --topic t --rate 1000.001", "1000 records a second"),
+        (&format!("producer p1 --topic t --rate 1000 --keys {}", "k".repeat(1100)), "1024 KiB"),
         ("wait 32d", "virtual time"),
         ("slow b0 b1 32d", "virtual time"),
         ("wait 99999999999999999999999d", "virtual time"),

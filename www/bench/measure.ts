@@ -19,10 +19,22 @@ export function percentile(samples: number[], fraction: number): number {
   return [...samples].sort((a, b) => a - b)[Math.ceil(samples.length * fraction) - 1] ?? NaN;
 }
 
-export async function median(times: number, sample: () => Promise<number> | number): Promise<number> {
+type Sample = () => Promise<number> | number;
+
+export async function median(times: number, sample: Sample): Promise<number> {
   const samples: number[] = [];
   while (samples.length < times) samples.push(await sample());
   return percentile(samples, 0.5);
+}
+
+/** For a ratio: whatever else slows the machine down then slows both. */
+export async function mediansInTurn(times: number, one: Sample, other: Sample): Promise<[number, number]> {
+  const [ones, others]: [number[], number[]] = [[], []];
+  while (ones.length < times) {
+    ones.push(await one());
+    others.push(await other());
+  }
+  return [percentile(ones, 0.5), percentile(others, 0.5)];
 }
 
 function instrument(): void {

@@ -3,7 +3,7 @@ import { gzipSync } from "node:zlib";
 import { test } from "@playwright/test";
 import { serveFolder } from "../tests/servers";
 import {
-  drawnAt, frameTimes, median, megabytes, percentile, report, scriptTime, timeInPage, timeNatively, withPage,
+  drawnAt, frameTimes, median, mediansInTurn, megabytes, percentile, report, scriptTime, timeInPage, timeNatively, withPage,
 } from "./measure";
 
 const SITE = process.env.TIDELINE_URL ?? "";
@@ -32,8 +32,7 @@ test("download", async ({ browser }) => {
 
 test("first drawing", async ({ browser }) => {
   const bareSite = await serveFolder(process.env.TIDELINE_BARE_PAGE ?? "", "/");
-  const bare = await median(9, () => withPage(browser, bareSite.url, drawnAt));
-  const own = await median(9, () => withPage(browser, SITE, drawnAt));
+  const [bare, own] = await mediansInTurn(15, () => withPage(browser, bareSite.url, drawnAt), () => withPage(browser, SITE, drawnAt));
   bareSite.close();
   report("First drawn cluster", "≤ 2.5× a bare Yew page", `${ms(own)} against ${ms(bare)}: ${times(own / bare)}`, own <= 2.5 * bare);
 });
@@ -53,29 +52,24 @@ test("first record", async ({ browser }) => {
 
 test("an hour", async ({ browser }) => {
   const script = `${usualRun()}wait 1h`;
-  const native = await median(3, () => timeNatively(script));
-  const samples: { time: number; memory: number; seeks: number[] }[] = [];
-  while (samples.length < 3) {
-    samples.push(await withPage(browser, SITE, async (page) => {
-      await drawnAt(page);
-      await page.evaluate(() => window.tideline.run(""));
-      const time = await timeInPage(page, script);
-      const memory = await megabytes(page);
-      const seeks = await page.evaluate(async () => {
-        const seeks: number[] = [];
-        for (let turn = 1; turn <= 40; turn++) {
-          const began = performance.now();
-          await window.tideline.seek((turn * 2_224_922) % 3_600_000);
-          seeks.push(performance.now() - began);
-        }
-        return seeks;
-      });
-      return { time, memory, seeks };
+  const [memories, seeks]: [number[], number[]] = [[], []];
+  const [native, time] = await mediansInTurn(5, () => timeNatively(script), () => withPage(browser, SITE, async (page) => {
+    await drawnAt(page);
+    await page.evaluate(() => window.tideline.run(""));
+    const time = await timeInPage(page, script);
+    memories.push(await megabytes(page));
+    seeks.push(...await page.evaluate(async () => {
+      const seeks: number[] = [];
+      for (let turn = 1; turn <= 40; turn++) {
+        const began = performance.now();
+        await window.tideline.seek((turn * 2_224_922) % 3_600_000);
+        seeks.push(performance.now() - began);
+      }
+      return seeks;
     }));
-  }
-  const time = percentile(samples.map((it) => it.time), 0.5);
-  const memory = Math.max(...samples.map((it) => it.memory));
-  const seek = percentile(samples.flatMap((it) => it.seeks), 0.95);
+    return time;
+  }));
+  const [memory, seek] = [Math.max(...memories), percentile(seeks, 0.95)];
   report("An hour of the usual run, in Chromium", "≥ 3,600× real time", `${ms(time)}: ${times(3_600_000 / time)}`, time <= 1000);
   report("The same against the native binary", "≥ half its speed", `${ms(native)} natively: ${times(native / time)}`, time <= 2 * native);
   report("Seek within that hour, 95th percentile", "≤ 100 ms", ms(seek), seek <= 100);

@@ -1,3 +1,5 @@
+use std::thread;
+
 use anyhow::Result;
 use clap::ValueEnum;
 use xshell::cmd;
@@ -27,9 +29,30 @@ pub(crate) fn run(workspace: &Workspace, chosen: &[Check]) -> Result<()> {
     let checks = if chosen.is_empty() { Check::value_variants() } else { chosen };
     // Settled first, so that one compiler builds everything.
     tools::rust_with_linters(workspace)?;
-    checks.iter().try_for_each(|check| run_one(workspace, *check))?;
+    let others = || {
+        checks
+            .iter()
+            .filter(|check| **check != Check::Browser)
+            .try_for_each(|check| run_one(workspace, *check))
+    };
+    if checks.contains(&Check::Browser) {
+        while_building_site(workspace, others)?;
+        run_one(workspace, Check::Browser)?;
+    } else {
+        others()?;
+    }
     eprintln!("All checks passed.");
     Ok(())
+}
+
+/// The site's build keeps only one core busy for most of its minutes.
+fn while_building_site(workspace: &Workspace, work: impl FnOnce() -> Result<()>) -> Result<()> {
+    // Both sides need them, and must not install them at once.
+    tools::node_packages(workspace)?;
+    thread::scope(|scope| {
+        let build = scope.spawn(|| site::dist(&Workspace::open()?));
+        work().and(build.join().expect("the site's build does not panic"))
+    })
 }
 
 fn run_one(workspace: &Workspace, check: Check) -> Result<()> {
@@ -45,7 +68,6 @@ fn run_one(workspace: &Workspace, check: Check) -> Result<()> {
         Check::Types => npm_script(workspace, "types")?,
         Check::Rust => cmd!(sh, "cargo test --workspace").run()?,
         Check::Browser => {
-            site::dist(workspace)?;
             tools::chromium(workspace)?;
             tools::firefox(workspace);
             // The browser tests compare the page with the native build.

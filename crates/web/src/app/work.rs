@@ -101,6 +101,9 @@ impl App {
             job.begin(&mut playground);
             work.is_job_running = true;
         }
+        // Set first, so that the browser's shortest delay passes during the slice.
+        let link = context.link().clone();
+        let next_slice = Timeout::new(0, move || link.send_message(Message::Rush));
         if let Some(outcome) = playground.rush(&budget(RUSH_BUDGET_MS)) {
             self.inspector.wake();
             if std::mem::take(&mut work.is_job_running) {
@@ -110,7 +113,6 @@ impl App {
                 return;
             }
         }
-        let link = context.link().clone();
-        work.next_slice = Some(Timeout::new(0, move || link.send_message(Message::Rush)));
+        work.next_slice = Some(next_slice);
     }
 }

@@ -164,6 +164,9 @@ impl World {
         for side in Side::BOTH {
             let sender = ends[side.opposite()].node;
             let end = &mut ends[side];
+            if end.incoming.is_empty() && end.booking.is_none() {
+                continue;
+            }
             let machine = self.machines.get(&end.node);
             let is_caught = |message: &Message| {
                 self.holds

@@ -1,5 +1,5 @@
 use std::ops::Range;
-use std::sync::Arc;
+use std::rc::Rc;
 
 use bytes::{Buf, BufMut};
 use tideline_base::Map;
@@ -18,7 +18,7 @@ const SNAPSHOT_ENTRY_SIZE: usize = 46;
 
 /// The latest batches of each idempotent producer, by which a leader recognises a retry.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Producers(Arc<Map<i64, Producer>>);
+pub(crate) struct Producers(Rc<Map<i64, Producer>>);
 
 #[derive(Clone, Debug)]
 struct Producer {
@@ -92,7 +92,7 @@ impl Producers {
     pub(crate) fn record(&mut self, header: &BatchHeader) {
         // Transaction markers carry a producer but no sequence.
         let Some(stamp) = header.producer.filter(|stamp| stamp.base_sequence >= 0) else { return };
-        let producers = Arc::make_mut(&mut self.0);
+        let producers = Rc::make_mut(&mut self.0);
         let mut earlier = Vec::new();
         if let Some(known) = producers.get_mut(&stamp.id).filter(|it| it.epoch == stamp.epoch) {
             earlier = std::mem::take(&mut known.earlier);
@@ -111,7 +111,7 @@ impl Producers {
     /// snapshot holds only each producer's latest batch.
     pub(crate) fn snapshot(&mut self, disk: &mut Disk, dir: &str, end: Offset) {
         let oldest_live = disk.now().timestamp() - EXPIRY_MS;
-        Arc::make_mut(&mut self.0).retain(|_, producer| producer.last_timestamp > oldest_live);
+        Rc::make_mut(&mut self.0).retain(|_, producer| producer.last_timestamp > oldest_live);
         let path = layout::path(dir, end, layout::SNAPSHOT);
         if !disk.exists(&path) {
             disk.write(&path, &self.encode());
@@ -174,6 +174,6 @@ impl Producers {
             let last_timestamp = entry.get_i64();
             producers.insert(id, Producer { epoch, last_timestamp, latest, earlier: Vec::new() });
         }
-        (producers.len() == count).then(|| Producers(Arc::new(producers)))
+        (producers.len() == count).then(|| Producers(Rc::new(producers)))
     }
 }

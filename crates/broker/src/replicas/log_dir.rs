@@ -243,16 +243,17 @@ impl ReplicaManager {
         write_checkpoint(
             cx.disk,
             &format!("{dir}/{CLEANER_OFFSETS}"),
-            &self.entries_in(dir, |replica| replica.cleaned_below),
+            &self.entries_in(Some(dir), |replica| replica.cleaned_below),
         );
     }
 
+    /// Without a directory, those of every replica.
     fn entries_in(
         &self,
-        dir: &str,
+        dir: Option<&str>,
         offset_of: fn(&Replica) -> Option<Offset>,
     ) -> Vec<(&str, i32, Offset)> {
-        let here = self.replicas.iter().filter(|(_, replica)| replica.log_dir() == dir);
+        let here = self.replicas.iter().filter(|(_, it)| dir.is_none_or(|dir| it.log_dir() == dir));
         here.filter_map(|(name, replica)| Some((&*name.topic, name.partition, offset_of(replica)?)))
             .collect()
     }
@@ -264,8 +265,9 @@ impl ReplicaManager {
         even_if_empty: bool,
         cx: &mut Context,
     ) {
-        for dir in &cx.shared.config.log_dirs {
-            let entries = self.entries_in(dir, offset_of);
+        let dirs = &cx.shared.config.log_dirs;
+        for dir in dirs {
+            let entries = self.entries_in((dirs.len() > 1).then_some(dir), offset_of);
             if even_if_empty || !entries.is_empty() {
                 write_checkpoint(cx.disk, &format!("{dir}/{file}"), &entries);
             }

@@ -11,7 +11,7 @@ use crate::story::Story;
 use crate::znodes::Changes;
 
 const MOST_BYTES: u64 = 48 << 20;
-const FIRST_INTERVAL: u64 = 6000;
+const FIRST_INTERVAL: u64 = 10_000;
 
 #[derive(Debug)]
 pub(crate) struct Snapshot {

@@ -1,5 +1,5 @@
 use std::ops::Range;
-use std::sync::Arc;
+use std::rc::Rc;
 
 use tideline_records::{BatchHeader, LeaderEpoch, Offset, RecordFormat, Records};
 
@@ -131,7 +131,7 @@ impl Log {
     pub(super) fn roll(&mut self, disk: &mut Disk) {
         self.close(disk);
         let next = Segment::create(disk, &self.dir, self.end, &self.config);
-        Arc::make_mut(&mut self.sealed).push(std::mem::replace(&mut self.active, next));
+        Rc::make_mut(&mut self.sealed).push(std::mem::replace(&mut self.active, next));
     }
 }
 

@@ -1,7 +1,7 @@
 //! Compaction: sealed segments are rewritten to hold only the latest record of each key.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::rc::Rc;
 
 use tideline_base::Time;
 use tideline_records::{Batch, Bytes, Offset, Record, RecordFormat, Records};
@@ -67,7 +67,7 @@ impl Log {
         }
         sealed.extend_from_slice(untouched);
         let removed = pass.removed;
-        self.sealed = Arc::new(sealed);
+        self.sealed = Rc::new(sealed);
         Cleaned { first_dirty, removed }
     }
 

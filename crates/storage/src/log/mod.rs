@@ -7,7 +7,7 @@ mod open;
 mod read;
 mod retention;
 
-use std::sync::Arc;
+use std::rc::Rc;
 
 pub use append::{AppendError, Appended};
 pub use clean::Cleaned;
@@ -27,7 +27,7 @@ use crate::{Disk, LogConfig, layout};
 pub struct Log {
     dir: Name,
     config: LogConfig,
-    sealed: Arc<Vec<Segment>>,
+    sealed: Rc<Vec<Segment>>,
     active: Segment,
     /// Above the first segment's base once records have been deleted up to an offset.
     start: Offset,
@@ -94,7 +94,7 @@ impl Log {
         for segment in self.sealed.iter().chain([&self.active]).rev() {
             segment.retire(disk);
         }
-        self.sealed = Arc::default();
+        self.sealed = Rc::default();
         self.active = Segment::create(disk, &self.dir, offset, &self.config);
         (self.start, self.end) = (offset, offset);
         self.recovery_point = self.recovery_point.min(offset);
@@ -173,7 +173,7 @@ impl Log {
 
     fn drop_active_segment(&mut self, disk: &mut Disk) {
         self.active.retire(disk);
-        self.active = Arc::make_mut(&mut self.sealed).pop().expect("a log keeps one segment");
+        self.active = Rc::make_mut(&mut self.sealed).pop().expect("a log keeps one segment");
     }
 
     fn retire_snapshot(&self, disk: &mut Disk, offset: Offset) {

@@ -1,6 +1,6 @@
 //! Loading a log from its files alone, and repairing it after a crash.
 
-use std::sync::Arc;
+use std::rc::Rc;
 
 use tideline_base::Name;
 use tideline_records::{Offset, RecordFormat};
@@ -42,7 +42,7 @@ impl Log {
         let end = active.activate(disk, &config);
         let mut log = Log {
             dir: dir.into(),
-            sealed: Arc::new(sealed),
+            sealed: Rc::new(sealed),
             active,
             start: Offset::ZERO,
             end,
@@ -81,7 +81,7 @@ impl Log {
         Some(Log {
             dir: dir.into(),
             config: LogConfig::new(format),
-            sealed: Arc::new(sealed),
+            sealed: Rc::new(sealed),
             active,
             start: Offset::ZERO,
             end,

@@ -1,7 +1,7 @@
 //! Retention: whole segments go, oldest first.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::rc::Rc;
 
 use tideline_base::Time;
 use tideline_records::Offset;
@@ -97,7 +97,7 @@ impl Log {
             segment.retire(disk);
             self.retire_snapshot(disk, segment.base());
         }
-        Arc::make_mut(&mut self.sealed).drain(..count);
+        Rc::make_mut(&mut self.sealed).drain(..count);
         let start = self.start_offset();
         if let Some(epochs) = &mut self.epochs {
             epochs.truncate_from_start(disk, start);

@@ -81,7 +81,8 @@ pub fn join<T: Display>(items: impl IntoIterator<Item = T>, separator: &str) -> 
 
 /// A sentence to append to an error when `typed` looks like a typo of a known word; else empty.
 pub fn did_you_mean<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    let tolerance = (typed.len() / 3).clamp(1, 3);
+    // Any one letter is a single edit from any other.
+    let tolerance = if typed.len() == 1 { 0 } else { (typed.len() / 3).clamp(1, 3) };
     let typed = typed.to_ascii_lowercase();
     known
         .into_iter()
@@ -118,5 +119,7 @@ mod tests {
         assert_eq!(did_you_mean("prodcue", known), " Did you mean `produce`?");
         assert_eq!(did_you_mean("KILL", known), " Did you mean `kill`?");
         assert_eq!(did_you_mean("explode", known), "");
+        assert_eq!(did_you_mean("x", ["t"]), "");
+        assert_eq!(did_you_mean("T", ["t"]), " Did you mean `t`?");
     }
 }

@@ -22,6 +22,11 @@ impl<T> Ledger<T> {
         self.len() == 0
     }
 
+    /// Leaves out whatever the items point to.
+    pub fn bytes_of_a_clone(&self) -> usize {
+        size_of_val(&*self.full) + size_of_val(&*self.last)
+    }
+
     pub fn push(&mut self, item: T) {
         if self.last.len() == PAGE_SIZE {
             let page = std::mem::replace(&mut self.last, Vec::with_capacity(PAGE_SIZE));

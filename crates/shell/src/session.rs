@@ -226,6 +226,7 @@ impl Session {
             let events = self.world.take_events();
             if !events.is_empty() {
                 self.check_limit(limits::check_log_data(&self.world));
+                self.check_limit(limits::check_audited(&self.world));
             }
             for event in &events {
                 if self.shell.has_jobs() {

@@ -24,9 +24,9 @@ pub(crate) struct Snapshot {
 }
 
 impl Snapshot {
-    /// An estimate of what it does not share with the run, which `tests/memory.rs` holds against
-    /// the allocator. Log data and the auditor's records are shared, but not its marks of what was read.
-    fn bytes(&self) -> u64 {
+    /// An estimate of what it does not share with the next, which `tests/memory.rs` holds against
+    /// the allocator.
+    fn bytes(&self, next: &Snapshot) -> u64 {
         let world = self.session.world();
         let replicas: usize = world.partitions().values().map(|info| info.ar.len()).sum();
         let entries = self.session.entries().iter();
@@ -34,7 +34,7 @@ impl Snapshot {
         let brokers = world.machines().filter(|machine| machine.is_broker()).count();
         let cached = brokers * world.partitions().len();
         let fixed = 100_000 + 1600 * replicas + 200 * cached + 8 * self.server_logs.len() + printed;
-        (fixed + 17 * self.watch.consumed) as u64
+        fixed as u64 + world.bytes_apart_from(next.session.world())
     }
 }
 
@@ -63,13 +63,22 @@ impl Snapshots {
     }
 
     pub(crate) fn add(&mut self, snapshot: Snapshot) {
-        let bytes = snapshot.bytes();
-        self.kept.push((Rc::new(snapshot), bytes));
+        let newest = Rc::new(snapshot);
+        self.kept.push((newest.clone(), 0));
+        self.weigh_from(self.kept.len().saturating_sub(2), &newest);
         while self.kept.len() > 1
             && self.kept.iter().map(|(_, bytes)| bytes).sum::<u64>() > MOST_BYTES
         {
             self.interval *= 2;
             self.kept.retain(|(kept, _)| kept.at.tick.is_multiple_of(self.interval));
+            self.weigh_from(0, &newest);
+        }
+    }
+
+    fn weigh_from(&mut self, first: usize, newest: &Snapshot) {
+        for index in first..self.kept.len() {
+            let next = self.kept.get(index + 1).map_or(newest, |(next, _)| next);
+            self.kept[index].1 = self.kept[index].0.bytes(next);
         }
     }
 

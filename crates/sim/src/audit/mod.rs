@@ -2,6 +2,7 @@
 //! which is the lesson, from violations, which are Tideline's bugs.
 
 mod cause;
+mod memory;
 mod reads;
 mod report;
 mod sends;
@@ -83,6 +84,7 @@ pub(crate) struct Auditor {
     reads: Reads,
     violations: Vec<String>,
     acknowledged: usize,
+    remembered_bytes: u64,
     was_edited_by_hand: bool,
 }
 
@@ -238,6 +240,7 @@ impl Auditor {
         match happened {
             ClientEvent::Sent { partition, record } => {
                 let process = self.running.get(&event.node).copied().unwrap_or_default();
+                self.remembered_bytes += memory::bytes_to_remember(record);
                 self.history(partition).sent.push((record.clone(), process))
             }
             ClientEvent::Retrying { partition, records, error, .. } => {
@@ -257,6 +260,7 @@ impl Auditor {
                 records.iter().for_each(|record| history.acknowledged.push(acknowledge(record)));
             }
             ClientEvent::Received { partition, records } => {
+                self.remembered_bytes += records.iter().map(memory::bytes_to_remember).sum::<u64>();
                 let highest_hw = self.history(partition).highest_hw;
                 if let Some(early) = records
                     .iter()

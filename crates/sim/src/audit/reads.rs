@@ -90,6 +90,11 @@ pub(super) struct Jump {
 }
 
 impl Progress {
+    pub(super) fn bytes(&self) -> usize {
+        let series = self.frontier.bytes() + self.committed.bytes();
+        size_of::<Progress>() + series + size_of_val(&*self.processed) + size_of_val(&*self.jumps)
+    }
+
     pub(super) fn has_processed(&self, record: &Record) -> bool {
         self.processed.binary_search(&(record.offset, record.timestamp)).is_ok()
     }

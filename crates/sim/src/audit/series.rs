@@ -29,6 +29,10 @@ impl Series {
         Some(self.0[after.checked_sub(1)?].1)
     }
 
+    pub(super) fn bytes(&self) -> usize {
+        self.0.len() * size_of::<(Time, Offset)>()
+    }
+
     pub(super) fn latest(&self) -> Option<Offset> {
         self.0.back().map(|(_, offset)| *offset)
     }

@@ -4,6 +4,9 @@ use tideline_base::Time;
 
 use super::pages::Pages;
 
+/// The file itself, and the nodes that lead to its last page.
+const BOOKKEEPING_BYTES: usize = 300;
+
 /// An append-only file, whose first `flushed` bytes have reached the platter.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct File {
@@ -27,6 +30,11 @@ impl File {
     /// The mtime.
     pub(crate) fn modified(&self) -> Time {
         self.modified
+    }
+
+    pub(super) fn bytes_apart_from(&self, later: &File) -> u64 {
+        let own = BOOKKEEPING_BYTES + size_of_val(&*self.writebacks);
+        own as u64 + self.pages.bytes_apart_from(&later.pages)
     }
 
     pub(super) fn flushed(&self) -> u64 {

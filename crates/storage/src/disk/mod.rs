@@ -164,6 +164,15 @@ impl Disk {
 
 /// What a log does to its files. Each change creates the file if it is missing.
 impl Disk {
+    /// About how much memory this clone holds that a later one does not share.
+    pub fn bytes_apart_from(&self, later: &Disk) -> u64 {
+        let apart = |(path, file): (&Name, &Rc<File>)| match later.file(path) {
+            Some(successor) if std::ptr::eq(&**file, successor) => 0,
+            successor => file.bytes_apart_from(successor.unwrap_or(&File::default())),
+        };
+        self.files.iter().map(apart).sum()
+    }
+
     pub(crate) fn now(&self) -> Time {
         self.now
     }

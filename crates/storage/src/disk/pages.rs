@@ -15,6 +15,15 @@ impl Pages {
         self.len as u64
     }
 
+    /// Taking it that a file with the same first page has only grown.
+    pub(super) fn bytes_apart_from(&self, later: &Pages) -> u64 {
+        let first_pages = self.pages.first().zip(later.pages.first());
+        let has_grown = first_pages.is_some_and(|(own, other)| std::ptr::eq(own, other));
+        let shared = if has_grown { self.len.min(later.len) / PAGE_SIZE * PAGE_SIZE } else { 0 };
+        let last_page = self.pages.last().map_or(0, |page| page.capacity() - page.len());
+        (self.len - shared + last_page) as u64
+    }
+
     pub(super) fn append(&mut self, mut bytes: &[u8]) {
         while !bytes.is_empty() {
             if self.len.is_multiple_of(PAGE_SIZE) {

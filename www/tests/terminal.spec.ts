@@ -76,6 +76,18 @@ test("a pasted block runs on Enter, prompts and continuations and all", async ({
   await expect(terminal(page)).toContainText("Typographic dashes were read as hyphens.");
 });
 
+test("a key is taken before the browser acts on it, however busy the page is", async ({ page }) => {
+  await line(page).fill("pwd");
+  // Within one script, no scheduled work of the page's can run.
+  const after = await line(page).evaluate((input: HTMLTextAreaElement) => {
+    const enter = new KeyboardEvent("keydown", { key: "Enter", bubbles: true, cancelable: true });
+    input.dispatchEvent(enter);
+    return { isTaken: enter.defaultPrevented, left: input.value };
+  });
+  expect(after).toEqual({ isTaken: true, left: "" });
+  await expect.poll(() => lastCommand(page)).toMatchObject({ line: "pwd" });
+});
+
 test("Enter begins another line while a here-document is open", async ({ page }) => {
   await line(page).pressSequentially("cat <<EOF\nkill b0\n");
   await expect(line(page)).toHaveValue("cat <<EOF\nkill b0\n");

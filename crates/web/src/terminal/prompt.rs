@@ -12,7 +12,7 @@ use crate::inspector::Shared;
 const INPUT_METHOD_KEY: u32 = 229;
 const MOST_CHOICES: usize = 60;
 
-#[derive(Properties, PartialEq)]
+#[derive(Clone, Properties, PartialEq)]
 pub(super) struct Props {
     pub(super) sign: String,
     pub(super) placeholder: &'static str,
@@ -24,14 +24,14 @@ pub(super) struct Props {
     pub(super) send: Callback<super::Message>,
 }
 
-pub(super) enum Message {
+enum Edit {
     Key(KeyboardEvent),
-    Edited,
+    Typed,
     Choose(usize),
 }
 
 #[derive(Default)]
-pub(super) struct Prompt {
+struct LineEditor {
     history: History,
     /// Words that Tab could not decide between, and the one that it has put in for now.
     offer: Option<(Completion, Option<usize>)>,
@@ -60,7 +60,28 @@ fn replace_before_cursor(input: &HtmlTextAreaElement, text: &str) {
     let _ = input.set_selection_range(cursor, cursor);
 }
 
-impl Prompt {
+impl LineEditor {
+    /// Says whether the choices on show may have changed.
+    fn apply(&mut self, edit: Edit, props: &Props) -> bool {
+        let Some(input) = props.input.cast::<HtmlTextAreaElement>() else { return false };
+        let had_offer = self.offer.is_some();
+        match edit {
+            // An input method uses Enter, Tab and the arrows to choose characters.
+            Edit::Key(event) if event.is_composing() || event.key_code() == INPUT_METHOD_KEY => {}
+            Edit::Key(event) if self.press(&event, &input, props) => event.prevent_default(),
+            Edit::Key(_) => {}
+            Edit::Typed => self.offer = None,
+            Edit::Choose(at) => {
+                if let Some((completion, _)) = self.offer.take() {
+                    let word = completion.choices.get(at).unwrap_or(&completion.word);
+                    replace_before_cursor(&input, &format!("{}{word}", completion.stem));
+                    let _ = input.focus();
+                }
+            }
+        }
+        had_offer || self.offer.is_some()
+    }
+
     /// Says whether the key was the terminal's, so that the browser must not act on it.
     fn press(&mut self, event: &KeyboardEvent, input: &HtmlTextAreaElement, props: &Props) -> bool {
         let (typed, (before, after)) = (input.value(), around_cursor(input));
@@ -120,66 +141,43 @@ impl Prompt {
     }
 }
 
-impl Component for Prompt {
-    type Message = Message;
-    type Properties = Props;
-
-    fn create(_: &Context<Prompt>) -> Prompt {
-        Prompt::default()
-    }
-
-    fn update(&mut self, context: &Context<Prompt>, message: Message) -> bool {
-        let Some(input) = context.props().input.cast::<HtmlTextAreaElement>() else { return false };
-        let had_offer = self.offer.is_some();
-        match message {
-            // An input method uses Enter, Tab and the arrows to choose characters.
-            Message::Key(event) if event.is_composing() || event.key_code() == INPUT_METHOD_KEY => {
+#[component]
+pub(super) fn Prompt(props: &Props) -> Html {
+    let (editor, redraw) = (use_mut_ref(LineEditor::default), use_force_update());
+    // At once, and not by a message: a busy page gets to those only after the browser has acted.
+    let edit = {
+        let (editor, props) = (editor.clone(), props.clone());
+        Callback::from(move |edit: Edit| {
+            if editor.borrow_mut().apply(edit, &props) {
+                redraw.force_update();
             }
-            Message::Key(event) if self.press(&event, &input, context.props()) => {
-                event.prevent_default()
-            }
-            Message::Key(_) => {}
-            Message::Edited => self.offer = None,
-            Message::Choose(at) => {
-                if let Some((completion, _)) = self.offer.take() {
-                    replace_before_cursor(
-                        &input,
-                        &format!("{}{}", completion.stem, completion.choices[at]),
-                    );
-                    let _ = input.focus();
-                }
-            }
-        }
-        had_offer || self.offer.is_some()
-    }
-
-    fn view(&self, context: &Context<Prompt>) -> Html {
-        let (props, link) = (context.props(), context.link());
-        html! {
-            <div>
-                <div class="choices" aria-live="polite">
-                    { self.offer.as_ref().map(|(completion, chosen)| choices(completion, *chosen, link)) }
-                </div>
-                <label class="prompt">
-                    <span aria-hidden="true">{ &props.sign }</span>
-                    <textarea
-                        ref={&props.input} rows="1" aria-label="Command" placeholder={props.placeholder}
-                        spellcheck="false" autocapitalize="off" autocomplete="off" enterkeyhint="go"
-                        onkeydown={link.callback(Message::Key)} oninput={link.callback(|_| Message::Edited)}
-                    />
-                </label>
+        })
+    };
+    let editor = editor.borrow();
+    html! {
+        <div>
+            <div class="choices" aria-live="polite">
+                { editor.offer.as_ref().map(|(completion, chosen)| choices(completion, *chosen, &edit)) }
             </div>
-        }
+            <label class="prompt">
+                <span aria-hidden="true">{ &props.sign }</span>
+                <textarea
+                    ref={&props.input} rows="1" aria-label="Command" placeholder={props.placeholder}
+                    spellcheck="false" autocapitalize="off" autocomplete="off" enterkeyhint="go"
+                    onkeydown={edit.reform(Edit::Key)} oninput={edit.reform(|_| Edit::Typed)}
+                />
+            </label>
+        </div>
     }
 }
 
 #[inline(never)]
-fn choices(completion: &Completion, chosen: Option<usize>, link: &html::Scope<Prompt>) -> Html {
+fn choices(completion: &Completion, chosen: Option<usize>, edit: &Callback<Edit>) -> Html {
     let choice = |(at, word): (usize, &String)| {
         // Of a path, the last name is enough.
         let start = word.trim_end_matches('/').rfind('/').map_or(0, |slash| slash + 1);
         html! {
-            <button type="button" tabindex="-1" aria-pressed={(chosen == Some(at)).to_string()} onclick={link.callback(move |_| Message::Choose(at))}>
+            <button type="button" tabindex="-1" aria-pressed={(chosen == Some(at)).to_string()} onclick={edit.reform(move |_| Edit::Choose(at))}>
                 { &word[start..] }
             </button>
         }

@@ -63,7 +63,7 @@ const READERS: [RegExp, (text: string) => string[]][] = [
   // Only what Kafka prints, or text for other programs.
   [/(server_log\/(wording|loggers)|shell\/src\/state|export\/svg|\/(host|snippets|tests))\.rs$/, () => []],
   [/^(link|script|properties|shell|playground|course|web)\/src\/.*\.rs$/, stringsIn],
-  [/^client\/src\/(consumer\/(membership|zookeeper)|tool\/other_version)\.rs$/, stringsIn],
+  [/^client\/src\/(consumer\/(membership|zookeeper\/\w+)|tool\/other_version)\.rs$/, stringsIn],
   // Elsewhere in the engine, only hints are Tideline's own words.
   [/^client\/src\/.*\.rs$/, (text) => captures(/\bhint!\(([^]*?\))[;,]?\n/g)(text).flatMap(stringsIn)],
   [/^broker\/src\/.*\.rs$/, (text) => captures(/\bhint(?::| =)\s*(?:format!\(\s*)?("[^"]*")/g)(text).flatMap(stringsIn)],

@@ -37,6 +37,10 @@ pub(crate) fn run(workspace: &Workspace, chosen: &[Check]) -> Result<()> {
     };
     if checks.contains(&Check::Browser) {
         while_building_site(workspace, others)?;
+        // The browser tests compare the page with the binary, which the Rust tests build too.
+        if !checks.contains(&Check::Rust) {
+            cmd!(workspace.sh, "cargo build -p tideline").run()?;
+        }
         run_one(workspace, Check::Browser)?;
     } else {
         others()?;
@@ -70,8 +74,6 @@ fn run_one(workspace: &Workspace, check: Check) -> Result<()> {
         Check::Browser => {
             tools::chromium(workspace)?;
             tools::firefox(workspace);
-            // The browser tests compare the page with the native build.
-            cmd!(sh, "cargo build -p tideline").run()?;
             sh.set_var("TIDELINE_BIN", workspace.target.join("debug/tideline"));
             npm_script(workspace, "test")?;
         }

@@ -125,7 +125,7 @@ fn time_runs_to_its_limit() {
 fn records_that_no_disk_holds_are_bounded_too() {
     let mut session = run("cluster --profile 3.9 --brokers 1\ntopic t");
     let producer = format!("producer p --topic t --rate 2 --header h={}", "v".repeat(500_000));
-    session.run(&format!("{producer}\nwait 1s\nkill b0\nwait 17m")).unwrap();
+    session.run(&format!("{producer}\nwait 1s\npause b0\nwait 17m")).unwrap();
     assert_stops(&mut session, "wait 2m", "1024 MiB that its audit can remember");
     assert!(session.world().stored_bytes() < 2_000_000);
 }

@@ -8,7 +8,7 @@ use std::cmp::Ordering;
 use std::fmt;
 use std::ops::{Index, IndexMut};
 
-/// With replicas spread over the most brokers, every twelfth has the same leader.
+/// A fetch names one leader's partitions, which lie about as many apart as there are brokers.
 const LOOK_AHEAD: usize = 12;
 
 #[derive(Clone)]

@@ -116,8 +116,11 @@ fn must_be(action: &Action, rule: &Action) -> bool {
 
 /// For a rule that forbids: some reading does.
 fn may_be(action: &Action, rule: &Action) -> bool {
-    if !is_program(action, rule) || action.is_opaque {
-        return is_program(action, rule);
+    if !is_program(action, rule) {
+        return false;
+    }
+    if action.is_opaque {
+        return true;
     }
     let plain = action.command.as_ref().map(canonical);
     let spellings = || [action].into_iter().chain(&plain);

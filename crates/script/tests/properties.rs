@@ -108,7 +108,7 @@ fn assert_round_trip(line: &str) -> Result<(), TestCaseError> {
     Ok(())
 }
 
-/// Each of these once took time in the square of its length.
+/// Read naively, each of these takes time in the square of its length.
 #[test]
 fn long_text_is_read_in_good_time() {
     let (done, finished) = mpsc::channel();
@@ -133,7 +133,8 @@ fn long_text_is_read_in_good_time() {
     }
 }
 
-proptest! { #![proptest_config(seeded(4000))]
+proptest! {
+    #![proptest_config(seeded(4000))]
 
     #[test]
     fn any_text_gives_commands_or_sentences(script in noise(), is_producer_open: bool) {

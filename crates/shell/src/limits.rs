@@ -31,16 +31,12 @@ pub(crate) fn check_brokers(count: u64) -> Result<(), Refusal> {
     at_most(MOST_BROKERS, "brokers", count)
 }
 
-fn replicas(world: &World) -> u64 {
-    world.partitions().values().map(|partition| partition.ar.len() as u64).sum()
-}
-
 pub(crate) fn spare_replicas(world: &World) -> u64 {
-    MOST_REPLICAS.saturating_sub(replicas(world))
+    MOST_REPLICAS.saturating_sub(world.replica_count())
 }
 
 pub(crate) fn check_new_replicas(world: &World, count: u64) -> Result<(), Refusal> {
-    at_most(MOST_REPLICAS, "replicas", replicas(world) + count)
+    at_most(MOST_REPLICAS, "replicas", world.replica_count() + count)
 }
 
 pub(crate) fn too_many_replicas() -> Refusal {

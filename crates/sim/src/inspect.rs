@@ -151,6 +151,10 @@ impl World {
         &self.partitions.partitions
     }
 
+    pub fn replica_count(&self) -> u64 {
+        self.partitions.replicas(None) as u64
+    }
+
     pub fn replica(
         &self,
         partition: &TopicPartition,

@@ -58,7 +58,7 @@ impl PartitionDirectory {
     }
 
     /// Of one topic, or of all.
-    fn replicas(&self, topic: Option<&str>) -> usize {
+    pub(crate) fn replicas(&self, topic: Option<&str>) -> usize {
         let chosen =
             self.partitions.iter().filter(|(name, _)| topic.is_none_or(|it| *name.topic == *it));
         chosen.map(|(_, info)| info.ar.len()).sum()
@@ -79,6 +79,7 @@ impl PartitionDirectory {
         };
         Some(znodes::decode_reassignment(data)?.iter().filter_map(added).sum())
     }
+
     pub(crate) fn znode_changed(&mut self, change: &Change, tree: &Tree) -> Option<News> {
         let (chroot, below) = change.path.split_once(znodes::TOPICS)?;
         if **self.chroot.get_or_insert_with(|| chroot.into()) != *chroot {

@@ -53,7 +53,7 @@ pub(super) fn set(run: &mut Run, targets: &Replicas, current: &Replicas, rate: i
     if is_old {
         limit_brokers(run, targets, current, rate)?;
     }
-    for (topic, lists) in lists.into_vec() {
+    for (topic, lists) in lists {
         put(run, ConfigResource::Topic(topic), lists.map(|list| list.join(",")))?;
     }
     if is_old { Ok(()) } else { limit_brokers(run, targets, current, rate) }

@@ -28,7 +28,7 @@ impl Snapshot {
     /// the allocator.
     fn bytes(&self, next: &Snapshot) -> u64 {
         let world = self.session.world();
-        let replicas: usize = world.partitions().values().map(|info| info.ar.len()).sum();
+        let replicas = world.replica_count() as usize;
         let entries = self.session.entries().iter();
         let printed: usize = entries.map(|entry| 120 + entry.line.len() + entry.output.len()).sum();
         let brokers = world.machines().filter(|machine| machine.is_broker()).count();

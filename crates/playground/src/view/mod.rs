@@ -126,6 +126,7 @@ impl Playground {
         let tenths = 1000 * passed.0 / span.0;
         format!("{line} · {}.{}%", tenths / 10, tenths % 10)
     }
+
     /// `log_columns` is how many cells fit across the log view.
     pub fn view(&self, log_columns: usize) -> View {
         let world = self.session.world();

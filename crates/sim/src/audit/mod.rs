@@ -63,7 +63,7 @@ struct History {
     highest_hw: Offset,
     had_unclean_election: bool,
     /// Leaders whose change to the ISR was refused, until their role next changes.
-    stale_leaders: Vec<Name>,
+    stale_leaders: Map<Name, ()>,
     /// Each HW that one of those set, and when.
     stale_hws: Vec<(Time, Offset)>,
     /// Retention or compaction may have taken any record below this.
@@ -156,7 +156,7 @@ impl Auditor {
             BrokerEvent::BecameLeader { partition, epoch, hw, .. } => {
                 let history = self.history(partition);
                 history.hw.set(event.at, *hw);
-                history.stale_leaders.retain(|leader| *leader != event.node);
+                history.stale_leaders.remove(&event.node);
                 let other = history.leaders.insert(*epoch, event.node.clone());
                 if let Some(other) =
                     other.filter(|other| *other != event.node && !self.was_edited_by_hand)
@@ -169,12 +169,10 @@ impl Auditor {
             }
 
             BrokerEvent::IsrChangeRefused { partition } => {
-                let stale = &mut self.history(partition).stale_leaders;
-                stale.retain(|leader| *leader != event.node);
-                stale.push(event.node.clone());
+                self.history(partition).stale_leaders.insert(event.node.clone(), ());
             }
             BrokerEvent::BecameFollower { partition, .. } => {
-                self.history(partition).stale_leaders.retain(|leader| *leader != event.node)
+                self.history(partition).stale_leaders.remove(&event.node);
             }
             BrokerEvent::Appended { partition, .. } => {
                 broker.into_iter().for_each(|id| _ = self.history(partition).holders.insert(id, ()))
@@ -183,7 +181,7 @@ impl Auditor {
                 let history = self.history(partition);
                 history.highest_hw = history.highest_hw.max(*to);
                 history.hw.set(event.at, *to);
-                if history.stale_leaders.contains(&event.node) {
+                if history.stale_leaders.contains_key(&event.node) {
                     history.stale_hws.push((event.at, *to));
                 }
             }

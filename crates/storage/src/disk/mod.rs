@@ -160,10 +160,7 @@ impl Disk {
     pub fn stored_bytes(&self) -> u64 {
         self.stored_bytes
     }
-}
 
-/// What a log does to its files. Each change creates the file if it is missing.
-impl Disk {
     /// About how much memory this clone holds that a later one does not share.
     pub fn bytes_apart_from(&self, later: &Disk) -> u64 {
         let apart = |(path, file): (&Name, &Rc<File>)| match later.file(path) {
@@ -172,7 +169,10 @@ impl Disk {
         };
         self.files.iter().map(apart).sum()
     }
+}
 
+/// What a log does to its files. Each change creates the file if it is missing.
+impl Disk {
     pub(crate) fn now(&self) -> Time {
         self.now
     }

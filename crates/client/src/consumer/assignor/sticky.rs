@@ -91,7 +91,7 @@ fn level_out(shares: &mut [Share], partitions: &[TopicPartition]) {
     let readers =
         |it: &TopicPartition| shares.iter().filter(|share| share.reads(&it.topic)).count();
     let free = unowned(shares, partitions).into_iter().map(|it| ((readers(&it), it), ()));
-    for ((_, partition), ()) in Map::from_iter(free).into_vec() {
+    for ((_, partition), ()) in Map::from_iter(free) {
         if let Some(place) = lightest_reader(shares, &partition) {
             shares[place].partitions.push(partition);
         }

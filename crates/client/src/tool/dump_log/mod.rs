@@ -145,7 +145,7 @@ impl<'a> Dump<'_, 'a> {
 
     fn report_flaws(self) {
         let Dump { run, flaws, .. } = self;
-        for ((flaw, path), mut pairs) in flaws.into_vec() {
+        for ((flaw, path), mut pairs) in flaws {
             let (heading, before, between) = match flaw {
                 Flaw::OffsetMismatch => ("Mismatches in :", "  Index offset: ", ", log offset: "),
                 Flaw::TimestampMismatch => {

@@ -112,7 +112,7 @@ impl<'a> Run<'a> {
         spec: OffsetSpec,
     ) -> Step<Positions> {
         let mut positions = Map::new();
-        for (name, answer) in self.list_offsets(partitions, spec)?.into_vec() {
+        for (name, answer) in self.list_offsets(partitions, spec)? {
             positions.insert(name, answer.map_err(|error| failure(&plain_exception(error)))?);
         }
         Ok(positions)

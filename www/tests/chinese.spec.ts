@@ -54,7 +54,7 @@ plain("clauses are translated inside sentences, and users' words are not", () =>
 });
 
 plain("no error that real Kafka was recorded printing is taken for Tideline's words", () => {
-  const folder = join(import.meta.dirname, "../../crates/conformance/recordings");
+  const folder = join(import.meta.dirname, "../../crates/dev/conformance/recordings");
   const lines = readdirSync(folder, { recursive: true, encoding: "utf8" })
     .filter((name) => name.endsWith(".txt"))
     .flatMap((name) => readFileSync(join(folder, name), "utf8").split("\n"))
@@ -71,7 +71,7 @@ plain("a long list or a long text is no trouble", () => {
 });
 
 plain("the narration of the engine's own test scripts leaves no English", () => {
-  const scripts = join(import.meta.dirname, "../../crates/shell/tests/scripts");
+  const scripts = join(import.meta.dirname, "../../crates/run/shell/tests/scripts");
   const sentences = new Map<string, string>();
   for (const folder of ["traces", "groups"]) {
     for (const name of readdirSync(join(scripts, folder))) {

@@ -62,13 +62,13 @@ const captures = (pattern: RegExp) => (text: string) => [...text.matchAll(patter
 const READERS: [RegExp, (text: string) => string[]][] = [
   // Only what Kafka prints, or text for other programs.
   [/(server_log\/(wording|loggers)|shell\/src\/state|export\/svg|\/(host|snippets|tests))\.rs$/, () => []],
-  [/^(link|script|properties|shell|playground|course|web)\/src\/.*\.rs$/, stringsIn],
-  [/^client\/src\/(consumer\/(membership|zookeeper\/\w+)|tool\/other_version)\.rs$/, stringsIn],
+  [/^\w+\/(link|script|properties|shell|playground|course|web)\/src\/.*\.rs$/, stringsIn],
+  [/^\w+\/client\/src\/(consumer\/(membership|zookeeper\/\w+)|tool\/other_version)\.rs$/, stringsIn],
   // Elsewhere in the engine, only hints are Tideline's own words.
-  [/^client\/src\/.*\.rs$/, (text) => captures(/\bhint!\(([^]*?\))[;,]?\n/g)(text).flatMap(stringsIn)],
-  [/^broker\/src\/.*\.rs$/, (text) => captures(/\bhint(?::| =)\s*(?:format!\(\s*)?("[^"]*")/g)(text).flatMap(stringsIn)],
-  [/^properties\/src\/(described|modelled)\.txt$/, captures(/\|(.+)/g)],
-  [/^playground\/scenes\/compare-/, captures(/^# (.+)/g)],
+  [/^\w+\/client\/src\/.*\.rs$/, (text) => captures(/\bhint!\(([^]*?\))[;,]?\n/g)(text).flatMap(stringsIn)],
+  [/^\w+\/broker\/src\/.*\.rs$/, (text) => captures(/\bhint(?::| =)\s*(?:format!\(\s*)?("[^"]*")/g)(text).flatMap(stringsIn)],
+  [/^\w+\/properties\/src\/(described|modelled)\.txt$/, captures(/\|(.+)/g)],
+  [/^\w+\/playground\/scenes\/compare-/, captures(/^# (.+)/g)],
 ];
 
 /** Each string, and the first file that has it. */

@@ -1,4 +1,4 @@
-/** Has the page redraw: `CHANGED` in `crates/web/src/host.rs`. */
+/** Has the page redraw: `CHANGED` in `crates/page/web/src/host.rs`. */
 export function announceChange() {
   dispatchEvent(new Event("tideline-host"));
 }

@@ -33,7 +33,7 @@ async function answer({ source, data }: MessageEvent<Call | undefined>) {
   }
 }
 
-/** The styles and `crates/web/src/host.rs` read them from the root element. */
+/** The styles and `crates/page/web/src/host.rs` read them from the root element. */
 function takeOptions(query: URLSearchParams) {
   root.dataset.embed = "";
   const isExercise = /^#(exercise=|v\d+\.exercise\.)/.test(location.hash);

@@ -1,4 +1,4 @@
-// Runs before the page is first drawn. `crates/web/src/host.rs` calls `window.tidelineHost`.
+// Runs before the page is first drawn. `crates/page/web/src/host.rs` calls `window.tidelineHost`.
 import { acceptDrops } from "./drop";
 import { becomeEmbed, report } from "./frame";
 import { chooseLanguage, recallLanguage, translate } from "./language";

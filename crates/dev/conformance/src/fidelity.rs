@@ -36,7 +36,7 @@ impl FidelityPage {
 }
 
 fn path() -> PathBuf {
-    crate_path("../../docs/fidelity.md")
+    crate_path("../../../docs/fidelity.md")
 }
 
 fn splice(page: &str, name: &str, table: &str) -> Result<String> {

@@ -4,7 +4,7 @@ use std::fs;
 
 use crate::{assert_says, empty_folder, tideline};
 
-const EXERCISE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../www/exercises/keep-order.md");
+const EXERCISE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../www/exercises/keep-order.md");
 
 fn hand_in(name: &str, work: &str) -> String {
     let set_up =

@@ -94,5 +94,5 @@ fn the_command_reference_is_current() {
         table("Command", UTILITIES.iter().map(|it| (it.synopsis, it.summary))),
         TOOLS.iter().map(|(name, summary)| tool(name, summary, &mut terminals)).collect::<String>(),
     );
-    expect_test::expect_file!["../../../../docs/commands.md"].assert_eq(&text);
+    expect_test::expect_file!["../../../../../docs/commands.md"].assert_eq(&text);
 }

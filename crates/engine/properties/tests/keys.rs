@@ -3,7 +3,7 @@
 use tideline_properties::{Kind, Properties, UpdateMode, broker_key, broker_keys};
 use tideline_protocol::Dialect::{V0_10, V3_9};
 
-const MANUAL: &str = include_str!("../../../docs/configuration.md");
+const MANUAL: &str = include_str!("../../../../docs/configuration.md");
 
 #[test]
 fn versions_differ() {

@@ -7,7 +7,7 @@ use tideline_course::markdown::{self, Node, Target};
 use tideline_course::{Examiner, HandIn, Material};
 
 fn www(path: &str) -> PathBuf {
-    PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../../www").join(path)
+    PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../../../www").join(path)
 }
 
 fn read(folder: &str, id: &str, suffix: &str) -> String {

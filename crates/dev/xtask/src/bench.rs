@@ -10,7 +10,7 @@ pub(crate) fn run(workspace: &Workspace, with_real_kafka: bool) -> Result<()> {
     let sh = &workspace.sh;
     site::dist(workspace)?;
     let bare = workspace.target.join("bare-page");
-    let page = workspace.root.join("crates/bare-page/index.html");
+    let page = workspace.root.join("crates/dev/bare-page/index.html");
     tools::trunk(workspace, "build")?.arg("--dist").arg(&bare).arg(page).run()?;
     cmd!(sh, "cargo build --release -p tideline").run()?;
     sh.set_var("TIDELINE_BARE_PAGE", bare);

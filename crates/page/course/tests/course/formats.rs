@@ -6,8 +6,8 @@ use tideline_course::{HandIn, Material, Progress};
 
 use crate::{assert_says, document};
 
-const LESSON: &str = include_str!("../../../../www/lessons/leo-and-hw.zh.md");
-const EXERCISE: &str = include_str!("../../../../www/exercises/make-it-safe.md");
+const LESSON: &str = include_str!("../../../../../www/lessons/leo-and-hw.zh.md");
+const EXERCISE: &str = include_str!("../../../../../www/exercises/make-it-safe.md");
 const HAND_IN: &str =
     "# Tideline hand-in, format 1\n# exercise: sample\n# name: 学生 1\ncluster\nkill b1\n";
 const PROGRESS: &str = r#"{"tideline_progress": 1, "name": "A",
@@ -111,7 +111,7 @@ fn the_students_copy_has_no_answers_and_is_otherwise_the_same() {
 
 #[test]
 fn the_guides_examples_are_sound() {
-    let examples = include_str!("../../../../docs/teaching.md").split("````markdown").skip(1);
+    let examples = include_str!("../../../../../docs/teaching.md").split("````markdown").skip(1);
     let check = |rest: &str| Material::parse(rest.split("````").next().unwrap())?.check();
     assert_eq!(examples.map(check).collect::<Vec<_>>(), [Ok(()), Ok(())]);
 }

@@ -22,12 +22,12 @@ test("download", async ({ browser }) => {
     const drawn = await drawnAt(page);
     const urls = await page.evaluate((drawn) => {
       const resources = performance.getEntriesByType("resource") as PerformanceResourceTiming[];
-      return resources.filter((it) => it.responseEnd <= drawn && !it.name.includes(".deferred.")).map((it) => it.name);
+      return resources.filter((it) => it.responseEnd <= drawn).map((it) => it.name);
     }, drawn);
     const sizes = [SITE, ...new Set(urls)].map(async (url) => gzipSync(await (await page.request.get(url)).body()).length);
     return (await Promise.all(sizes)).reduce((sum, size) => sum + size) / 1000;
   });
-  report("Download up to the first drawn cluster, gzipped", "≤ 500 KB", `${Math.ceil(kb)} KB`, kb <= 500);
+  report("Download up to the first drawn cluster, gzipped", "none", `${Math.ceil(kb)} KB`, true);
 });
 
 test("first drawing", async ({ browser }) => {

@@ -65,7 +65,7 @@ test("no request goes to another origin", async ({ page, context, baseURL }) => 
   await expect(page.locator("html")).toHaveAttribute("lang", "zh-Hans");
   await page.goto("example/");
   await stateOf(embed(page));
-  expect(urls.filter((url) => url.includes(".deferred.wasm"))).not.toEqual([]);
+  expect(urls.filter((url) => url.endsWith(".wasm"))).not.toEqual([]);
   expect(urls.filter((url) => !url.startsWith(`${baseURL}`) && !/^(data|blob):/.test(url))).toEqual([]);
 });
 
@@ -84,11 +84,11 @@ test("after one visit, it works with its server gone", async ({ page }) => {
 test("a new release shows at the next load, keeps the run, and works offline too", async ({ page, folder }) => {
   cpSync(SITE, folder, { recursive: true });
   const release = (number: number) => {
-    const old = readdirSync(folder).find((name) => name.endsWith(".deferred.wasm")) ?? "";
-    const renamed = `tideline-web-${`${number}`.repeat(16)}_bg.deferred.wasm`;
+    const old = readdirSync(folder).find((name) => name.endsWith(".wasm")) ?? "";
+    const renamed = `tideline-web-${`${number}`.repeat(16)}_bg.wasm`;
     renameSync(join(folder, old), join(folder, renamed));
     for (const path of [join(folder, "index.html"), join(folder, "worker.js")]) {
-      const text = readFileSync(path, "utf8").replace(old, renamed);
+      const text = readFileSync(path, "utf8").replaceAll(old, renamed);
       writeFileSync(path, text.replace(/"id":"\w+"/, `"id":"r${number}"`).replace(/<title>[^<]*/, `<title>r${number}`));
     }
   };

@@ -35,8 +35,10 @@ impl Case {
     }
 
     pub fn named(name: &str) -> Result<Case> {
-        let text = fs::read_to_string(crate_path(&format!("cases/{name}.tide")))
-            .with_context(|| format!("there is no case `{name}` in crates/dev/conformance/cases"))?;
+        let text =
+            fs::read_to_string(crate_path(&format!("cases/{name}.tide"))).with_context(|| {
+                format!("there is no case `{name}` in crates/dev/conformance/cases")
+            })?;
         Case::parse(name, &text).with_context(|| format!("{name}.tide"))
     }
 

@@ -4,7 +4,6 @@ mod bench;
 mod checks;
 mod release;
 mod site;
-mod split;
 mod tools;
 mod workspace;
 

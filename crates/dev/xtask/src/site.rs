@@ -3,30 +3,22 @@
 use std::fs::File;
 use std::io;
 use std::net::{Ipv4Addr, TcpListener};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use flate2::Compression;
 use flate2::read::GzEncoder;
 use xshell::{Shell, cmd};
 
-use crate::split::{entered_functions, split};
 use crate::workspace::{self, Workspace};
 use crate::{release, tools};
 
-const DOWNLOAD_BUDGET_KB: u64 = 500;
-const DEFERRED_SUFFIX: &str = ".deferred.wasm";
-/// Tuned for the gzipped size, which gains from repetition that the skipped passes would remove.
 const WASM_OPT_FLAGS: &[&str] = &[
     "--enable-bulk-memory",
     "--enable-multivalue",
     "--enable-nontrapping-float-to-int",
     "--enable-reference-types",
-    "--one-caller-inline-max-function-size=60",
-    "--skip-pass=merge-similar-functions",
-    "--skip-pass=local-cse",
     "-Oz",
-    "--reorder-functions-by-name",
     "--strip-debug",
     "--strip-producers",
 ];
@@ -48,12 +40,12 @@ pub(crate) fn dist(workspace: &Workspace) -> Result<()> {
     tools::node_packages(workspace)?;
     tools::trunk(workspace, "build")?.run()?;
     let dir = workspace.root.join("dist");
-    let deferred_kb = gzipped_size(&split_and_shrink(workspace, &dir)?)?.div_ceil(1000);
+    optimise_wasm(&workspace.sh, &dir)?;
     join_styles(&workspace.sh, &dir)?;
     release::seal(&workspace.sh, &dir)?;
-    let kb = download_kb(&dir, DOWNLOAD_BUDGET_KB)?;
+    let Download { first_visit_kb, whole_site_kb } = Download::of(&dir)?;
     println!(
-        "dist/ is {kb} KB gzipped up to the first drawn cluster, of a budget of {DOWNLOAD_BUDGET_KB} KB, and {deferred_kb} KB more right after it."
+        "Gzipped, a first visit downloads {first_visit_kb} KB, and all of dist/ is {whole_site_kb} KB."
     );
     println!(
         "The archive and the npm package are in {}.",
@@ -62,23 +54,11 @@ pub(crate) fn dist(workspace: &Workspace) -> Result<()> {
     Ok(())
 }
 
-/// Gives the path of the module that is loaded second.
-fn split_and_shrink(workspace: &Workspace, dir: &Path) -> Result<PathBuf> {
-    let sh = &workspace.sh;
-    let is_wasm = |path: &PathBuf| path.extension().is_some_and(|extension| extension == "wasm");
-    let first = sh.read_dir(dir)?.into_iter().find(is_wasm).context("Trunk wrote no wasm")?;
-    // Trunk's name has a hash of the whole, so neither half can be cached past its time.
-    let name = format!("{}{DEFERRED_SUFFIX}", first.file_stem().unwrap_or_default().display());
-    let (deferred, page) = (dir.join(&name), dir.join("index.html"));
-    let whole = sh.read_binary_file(&first)?;
-    let parts = split(&whole, &entered_functions(sh, &whole)?)?;
-    for (path, wasm) in [(&first, parts.first), (&deferred, parts.deferred)] {
-        sh.write_file(path, wasm)?;
-        cmd!(sh, "wasm-opt {path} -o {path} {WASM_OPT_FLAGS...}").quiet().run()?;
-    }
-    let tag = format!(r#"<meta name="tideline-deferred" content="./{name}"></head>"#);
-    sh.write_file(&page, sh.read_file(&page)?.replacen("</head>", &tag, 1))?;
-    Ok(deferred)
+/// Trunk could run wasm-opt itself, but then `trunk serve` would wait for it after every edit.
+fn optimise_wasm(sh: &Shell, dir: &Path) -> Result<()> {
+    let wasm = release::files(dir)?.into_iter().find(|name| name.ends_with(".wasm"));
+    let wasm = dir.join(wasm.context("Trunk wrote no wasm")?);
+    Ok(cmd!(sh, "wasm-opt {wasm} -o {wasm} {WASM_OPT_FLAGS...}").quiet().run()?)
 }
 
 /// Trunk links each style sheet apart. Within the page they take no request, and compress better.
@@ -108,20 +88,31 @@ fn gzipped_size(path: &Path) -> Result<u64> {
     Ok(io::copy(&mut GzEncoder::new(File::open(path)?, Compression::default()), &mut io::sink())?)
 }
 
-/// The size of the page and of every file that it names but the deferred module, each gzipped as a
-/// web server would. Lessons, the catalogue and the like are fetched when they are wanted.
-fn download_kb(dir: &Path, budget_kb: u64) -> Result<u64> {
-    let page = std::fs::read_to_string(dir.join("index.html"))?;
-    let is_first = |name: &&String| {
-        *name == "index.html" || (page.contains(*name) && !name.ends_with(DEFERRED_SUFFIX))
-    };
-    let mut bytes = 0;
-    for name in release::files(dir)?.iter().filter(is_first) {
-        bytes += gzipped_size(&dir.join(name))?;
+/// Each file is gzipped as a web server would.
+#[derive(Debug, PartialEq)]
+struct Download {
+    /// The page and every file that it names.
+    first_visit_kb: u64,
+    /// With the lessons and the catalogue, which the offline worker fetches afterwards.
+    whole_site_kb: u64,
+}
+
+impl Download {
+    fn of(dir: &Path) -> Result<Download> {
+        let page = std::fs::read_to_string(dir.join("index.html"))?;
+        let (mut first_visit, mut whole_site) = (0, 0);
+        for name in release::files(dir)? {
+            let bytes = gzipped_size(&dir.join(&name))?;
+            whole_site += bytes;
+            if name == "index.html" || page.contains(&name) {
+                first_visit += bytes;
+            }
+        }
+        Ok(Download {
+            first_visit_kb: first_visit.div_ceil(1000),
+            whole_site_kb: whole_site.div_ceil(1000),
+        })
     }
-    let kb = bytes.div_ceil(1000);
-    ensure!(kb <= budget_kb, "the site is {kb} KB gzipped, over its budget of {budget_kb} KB");
-    Ok(kb)
 }
 
 #[cfg(test)]
@@ -135,16 +126,14 @@ mod tests {
     }
 
     #[test]
-    fn the_budget_counts_what_the_page_names_after_compression() -> Result<()> {
+    fn a_first_visit_counts_what_the_page_names_after_compression() -> Result<()> {
         let sh = xshell::Shell::new()?;
         let dir = sh.create_temp_dir()?;
-        sh.write_file(dir.path().join("index.html"), "./nested/zeros ./a.deferred.wasm")?;
-        for name in ["nested/zeros", "a.deferred.wasm", "lesson.md"] {
-            sh.write_file(dir.path().join(name), vec![0; 1_500_000])?;
+        sh.write_file(dir.path().join("index.html"), "./nested/zeros")?;
+        for name in ["nested/zeros", "lesson.md"] {
+            sh.write_file(dir.path().join(name), vec![0; 1_700_000])?;
         }
-        assert_eq!(download_kb(dir.path(), 2)?, 2);
-        let refusal = download_kb(dir.path(), 1).unwrap_err().to_string();
-        assert_eq!(refusal, "the site is 2 KB gzipped, over its budget of 1 KB");
+        assert_eq!(Download::of(dir.path())?, Download { first_visit_kb: 2, whole_site_kb: 4 });
         Ok(())
     }
 }

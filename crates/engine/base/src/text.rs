@@ -11,7 +11,6 @@ pub fn decode_text(bytes: &[u8]) -> Result<String, usize> {
     }
 }
 
-#[inline(never)]
 fn decode_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, usize> {
     let (pairs, odd_byte) = bytes.as_chunks();
     let mut text = String::new();
@@ -21,7 +20,6 @@ fn decode_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, usize>
     if odd_byte.is_empty() { Ok(text) } else { Err(line_after(text.as_bytes())) }
 }
 
-#[inline(never)]
 fn line_after(bytes: &[u8]) -> usize {
     bytes.split(|byte| *byte == b'\n').count()
 }

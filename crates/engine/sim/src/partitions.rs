@@ -71,7 +71,6 @@ impl PartitionDirectory {
         wanted.checked_sub(self.replicas(Some(topic)))
     }
 
-    #[inline(never)]
     fn added_by_plan(&self, data: &str) -> Option<usize> {
         let added = |(partition, target): &(TopicPartition, Vec<BrokerId>)| {
             let ar = &self.partitions.get(partition)?.ar;

@@ -177,7 +177,6 @@ impl World {
         self.carry_out_for_ensemble();
     }
 
-    #[inline(never)]
     fn refuse_replicas(&mut self, connection: Connection, ops: &[Op], is_for_broker: bool) {
         self.ensemble_effects.advance_to(self.now);
         self.ensemble.refuse(connection, ops, &mut self.ensemble_effects);

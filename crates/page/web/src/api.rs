@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use js_sys::{Error, Function, Object, Promise, Reflect, TypeError, encode_uri_component};
+use js_sys::{Error, Function, Object, Promise, Reflect, TypeError};
 use serde::Serialize;
 use serde_wasm_bindgen::Serializer;
 use tideline_playground::{Destination, Playground, Stop};
@@ -13,7 +13,7 @@ use yew::Callback;
 
 use crate::app::{Action, Dispatch};
 use crate::inspector::{Place, Shared};
-use crate::{deferred, host, share};
+use crate::{host, share};
 
 enum Work {
     Run(String),
@@ -58,12 +58,6 @@ impl Job {
     }
 }
 
-/// Until the second module has loaded, the run is the opening script and no more.
-fn opening_fragment(playground: &Playground) -> String {
-    let lines = playground.session().entries().iter().map(|entry| entry.line.as_str());
-    format!("script={}", String::from(encode_uri_component(&lines.collect::<Vec<_>>().join("\n"))))
-}
-
 pub(crate) fn install(
     playground: Shared,
     place: Rc<RefCell<Place>>,
@@ -95,10 +89,7 @@ pub(crate) fn install(
     });
     let linked = playground.clone();
     let url = Closure::<dyn Fn() -> Result<String, JsValue>>::new(move || {
-        let fragment = match deferred::is_loaded() {
-            true => share::fragment(&share::link(&linked.borrow(), &place.borrow())),
-            false => Ok(opening_fragment(&linked.borrow())),
-        };
+        let fragment = share::fragment(&share::link(&linked.borrow(), &place.borrow()));
         Ok(host::url(&fragment.map_err(|refusal| Error::new(&refusal))?))
     });
     let state = Closure::<dyn Fn() -> JsValue>::new(move || {

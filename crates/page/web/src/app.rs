@@ -41,7 +41,6 @@ pub(crate) enum Message {
     Script(Job),
     Rush,
     InspectorRested,
-    DeferredLoaded { ok: bool },
     Save,
     Notify(Notice),
     Opened(Box<routing::Opened>),
@@ -63,8 +62,7 @@ pub(crate) struct App {
     key_press: Option<(Rc<Action>, u64)>,
     preferences: Preferences,
     notice: Option<Notice>,
-    /// Absent until the second module has loaded.
-    keeper: Option<Keeper>,
+    keeper: Keeper,
     frames: Frames,
     work: Work,
     routing: routing::Routing,
@@ -83,16 +81,22 @@ impl Component for App {
     type Properties = ();
 
     fn create(context: &Context<App>) -> App {
-        let playground = Playground::default();
+        let playground = Shared(Rc::new(RefCell::new(Playground::default())));
         let link = context.link().clone();
         let log_columns = log_view::columns_that_fit();
         let on = |event, message: fn() -> Message| {
             let link = link.clone();
             EventListener::new(&gloo::utils::window(), event, move |_| link.send_message(message()))
         };
-        App {
-            view: playground.view(log_columns),
-            playground: Shared(Rc::new(RefCell::new(playground))),
+        let (keeper, notice) = Keeper::start(
+            &playground,
+            !routing::leads_to_a_run(),
+            link.callback(|()| Message::Save),
+        );
+        let view = playground.borrow().view(log_columns);
+        let mut app = App {
+            view,
+            playground,
             dispatch: link.callback(Message::Act),
             tab: Tab::Send,
             selected_node: String::new(),
@@ -105,8 +109,8 @@ impl Component for App {
             contrast: None,
             key_press: None,
             preferences: Preferences::recall(),
-            notice: None,
-            keeper: None,
+            notice,
+            keeper,
             _keys: keys::listen(link.callback(Message::Act)),
             routing: Default::default(),
             reported: Default::default(),
@@ -118,18 +122,20 @@ impl Component for App {
                 on(host::CHANGED, || Message::Resized),
                 on("hashchange", || Message::Act(Action::FollowFragment)),
             ],
-        }
+        };
+        app.rush(context);
+        app.begin_routing(context);
+        app.view = app.playground.borrow().view(log_columns);
+        app
     }
 
     fn update(&mut self, context: &Context<App>, message: Message) -> bool {
-        let Some(message) = self.hold_for_deferred(message, context) else { return false };
         match message {
-            Message::DeferredLoaded { ok } => self.release_held(ok, context),
             Message::Act(action) => self.act(action, context),
             Message::Opened(opened) => self.arrive(*opened, context),
             Message::Notify(notice) => self.notice = Some(notice),
             Message::Save => {
-                let Some(notice) = self.keeper.as_mut().and_then(Keeper::save) else {
+                let Some(notice) = self.keeper.save() else {
                     return false;
                 };
                 self.notice.get_or_insert(notice);
@@ -156,10 +162,8 @@ impl Component for App {
         self.inspector.revise(move || link.send_message(Message::InspectorRested));
         self.view = self.playground.borrow().view(self.log_columns);
         self.pulse += 1;
-        self.keeper.iter_mut().for_each(Keeper::note_change);
-        if self.keeper.is_some() {
-            self.keep_outside_in_step();
-        }
+        self.keeper.note_change();
+        self.keep_outside_in_step();
         true
     }
 
@@ -172,8 +176,8 @@ impl Component for App {
         );
         html! {
             <ContextProvider<Language> context={Language(host::language())}>
-                { header::view(view, self.preferences, self.routing.earlier.as_ref(), self.routing.offer.as_ref(), dispatch) }
-                { self.keeper.is_some().then(|| share::file::input(dispatch)) }
+                { header::view(view, self.preferences, &self.routing.earlier, self.routing.offer.as_ref(), dispatch) }
+                { share::file::input(dispatch) }
                 { (self.routing.opening > 0).then(|| self.progress()) }
                 { self.notice.as_ref().map(|notice| notice::view(notice, dispatch)) }
                 if let Some(contrast) = self.contrast {
@@ -188,7 +192,7 @@ impl Component for App {
                         <div class="controls">
                             { transport::caption(view) }
                             { transport::bar(view, dispatch) }
-                            { (self.keeper.is_some() && host::is_embedded()).then(|| embedded::tools(dispatch)) }
+                            { host::is_embedded().then(|| embedded::tools(dispatch)) }
                         </div>
                     </div>
                     <aside>
@@ -200,7 +204,7 @@ impl Component for App {
                             {dispatch}
                         />
                         { self.inspector.view(&self.playground, &view.choices, dispatch) }
-                        if let Some(problem) = self.work.failure().or(view.problem.as_deref()) {
+                        if let Some(problem) = &view.problem {
                             <p class="problem" role="alert">{ prose(problem) }</p>
                         }
                         <Terminal feed={view.feed.clone()} view={view.terminal.clone()} playground={self.playground.clone()} {dispatch} />
@@ -210,7 +214,7 @@ impl Component for App {
         }
     }
 
-    fn rendered(&mut self, context: &Context<App>, is_first: bool) {
+    fn rendered(&mut self, context: &Context<App>, _: bool) {
         if !self.has_api && !self.is_arriving() {
             self.has_api = true;
             api::install(
@@ -219,9 +223,6 @@ impl Component for App {
                 context.link().callback(Message::Script),
                 &self.dispatch,
             );
-        }
-        if is_first {
-            self.download(context);
         }
         timeline::place_slider();
         let beside = [

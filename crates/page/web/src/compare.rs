@@ -137,7 +137,6 @@ impl Component for Compare {
     type Message = Message;
     type Properties = Props;
 
-    #[inline(never)]
     fn create(context: &Context<Compare>) -> Compare {
         context.link().send_message(Message::Work);
         Compare {
@@ -152,7 +151,6 @@ impl Component for Compare {
         }
     }
 
-    #[inline(never)]
     fn changed(&mut self, context: &Context<Compare>, before: &Props) -> bool {
         let props = context.props();
         if props.contrast != before.contrast {
@@ -167,7 +165,6 @@ impl Component for Compare {
         true
     }
 
-    #[inline(never)]
     fn update(&mut self, context: &Context<Compare>, message: Message) -> bool {
         match message {
             Message::Act(side, action) => self.act(side, action),
@@ -193,7 +190,6 @@ impl Component for Compare {
         is_ready || self.view.is_none()
     }
 
-    #[inline(never)]
     fn view(&self, context: &Context<Compare>) -> Html {
         let Props { contrast, dispatch, playground, .. } = context.props();
         let contrasts = Contrast::ALL.map(|each| {
@@ -225,7 +221,6 @@ impl Component for Compare {
         }
     }
 
-    #[inline(never)]
     fn rendered(&mut self, context: &Context<Compare>, _: bool) {
         timeline::place_slider();
         let room = (log_view::columns_that_fit(), timeline::marker_slots());

@@ -15,7 +15,7 @@ use crate::widgets::{button, icon, icons, text};
 pub(crate) fn view(
     view: &View,
     preferences: Preferences,
-    earlier: Option<&Rc<[String]>>,
+    earlier: &Rc<[String]>,
     offer: Option<&Offer>,
     dispatch: &Dispatch,
 ) -> Html {
@@ -60,9 +60,7 @@ pub(crate) fn view(
                 <button type="button" class="quiet language" lang={other_language} translate="no" onclick={move |_| host::choose_language(other_language)}>{ other_name }</button>
                 <button type="button" class="quiet" aria-label="More" popovertarget={menu::ID}>{ icon(icons::MENU) }{ text("", "More") }</button>
                 <div id={menu::ID} class="menu" popover="auto">
-                    if let Some(earlier) = earlier {
-                        <Menu earlier={earlier.clone()} theme={preferences.theme} shelved={view.timeline.shelved.clone()} {dispatch} />
-                    }
+                    <Menu earlier={earlier.clone()} theme={preferences.theme} shelved={view.timeline.shelved.clone()} {dispatch} />
                 </div>
             </div>
             <button type="button" class={classes!("primary", "scene", view.timeline.undo.is_none().then_some("inviting"))} title="Starts a new cluster" onclick={dispatch.reform(|_| Action::PlayLeaderFailure)}>

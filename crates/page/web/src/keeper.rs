@@ -42,7 +42,6 @@ pub(crate) struct Keeper {
 
 impl Keeper {
     /// Begins to bring the last run back. `due` must lead to [`Keeper::save`].
-    #[inline(never)]
     pub(crate) fn start(
         playground: &Shared,
         restores: bool,
@@ -97,7 +96,6 @@ impl Keeper {
         });
     }
 
-    #[inline(never)]
     pub(crate) fn save(&mut self) -> Option<Notice> {
         self.timer = None;
         (!save_now(&self.playground) && !std::mem::replace(&mut self.has_warned, true))

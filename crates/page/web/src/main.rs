@@ -9,7 +9,6 @@ mod compare;
 mod config;
 mod course;
 mod crash;
-mod deferred;
 mod export;
 mod files;
 mod forms;

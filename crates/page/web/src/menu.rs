@@ -29,7 +29,6 @@ pub(crate) fn Menu(props: &Props) -> Html {
     view(props)
 }
 
-#[inline(never)]
 fn view(Props { theme, shelved, earlier, dispatch }: &Props) -> Html {
     let item = |label: &str, action: Action| {
         let onclick = dispatch.reform(move |_: MouseEvent| {

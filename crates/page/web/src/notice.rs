@@ -7,7 +7,6 @@ use crate::export::Export;
 use crate::keeper::Notice;
 use crate::widgets::{button, icon, icons};
 
-#[inline(never)]
 pub(crate) fn view(notice: &Notice, dispatch: &Dispatch) -> Html {
     let report = |script: &String| {
         html! {

@@ -27,7 +27,6 @@ impl Component for ServerLog {
         ServerLog::default()
     }
 
-    #[inline(never)]
     fn update(&mut self, _: &Context<ServerLog>, message: Message) -> bool {
         match message {
             Message::Filter(filter) => self.filter = filter,
@@ -36,7 +35,6 @@ impl Component for ServerLog {
         true
     }
 
-    #[inline(never)]
     fn view(&self, context: &Context<ServerLog>) -> Html {
         let PanelProps { playground, broker, .. } = context.props();
         let log =

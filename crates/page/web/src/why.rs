@@ -26,7 +26,6 @@ impl Component for Why {
         Why { kept: None, shown: 0, dispatch: context.link().callback(|action| action) }
     }
 
-    #[inline(never)]
     fn update(&mut self, context: &Context<Why>, action: Action) -> bool {
         let PanelProps { playground, asked: (question, _), dispatch, .. } = context.props();
         if let (Action::Seek(_), Some(question)) = (&action, question) {
@@ -59,7 +58,6 @@ impl Component for Why {
         }
     }
 
-    #[inline(never)]
     fn view(&self, context: &Context<Why>) -> Html {
         let PanelProps { playground, asked: (question, _), .. } = context.props();
         let Some(question) = question else { return introduction(&self.dispatch) };

@@ -45,7 +45,6 @@ impl Component for ZooKeeper {
         ZooKeeper::default()
     }
 
-    #[inline(never)]
     fn update(&mut self, context: &Cx, message: Message) -> bool {
         let run = |words: &[&str]| {
             let command = znodes::command(&context.props().playground.borrow(), words);
@@ -84,7 +83,6 @@ impl Component for ZooKeeper {
         true
     }
 
-    #[inline(never)]
     fn view(&self, context: &Cx) -> Html {
         let playground = context.props().playground.borrow();
         let rows = znodes::rows(&playground, &self.flipped);

@@ -29,7 +29,6 @@ pub struct Line {
 impl Line {
     /// Whether an open `zkCli.sh` takes this line. Tideline's own commands pass it by, as if typed
     /// in another terminal, so that time can pass and nodes can fail while its session lives.
-    #[inline(never)]
     pub fn is_for_zk_cli(&self) -> bool {
         let mut words = self.text.split_whitespace();
         match words.next().unwrap_or_default() {
@@ -55,7 +54,6 @@ impl Line {
     }
 
     /// What `zkCli.sh` is to be given for it, and a hint for each repair.
-    #[inline(never)]
     pub fn read_for_zk_cli(&self) -> (String, Vec<String>) {
         let mut hints = Vec::new();
         (words::zk_cli_line(&self.text, &mut hints), hints)
@@ -63,7 +61,6 @@ impl Line {
 
     /// The line as a script must have it, with a prompt only where an open tool would otherwise
     /// take it by mistake, or miss it.
-    #[inline(never)]
     pub fn text_beside(&self, has_producer: bool, has_zk_cli: bool) -> String {
         let is_record = |text: &str| has_producer && records::record(text).is_some();
         let unprompted = Line { prompt: Prompt::None, ..self.clone() };

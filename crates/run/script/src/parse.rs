@@ -235,7 +235,6 @@ static USAGES: &[Usage] = &[
     },
 ];
 
-#[inline(never)]
 fn help(about: String) -> Parsed<Command> {
     if let Some(program) = tools::named(&about) {
         return Ok(Command::Tool { program, arguments: vec!["--help".to_owned()] });

@@ -4,7 +4,6 @@ use tideline_base::join;
 use tideline_script::{TOOLS, UTILITIES, Utility, usages};
 
 /// About one of Tideline's commands or the shell's, or else a list of everything.
-#[inline(never)]
 pub(crate) fn text(about: Option<&str>) -> String {
     if let Some(name) = about {
         let own =

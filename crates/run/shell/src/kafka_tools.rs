@@ -11,7 +11,6 @@ use crate::{Refusal, Session, Stop, StopKind, limits};
 impl Session {
     /// Whether the lines could be understood if they ran now, in turn. Some may open or leave a
     /// `zkCli.sh`.
-    #[inline(never)]
     pub fn check_all(&self, lines: &[Line]) -> Result<(), Stop> {
         let mut is_open = self.is_zk_cli_open();
         let opens =

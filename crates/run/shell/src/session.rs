@@ -247,7 +247,6 @@ impl Session {
     }
 
     /// A client keeps asking for a topic that it lacks, and must not stop every later command.
-    #[inline(never)]
     fn refuse_replicas(&mut self, is_for_broker: bool) {
         let is_first = !std::mem::replace(&mut self.has_refused_replicas, true);
         let is_typed = !is_for_broker && matches!(self.activity, Some(Activity::Shell { .. }));

@@ -30,7 +30,6 @@ pub(super) enum Halt {
 }
 
 impl Halt {
-    #[inline(never)]
     pub(super) fn with(kind: fn(String) -> Halt, message: fmt::Arguments) -> Box<Halt> {
         Box::new(kind(fmt::format(message)))
     }
@@ -144,7 +143,6 @@ impl<'a> Run<'a> {
         Ok(())
     }
 
-    #[inline(never)]
     pub(super) fn tell(&mut self, kind: fn(String) -> ToolEvent, text: fmt::Arguments) {
         self.events.push(kind(fmt::format(text)));
     }

@@ -57,7 +57,6 @@ fn group_subject(reader: &Reader) -> Option<Subject> {
 }
 
 /// Producers, then groups, then consumers.
-#[inline(never)]
 pub fn subjects(playground: &Playground) -> Vec<Subject> {
     let world = playground.session().world();
     let (mut subjects, mut consumers) = (vec![Subject::Producer(YOU.into())], Vec::new());
@@ -77,7 +76,6 @@ pub fn subjects(playground: &Playground) -> Vec<Subject> {
 }
 
 /// `tried_key` is a key whose partition the viewer wants to see.
-#[inline(never)]
 pub fn page(playground: &Playground, subject: &Subject, tried_key: &str) -> Option<Page> {
     let (world, focus) = (playground.session().world(), playground.watch.focus.as_ref());
     Some(match subject {

@@ -30,7 +30,6 @@ impl Playground {
     }
 
     /// It waits for the viewer's own commands, and never acts in the past.
-    #[inline(never)]
     pub(super) fn give_chaos_its_turn(&mut self) {
         let is_free = self.mode == Mode::Playing
             && !self.is_busy()

@@ -119,7 +119,6 @@ impl From<&Sentence> for Caption {
 }
 
 impl Playground {
-    #[inline(never)]
     fn with_progress(&self, line: &str) -> String {
         let long_wait = self.session.waited().filter(|[_, span]| *span > Millis::seconds(60));
         let Some([passed, span]) = long_wait else { return line.to_owned() };

@@ -60,7 +60,6 @@ pub(crate) enum Action {
 }
 
 impl App {
-    #[inline(never)]
     pub(super) fn act(&mut self, action: Action, context: &Context<App>) {
         if embedded::is_forbidden(&action) {
             return self.notice =

@@ -31,7 +31,6 @@ pub(super) fn is_forbidden(action: &Action) -> bool {
         && host::option("readonly").is_some()
 }
 
-#[inline(never)]
 pub(super) fn tools(dispatch: &Dispatch) -> Html {
     html! {
         <div class="embed-tools">
@@ -51,7 +50,6 @@ impl App {
             Err(refusal) => self.notice = Some(refusal.as_str().into()),
         }
     }
-    #[inline(never)]
     pub(super) fn report_changes(&mut self) {
         let (playground, reported) = (self.playground.borrow(), &mut self.reported);
         let session = playground.session();

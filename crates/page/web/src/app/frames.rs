@@ -6,8 +6,8 @@ use web_sys::Performance;
 use yew::Context;
 
 use super::{App, Message};
+use crate::host;
 use crate::overlay::Overlay;
-use crate::{deferred, host};
 
 const FRAME_BUDGET_MS: u64 = 5;
 /// A tab that was hidden must not catch up in one leap.
@@ -81,8 +81,6 @@ impl App {
     }
 
     fn may_move(&self) -> bool {
-        deferred::is_loaded()
-            && self.playground.borrow().is_moving()
-            && host::option("asleep").is_none()
+        self.playground.borrow().is_moving() && host::option("asleep").is_none()
     }
 }

@@ -28,8 +28,7 @@ pub(super) struct Routing {
     /// A lesson or an exercise is being downloaded.
     pub(super) is_fetching: bool,
     pub(super) offer: Option<Offer>,
-    /// Absent until the second module has loaded.
-    pub(super) earlier: Option<Rc<[String]>>,
+    pub(super) earlier: Rc<[String]>,
 }
 
 /// Something that was opened, and what went wrong with it.
@@ -52,22 +51,19 @@ fn is_a_run(route: &Route) -> bool {
 }
 
 /// Whether the fragment takes the place of the saved run.
-#[inline(never)]
 pub(super) fn leads_to_a_run() -> bool {
     Route::parse(&fragment()).is_ok_and(|route| route.is_some_and(|route| is_a_run(&route)))
 }
 
 impl App {
-    /// Once the second module has loaded. After a crash, the run that was restored comes first.
-    #[inline(never)]
+    /// After a crash, the run that was restored comes first.
     pub(super) fn begin_routing(&mut self, context: &Context<App>) {
-        self.routing.earlier = Some(earlier::runs().into());
+        self.routing.earlier = earlier::runs().into();
         if self.notice.as_ref().is_none_or(|notice| notice.report.is_none()) && has_a_route() {
             self.follow_fragment(context);
         }
     }
 
-    #[inline(never)]
     pub(super) fn follow_fragment(&mut self, context: &Context<App>) {
         let parsed = Route::parse(&fragment());
         let route = parsed.clone().ok().flatten();
@@ -97,7 +93,6 @@ impl App {
         }
     }
 
-    #[inline(never)]
     pub(super) fn open_file(&mut self, text: String, context: &Context<App>) {
         for id in [share::ID, crate::menu::ID] {
             let popover = document().get_element_by_id(id);
@@ -108,14 +103,13 @@ impl App {
     }
 
     /// A lesson or an exercise takes the place of the run. One of its own is no loss.
-    #[inline(never)]
     pub(super) fn stage(&mut self, staging: Staging) {
         self.leave_link();
         let mut playground = self.playground.borrow_mut();
         let is_staged = self.routing.has_staged || playground.run_as_script() == staging.script;
         if playground.has_work() && !host::is_embedded() && !is_staged {
             earlier::keep(playground.save());
-            self.routing.earlier = Some(earlier::runs().into());
+            self.routing.earlier = earlier::runs().into();
         }
         (self.routing.has_staged, self.selected_offset) = (true, None);
         playground.begin_staging(staging);
@@ -130,7 +124,7 @@ impl App {
         let own = Some(self.playground.borrow()).filter(|playground| playground.has_work());
         let own = own.map(|playground| playground.save()).or_else(keeper::saved_run);
         let is_kept = own.filter(|_| !host::is_embedded()).map(earlier::keep).is_some();
-        self.routing.earlier = Some(earlier::runs().into());
+        self.routing.earlier = earlier::runs().into();
         self.notice = (is_kept && route.is_some()).then(|| KEPT.into());
         self.in_turn(route, context, begin);
     }
@@ -149,7 +143,6 @@ impl App {
         self.take_job(job, context);
     }
 
-    #[inline(never)]
     pub(super) fn arrive(&mut self, Opened { route, problem }: Opened, context: &Context<App>) {
         self.routing.opening -= 1;
         self.routing.is_linked = route.as_ref().is_some_and(is_a_run);
@@ -185,7 +178,6 @@ impl App {
         self.rush(context);
     }
 
-    #[inline(never)]
     pub(super) fn keep_outside_in_step(&mut self) {
         if host::is_embedded() {
             self.report_changes();
@@ -206,7 +198,6 @@ impl App {
         }
     }
 
-    #[inline(never)]
     pub(super) fn make_offer(&mut self) {
         let playground = self.playground.borrow();
         let link = share::link(&playground, &self.inspector.place().borrow());
@@ -218,7 +209,6 @@ impl App {
         });
     }
 
-    #[inline(never)]
     pub(super) fn progress(&self) -> Html {
         let percent = self.playground.borrow().opening_percent().map(|done| done.to_string());
         let cancel = Action::SetPlaying(false);

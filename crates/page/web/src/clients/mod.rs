@@ -32,7 +32,6 @@ impl Component for Clients {
         true
     }
 
-    #[inline(never)]
     fn view(&self, context: &Context<Clients>) -> Html {
         let PanelProps { playground, client, dispatch, .. } = context.props();
         let playground = playground.borrow();

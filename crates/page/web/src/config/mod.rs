@@ -46,7 +46,6 @@ impl Component for Config {
         self.refresh(context.props())
     }
 
-    #[inline(never)]
     fn update(&mut self, context: &Context<Config>, message: Message) -> bool {
         let PanelProps { playground, broker, dispatch, .. } = context.props();
         match message {
@@ -65,7 +64,6 @@ impl Component for Config {
         true
     }
 
-    #[inline(never)]
     fn view(&self, context: &Context<Config>) -> Html {
         let (view, send) = (&self.view, &context.link().callback(|message| message));
         let on_edit = send.reform(|event: InputEvent| {

@@ -93,7 +93,6 @@ struct Course {
     go: Go,
 }
 
-#[inline(never)]
 pub(crate) fn view(
     request: &Request,
     playground: &Shared,
@@ -107,7 +106,6 @@ pub(crate) fn view(
     ])
 }
 
-#[inline(never)]
 pub(crate) fn leave() {
     files::show_in_address("");
 }

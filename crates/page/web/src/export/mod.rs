@@ -27,7 +27,6 @@ pub(crate) enum Export {
     Report(String),
 }
 
-#[inline(never)]
 pub(crate) fn save(export: Export, playground: &Playground, failed: Callback<()>) {
     let name = format!("tideline-{}ms", playground.moment().time_ms());
     let saved = match export {

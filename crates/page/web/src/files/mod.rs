@@ -49,7 +49,6 @@ impl Component for Files {
         }
     }
 
-    #[inline(never)]
     fn update(&mut self, context: &Context<Files>, message: Message) -> bool {
         let selection = &mut self.selection;
         match message {
@@ -73,7 +72,6 @@ impl Component for Files {
         true
     }
 
-    #[inline(never)]
     fn view(&self, context: &Context<Files>) -> Html {
         let (PanelProps { playground, broker, .. }, send) = (context.props(), &self.send);
         let view = files::view(playground.borrow().session().world(), broker, &self.selection);

@@ -20,14 +20,12 @@ impl Component for Requests {
     type Message = ();
     type Properties = PanelProps;
 
-    #[inline(never)]
     fn create(context: &Context<Requests>) -> Requests {
         let mut tracer = Tracer::default();
         let sequence = tracer.trace(&context.props().playground.borrow());
         Requests { tracer, sequence }
     }
 
-    #[inline(never)]
     fn changed(&mut self, context: &Context<Requests>, before: &PanelProps) -> bool {
         if context.props().revision != before.revision {
             self.sequence = self.tracer.trace(&context.props().playground.borrow());
@@ -35,7 +33,6 @@ impl Component for Requests {
         true
     }
 
-    #[inline(never)]
     fn view(&self, context: &Context<Requests>) -> Html {
         let (PanelProps { choices, dispatch, .. }, sequence) = (context.props(), &self.sequence);
         let in_flight = sequence.in_flight.iter().map(|(title, is_held, question)| {

@@ -13,7 +13,6 @@ const INPUT: &str = "script-file";
 /// Past the limit for a script in any encoding.
 const MOST_BYTES: f64 = 4_000_000.0;
 
-#[inline(never)]
 pub(crate) fn input(dispatch: &Dispatch) -> Html {
     let dispatch = dispatch.clone();
     let onchange = move |event: Event| open_chosen(event.target_unchecked_into(), dispatch.clone());

@@ -39,7 +39,6 @@ pub(crate) struct Offer {
     pub(crate) partition: Option<String>,
 }
 
-#[inline(never)]
 pub(crate) fn link(playground: &Playground, place: &Place) -> Link {
     let mut link = playground.link();
     let view = [("panel", place.panel), ("broker", &place.broker)];
@@ -48,7 +47,6 @@ pub(crate) fn link(playground: &Playground, place: &Place) -> Link {
     link
 }
 
-#[inline(never)]
 pub(crate) fn fragment(link: &Link) -> Result<String, String> {
     link.fragment().map_err(|error| error.to_string())
 }
@@ -66,7 +64,6 @@ pub(crate) fn Share(props: &Props) -> Html {
     view(props, &chosen, &copied)
 }
 
-#[inline(never)]
 fn view(
     Props { offer, dispatch }: &Props,
     chosen: &UseStateHandle<Vec<&'static str>>,

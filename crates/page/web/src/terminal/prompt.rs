@@ -5,7 +5,6 @@ use web_sys::HtmlTextAreaElement;
 use yew::prelude::*;
 
 use super::history::History;
-use crate::deferred;
 use crate::inspector::Shared;
 
 /// What Safari reports for the key that ends a composition, when `isComposing` is false already.
@@ -86,7 +85,7 @@ impl LineEditor {
     fn press(&mut self, event: &KeyboardEvent, input: &HtmlTextAreaElement, props: &Props) -> bool {
         let (typed, (before, after)) = (input.value(), around_cursor(input));
         let (offer, has_escaped) = (self.offer.take(), std::mem::take(&mut self.has_escaped));
-        let is_command = !props.takes_records && deferred::is_loaded();
+        let is_command = !props.takes_records;
         match event.key().as_str() {
             _ if is_interrupt(event) => {
                 self.history.add(&typed);
@@ -171,7 +170,6 @@ pub(super) fn Prompt(props: &Props) -> Html {
     }
 }
 
-#[inline(never)]
 fn choices(completion: &Completion, chosen: Option<usize>, edit: &Callback<Edit>) -> Html {
     let choice = |(at, word): (usize, &String)| {
         // Of a path, the last name is enough.

@@ -9,7 +9,6 @@ use crate::shell::{lexer, programs};
 use crate::{note, parse, tools};
 
 /// Takes the first command off `rest`, which has at least one line.
-#[inline(never)]
 pub(crate) fn take_command(rest: &mut &[&str], line: &mut Line) {
     let (prompt, mut first) = prompts::strip(rest[0]);
     // PowerShell's prompt behind another would be read as `ps`.

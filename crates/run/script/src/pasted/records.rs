@@ -5,7 +5,6 @@ use crate::shell::{self, programs};
 use crate::{Command, Stage, lines, parse, quote, tools};
 
 /// The record that a console producer would take this line for.
-#[inline(never)]
 pub(crate) fn record(line: &str) -> Option<&str> {
     let (prompt, text) = prompts::strip(line);
     let word = text.split_whitespace().next().unwrap_or_default();
@@ -101,7 +100,6 @@ pub fn typed_into(console: &str, text: &str) -> String {
 }
 
 /// For each console client that a script leaves running: whether it is a producer.
-#[inline(never)]
 pub(crate) fn follow(command: &Command, clients: &mut Vec<bool>) {
     let mut launch = |program: &str, arguments: &[String]| {
         let has = |flag: &str| arguments.iter().any(|word| word.starts_with(flag));

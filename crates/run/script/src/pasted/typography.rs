@@ -55,7 +55,6 @@ pub(crate) fn narrowed(word: &Letters, hints: &mut Vec<String>) -> Letters {
 }
 
 /// Without the codes that colour a terminal's text, move its cursor or name its window.
-#[inline(never)]
 pub(crate) fn without_terminal_codes(text: &str) -> String {
     let mut pieces = text.split(ESCAPE);
     let mut plain = pieces.next().unwrap_or_default().to_owned();

@@ -155,7 +155,6 @@ pub(crate) fn arguments(
 
 /// One of Tideline's own commands that could not be read as it stands. Where any word may be a
 /// value, a repair would be a guess.
-#[inline(never)]
 pub(crate) fn own_command(text: &str, hints: &mut Vec<String>) -> Option<Command> {
     let mut repairs = Vec::new();
     let mut words = Vec::new();

@@ -93,7 +93,6 @@ impl Stage {
     }
 }
 
-#[inline(never)]
 pub(crate) fn command(text: &str, hints: &mut Vec<String>) -> Parsed<Command> {
     let pipelines = pipelines(text, hints)?;
     let plain = match &pipelines[..] {

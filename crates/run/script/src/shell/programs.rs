@@ -144,7 +144,6 @@ pub fn named(path: &str) -> Option<&'static str> {
 }
 
 /// Why there is no such command.
-#[inline(never)]
 pub(crate) fn unknown<T>(path: &str) -> Parsed<T> {
     tools::refuse_missing(path)?;
     let name = path.rsplit('/').next().unwrap_or_default();

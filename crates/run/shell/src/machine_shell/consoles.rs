@@ -129,7 +129,6 @@ Some(_) if job.is_background => format!("It runs as {name} until `{end}`, and se
         })
     }
 
-    #[inline(never)]
     pub(crate) fn type_into_zk_cli(&mut self, line: &Line) -> Result<Option<Activity>, Refusal> {
         let text;
         (text, self.entry().hints) = line.read_for_zk_cli();
@@ -142,7 +141,6 @@ Some(_) if job.is_background => format!("It runs as {name} until `{end}`, and se
     }
 
     /// Without a name, the newest producer takes it.
-    #[inline(never)]
     pub(crate) fn send_line(
         &mut self,
         name: Option<&Name>,
@@ -174,7 +172,6 @@ Some(_) if job.is_background => format!("It runs as {name} until `{end}`, and se
     }
 
     /// Ctrl-C. The first tool of a pipe ends, and what follows it reads to the end.
-    #[inline(never)]
     pub(crate) fn end_console(&mut self, name: Option<&Name>) -> Result<Option<Activity>, Refusal> {
         let newest = self.shell.jobs.iter().rposition(|job| !job.is_background);
         let Some(index) = name.map(|name| self.job_named(name)).transpose()?.or(newest) else {

@@ -59,7 +59,6 @@ impl Shell {
 }
 
 impl Session {
-    #[inline(never)]
     pub(crate) fn run_pipelines(
         &mut self,
         list: Vec<Pipeline>,
@@ -73,7 +72,6 @@ impl Session {
         Ok(Some(self.await_job(None)))
     }
 
-    #[inline(never)]
     pub(crate) fn write_file(
         &mut self,
         path: String,
@@ -107,7 +105,6 @@ impl Session {
 
     /// Moves every job on as far as it can go, and then the running line. Says whether anything
     /// happened.
-    #[inline(never)]
     pub(crate) fn move_shell_on(&mut self) -> bool {
         let mut jobs = std::mem::take(&mut self.shell.jobs);
         let mut has_moved = false;
@@ -153,7 +150,6 @@ impl Session {
     }
 
     /// A `sleep` is over, or the job has taken so long that the script goes on without it.
-    #[inline(never)]
     pub(crate) fn shell_time_is_up(&mut self) {
         let mut jobs = std::mem::take(&mut self.shell.jobs);
         for job in jobs.iter_mut().filter(|job| job.is_awaited) {

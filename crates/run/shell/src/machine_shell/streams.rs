@@ -88,7 +88,6 @@ impl Session {
         }
     }
 
-    #[inline(never)]
     pub(crate) fn observe_for_jobs(&mut self, event: &Event) {
         let mut jobs = std::mem::take(&mut self.shell.jobs);
         for job in &mut jobs {

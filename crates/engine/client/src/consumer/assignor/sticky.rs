@@ -7,7 +7,6 @@ use tideline_protocol::TopicPartition;
 
 use super::Share;
 
-#[inline(never)]
 pub(super) fn eager(shares: &mut [Share], partitions: &[TopicPartition]) {
     restore_claims(shares, partitions);
     let topics = &shares[0].subscription.topics;
@@ -22,7 +21,6 @@ pub(super) fn eager(shares: &mut [Share], partitions: &[TopicPartition]) {
 
 /// A partition that changes hands goes to nobody for now. Its owner lets go of it and joins
 /// again, and the next generation hands it over.
-#[inline(never)]
 pub(super) fn cooperative(shares: &mut [Share], partitions: &[TopicPartition]) {
     eager(shares, partitions);
     let subscriptions: Vec<_> = shares.iter().map(|share| share.subscription).collect();

@@ -107,7 +107,6 @@ impl Consumer {
         self.zookeeper.as_mut().expect("only the old consumer comes here")
     }
 
-    #[inline(never)]
     pub(super) fn connect_to_zookeeper(
         &mut self,
         group: Name,
@@ -159,7 +158,6 @@ impl Consumer {
     }
 
     /// Commits and rebalances run beside the application, however busy that is.
-    #[inline(never)]
     pub(super) fn poll_zookeeper(&mut self, fx: &mut ClientEffects) {
         self.auto_commit_if_due(fx);
         if self.link().is_busy {
@@ -216,7 +214,6 @@ impl Consumer {
         link.call(Call::Commit(offsets), ops, fx);
     }
 
-    #[inline(never)]
     pub(super) fn hear_zookeeper(
         &mut self,
         input: Input<Message, ClientTimer>,

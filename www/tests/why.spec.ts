@@ -57,7 +57,7 @@ test("a record has a life, and the ledger leads to a lost one", async ({ page })
 
   await run(page, "cluster\ntopic t --assignment 1:2:0\ncut b1 b2\nproduce t m0 --acks 1\nwait 1s\nkill b1\nwait 9s");
   const ledger = page.locator(".ledger");
-  await expect(ledger).toHaveText("1 acknowledged 0 consumed 1 lost 0 duplicated 0 diverged");
+  await expect(ledger).toHaveText("1 acknowledged 0 consumed 1 lost 0 duplicated 0 diverged 0 skipped");
   await ledger.click();
   await page.getByRole("button", { name: "“m0” (t-0) is lost" }).click();
   await expect(stages).toContainText(["acknowledged", "truncated", "left behind"]);

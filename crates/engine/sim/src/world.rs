@@ -299,7 +299,7 @@ impl World {
 
     pub(crate) fn record(&mut self, node: Name, broker: Option<BrokerId>, kind: EventKind) {
         let event = Event { at: self.now, node, kind };
-        self.auditor.observe(&event, broker);
+        self.audit_event(&event, broker);
         self.events.push(event);
     }
 

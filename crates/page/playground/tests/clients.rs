@@ -129,7 +129,7 @@ fn a_zookeeper_group_has_owners_and_offsets_but_no_phases() {
     assert_eq!((page.partitions[0].committed, page.partitions[0].lag), (Some(1), Some(0)));
     assert_eq!(
         playground.view(8).cluster.groups[0].join_flags.as_deref(),
-        Some("--topic t --group g --zookeeper")
+        Some("--topic t --group g --zookeeper --from-beginning")
     );
 }
 

@@ -218,13 +218,14 @@ fn cell(
 }
 
 fn ledger(ledger: &Ledger, dispatch: &Dispatch) -> Html {
-    let Ledger { acknowledged, consumed, lost, duplicated, diverged, .. } = *ledger;
+    let Ledger { acknowledged, consumed, lost, duplicated, diverged, skipped, .. } = *ledger;
     let count = |class, count, name| text(class, format!("{count} {name}"));
     let trouble = |number, name| count(if number > 0 { "tag alarm" } else { "" }, number, name);
     html! {
         <button type="button" class="ledger ask" title="The ledger of the whole cluster" onclick={dispatch.reform(|_| Action::Ask(Target::Ledger))}>
             { count("", acknowledged, "acknowledged") }{ " " }{ count("", consumed, "consumed") }{ " " }
-            { trouble(lost, "lost") }{ " " }{ trouble(duplicated, "duplicated") }{ " " }{ trouble(diverged, "diverged") }
+            { trouble(lost, "lost") }{ " " }{ trouble(duplicated, "duplicated") }{ " " }{ trouble(diverged, "diverged") }{ " " }
+            { trouble(skipped, "skipped") }
         </button>
     }
 }

@@ -6,6 +6,8 @@ const STRATEGY: &str = "partition.assignment.strategy";
 
 #[derive(Clone, Debug)]
 pub struct ConsumerConfig {
+    /// The settings that it was read from. The last of a repeated key wins.
+    pub given: Vec<(String, String)>,
     pub group: Option<Name>,
     /// A consumer that is given a partition joins no group, though it may commit to one.
     pub partition: Option<i32>,
@@ -73,6 +75,7 @@ impl ConsumerConfig {
         let commit_interval = file.period("auto.commit.interval.ms", Millis::seconds(5));
         let defaults = &profile.defaults;
         let config = ConsumerConfig {
+            given: pairs.to_vec(),
             group: group(&mut file),
             partition,
             zookeeper: None,
@@ -136,6 +139,7 @@ impl ConsumerConfig {
             }
         }
         let config = ConsumerConfig {
+            given: pairs.to_vec(),
             group: group(&mut file),
             zookeeper: Some(ZooKeeperConfig {
                 servers,

@@ -89,8 +89,7 @@ pub(crate) struct Auditor {
 }
 
 impl Auditor {
-    /// `broker` is the id of the machine that the event happened on.
-    pub(crate) fn observe(&mut self, event: &Event, broker: Option<BrokerId>) {
+    fn observe(&mut self, event: &Event, broker: Option<BrokerId>) {
         match &event.kind {
             EventKind::Broker(happened) => self.observe_broker(event, happened, broker),
             EventKind::Client(happened) => self.observe_client(event, happened),
@@ -313,6 +312,16 @@ fn tampers(op: &Op) -> bool {
 }
 
 impl World {
+    /// `broker` is the id of the machine that the event happened on.
+    pub(crate) fn audit_event(&mut self, event: &Event, broker: Option<BrokerId>) {
+        if let EventKind::Client(ClientEvent::ConsumerStarted { .. }) = event.kind
+            && let Some(consumer) = self.find(&event.node).and_then(|it| it.consumer()).cloned()
+        {
+            self.auditor.reads.start(&event.node, &consumer, event.at);
+        }
+        self.auditor.observe(event, broker);
+    }
+
     pub fn truncations(&self) -> &[Truncation] {
         &self.auditor.truncations
     }

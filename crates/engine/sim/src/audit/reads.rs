@@ -1,10 +1,11 @@
 //! What each group has processed, and where it went back or jumped ahead.
 
 use std::ops::Range;
+use std::rc::Rc;
 
 use tideline_base::{Ledger, Map, Name, Time};
-use tideline_client::{ClientEvent, PositionCause};
-use tideline_protocol::{Offset, Record, TopicPartition};
+use tideline_client::{ClientEvent, Consumer, ConsumerConfig, PositionCause};
+use tideline_protocol::{Offset, OffsetSpec, Record, TopicPartition};
 
 use super::Cause;
 use super::series::Series;
@@ -49,16 +50,24 @@ pub struct LagSample {
 pub(super) struct Reads {
     pub(super) consumers: Map<Name, Consumption>,
     pub(super) progress: Map<(TopicPartition, Reader), Progress>,
-    /// The timestamp at which each first had a consumer of the topic.
-    subscribed: Map<(Name, Reader), i64>,
+    /// By topic. A pattern names none.
+    subscriptions: Map<(Reader, Option<Name>), Subscription>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Subscription {
+    /// The timestamp at which its first consumer started.
+    since: i64,
+    /// One of its members was told to read from the beginning.
+    wants_all: bool,
 }
 
 /// Of all consumers that have had one name.
 #[derive(Clone, Debug)]
 pub(super) struct Consumption {
     pub(super) reader: Reader,
-    /// It chose its partition, and uses the group only for offsets.
-    is_pinned: bool,
+    topics: Vec<Name>,
+    config: Rc<ConsumerConfig>,
     pub(super) receipts: Ledger<Receipt>,
     /// The next offset that it should process, and what to blame if that is a repeat.
     expected: Map<TopicPartition, (Offset, Cause)>,
@@ -122,23 +131,26 @@ impl Progress {
 }
 
 impl Reads {
-    pub(super) fn observe(&mut self, name: &Name, event: &ClientEvent, now: Time) {
-        if let ClientEvent::ConsumerStarted { group, topics, uses_zookeeper, is_pinned } = event {
-            let reader = match group.clone() {
-                Some(group) if *uses_zookeeper => Reader::ZooKeeperGroup(group),
-                Some(group) => Reader::Group(group),
-                None => Reader::Alone(name.clone()),
-            };
-            for topic in topics {
-                self.subscribed.entry((topic.clone(), reader.clone())).or_insert(now.timestamp());
-            }
-            let earlier = self.consumers.remove(name).map(|it| it.receipts);
-            let (receipts, expected) = (earlier.unwrap_or_default(), Map::new());
-            self.consumers.insert(
-                name.clone(),
-                Consumption { reader, is_pinned: *is_pinned, receipts, expected },
-            );
+    pub(super) fn start(&mut self, name: &Name, consumer: &Consumer, now: Time) {
+        let (topics, config) = (consumer.topics().to_vec(), Rc::new(consumer.config().clone()));
+        let reader = match consumer.group().cloned() {
+            Some(group) if config.zookeeper.is_some() => Reader::ZooKeeperGroup(group),
+            Some(group) => Reader::Group(group),
+            None => Reader::Alone(name.clone()),
+        };
+        let wants_all =
+            config.auto_offset_reset == Some(OffsetSpec::Earliest) && config.partition.is_none();
+        for topic in topics.iter().cloned().map(Some).chain(topics.is_empty().then_some(None)) {
+            let first = Subscription { since: now.timestamp(), wants_all };
+            self.subscriptions.entry((reader.clone(), topic)).or_insert(first).wants_all |=
+                wants_all;
         }
+        let receipts = self.consumers.remove(name).map(|it| it.receipts).unwrap_or_default();
+        let consumption = Consumption { reader, topics, config, receipts, expected: Map::new() };
+        self.consumers.insert(name.clone(), consumption);
+    }
+
+    pub(super) fn observe(&mut self, name: &Name, event: &ClientEvent, now: Time) {
         match event {
             ClientEvent::Positioned { partition, offset, cause } => {
                 self.position(name, partition, *offset, *cause, now)
@@ -170,17 +182,20 @@ impl Reads {
         let progress =
             self.progress.entry((partition.clone(), consumer.reader.clone())).or_default();
         let (for_skips, for_repeats) = progress.blame(offset, cause);
-        let subscribed = self.subscribed.get(&(partition.topic.clone(), consumer.reader.clone()));
-        let (from, since) = match progress.frontier.latest() {
-            Some(frontier) => (frontier, i64::MIN),
-            None => (Offset::ZERO, subscribed.copied().unwrap_or(now.timestamp())),
+        let subscription = [Some(partition.topic.clone()), None]
+            .into_iter()
+            .find_map(|topic| self.subscriptions.get(&(consumer.reader.clone(), topic)));
+        let (from, since) = match (progress.frontier.latest(), subscription) {
+            (Some(frontier), _) => (frontier, i64::MIN),
+            (None, Some(it)) if it.wants_all && cause != PositionCause::ResetToEarliest => {
+                (Offset::ZERO, i64::MIN)
+            }
+            (None, _) => (Offset::ZERO, subscription.map_or(now.timestamp(), |it| it.since)),
         };
-        *(if consumer.is_pinned {
-            &mut progress.has_had_outsider
-        } else {
-            &mut progress.has_had_member
-        }) = true;
-        if offset > from && !(consumer.is_pinned && progress.has_had_member) {
+        let is_pinned = consumer.config.partition.is_some();
+        *(if is_pinned { &mut progress.has_had_outsider } else { &mut progress.has_had_member }) =
+            true;
+        if offset > from && !(is_pinned && progress.has_had_member) {
             let (consumer, after) = (name.clone(), consumer.receipts.len());
             progress.jumps.push(Jump {
                 over: from..offset,
@@ -259,6 +274,18 @@ impl World {
     /// Whom the last consumer of this name read for. That outlives the consumer.
     pub fn reader_of(&self, consumer: &str) -> Option<&Reader> {
         self.auditor.reads.consumers.get(consumer).map(|it| &it.reader)
+    }
+
+    /// The topics and settings of the last consumer of this name. They outlive the consumer.
+    pub fn started_as(&self, consumer: &str) -> Option<(Vec<Name>, &ConsumerConfig)> {
+        let consumer = self.auditor.reads.consumers.get(consumer)?;
+        let mut topics = consumer.topics.clone();
+        if topics.is_empty() {
+            // Those that its pattern turned out to match.
+            topics.extend(consumer.expected.keys().map(|partition| partition.topic.clone()));
+            topics.dedup();
+        }
+        Some((topics, &consumer.config))
     }
 
     /// The last minute, every half second, and now.

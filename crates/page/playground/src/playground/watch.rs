@@ -121,8 +121,11 @@ impl Watch {
     fn notice(&mut self, event: &Event, world: &World) {
         let is_key = subject(event).is_some_and(|about| about.weight == Weight::Key);
         self.needs_audit |= is_key;
-        self.is_troubled |=
-            is_key || matches!(event.kind, EventKind::Client(ClientEvent::Retrying { .. }));
+        self.is_troubled |= is_key
+            || matches!(
+                event.kind,
+                EventKind::Client(ClientEvent::Retrying { .. } | ClientEvent::Positioned { .. })
+            );
         self.is_audit_stale = self.is_troubled;
         match &event.kind {
             EventKind::Client(ClientEvent::Received { records, .. }) => {

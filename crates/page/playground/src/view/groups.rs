@@ -3,11 +3,11 @@
 use tideline_base::{Map, Millis, Name, join};
 use tideline_client::Program;
 use tideline_protocol::{GroupState, TopicPartition};
-use tideline_script::quote;
 use tideline_shell::value_text;
 use tideline_sim::{Coordination, GroupInfo, Machine, MemberInfo, NodeState, Reader, World};
 
 use super::NodeRef;
+use super::newcomer::join_flags;
 use crate::clients::standing::{self, group_of};
 use crate::countdowns::time_left;
 use crate::playground::Watch;
@@ -23,7 +23,7 @@ pub struct GroupCard {
     /// Absent for consumers that read one partition on their own.
     pub name: Option<Name>,
     pub is_in_zookeeper: bool,
-    /// The flags that put another consumer like its first into it.
+    /// The flags that put another consumer like its members into it.
     pub join_flags: Option<String>,
     pub state: String,
     pub is_stable: bool,
@@ -75,10 +75,12 @@ pub(crate) fn cards(world: &World, groups: &Map<Name, GroupInfo>, watch: &Watch)
                     Some((info, Some(coordination))) => describe(info, coordination, world),
                     _ => ("no coordinator".into(), false),
                 };
+                let fellows = consumers(world).filter(|(_, other)| *other == reader);
                 cards.push(GroupCard {
                     name: name.cloned(),
                     is_in_zookeeper,
-                    join_flags: name.and_then(|name| join_flags(machine, name)),
+                    join_flags: name
+                        .and_then(|name| join_flags(name, fellows.map(|(it, _)| it), world)),
                     state,
                     is_stable,
                     lag: info.and_then(|info| total_lag(info, world)),
@@ -96,20 +98,6 @@ pub(super) fn has_countdown(world: &World, watch: &Watch) -> bool {
         let group = group_of(reader, groups.get_or_insert_with(|| world.groups()));
         session_countdown(machine, group, world, watch).is_some()
     })
-}
-
-fn join_flags(machine: &Machine, group: &Name) -> Option<String> {
-    let (topics, config) = match (machine.consumer(), machine.program()?) {
-        (Some(consumer), _) => (consumer.topics(), consumer.config()),
-        (_, Program::Consume { topics, config }) => (&topics[..], config),
-        _ => return None,
-    };
-    let mut flags = format!("--topic {} --group {}", quote(&join(topics, ",")), quote(group));
-    flags.extend(config.zookeeper.as_ref().map(|_| " --zookeeper"));
-    let assignor =
-        config.assignors.first().map(|assignor| assignor.name()).filter(|it| *it != "range");
-    flags.extend(assignor.map(|name| format!(" --assignor {name}")));
-    Some(flags).filter(|_| !topics.is_empty())
 }
 
 fn describe(info: &GroupInfo, coordination: &Coordination, world: &World) -> (String, bool) {

@@ -42,6 +42,7 @@ pub struct Ledger {
     pub lost: usize,
     pub duplicated: usize,
     pub diverged: usize,
+    pub skipped: usize,
 }
 
 /// One offset, or a run of them folded together.
@@ -97,6 +98,7 @@ pub(super) fn ledger(world: &World, watch: &Watch) -> Ledger {
         lost: watch.audit.lost.len(),
         duplicated: watch.audit.duplicated.len(),
         diverged: watch.audit.diverged.len(),
+        skipped: watch.audit.skipped.len(),
     }
 }
 

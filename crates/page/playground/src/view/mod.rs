@@ -3,6 +3,7 @@
 mod cluster;
 mod groups;
 mod log;
+mod newcomer;
 mod producers;
 mod readers;
 mod timeline;

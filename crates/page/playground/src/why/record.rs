@@ -245,6 +245,10 @@ impl Inquiry<'_> {
                 relate(&found.partition, record, &what, found.cause);
             }
         }
+        for found in audit.skipped.iter().take(MOST_FINDINGS) {
+            let what = format!("is skipped by {}", found.reader.as_deref().unwrap_or_default());
+            relate(&found.partition, &found.record, &what, found.cause);
+        }
         let facts = [
             (
                 self.world.acknowledged(),
@@ -259,11 +263,13 @@ impl Inquiry<'_> {
                 "diverged",
                 "offsets at which ISR members have committed different records",
             ),
+            (audit.skipped.len(), "skipped", "passed over by a group, which never processed them"),
         ];
         Answer {
             title: "The ledger".into(),
             verdict: match related.is_empty() {
-                true => "Nothing is lost, duplicated or diverged.",
+                true => "Nothing is lost, duplicated, diverged or skipped.",
+                false if audit.lost.len() + audit.duplicated.len() + audit.diverged.len() == 0 => "The logs are right, but consumers have passed records over.",
                 false => "What producers were told and what the logs hold no longer agree.",
             }.into(),
             rule: "It covers the whole cluster, and is kept from outside: no broker or client knows these numbers.".into(),

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{Map, Millis, Name, Time};
+use crate::{Map, Millis, Name, Time, price};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Address {
@@ -50,13 +50,14 @@ pub struct Effects<M, T, E> {
     last_connection: Connection,
     timers: Map<T, Time>,
     actions: Vec<Action<M, E>>,
+    work: u64,
 }
 
 impl<M, T: Ord + Clone, E> Effects<M, T, E> {
     /// `process` must be unique in its world.
     pub fn new(process: u32, now: Time) -> Self {
         let last_connection = Connection { process, serial: 0 };
-        Effects { now, last_connection, timers: Map::new(), actions: Vec::new() }
+        Effects { now, last_connection, timers: Map::new(), actions: Vec::new(), work: 0 }
     }
 
     pub fn now(&self) -> Time {
@@ -88,6 +89,11 @@ impl<M, T: Ord + Clone, E> Effects<M, T, E> {
 
     pub fn exit(&mut self, status: u8) {
         self.actions.push(Action::Exit { status });
+    }
+
+    /// Owns up to work that the size of its input does not show.
+    pub fn note_work(&mut self, work: u64) {
+        self.work += work;
     }
 
     /// Sets a timer, replacing any of the same name.
@@ -123,6 +129,11 @@ impl<M, T: Ord + Clone, E> Effects<M, T, E> {
         let timer = (*deadline <= self.now).then(|| timer.clone())?;
         self.timers.remove(&timer);
         Some(timer)
+    }
+
+    /// What it has noted, and the search for its next timer.
+    pub fn take_work(&mut self) -> u64 {
+        std::mem::take(&mut self.work) + self.timers.len() as u64 * price::BYTE
     }
 
     pub fn take_actions(&mut self) -> std::vec::Drain<'_, Action<M, E>> {

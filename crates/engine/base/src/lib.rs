@@ -8,6 +8,7 @@ mod map;
 mod name;
 mod text;
 mod time;
+mod work;
 
 pub use calendar::{date_and_time, java_date};
 pub use dice::Dice;
@@ -17,3 +18,4 @@ pub use map::{Entry, Map};
 pub use name::{Name, did_you_mean, join};
 pub use text::decode_text;
 pub use time::{Millis, Time};
+pub use work::{Allowance, MOST_OUTPUT_BYTES, MOST_WORK_AT_ONCE, Overrun, price};

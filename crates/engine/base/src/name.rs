@@ -3,6 +3,8 @@ use std::fmt::{self, Display, Write};
 use std::ops::Deref;
 use std::sync::Arc;
 
+const LONGEST_TYPO: usize = 100;
+
 /// Immutable text that is cheap to copy: a host, a topic, a group.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Name(Arc<str>);
@@ -81,6 +83,10 @@ pub fn join<T: Display>(items: impl IntoIterator<Item = T>, separator: &str) -> 
 
 /// A sentence to append to an error when `typed` looks like a typo of a known word; else empty.
 pub fn did_you_mean<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    // Comparing two words takes the product of their lengths.
+    if typed.len() > LONGEST_TYPO {
+        return String::new();
+    }
     // Any one letter is a single edit from any other.
     let tolerance = if typed.len() == 1 { 0 } else { (typed.len() / 3).clamp(1, 3) };
     let typed = typed.to_ascii_lowercase();

@@ -1,13 +1,13 @@
 //! Consumer groups, as their coordinators or ZooKeeper have them.
 
-use tideline_base::{Map, Name, Time};
+use tideline_base::{Allowance, Map, Name, Time, price};
 use tideline_broker::{Group, groups_in};
 use tideline_protocol::consumer_znodes::{self as paths, Registration};
 use tideline_protocol::{
-    Assignor, BrokerId, GroupState, Offset, TopicPartition, coordinator_partition,
+    Assignor, BrokerId, GroupState, OFFSETS_TOPIC, Offset, TopicPartition, coordinator_partition,
 };
 
-use crate::World;
+use crate::{LogEdition, Machine, PartitionInfo, World};
 
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -45,6 +45,13 @@ pub struct MemberInfo {
     pub is_waiting: bool,
 }
 
+/// A group as its offsets log had it, for one who asks again and again while nobody serves it.
+#[derive(Clone, Debug, Default)]
+pub struct StoredGroup {
+    read_at: Option<(LogEdition, Offset)>,
+    group: Option<GroupInfo>,
+}
+
 impl GroupInfo {
     fn coordinated(
         name: &Name,
@@ -75,11 +82,6 @@ impl GroupInfo {
             committed: Map::from_iter(offsets),
         }
     }
-
-    fn reads(&self, topic: &Name) -> bool {
-        let assigned = self.members.iter().flat_map(|member| &member.assignment);
-        self.committed.keys().chain(assigned).any(|partition| partition.topic == *topic)
-    }
 }
 
 impl World {
@@ -95,13 +97,64 @@ impl World {
         groups
     }
 
+    /// The one that [`World::groups`] lists under this key.
+    pub fn group(
+        &self,
+        key: &str,
+        stored: &mut StoredGroup,
+        allowance: &mut Allowance,
+    ) -> Option<GroupInfo> {
+        let name = key.strip_suffix("@zookeeper").unwrap_or(key).into();
+        let coordinated = self.coordinated_group(&name, stored, allowance);
+        let is_in_zookeeper = || self.kafka_znode(&format!("{}/{name}", paths::ROOT)).is_some();
+        let (group, price) = match (coordinated, *name == *key) {
+            (Some(group), true) => (group, price::GLANCE),
+            (Some(_), false) | (None, true) if is_in_zookeeper() => {
+                (self.zookeeper_group(name), price::STEP)
+            }
+            _ => return None,
+        };
+        let assigned: usize = group.members.iter().map(|it| 10 + it.assignment.len()).sum();
+        allowance.note(price * 3 * (1 + assigned + group.committed.len()) as u64);
+        Some(group)
+    }
+
+    fn coordinated_group(
+        &self,
+        name: &Name,
+        stored: &mut StoredGroup,
+        allowance: &mut Allowance,
+    ) -> Option<GroupInfo> {
+        let partitions = Some(self.partitions_of(OFFSETS_TOPIC)).filter(|all| !all.is_empty())?;
+        let (partition, info) =
+            partitions.get(coordinator_partition(name, partitions.len() as u32) as usize)?;
+        let machine = self.holder_of(info)?;
+        let log = machine.replica(partition)?;
+        if let Some(broker) = machine.broker().filter(|_| log.is_leader()) {
+            let (_, group) = broker.groups().find(|(other, _)| *other == name)?;
+            return Some(GroupInfo::coordinated(name, group, machine.broker_id, partition));
+        }
+        let now = Some((machine.log_edition(partition)?, log.leo()));
+        if std::mem::replace(&mut stored.read_at, now) != now {
+            let groups = groups_in(log.replica, log.disk);
+            allowance.note(log.stored_bytes() * price::GLANCE);
+            stored.group =
+                groups.get(name).map(|it| GroupInfo::coordinated(name, it, None, partition));
+        }
+        stored.group.clone()
+    }
+
+    /// The machine whose copy of an offsets partition counts.
+    fn holder_of(&self, info: &PartitionInfo) -> Option<&Machine> {
+        self.broker(*info.state.leader.iter().chain(&info.state.isr).chain(&info.ar).next()?)
+    }
+
     fn coordinated_groups(&self) -> Map<Name, GroupInfo> {
-        let offsets_partitions = || self.partitions().iter().filter(|(name, _)| name.is_internal());
-        let count = offsets_partitions().count() as u32;
+        let offsets_partitions = self.partitions_of(OFFSETS_TOPIC);
+        let count = offsets_partitions.len() as u32;
         let mut groups = Map::new();
-        for (partition, info) in offsets_partitions() {
-            let holder = info.state.leader.iter().chain(&info.state.isr).chain(&info.ar).next();
-            let Some(machine) = holder.and_then(|id| self.broker(*id)) else { continue };
+        for (partition, info) in offsets_partitions {
+            let Some(machine) = self.holder_of(info) else { continue };
             let Some(stored) = machine.replica(partition) else { continue };
             let mut add = |name: &Name, group: &Group, coordinator| {
                 groups.insert(
@@ -186,6 +239,10 @@ impl World {
 
     /// The partitions of every topic that the group is assigned or has committed to.
     pub fn partitions_read_by(&self, group: &GroupInfo) -> Vec<TopicPartition> {
-        self.partitions().keys_where(|partition, _| group.reads(&partition.topic))
+        let assigned = group.members.iter().flat_map(|member| &member.assignment);
+        let topics =
+            Map::from_iter(group.committed.keys().chain(assigned).map(|it| (&it.topic, ())));
+        let partitions = topics.keys().flat_map(|topic| self.partitions_of(topic));
+        partitions.map(|(name, _)| name.clone()).collect()
     }
 }

@@ -34,6 +34,11 @@ impl ReplicaOnDisk<'_> {
         self.replica.high_watermark()
     }
 
+    /// Of its segments and their indexes.
+    pub(crate) fn stored_bytes(&self) -> u64 {
+        self.disk.files_under(self.replica.log().dir()).map(|file| file.stored).sum()
+    }
+
     pub fn checkpointed_hw(&self) -> Offset {
         checkpointed_high_watermark(self.disk, self.replica)
     }
@@ -59,6 +64,16 @@ impl ReplicaOnDisk<'_> {
     }
 }
 
+/// While this stays the same, a replica's log changes only by growing at its end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LogEdition {
+    machine: NodeId,
+    rereads: u32,
+    is_open: bool,
+    rewrites: u32,
+    start: Offset,
+}
+
 /// A message on its way.
 #[derive(Clone, Copy)]
 #[non_exhaustive]
@@ -79,6 +94,16 @@ impl Machine {
             None => (&self.recoverable.0, &self.recoverable.1),
         };
         Some(ReplicaOnDisk { replica: replicas.get(partition)?, disk })
+    }
+
+    pub fn log_edition(&self, partition: &TopicPartition) -> Option<LogEdition> {
+        Some(LogEdition {
+            machine: self.id,
+            rereads: self.rereads,
+            is_open: self.broker().is_some_and(|broker| broker.replicas().is_some()),
+            rewrites: self.rewrites.get(partition).copied().unwrap_or(0),
+            start: self.replica(partition)?.start(),
+        })
     }
 }
 
@@ -151,8 +176,12 @@ impl World {
         &self.partitions.partitions
     }
 
+    pub fn partitions_of(&self, topic: &str) -> &[(TopicPartition, PartitionInfo)] {
+        self.partitions.of_topic(topic)
+    }
+
     pub fn replica_count(&self) -> u64 {
-        self.partitions.replicas(None) as u64
+        self.partitions.replica_count as u64
     }
 
     pub fn replica(

@@ -17,6 +17,7 @@ mod network;
 mod operations;
 mod partitions;
 mod schedule;
+mod usage;
 mod world;
 
 pub use audit::{
@@ -24,9 +25,9 @@ pub use audit::{
     Truncation,
 };
 pub use event::{Event, EventKind, Fault};
-pub use groups::{Coordination, GroupInfo, MemberInfo};
+pub use groups::{Coordination, GroupInfo, MemberInfo, StoredGroup};
 pub use holds::Hold;
-pub use inspect::{Packet, ReplicaOnDisk};
+pub use inspect::{LogEdition, Packet, ReplicaOnDisk};
 pub use links::Link;
 pub use machine::{Machine, NodeId, NodeKind, NodeState};
 pub use partitions::PartitionInfo;

@@ -58,6 +58,10 @@ pub struct Machine {
     pub(crate) timer_booking: Option<Slot>,
     /// While no broker has the logs open: what one would recover from them.
     pub(crate) recoverable: Rc<(Map<TopicPartition, Replica>, Disk)>,
+    /// How often that has been read afresh.
+    pub(crate) rereads: u32,
+    /// How often its broker has taken records out of each log, other than from the front.
+    pub(crate) rewrites: Map<TopicPartition, u32>,
 }
 
 impl Machine {
@@ -75,6 +79,8 @@ impl Machine {
             last_fatal: None,
             timer_booking: None,
             recoverable: Rc::default(),
+            rereads: 0,
+            rewrites: Map::new(),
         }
     }
 

@@ -3,10 +3,11 @@
 use std::collections::VecDeque;
 use std::convert::Infallible;
 
-use tideline_base::{Connection, Input, Time};
+use tideline_base::{Connection, Input, Time, price};
 use tideline_protocol::Message;
 
 use crate::schedule::{Due, Slot};
+use crate::usage::Load;
 use crate::{NodeId, World};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,6 +43,7 @@ pub(crate) struct Frame {
     pub(crate) payload: Payload,
     pub(crate) sent_at: Time,
     pub(crate) slot: Slot,
+    load: Load,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,6 +62,13 @@ pub(crate) struct End {
     pub(crate) incoming: VecDeque<Frame>,
     /// Absent while nothing is coming, or while it is held up.
     pub(crate) booking: Option<Slot>,
+}
+
+impl End {
+    /// Gives the memory that this frees.
+    fn discard_incoming(&mut self) -> u64 {
+        self.incoming.drain(..).map(|frame| frame.load.memory()).sum()
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -119,7 +128,7 @@ impl World {
             return;
         }
         ends[side].socket = Socket::Closed;
-        ends[side].incoming.clear();
+        self.bytes_in_transit -= ends[side].discard_incoming();
         self.transmit(connection, side.opposite(), Payload::Fin);
     }
 
@@ -134,7 +143,7 @@ impl World {
                     continue;
                 }
                 if self.links.between(node, ends[side.opposite()].node).is_cut {
-                    ends[side.opposite()].incoming.clear();
+                    self.bytes_in_transit -= ends[side.opposite()].discard_incoming();
                 }
                 match silently {
                     true => ends[side].socket = Socket::Forgotten,
@@ -151,7 +160,13 @@ impl World {
             let latency = self.links.between(ends[to].node, ends[to.opposite()].node).latency;
             let behind = ends[to].incoming.back().map(|frame| frame.slot.at).unwrap_or_default();
             let slot = self.schedule.slot((self.now + latency).max(behind));
-            ends[to].incoming.push_back(Frame { payload, sent_at: self.now, slot });
+            let load = match &payload {
+                Payload::Data(message) => Load::of(message),
+                Payload::Syn { .. } | Payload::Accept | Payload::Fin => Load::default(),
+            };
+            self.work += load.work();
+            self.bytes_in_transit += load.memory();
+            ends[to].incoming.push_back(Frame { payload, sent_at: self.now, slot, load });
         }
         self.rebook_frames(connection);
     }
@@ -159,6 +174,7 @@ impl World {
     /// Books each side's next frame if it can arrive, and forgets a connection that nobody holds.
     fn rebook_frames(&mut self, connection: Connection) {
         let Some(ends) = self.connections.get_mut(&connection) else { return };
+        self.work += (2 + self.holds.len() as u64) * price::GLANCE;
         let is_held = ends.0.iter().any(|end| end.socket == Socket::Open);
         let link = self.links.between(ends[Side::Client].node, ends[Side::Server].node);
         for side in Side::BOTH {
@@ -195,6 +211,7 @@ impl World {
             self.schedule.rebook(&mut end.booking, slot, Due::Frame(connection, side));
         }
         if !is_held {
+            self.bytes_in_transit -= ends.0.iter_mut().map(End::discard_incoming).sum::<u64>();
             self.connections.remove(&connection);
         }
     }
@@ -210,6 +227,7 @@ impl World {
         let end = &mut self.connections[&connection][side];
         let (node, socket) = (end.node, end.socket);
         let frame = end.incoming.pop_front().expect("a frame was booked");
+        self.bytes_in_transit -= frame.load.memory();
         let input: Input<Message, Infallible> = match (frame.payload, socket) {
             (Payload::Syn { port }, _) if self.machines[&node].listens_on(port) => {
                 end.socket = Socket::Open;

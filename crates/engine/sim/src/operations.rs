@@ -7,6 +7,7 @@ use tideline_protocol::{BROKER_PORT, PlantedBug, TopicPartition};
 use tideline_storage::{Disk, Log, is_within};
 
 use crate::machine::Process;
+use crate::usage::Stock;
 use crate::{EventKind, Fault, Link, Machine, NodeId, NodeKind, NodeState, World};
 
 impl World {
@@ -105,6 +106,7 @@ impl World {
         let machine = &mut self.machines[&node];
         machine.has_power = true;
         machine.launches += 1;
+        self.work += Stock::of(machine).work_to_recover();
         let (host, dice) = (
             machine.name.clone(),
             self.dice.stream(&format!("{} {}", machine.name, machine.launches)),

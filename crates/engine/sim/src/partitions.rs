@@ -22,6 +22,7 @@ impl PartitionInfo {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct PartitionDirectory {
     pub(crate) partitions: Map<TopicPartition, PartitionInfo>,
+    pub(crate) replica_count: usize,
     /// Of the first cluster to appear in the tree. Others, under other chroots, are not followed.
     pub(crate) chroot: Option<Name>,
 }
@@ -54,21 +55,24 @@ impl PartitionDirectory {
             }
             _ => None,
         };
-        added.is_some_and(|added| added > 0 && self.replicas(None) + added > MOST_REPLICAS as usize)
+        added.is_some_and(|added| added > 0 && self.replica_count + added > MOST_REPLICAS as usize)
     }
 
-    /// Of one topic, or of all.
-    pub(crate) fn replicas(&self, topic: Option<&str>) -> usize {
-        let chosen =
-            self.partitions.iter().filter(|(name, _)| topic.is_none_or(|it| *name.topic == *it));
-        chosen.map(|(_, info)| info.ar.len()).sum()
+    pub(crate) fn of_topic(&self, topic: &str) -> &[(TopicPartition, PartitionInfo)] {
+        let all = self.partitions.as_slice();
+        let rest = &all[all.partition_point(|(name, _)| *name.topic < *topic)..];
+        &rest[..rest.partition_point(|(name, _)| *name.topic == *topic)]
+    }
+
+    fn replicas_of(&self, topic: &str) -> usize {
+        self.of_topic(topic).iter().map(|(_, info)| info.ar.len()).sum()
     }
 
     fn added_by_topic(&self, path: &str, data: &str) -> Option<usize> {
         let topic =
             path.split_once(znodes::TOPICS)?.1.strip_prefix('/').filter(|it| !it.contains('/'))?;
         let wanted: usize = znodes::decode_topic(data)?.replicas.iter().map(Vec::len).sum();
-        wanted.checked_sub(self.replicas(Some(topic)))
+        wanted.checked_sub(self.replicas_of(topic))
     }
 
     fn added_by_plan(&self, data: &str) -> Option<usize> {
@@ -88,15 +92,20 @@ impl PartitionDirectory {
         let data = znode.and_then(|znode| znode.data.as_deref()).unwrap_or_default();
         match below.split('/').collect::<Vec<_>>()[..] {
             ["", topic] if znode.is_none() => {
+                self.replica_count -= self.replicas_of(topic);
                 self.partitions.retain(|name, _| &*name.topic != topic)
             }
             ["", topic] if change.kind != ChangeKind::ChildrenChanged => {
                 let topic = Name::from(topic);
                 let replicas = znodes::decode_topic(data)?.replicas;
+                self.replica_count -= self.replicas_of(&topic);
+                self.replica_count += replicas.iter().map(Vec::len).sum::<usize>();
                 // A controller that is moving replicas can overwrite partitions that were just added.
-                self.partitions.retain(|name, _| {
-                    name.topic != topic || (name.partition as usize) < replicas.len()
-                });
+                if self.of_topic(&topic).len() > replicas.len() {
+                    self.partitions.retain(|name, _| {
+                        name.topic != topic || (name.partition as usize) < replicas.len()
+                    });
+                }
                 for (index, ar) in (0..).zip(replicas) {
                     let new = PartitionInfo { ar: Vec::new(), state: no_state() };
                     self.partitions.entry(TopicPartition::new(&topic, index)).or_insert(new).ar =

@@ -3,7 +3,7 @@
 use std::convert::Infallible;
 use std::rc::Rc;
 
-use tideline_base::{Action, Connection, Dice, Effects, Input, Map, Name, Time};
+use tideline_base::{Action, Connection, Dice, Effects, Input, Map, Name, Time, price};
 use tideline_broker::{Broker, BrokerEvent, replicas_on_disk};
 use tideline_protocol::{BrokerId, Message, Profile};
 use tideline_storage::Disk;
@@ -15,6 +15,7 @@ use crate::machine::Process;
 use crate::network::{Ends, Side};
 use crate::partitions::{News, PartitionDirectory};
 use crate::schedule::{Due, Schedule, Slot};
+use crate::usage::Stock;
 use crate::{Event, EventKind, Hold, Machine, NodeId, NodeKind, NodeState};
 
 #[derive(Clone, Debug)]
@@ -34,6 +35,8 @@ pub struct World {
     ensemble_booking: Option<Slot>,
     pub(crate) partitions: PartitionDirectory,
     pub(crate) auditor: Auditor,
+    pub(crate) work: u64,
+    pub(crate) bytes_in_transit: u64,
     events: Vec<Event>,
     /// Empty between steps, and kept for its capacity.
     outbox: Vec<Action<Message, EventKind>>,
@@ -81,6 +84,8 @@ impl World {
             ensemble_booking: None,
             partitions: PartitionDirectory::default(),
             auditor: Auditor::default(),
+            work: 0,
+            bytes_in_transit: 0,
             events: Vec::new(),
             outbox: Vec::new(),
         };
@@ -105,6 +110,7 @@ impl World {
             return false;
         };
         self.now = at;
+        self.work += price::STEP / 2 + self.machines.len() as u64 * price::GLANCE;
         match due {
             Due::Frame(connection, side) => self.deliver_frame(connection, side),
             Due::Timer(node) => self.fire_timer(node),
@@ -187,6 +193,7 @@ impl World {
     /// Lets a machine's process act, then carries out what it asked for.
     pub(crate) fn run(&mut self, node: NodeId, act: impl FnOnce(&mut Process, &mut Disk)) {
         let (now, machine) = (self.now, &mut self.machines[&node]);
+        let before = Stock::of(machine);
         let Some(process) = &mut machine.process else { return };
         machine.disk.advance_to(now);
         match process {
@@ -195,6 +202,7 @@ impl World {
             Process::ZooKeeper => {}
         }
         act(process, &mut machine.disk);
+        self.work += before.work_to_become(Stock::of(machine));
         self.carry_out(node);
     }
 
@@ -204,10 +212,13 @@ impl World {
         let deadline = match &mut machine.process {
             Some(Process::Broker(process)) => {
                 widen(&mut process.1, EventKind::Broker, &mut actions);
+                let replicas = process.0.replicas().map_or(0, Map::len);
+                self.work += process.1.take_work() + replicas as u64 * price::BYTE;
                 process.1.next_deadline()
             }
             Some(Process::Client(process)) => {
                 widen(&mut process.1, EventKind::Client, &mut actions);
+                self.work += process.1.take_work();
                 process.1.next_deadline()
             }
             _ => return,
@@ -247,6 +258,8 @@ impl World {
                 Action::Emit(kind) => {
                     if let EventKind::ZooKeeper(EnsembleEvent::Changed(change)) = &kind {
                         let tree = self.ensemble.tree();
+                        // Znodes are kept in one sorted list, which each new one shifts.
+                        self.work += tree.znodes().len() as u64;
                         self.auditor.observe_znode(change, tree, self.now);
                         match self.partitions.znode_changed(change, tree) {
                             Some(News::Topic(topic)) => self.auditor.begin_topic(&topic, self.now),
@@ -265,6 +278,15 @@ impl World {
 
     pub(crate) fn emit(&mut self, node: NodeId, kind: EventKind) {
         let machine = &mut self.machines[&node];
+        if let EventKind::Broker(
+            BrokerEvent::Truncated { partition, .. }
+            | BrokerEvent::LogCleaned { partition, .. }
+            | BrokerEvent::LogRestarted { partition, .. }
+            | BrokerEvent::ReplicaDeleted { partition },
+        ) = &kind
+        {
+            *machine.rewrites.entry(partition.clone()).or_default() += 1;
+        }
         match &kind {
             EventKind::Broker(BrokerEvent::Started { id }) => {
                 (machine.broker_id, machine.last_fatal) = (Some(*id), None)
@@ -300,6 +322,7 @@ impl World {
     pub(crate) fn record(&mut self, node: Name, broker: Option<BrokerId>, kind: EventKind) {
         let event = Event { at: self.now, node, kind };
         self.audit_event(&event, broker);
+        self.work += 3 * price::ITEM;
         self.events.push(event);
     }
 
@@ -325,6 +348,8 @@ impl World {
     pub(crate) fn reread_disk(&mut self, node: NodeId) {
         let machine = &mut self.machines[&node];
         if machine.is_broker() {
+            self.work += Stock::of(machine).work_to_recover();
+            machine.rereads += 1;
             machine.recoverable = Rc::new(replicas_on_disk(&machine.disk, &self.profile));
         }
     }

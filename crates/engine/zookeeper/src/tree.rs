@@ -4,6 +4,8 @@ use tideline_base::{Map, Name};
 
 use crate::{Change, ChangeKind, CreateMode, Error, Op, Outcome, Reply, SessionId, Stat};
 
+const BYTES_FOR_A_ZNODE: usize = 300;
+
 #[derive(Clone, Debug, Default)]
 pub struct Znode {
     pub data: Option<Name>,
@@ -15,6 +17,9 @@ pub struct Znode {
 #[derive(Clone, Debug)]
 pub struct Tree {
     nodes: Map<Name, Znode>,
+    /// Sorted names, for each znode that has children.
+    children: Map<Name, Vec<Name>>,
+    bytes_held: u64,
     zxid: i64,
 }
 
@@ -35,8 +40,11 @@ impl Default for Tree {
         };
         let built_in =
             [("/", 1), ("/zookeeper", 2), ("/zookeeper/config", 0), ("/zookeeper/quota", 0)];
-        let nodes = Map::from_iter(built_in.map(|(path, children)| (path.into(), node(children))));
-        Tree { nodes, zxid: 0 }
+        let mut tree = Tree { nodes: Map::new(), children: Map::new(), bytes_held: 0, zxid: 0 };
+        for (path, children) in built_in {
+            tree.replace(path.into(), Some(node(children)));
+        }
+        tree
     }
 }
 
@@ -46,20 +54,18 @@ impl Tree {
     }
 
     /// Every znode, by path.
-    pub fn znodes(&self) -> impl Iterator<Item = (&Name, &Znode)> {
+    pub fn znodes(&self) -> impl ExactSizeIterator<Item = (&Name, &Znode)> {
         self.nodes.iter()
     }
 
     /// Names, sorted.
     pub fn children(&self, path: &str) -> Vec<Name> {
-        let prefix = format!("{}/", path.trim_end_matches('/'));
-        let first = self.nodes.search(prefix.as_str()).unwrap_or_else(|index| index);
-        self.nodes.as_slice()[first..]
-            .iter()
-            .map_while(|(path, _)| path.strip_prefix(&prefix))
-            .filter(|name| !name.is_empty() && !name.contains('/'))
-            .map(Name::from)
-            .collect()
+        self.children.get(path.trim_end_matches('/')).cloned().unwrap_or_default()
+    }
+
+    /// An estimate that is the same on every platform.
+    pub fn bytes_held(&self) -> u64 {
+        self.bytes_held
     }
 
     pub(crate) fn zxid(&self) -> i64 {
@@ -252,9 +258,32 @@ impl Tree {
     }
 
     fn replace(&mut self, path: Name, node: Option<Znode>) -> Option<Znode> {
-        match node {
-            Some(node) => self.nodes.insert(path, node),
+        let bytes = |node: &Option<Znode>| {
+            let held =
+                |it: &Znode| BYTES_FOR_A_ZNODE + 2 * path.len() + it.stat.data_length as usize;
+            node.as_ref().map_or(0, held) as u64
+        };
+        let (exists, added) = (node.is_some(), bytes(&node));
+        let before = match node {
+            Some(node) => self.nodes.insert(path.clone(), node),
             None => self.nodes.remove(&path),
+        };
+        self.bytes_held = self.bytes_held + added - bytes(&before);
+        if exists != before.is_some() {
+            self.list_or_unlist(&path);
+        }
+        before
+    }
+
+    fn list_or_unlist(&mut self, path: &str) {
+        let Some((parent, name)) = path.rsplit_once('/').filter(|_| path != "/") else { return };
+        let names = self.children.entry(parent.into()).or_default();
+        match names.binary_search_by(|other| other.compare(name)) {
+            Ok(at) => drop(names.remove(at)),
+            Err(at) => names.insert(at, name.into()),
+        }
+        if names.is_empty() {
+            self.children.remove(parent);
         }
     }
 }

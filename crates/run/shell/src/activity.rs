@@ -2,12 +2,12 @@
 
 use std::collections::VecDeque;
 
-use tideline_base::{Millis, Name, Time};
+use tideline_base::{Allowance, Millis, Name, Overrun, Time};
 use tideline_broker::BrokerEvent;
 use tideline_script::Condition;
 use tideline_sim::{Event, EventKind, Machine, NodeId, NodeKind, NodeState, World};
 
-use crate::{Session, conditions, subject};
+use crate::{Monitor, Session, subject};
 
 const QUIET_STEP: Millis = Millis::seconds(60);
 const PROCESS_PATIENCE: Millis = Millis::seconds(300);
@@ -49,11 +49,30 @@ pub(crate) enum Activity {
         left: u32,
         deadline: Time,
     },
-    Until {
-        condition: Condition,
-        within: Millis,
-        deadline: Time,
-    },
+    Until(Box<Until>),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Until {
+    monitor: Monitor,
+    within: Millis,
+    deadline: Time,
+    /// What it has spent on asking.
+    pub(crate) work: u64,
+    /// The world's work when it last asked. The page's pacing must not make it ask more often.
+    asked_at: Option<u64>,
+}
+
+impl Until {
+    fn has_come_true(&mut self, world: &World, allowance: &mut Allowance) -> Result<bool, Overrun> {
+        if self.asked_at.replace(world.work_done()) == Some(world.work_done()) {
+            return Ok(false);
+        }
+        let before = allowance.spent();
+        let holds = self.monitor.holds_within(world, allowance);
+        self.work += allowance.spent() - before;
+        holds
+    }
 }
 
 impl Activity {
@@ -78,8 +97,14 @@ impl Activity {
         Activity::Step { left: count, deadline: now + QUIET_STEP }
     }
 
+    pub(crate) fn until(condition: Condition, within: Millis, now: Time) -> Activity {
+        let (monitor, deadline) = (Monitor::new(condition), now + within);
+        Activity::Until(Box::new(Until { monitor, within, deadline, work: 0, asked_at: None }))
+    }
+
     pub(crate) fn deadline(&self) -> Time {
         match self {
+            Activity::Until(until) => until.deadline,
             // Their own timeouts end them.
             Activity::Producing(_) | Activity::CreatingTopic(..) => Time(u64::MAX),
             Activity::Starting { deadline, .. }
@@ -88,8 +113,7 @@ impl Activity {
             | Activity::Settling { deadline, .. }
             | Activity::Shell { deadline }
             | Activity::Wait { until: deadline }
-            | Activity::Step { deadline, .. }
-            | Activity::Until { deadline, .. } => *deadline,
+            | Activity::Step { deadline, .. } => *deadline,
         }
     }
 }
@@ -113,8 +137,7 @@ fn has_settled(world: &World, topic: Option<&Name>) -> bool {
     let Some(topic) = topic else {
         return brokers().all(|broker| broker.known_brokers() == brokers().count());
     };
-    let mut partitions = world.partitions().iter().filter(|(name, _)| name.topic == *topic);
-    partitions.all(|(name, info)| {
+    world.partitions_of(topic).iter().all(|(name, info)| {
         let has_its_replica = |id: &_| {
             world.broker(*id).is_none_or(|machine| {
                 machine.state() != NodeState::Up || machine.replica(name).is_some()
@@ -204,7 +227,12 @@ impl Session {
             }
             Some(Activity::Settling { topic, .. }) => has_settled(world, topic.as_ref()),
             Some(Activity::Step { left, .. }) => *left == 0,
-            Some(Activity::Until { condition, .. }) => conditions::holds(condition, world),
+            Some(Activity::Until(until)) => until
+                .has_come_true(world, &mut self.account.for_monitors)
+                .unwrap_or_else(|overrun| {
+                    self.check_limit(Err(self.refusal_for(overrun)));
+                    true
+                }),
         };
         if is_done {
             self.activity = None;
@@ -224,12 +252,19 @@ impl Session {
                 self.entry().fail("The commit has had no answer yet. The consumer goes on trying.")
             }
             Activity::Shell { .. } => self.shell_time_is_up(),
-            Activity::Until { condition, within, .. } => {
-                if let Err(difference) = conditions::check(&condition, &self.world) {
-                    let line = self.entry().line.clone();
-                    self.fail_check(format!(
-                        "`{line}` did not come true within {within}: {difference}."
-                    ));
+            Activity::Until(mut until) => {
+                match until.monitor.difference(&self.world, &mut self.account.for_monitors) {
+                    Ok(None) => {}
+                    Ok(Some(difference)) => {
+                        let (line, within) = (self.entry().line.clone(), until.within);
+                        self.fail_check(format!(
+                            "`{line}` did not come true within {within}: {difference}."
+                        ));
+                    }
+                    Err(overrun) => {
+                        self.activity = Some(Activity::Until(until));
+                        self.check_limit(Err(self.refusal_for(overrun)));
+                    }
                 }
             }
             _ => {}

@@ -112,7 +112,7 @@ impl Session {
         partition: Option<i32>,
     ) -> Result<(), Refusal> {
         let partitions = self.world.partitions();
-        let count = partitions.keys().filter(|name| name.topic == *topic).count();
+        let count = self.world.partitions_of(topic).len();
         if count == 0 {
             let nearest = did_you_mean(topic, partitions.keys().map(|name| &*name.topic));
             self.entry().hint(format!("There was no topic `{topic}`. With auto.create.topics.enable, asking for one creates it.{nearest}"));

@@ -1,6 +1,7 @@
 //! Runs commands on a simulated cluster, and puts its state and its events into words.
 
 mod activity;
+mod budget;
 mod clients;
 mod completion;
 mod conditions;
@@ -18,6 +19,8 @@ mod session;
 mod state;
 mod tools;
 
+pub use budget::Budgets;
+pub use conditions::Monitor;
 pub use entry::{Entry, Stop, StopKind};
 pub use findings::{counted_findings, describe_cause};
 pub use limits::{END_OF_TIME, MOST_SCRIPT_BYTES};

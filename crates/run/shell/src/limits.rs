@@ -13,7 +13,6 @@ const MOST_CLIENTS: u64 = 100;
 const MOST_RECORDS_A_SECOND: u64 = 1000;
 const MOST_KIB_A_SECOND: u64 = 1024;
 const MOST_LOG_MIB: u64 = 160;
-const MOST_AUDITED_MIB: u64 = 1024;
 const MOST_OUTPUT_MIB: u64 = 16;
 const MOST_PRINTED_MIB: u64 = 64;
 const MOST_NUMBERS: u64 = 100_000;
@@ -95,16 +94,6 @@ pub(crate) fn check_log_data(world: &World) -> Result<(), Refusal> {
         true => Ok(()),
         false => Err(format!(
             "The brokers' disks have reached the limit of {MOST_LOG_MIB} MiB of log data."
-        )),
-    }
-}
-
-/// Retention frees the disks, but the audit forgets nothing.
-pub(crate) fn check_audited(world: &World) -> Result<(), Refusal> {
-    match world.audited_bytes() <= MOST_AUDITED_MIB << 20 {
-        true => Ok(()),
-        false => Err(format!(
-            "The records sent and read in this run have reached the limit of {MOST_AUDITED_MIB} MiB that its audit can remember."
         )),
     }
 }

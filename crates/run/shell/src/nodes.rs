@@ -47,7 +47,8 @@ impl Session {
             brokers.push(node);
         }
         self.earlier_violations.extend(self.world.audit().violations);
-        (self.world, self.has_cluster, self.tools_started) = (world, true, 0);
+        self.settle_for_world();
+        (self.world, self.clusters, self.tools_started) = (world, self.clusters + 1, 0);
         self.tools.clear();
         self.shell = Default::default();
         (self.breakpoints, self.has_refused_replicas) = Default::default();

@@ -6,13 +6,13 @@ use tideline_script::{Condition, Traffic};
 use tideline_sim::Hold;
 
 use crate::activity::Activity;
-use crate::{Refusal, Session, conditions};
+use crate::{Monitor, Refusal, Session};
 
 const MOST_BREAKPOINTS: usize = 20;
 
 #[derive(Clone, Debug)]
 struct Breakpoint {
-    condition: Condition,
+    monitor: Monitor,
     text: String,
     held_before: bool,
 }
@@ -52,27 +52,34 @@ impl Session {
                 "The limit is {MOST_BREAKPOINTS} breakpoints. `break --clear` removes them."
             ));
         }
-        let held_before = conditions::holds(&condition, &self.world);
+        let mut monitor = Monitor::new(condition);
+        let held_before = monitor.holds_within(&self.world, &mut self.account.for_commands);
+        let held_before = held_before.map_err(|overrun| self.refusal_for(overrun))?;
         if held_before {
             self.entry().hint("That is true already. It stops the run when it has been false and becomes true again.".into());
         }
-        self.breakpoints.armed.push(Breakpoint { condition, text, held_before });
+        self.breakpoints.armed.push(Breakpoint { monitor, text, held_before });
         Ok(())
     }
 
     pub(crate) fn check_breakpoints(&mut self) {
-        let (world, mut reached) = (&self.world, None);
+        let (world, mut reached, mut overrun) = (&self.world, None, None);
         self.breakpoints.armed.retain_mut(|armed| {
-            let holds = conditions::holds(&armed.condition, world);
+            // One that takes too long goes, or it would stop every later step.
+            let holds = armed.monitor.holds_within(world, &mut self.account.for_monitors);
+            let Ok(holds) = holds.inspect_err(|it| overrun = Some(*it)) else { return false };
             let is_reached = !std::mem::replace(&mut armed.held_before, holds) && holds;
             if is_reached {
                 reached = Some(armed.text.clone());
             }
             !is_reached
         });
+        if let Some(overrun) = overrun {
+            self.check_limit(Err(self.refusal_for(overrun)));
+        }
         let Some(text) = reached else { return };
         match self.activity {
-            Some(Activity::Wait { .. } | Activity::Until { .. } | Activity::Step { .. }) => {
+            Some(Activity::Wait { .. } | Activity::Until(_) | Activity::Step { .. }) => {
                 self.activity = None
             }
             Some(_) => self.breakpoints.passed_by = Some(self.entries.len()),

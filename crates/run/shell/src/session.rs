@@ -6,14 +6,20 @@ use tideline_script::{ClusterSpec, Command, Line, Pipeline, lines_after};
 use tideline_sim::{Event, EventKind, World};
 
 use crate::activity::Activity;
+use crate::budget::Account;
 use crate::machine_shell::Shell;
 use crate::races::Breakpoints;
-use crate::{Entry, MOST_SCRIPT_BYTES, Refusal, Stop, StopKind, conditions, help, limits};
+use crate::{Entry, MOST_SCRIPT_BYTES, Monitor, Refusal, Stop, StopKind, help, limits};
+
+/// Traffic can pile up with no event to show it, so memory is also checked after so much work.
+const WORK_BETWEEN_MEMORY_CHECKS: u64 = 1 << 20;
 
 #[derive(Clone, Debug)]
 pub struct Session {
     pub(crate) world: World,
-    pub(crate) has_cluster: bool,
+    /// How many it has had.
+    pub(crate) clusters: u32,
+    pub(crate) account: Account,
     pub(crate) planted_bug: Option<PlantedBug>,
     pub(crate) entries: Vec<Entry>,
     pub(crate) activity: Option<Activity>,
@@ -37,7 +43,8 @@ impl Default for Session {
     fn default() -> Session {
         Session {
             world: World::new(Profile::V0_10, 1, 1),
-            has_cluster: false,
+            clusters: 0,
+            account: Account::default(),
             planted_bug: None,
             entries: Vec::new(),
             activity: None,
@@ -154,26 +161,32 @@ impl Session {
             self.ensure_cluster();
         }
         self.write_down_idle_time();
+        self.open_account_for_command();
+        let account = self.account;
         let text =
             if has_jobs { line.text_beside(has_producer, has_zk_cli) } else { line.text.clone() };
         self.entries.push(Entry { line: text, ok: true, ..Entry::default() });
         self.line = Some(line.number);
-        let started = match (command, line.record.as_deref().filter(|_| has_producer)) {
-            (Some(command), _) => self.execute(command),
-            (None, Some(record)) => self.send_line(None, record),
-            (None, None) => self.type_into_zk_cli(line),
-        };
+        let record = line.record.as_deref().filter(|_| has_producer);
+        let started = self.on_the_spot(|session| match (command, record) {
+            (Some(command), _) => session.execute(command),
+            (None, Some(record)) => session.send_line(None, record),
+            (None, None) => session.type_into_zk_cli(line),
+        });
         self.entry().hints.splice(0..0, repairs);
         match started {
             Ok(activity) => self.activity = activity,
             Err(cause) => {
                 self.entries.pop();
+                self.account = account;
                 return Err(refused(cause));
             }
         }
         self.command_began = self.world.now();
         self.absorb_events();
         self.check_breakpoints();
+        self.settle();
+        self.check_limit(self.check_work());
         Ok(())
     }
 
@@ -182,11 +195,12 @@ impl Session {
         assert!(self.tools.is_empty(), "a tool is still printing to an earlier entry");
         self.entries.drain(..self.entries.len() - 1);
         self.earlier_violations.clear();
+        self.forget_earlier_usage();
     }
 
     /// A script that does not begin with `cluster` gets the default one, and no entry for it.
     pub fn ensure_cluster(&mut self) {
-        if !self.has_cluster {
+        if self.clusters == 0 {
             self.entries.push(Entry::default());
             self.activity = self.cluster(&ClusterSpec::default()).expect("the defaults are valid");
             while self.activity.is_some() {
@@ -199,7 +213,7 @@ impl Session {
     /// Does the next thing that is due by `limit`, or else moves the clock there. Says whether
     /// there may be more to do by then.
     pub fn step(&mut self, limit: Time) -> bool {
-        let before = self.world.now();
+        let (before, work_before) = (self.world.now(), self.world.work_done());
         let deadline = self
             .activity
             .as_ref()
@@ -218,6 +232,13 @@ impl Session {
                 None => self.check_limit(limits::check_time(Time(u64::MAX))),
             }
         }
+        self.settle();
+        if has_stepped {
+            self.check_limit(self.check_work());
+            if (work_before ^ self.world.work_done()) >= WORK_BETWEEN_MEMORY_CHECKS {
+                self.check_limit(self.check_memory(0));
+            }
+        }
         has_stepped
     }
 
@@ -226,7 +247,7 @@ impl Session {
             let events = self.world.take_events();
             if !events.is_empty() {
                 self.check_limit(limits::check_log_data(&self.world));
-                self.check_limit(limits::check_audited(&self.world));
+                self.check_limit(self.check_memory(0));
             }
             for event in &events {
                 if self.shell.has_jobs() {
@@ -285,8 +306,11 @@ impl Session {
         match &self.activity {
             None => return true,
             _ if self.breakpoints.passed_by == Some(self.entries.len()) => return false,
-            Some(Activity::Wait { .. } | Activity::Step { .. } | Activity::Until { .. }) => {
-                drop(self.entries.pop())
+            Some(Activity::Wait { .. } | Activity::Step { .. }) => drop(self.entries.pop()),
+            // It is written down as a `wait`, which watches nothing.
+            Some(Activity::Until(until)) => {
+                self.account.refund(until.work);
+                self.entries.pop();
             }
             Some(Activity::Producing(_)) => {
                 let entry = self.entry();
@@ -374,16 +398,22 @@ impl Session {
             Command::Until { condition, within } => {
                 self.check_names(&condition)?;
                 limits::check_time(now + within)?;
-                return Ok(Some(Activity::Until { condition, within, deadline: now + within }));
+                return Ok(Some(Activity::until(condition, within, now)));
             }
             Command::Expect(condition) => {
                 self.check_names(&condition)?;
-                if let Err(difference) = conditions::check(&condition, &self.world) {
+                let allowance = &mut self.account.for_commands;
+                let difference = Monitor::new(condition).difference(&self.world, allowance);
+                if let Some(difference) = difference.map_err(|it| self.refusal_for(it))? {
                     let line = self.entry().line.clone();
                     self.fail_check(format!("`{line}` failed: {difference}."));
                 }
             }
-            Command::Help(about) => self.entry().print(&help::text(about.as_deref())),
+            Command::Help(about) => {
+                let text = help::text(about.as_deref());
+                self.count_printed(text.len())?;
+                self.entry().print(&text);
+            }
             _ => return Err("This command cannot run on the simulator.".into()),
         }
         Ok(None)

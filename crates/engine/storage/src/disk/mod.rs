@@ -157,6 +157,16 @@ impl Disk {
         self.paths_under(dir).map(|(path, _)| FileInfo::of(path, &self.files[path]))
     }
 
+    /// Nothing if it is a directory, or missing.
+    pub fn info(&self, path: &str) -> Option<FileInfo> {
+        let (path, file) = &self.files.as_slice()[self.search(path).ok()?];
+        Some(FileInfo::of(path, file))
+    }
+
+    pub fn file_count(&self) -> usize {
+        self.files.len()
+    }
+
     pub fn stored_bytes(&self) -> u64 {
         self.stored_bytes
     }

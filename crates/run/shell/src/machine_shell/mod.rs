@@ -44,13 +44,17 @@ pub(crate) struct Shell {
     last_succeeded: bool,
     jobs: Vec<Job>,
     consoles_started: u32,
-    /// To the terminal, whose text is kept.
-    printed_bytes: usize,
 }
 
 impl Shell {
     pub(crate) fn has_jobs(&self) -> bool {
         !self.jobs.is_empty()
+    }
+
+    /// What its jobs have yet to read.
+    pub(crate) fn bytes_held(&self) -> u64 {
+        let tasks = self.jobs.iter().flat_map(|job| &job.tasks);
+        tasks.map(|task| task.input.as_ref().map_or(0, String::len) as u64).sum()
     }
 
     pub(crate) fn has_news(&self) -> bool {

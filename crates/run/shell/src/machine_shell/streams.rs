@@ -65,13 +65,15 @@ impl Session {
         let task = &job.tasks[at];
         match if stream == Stream::Output { &task.output } else { &task.errors } {
             _ if text.is_empty() => {}
-            Sink::Terminal => match limits::check_printed(self.shell.printed_bytes + text.len()) {
-                Ok(()) => {
-                    self.shell.printed_bytes += text.len();
-                    self.entries[job.entry].output += text;
+            Sink::Terminal => {
+                match limits::check_printed(self.account.printed_bytes + text.len()) {
+                    Ok(()) => {
+                        self.account.printed_bytes += text.len();
+                        self.entries[job.entry].output += text;
+                    }
+                    full => self.check_limit(full),
                 }
-                full => self.check_limit(full),
-            },
+            }
             Sink::Nowhere => {}
             Sink::Pipe => {
                 let next = &mut job.tasks[at + 1];

@@ -1,16 +1,9 @@
 //! Each limit can be reached, and by no route be passed.
 
 use tideline_base::join;
-use tideline_shell::{MOST_SCRIPT_BYTES, Session, StopKind};
+use tideline_shell::{Budgets, MOST_SCRIPT_BYTES, Session};
 
-use crate::{PROFILES, assert_refused, assert_says, run};
-
-#[track_caller]
-fn assert_stops(session: &mut Session, script: &str, limit: &str) {
-    let stop = session.run(script).expect_err(limit);
-    assert_eq!(stop.kind, StopKind::Refused);
-    assert_says(&stop.cause, limit);
-}
+use crate::{PROFILES, assert_refused, assert_says, assert_stops, run};
 
 fn replicas(session: &Session) -> usize {
     session.world().partitions().values().map(|partition| partition.ar.len()).sum()
@@ -124,8 +117,9 @@ fn time_runs_to_its_limit() {
 #[test]
 fn records_that_no_disk_holds_are_bounded_too() {
     let mut session = run("cluster --profile 3.9 --brokers 1\ntopic t");
+    session.set_budgets(Budgets { memory: 100 << 20, ..Budgets::default() });
     let producer = format!("producer p --topic t --rate 2 --header h={}", "v".repeat(500_000));
-    session.run(&format!("{producer}\nwait 1s\npause b0\nwait 17m")).unwrap();
-    assert_stops(&mut session, "wait 2m", "1024 MiB that its audit can remember");
+    session.run(&format!("{producer}\nwait 1s\npause b0\nwait 1m")).unwrap();
+    assert_stops(&mut session, "wait 2m", "budget for memory is 100 MiB");
     assert!(session.world().stored_bytes() < 2_000_000);
 }

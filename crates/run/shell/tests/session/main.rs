@@ -1,9 +1,11 @@
 //! What a script's conditions cannot see.
 
 mod audit;
+mod budgets;
 mod determinism;
 mod limits;
 mod log_dirs;
+mod monitors;
 mod narration;
 mod output;
 mod refusals;
@@ -35,4 +37,11 @@ fn assert_refused(session: &mut Session, line: &str, cause: &str) {
     assert_eq!(stop.kind, StopKind::Refused, "{stop}");
     assert_says(&stop.cause, cause);
     assert_eq!(session.state(), before, "{stop}");
+}
+
+#[track_caller]
+fn assert_stops(session: &mut Session, script: &str, limit: &str) {
+    let stop = session.run(script).expect_err(limit);
+    assert_eq!(stop.kind, StopKind::Refused);
+    assert_says(&stop.cause, limit);
 }

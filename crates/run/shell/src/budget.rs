@@ -1,0 +1,153 @@
+//! A run's two budgets, for work and for memory, and its account of them. Both are counted from
+//! what the run does, so it ends at the same step natively, in the page and after a rewind.
+
+use tideline_base::{Allowance, MOST_OUTPUT_BYTES, MOST_WORK_AT_ONCE, Millis, Overrun};
+
+use crate::{Refusal, Session, limits};
+
+/// The budget must last for a month of simulation, which is far more than any honest script
+/// spends in `grep` or in restarting brokers. So what a command does on the spot counts this often.
+const COMMAND_WEIGHT: u64 = 50;
+const BYTES_FOR_AN_ENTRY: usize = 200;
+
+/// What a run may take, over all of its clusters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Budgets {
+    /// A unit is roughly a nanosecond of an optimised native build.
+    pub work: u64,
+    /// In bytes.
+    pub memory: u64,
+}
+
+impl Default for Budgets {
+    fn default() -> Budgets {
+        Budgets { work: 1800 * MOST_WORK_AT_ONCE, memory: 1280 << 20 }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Account {
+    budgets: Budgets,
+    /// All the work so far, except the present world's and this step's.
+    settled: u64,
+    before_command: u64,
+    /// This step's allowance for the shell and for whatever else a command does on the spot.
+    pub(crate) for_commands: Allowance,
+    /// The same for `until` and breakpoints.
+    pub(crate) for_monitors: Allowance,
+    /// The text of the entries.
+    pub(crate) printed_bytes: usize,
+    /// How many entries have their lines and hints in that.
+    entries_counted: usize,
+}
+
+impl Account {
+    pub(crate) fn refund(&mut self, work: u64) {
+        self.settled -= work;
+    }
+}
+
+impl Session {
+    /// From now on. What the run has taken so far counts.
+    pub fn set_budgets(&mut self, budgets: Budgets) {
+        self.account.budgets = budgets;
+        self.settle();
+    }
+
+    /// How much of each budget the run has taken.
+    pub fn usage(&self) -> Budgets {
+        let text = self.account.printed_bytes + self.entries.len() * BYTES_FOR_AN_ENTRY;
+        let memory = self.world.bytes_held() + self.shell.bytes_held() + text as u64;
+        Budgets { work: self.work_done(), memory }
+    }
+
+    fn work_done(&self) -> u64 {
+        self.account.settled + self.world.work_done()
+    }
+
+    /// Before another world takes this one's place.
+    pub(crate) fn settle_for_world(&mut self) {
+        self.account.settled += self.world.work_done();
+    }
+
+    /// Ends a step: books its work, and makes the next one's allowances.
+    pub(crate) fn settle(&mut self) {
+        let account = &mut self.account;
+        account.settled += account.for_commands.spent() * COMMAND_WEIGHT;
+        account.settled += account.for_monitors.spent();
+        let left = self.work_left() / COMMAND_WEIGHT;
+        self.account.for_commands = Allowance::of(left.min(MOST_WORK_AT_ONCE));
+        self.account.for_monitors = Allowance::default();
+    }
+
+    fn work_left(&self) -> u64 {
+        self.account.budgets.work.saturating_sub(self.work_done())
+    }
+
+    pub(crate) fn open_account_for_command(&mut self) {
+        for entry in &self.entries[self.account.entries_counted..] {
+            let hints: usize = entry.hints.iter().map(String::len).sum();
+            self.account.printed_bytes += entry.line.len() + hints;
+        }
+        self.account.entries_counted = self.entries.len();
+        self.account.before_command = self.work_done();
+    }
+
+    /// The running command is the run's first from now on.
+    pub(crate) fn forget_earlier_usage(&mut self) {
+        let Account { budgets, settled, before_command, .. } = self.account;
+        self.account = Account { budgets, settled: settled - before_command, ..Account::default() };
+        self.settle();
+    }
+
+    /// What the world does at a command's bidding is that command's work.
+    pub(crate) fn on_the_spot<T>(&mut self, act: impl FnOnce(&mut Session) -> T) -> T {
+        let before = self.work_done();
+        let result = act(self);
+        let work = self.work_done() - before;
+        self.account.for_commands.note(work);
+        result
+    }
+
+    pub(crate) fn check_work(&self) -> Result<(), Refusal> {
+        if self.work_left() > 0 { Ok(()) } else { Err(self.out_of_work()) }
+    }
+
+    /// Whether the run can hold so many bytes more.
+    pub(crate) fn check_memory(&self, more: u64) -> Result<(), Refusal> {
+        let budget = self.account.budgets.memory;
+        match self.usage().memory.saturating_add(more) <= budget {
+            true => Ok(()),
+            false => Err(format!(
+                "A run's budget for memory is {} MiB, and its records, files, znodes and output would take more.",
+                budget >> 20
+            )),
+        }
+    }
+
+    /// Makes room on the terminal, whose text is kept.
+    pub(crate) fn count_printed(&mut self, bytes: usize) -> Result<(), Refusal> {
+        limits::check_printed(self.account.printed_bytes + bytes)?;
+        self.check_memory(bytes as u64)?;
+        self.account.printed_bytes += bytes;
+        Ok(())
+    }
+
+    fn out_of_work(&self) -> Refusal {
+        let time = Millis(self.account.budgets.work / 1_000_000);
+        format!(
+            "This would take the run past its budget for work, which is worth about {time} of simulating."
+        )
+    }
+
+    pub(crate) fn refusal_for(&self, overrun: Overrun) -> Refusal {
+        match overrun {
+            Overrun::Work if self.work_left() < COMMAND_WEIGHT * MOST_WORK_AT_ONCE => self.out_of_work(),
+            Overrun::Work => "This is more than the budget for work allows at once, which is about a second of computing. Give it less to read, or a simpler pattern.".into(),
+            Overrun::Output => format!(
+                "The limit is {} MiB of output from one command, and this would print more.",
+                MOST_OUTPUT_BYTES >> 20
+            ),
+        }
+    }
+}

@@ -73,3 +73,21 @@ test("the form starts an old consumer, whose znodes appear", async ({ page }) =>
   expect((await state(page)).groups.g2?.kind).toBe("zookeeper");
   await expect(page.getByRole("region", { name: "Group g2" })).toContainText("in ZooKeeper");
 });
+
+test("what is stuck says so on its card, with Kafka's log line", async ({ page }) => {
+  await run(
+    page,
+    `cluster --profile 3.9 --brokers 2
+    topic t --assignment 0:1
+    producer p1 --topic t
+    consumer c1 --topic t --group g
+    stop b1
+    set b1 log.segment.bytes=300
+    wait 20s
+    start b1
+    wait 5s`,
+  );
+  await expect(card(page, "Consumer c1")).toContainText("no coordinator");
+  await card(page, "Broker b1").getByRole("button", { name: /cannot copy t-0.*RecordBatchTooLarge/ }).click();
+  await expect(page.getByRole("dialog", { name: "Why b1 is stuck" })).toContainText("segment size of 300");
+});

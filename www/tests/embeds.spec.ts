@@ -147,6 +147,20 @@ test("the API runs commands, reads the state and reports events, even if read-on
   await expect(inside(embed(page)).getByRole("alert")).toContainText("read-only");
 });
 
+test("each command of a script that starts a new cluster is reported", async ({ page, publish }) => {
+  await publish(tag("", "topic a\ntopic b\ntopic c\ntopic d"));
+  await stateOf(embed(page));
+  const lines = ["cluster --brokers 3", "topic t --replicas 3", "produce t a"];
+  const heard = await embed(page).evaluate(async (element: TidelinePlayground, script) => {
+    const heard: string[] = [];
+    document.addEventListener("tideline-command", ({ detail }) => heard.push(detail.line));
+    await element.run(script);
+    await element.state();
+    return heard;
+  }, lines.join("\n"));
+  expect(heard).toEqual(lines);
+});
+
 test("a frame obeys only the window that embeds it, and the loader only its frame", async ({ page, publish }) => {
   await publish(`<iframe id="sibling" srcdoc="sibling"></iframe>${tag('id="figure"', "topic t")}`);
   const frame = await frameOf(embed(page).locator("iframe"));

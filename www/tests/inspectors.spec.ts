@@ -33,6 +33,16 @@ test("deleting /controller forces an election", async ({ page }) => {
   await expect(znode(page, "/controller_epoch").locator(".zk-preview")).toHaveText("2");
 });
 
+test("Enter saves a znode's value as it stands", async ({ page }) => {
+  await run(page, "zkCli.sh -server zk0:2181 create /note old");
+  await click(page, "ZooKeeper");
+  await click(page, "/note");
+  await click(page, "Edit");
+  await details(page).getByLabel("Data").fill("new\n");
+  await page.keyboard.press("Enter");
+  await expect.poll(() => details(page).locator(".zk-data").allTextContents()).toEqual(["new"]);
+});
+
 test("a znode is created, edited and deleted, and a refusal keeps the draft", async ({ page }) => {
   const data = `<b>it's "订单"</b> #1`;
   await click(page, "10×");

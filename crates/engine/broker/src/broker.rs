@@ -138,6 +138,15 @@ impl Broker {
         self.replicas()?.get(partition)?.lag_deadline(follower, &self.shared)
     }
 
+    pub fn fetch_setbacks(&self) -> impl Iterator<Item = (&TopicPartition, crate::FetchSetback)> {
+        self.parts.replicas.fetch_setbacks()
+    }
+
+    /// A partition that it keeps locked until it can reach ZooKeeper to change the ISR.
+    pub fn blocked_isr_write(&self) -> Option<&TopicPartition> {
+        self.parts.replicas.first_locked().filter(|_| !self.shared.zookeeper.is_connected())
+    }
+
     pub fn groups(&self) -> impl Iterator<Item = (&Name, &Group)> {
         self.parts.coordinator.groups()
     }

@@ -8,6 +8,8 @@ use tideline_protocol::{
     TopicPartition,
 };
 
+use crate::FetchSetback;
+
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum BrokerEvent {
@@ -156,11 +158,15 @@ pub enum BrokerEvent {
     IsrChangeRefused {
         partition: TopicPartition,
     },
-    /// The leader sent a batch that begins below the follower's LEO. The follower stops fetching
-    /// until the next leader epoch.
+    /// Told once, though the follower goes on trying.
+    FetchFailed {
+        partition: TopicPartition,
+        setback: FetchSetback,
+    },
+    /// The follower cannot append what it fetched, and stops fetching this partition.
     ReplicaFailed {
         partition: TopicPartition,
-        leo: Offset,
+        setback: FetchSetback,
     },
     Truncated {
         partition: TopicPartition,

@@ -20,7 +20,10 @@ pub use broker::Broker;
 pub use config::{CONFIG_PATH, ServerProperties, check_topic_config};
 pub use coordinator::{Group, Member, StoredOffset, groups_in};
 pub use event::{BrokerEvent, Election, Fatal, RebalanceCause, TruncationCause};
-pub use replicas::{FollowerProgress, Replica, checkpointed_high_watermark, replicas_on_disk};
+pub use replicas::{
+    FetchFailure, FetchSetback, FollowerProgress, Replica, checkpointed_high_watermark,
+    replicas_on_disk,
+};
 pub use timer::BrokerTimer;
 
 pub type BrokerEffects =

@@ -8,8 +8,8 @@ use tideline_protocol::{
     Request, Response, TopicPartition,
 };
 
-use crate::ClientEffects;
 use crate::timer::Timer;
+use crate::{ClientEffects, Obstacle};
 
 pub(crate) const RETRY_BACKOFF: Millis = Millis(100);
 const RECONNECT_BACKOFF: Millis = Millis(50);
@@ -22,6 +22,16 @@ pub(crate) enum Peer {
     Broker(BrokerId),
     /// A connection of its own, so that a parked fetch cannot hold up a heartbeat.
     Coordinator,
+}
+
+impl Peer {
+    pub(crate) fn unanswered(self, request: &Request, failure: Failure) -> Obstacle {
+        let broker = match self {
+            Peer::Broker(broker) => Some(broker),
+            Peer::Coordinator => None,
+        };
+        Obstacle::Unanswered { api: request.api().unwrap_or_default(), broker, failure }
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -5,6 +5,7 @@ mod cluster;
 mod consumer;
 mod event;
 mod producer;
+mod setback;
 mod timer;
 mod tool;
 
@@ -16,6 +17,7 @@ use cluster::Cluster;
 pub use consumer::{Application, Consumer, ConsumerConfig, Instruction, Stage, ZooKeeperConfig};
 pub use event::{ClientEvent, PositionCause, RebalanceTrigger, SendError};
 pub use producer::{BatchState, BatchSummary, Producer, ProducerConfig, Workload};
+pub use setback::{Obstacle, Setback};
 pub use timer::ClientTimer;
 use timer::Timer;
 pub use tool::{ConfigCheck, Files, Hosts, Tool, ToolEvent};

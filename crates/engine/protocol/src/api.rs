@@ -35,7 +35,7 @@ impl Message {
 }
 
 impl Request {
-    fn api(&self) -> Option<&'static str> {
+    pub fn api(&self) -> Option<&'static str> {
         Some(match self {
             Request::Produce { .. } => "Produce",
             Request::Fetch { .. } => "Fetch",

@@ -36,7 +36,7 @@ pub use ids::{
 };
 pub use network_client::{Exchange, Failure, NetworkClient, RequestTimeout};
 pub use planted::PlantedBug;
-pub use profile::{Defaults, Dialect, IsrWriter, Profile, Truncation};
+pub use profile::{Defaults, Dialect, Imposed, IsrWriter, Profile, Truncation};
 pub use request::{
     Acks, Control, EpochQuery, FetchPartition, FetchRequest, IsrProposal, NewTopic, OffsetSpec,
     Request,

@@ -18,6 +18,15 @@ pub enum IsrWriter {
     Controller,
 }
 
+/// One setting that holds everywhere, whatever any command or file says. A comparison runs the same
+/// commands under each of two.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Imposed {
+    Truncation(Truncation),
+    Acks(Acks),
+    UncleanElection(bool),
+}
+
 /// How a version spells things: messages, znodes and file formats.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Dialect {
@@ -88,7 +97,11 @@ pub struct Profile {
     pub has_zookeeper_consumer: bool,
     /// A group's offsets expire from when it became empty, and not each from its own commit.
     pub keeps_offsets_of_live_groups: bool,
+    /// A partition that a follower cannot append to fails alone, and not with its fetcher's
+    /// thread (KIP-461).
+    pub isolates_failed_partitions: bool,
     pub defaults: Defaults,
+    pub imposed: Option<Imposed>,
     #[doc(hidden)]
     pub planted_bug: Option<crate::PlantedBug>,
 }
@@ -145,6 +158,8 @@ impl Profile {
         has_sticky_assignors: false,
         has_zookeeper_consumer: true,
         keeps_offsets_of_live_groups: false,
+        isolates_failed_partitions: false,
+        imposed: None,
         planted_bug: None,
         defaults: Defaults {
             zookeeper_session_timeout: Millis::seconds(6),
@@ -194,6 +209,8 @@ impl Profile {
         has_sticky_assignors: true,
         has_zookeeper_consumer: false,
         keeps_offsets_of_live_groups: true,
+        isolates_failed_partitions: true,
+        imposed: None,
         planted_bug: None,
         defaults: Defaults {
             zookeeper_session_timeout: Millis::seconds(18),
@@ -209,6 +226,25 @@ impl Profile {
             consumer_request_timeout: Millis::seconds(30),
         },
     };
+
+    pub fn impose(&mut self, imposed: Imposed) {
+        self.imposed = Some(imposed);
+        if let Imposed::Truncation(truncation) = imposed {
+            self.truncation = truncation;
+            // The epochs travel in the batches, so KIP-101 came with that format.
+            if truncation == Truncation::LeaderEpoch {
+                self.record_format = RecordFormat::BatchV2;
+            }
+        }
+    }
+
+    /// `configured` is the topic's `unclean.leader.election.enable`.
+    pub fn allows_unclean_election(&self, configured: bool) -> bool {
+        match self.imposed {
+            Some(Imposed::UncleanElection(imposed)) => imposed,
+            _ => configured,
+        }
+    }
 
     pub fn named(name: &str) -> Option<Profile> {
         [Profile::V0_10, Profile::V3_9].into_iter().find(|profile| profile.name == name)

@@ -116,3 +116,18 @@ fn a_console_tool_has_a_tab_for_as_long_as_it_runs() {
     common::run(&mut playground, &typed_into("console2", "^C\n$ bin/kafka-topics.sh --help"));
     assert_eq!(tabs(&playground).len(), 1);
 }
+
+#[test]
+fn each_command_ends_once_whatever_run_it_begins() {
+    let mut playground = Playground::default();
+    let ended = |playground: &mut Playground| -> Vec<String> {
+        playground.take_ended_commands().into_iter().map(|entry| entry.line).collect()
+    };
+    assert!(ended(&mut playground).is_empty());
+    let lines = ["cluster --brokers 3", "topic t --replicas 3", "produce t a"];
+    common::run(&mut playground, &lines.join("\n"));
+    assert_eq!(ended(&mut playground), lines);
+    common::seek(&mut playground, tideline_playground::Destination::Start);
+    common::seek(&mut playground, tideline_playground::Destination::End);
+    assert!(ended(&mut playground).is_empty());
+}

@@ -3,7 +3,6 @@
 mod common;
 
 use common::{FAILOVER, paused_after, run, seek};
-use tideline_playground::compare::{Comparison, ComparisonView, Contrast};
 use tideline_playground::requests::Tracer;
 use tideline_playground::why::{Answer, Target};
 use tideline_playground::{Destination, Playground};
@@ -182,46 +181,4 @@ fn a_held_request_of_any_kind_can_be_read_and_released() {
     );
     assert!(answer.facts.contains(&("group".into(), "g1".into())), "{answer:#?}");
     assert_eq!(answer.commands[0].1, "release c1 any Heartbeat");
-}
-
-fn at_its_end(contrast: Contrast, own: Option<&Playground>) -> ComparisonView {
-    let mut comparison = Comparison::new(contrast, own);
-    assert!(comparison.work(&|| false));
-    comparison.set_playing(true);
-    while comparison.is_playing() {
-        comparison.tick(1000);
-        comparison.work(&|| false);
-    }
-    comparison.view(8, 24).unwrap()
-}
-
-#[test]
-fn each_example_loses_a_record_on_one_side_only() {
-    for (contrast, lost, first) in [
-        (
-            Contrast::Truncation,
-            [1, 0],
-            ["b3 truncates orders-0 to its own HW, 1", "b3 keeps its log"],
-        ),
-        (Contrast::Acks, [1, 0], ["b1 acknowledges “m0”", "no such answer"]),
-        (Contrast::Election, [0, 1], ["is offline", "unclean"]),
-    ] {
-        let view = at_its_end(contrast, None);
-        assert_eq!(view.sides.each_ref().map(|side| side.ledger.lost), lost, "{contrast:?}");
-        let sentences = view.difference.unwrap().sentences;
-        assert!(
-            sentences.iter().zip(first).all(|(sentence, words)| sentence.contains(words)),
-            "{sentences:#?}"
-        );
-    }
-}
-
-#[test]
-fn a_run_of_ones_own_is_compared_and_may_not_differ() {
-    let playground = paused_after(&FAILOVER.replace("15s", "30s"));
-    assert!(
-        at_its_end(Contrast::Truncation, Some(&playground)).difference.unwrap().sentences[0]
-            .contains("b3 truncates")
-    );
-    assert_eq!(at_its_end(Contrast::Election, Some(&playground)).difference, None);
 }

@@ -90,10 +90,7 @@ impl Compare {
                     <Log log={side.log.clone()} ledger={side.ledger.clone()} columns={self.room.0} name={format!("Log view with {}", side.name)} {dispatch} />
                     <p class="told">{ side.caption.as_ref().map(|caption| html! { <>{ text("clock", &caption.clock) }{ explained(&caption.text) }</> }) }</p>
                 </section>
-                <div>
-                    { answer }
-                    <details><summary>{ "Its commands" }</summary><pre>{ &side.script }</pre></details>
-                </div>
+                <div>{ answer }</div>
             </div>
         }
     }
@@ -212,6 +209,7 @@ impl Component for Compare {
                         <p class="premise">{ view.premise }</p>
                         <div class="sides">{ self.side(0, &view.sides[0]) }{ self.side(1, &view.sides[1]) }</div>
                         { self.difference(view) }
+                        <details><summary>{ "The commands that both sides run" }</summary><pre>{ &view.script }</pre></details>
                     } else {
                         <p class="empty">{ "Running both sides…" }</p>
                     }

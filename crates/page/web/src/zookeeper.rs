@@ -2,7 +2,7 @@
 
 use tideline_playground::znodes::{self, Details, Row, child_path};
 use wasm_bindgen::UnwrapThrowExt;
-use web_sys::FormData;
+use web_sys::{FormData, HtmlTextAreaElement};
 use yew::prelude::*;
 
 use crate::app::Action;
@@ -36,7 +36,6 @@ pub(crate) struct ZooKeeper {
 
 type Cx = Context<ZooKeeper>;
 
-// Inlined into Yew, these would lose the names by which the site's wasm is split.
 impl Component for ZooKeeper {
     type Message = Message;
     type Properties = PanelProps;
@@ -60,7 +59,7 @@ impl Component for ZooKeeper {
             Message::Draft(draft) => (self.draft, self.awaited) = (draft, None),
             Message::Delete(verb) => run(&[verb, &chosen]),
             Message::Submit(form) => {
-                let data = form.get("Data").as_string().unwrap_or_default().replace('\n', " ");
+                let data = one_line(&form.get("Data").as_string().unwrap_or_default());
                 let (verb, path) = match form.get("Path").as_string() {
                     Some(path) => ("create", path.trim().to_owned()),
                     None => ("set", chosen),
@@ -119,6 +118,11 @@ impl Component for ZooKeeper {
             </div>
         }
     }
+}
+
+/// `zkCli.sh` takes one line. Breaks come only from a paste, and those at its ends mean nothing.
+fn one_line(text: &str) -> String {
+    text.trim_matches(['\r', '\n']).lines().collect::<Vec<_>>().join(" ")
 }
 
 fn press(
@@ -249,12 +253,20 @@ fn Editor(EditorProps { new_path, data, send }: &EditorProps) -> Html {
         event.prevent_default();
         Message::Submit(FormData::new_with_form(&event.target_unchecked_into()).unwrap_throw())
     });
+    // The field has several rows only so that a long value can be read.
+    let onkeydown = |event: KeyboardEvent| {
+        if event.key() == "Enter" && !event.is_composing() {
+            event.prevent_default();
+            let field: HtmlTextAreaElement = event.target_unchecked_into();
+            field.form().map(|form| form.request_submit());
+        }
+    };
     html! {
         <form {onsubmit}>
             if let Some(path) = new_path {
                 <label><span>{ "Path" }</span><input type="text" name="Path" value={path.clone()} autocomplete="off" autocapitalize="off" spellcheck="false" /></label>
             }
-            <label><span>{ "Data" }</span><textarea name="Data" value={data.clone()} autocapitalize="off" spellcheck="false" /></label>
+            <label><span>{ "Data" }</span><textarea name="Data" {onkeydown} enterkeyhint="done" value={data.clone()} autocapitalize="off" spellcheck="false" /></label>
             <button type="submit" class="strong">{ "Save" }</button>
             <button type="button" onclick={send.reform(|_| Message::Draft(None))}>{ "Cancel" }</button>
         </form>

@@ -25,7 +25,9 @@ pub use entry::{Entry, Stop, StopKind};
 pub use findings::{counted_findings, describe_cause};
 pub use limits::{END_OF_TIME, MOST_SCRIPT_BYTES};
 pub use machine_shell::Console;
-pub use narration::{Subject, Weight, is_tool, quoted, sentence, subject, value_text};
+pub use narration::{
+    Subject, Weight, explain_fetch_setback, is_tool, quoted, sentence, subject, value_text,
+};
 pub use session::Session;
 pub use tools::describe_send_error;
 

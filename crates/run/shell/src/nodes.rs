@@ -31,6 +31,9 @@ impl Session {
         limits::check_brokers(spec.brokers.into())?;
         let mut profile = profile_of(spec)?;
         profile.planted_bug = self.planted_bug;
+        if let Some(imposed) = self.imposed {
+            profile.impose(imposed);
+        }
         let mut world = World::new(profile, spec.seed, spec.zookeepers as usize);
         let mut brokers = Vec::new();
         for id in 0..spec.brokers {

@@ -1,7 +1,7 @@
 //! A run: a world, and the commands that made it what it is.
 
 use tideline_base::{Map, Millis, Name, Time};
-use tideline_protocol::{PlantedBug, Profile};
+use tideline_protocol::{Imposed, PlantedBug, Profile};
 use tideline_script::{ClusterSpec, Command, Line, Pipeline, lines_after};
 use tideline_sim::{Event, EventKind, World};
 
@@ -21,6 +21,7 @@ pub struct Session {
     pub(crate) clusters: u32,
     pub(crate) account: Account,
     pub(crate) planted_bug: Option<PlantedBug>,
+    pub(crate) imposed: Option<Imposed>,
     pub(crate) entries: Vec<Entry>,
     pub(crate) activity: Option<Activity>,
     /// The entry that each running tool prints to.
@@ -46,6 +47,7 @@ impl Default for Session {
             clusters: 0,
             account: Account::default(),
             planted_bug: None,
+            imposed: None,
             entries: Vec::new(),
             activity: None,
             tools: Map::new(),
@@ -66,6 +68,11 @@ impl Default for Session {
 impl Session {
     pub fn world(&self) -> &World {
         &self.world
+    }
+
+    /// For the clusters that follow.
+    pub fn impose(&mut self, imposed: Imposed) {
+        self.imposed = Some(imposed);
     }
 
     /// For the clusters that follow.

@@ -126,6 +126,7 @@ impl Controller {
 
     pub(super) fn allows_unclean_election(&self, topic: &Name, cx: &Context) -> bool {
         let overrides = self.topics.get(topic).map_or(&[][..], |topic| &topic.overrides);
-        cx.config.topic_defaults.overridden_by(overrides).unclean_leader_election
+        let config = cx.config.topic_defaults.overridden_by(overrides);
+        cx.profile.allows_unclean_election(config.unclean_leader_election)
     }
 }

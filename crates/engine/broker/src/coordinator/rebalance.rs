@@ -229,7 +229,10 @@ impl Group {
         if generation != self.generation || self.state != GroupState::CompletingRebalance {
             return;
         }
-        if error.is_some() {
+        if let Some(error) = error {
+            if error != ErrorCode::RequestTimedOut {
+                self.members.iter_mut().for_each(|it| it.answer(Response::Error(error), cx));
+            }
             return self.prepare_rebalance(RebalanceCause::AssignmentNotStored, cx);
         }
         self.state = GroupState::Stable;

@@ -4,10 +4,9 @@ use tideline_protocol::{
     BrokerId, ErrorCode, Failure, FetchPartition, FetchRequest, Fetched, Offset, OffsetSpec,
     Request, Response,
 };
-use tideline_storage::AppendError;
 
 use super::replica::{Fetching, Role};
-use super::{Replica, ReplicaManager};
+use super::{FetchFailure, Replica, ReplicaManager};
 use crate::BrokerEvent;
 use crate::context::Context;
 use crate::timer::{Peer, Timer};
@@ -24,6 +23,7 @@ impl ReplicaManager {
         }
         for unneeded in self.fetchers.keys_where(|leader, _| !leaders.contains(leader)) {
             self.fetchers.remove(&unneeded);
+            self.dead_fetchers.remove(&unneeded);
             let peer = Peer::Fetcher(unneeded);
             if cx.profile.waits_for_retired_fetchers && cx.network.in_flight(peer) > 0 {
                 self.retiring_fetchers.push(unneeded);
@@ -42,10 +42,8 @@ impl ReplicaManager {
 
     pub(crate) fn fetch_from(&mut self, leader: BrokerId, cx: &mut Context) {
         let peer = Peer::Fetcher(leader);
-        let Some(address) = self.fetchers.get(&leader).filter(|_| cx.network.in_flight(peer) == 0)
-        else {
-            return;
-        };
+        let is_ready = cx.network.in_flight(peer) == 0 && !self.dead_fetchers.contains_key(&leader);
+        let Some(address) = self.fetchers.get(&leader).filter(|_| is_ready) else { return };
         let mut partitions = Vec::with_capacity(self.replicas.len() / self.fetchers.len());
         let (mut lookups, mut wake_at) = (Vec::new(), None);
         for replica in self.replicas.values() {
@@ -103,14 +101,18 @@ impl ReplicaManager {
             // A new fetcher for the same leader may have been waiting for this one to end.
             return self.fetch_from(leader, cx);
         }
-        let mut truncated = false;
+        let (mut truncated, mut cause_of_death) = (false, None);
+        let is_fragile = !cx.profile.isolates_failed_partitions;
         let mut update = |partition, change: &mut dyn FnMut(&mut Replica, Fetching)| {
-            let Some(replica) = self.replicas.get_next_mut(partition) else { return };
+            let replica = self.replicas.get_next_mut(partition);
+            let Some(replica) = replica.filter(|_| cause_of_death.is_none()) else { return };
             let leo = replica.leo();
             if let Some(fetching) =
                 replica.fetching_from(leader).filter(|state| *state != Fetching::Stopped)
             {
                 change(replica, fetching);
+                let fatal = replica.setback.filter(|it| is_fragile && it.failure.is_final());
+                cause_of_death = fatal.map(|setback| (replica.partition.clone(), setback));
             }
             truncated |= replica.leo() < leo;
         };
@@ -134,8 +136,21 @@ impl ReplicaManager {
                     .replicas
                     .values_mut()
                     .filter(|replica| replica.followed_leader() == Some(leader));
-                following.for_each(|replica| replica.back_off(cx));
+                let failure =
+                    FetchFailure::Unanswered(result.err().unwrap_or(Failure::Disconnected));
+                for (index, replica) in following.enumerate() {
+                    // Kafka logs one line for the whole request.
+                    if let Some(setback) = replica.note_setback(leader, failure, cx.now())
+                        && index == 0
+                    {
+                        replica.report_setback(setback, cx);
+                    }
+                    replica.back_off(cx);
+                }
             }
+        }
+        if let Some(cause) = cause_of_death {
+            self.dead_fetchers.insert(leader, cause);
         }
         if truncated {
             self.checkpoint_recovery_points(cx);
@@ -152,7 +167,7 @@ impl Replica {
         }
     }
 
-    fn back_off(&mut self, cx: &Context) {
+    pub(super) fn back_off(&mut self, cx: &Context) {
         self.unheeded_high_watermark = None;
         self.set_fetching(Fetching::BackingOff {
             until: cx.now() + cx.config.replica_fetch_backoff,
@@ -180,18 +195,19 @@ impl Replica {
             Ok(Fetched { records, high_watermark, log_start, .. })
                 if records.is_empty()
                     && self.unheeded_high_watermark == Some(*high_watermark)
-                    && *log_start <= Some(self.log.start_offset()) => {}
+                    && *log_start <= Some(self.log.start_offset()) =>
+            {
+                self.setback = None
+            }
             Ok(fetched) => self.append_fetched(leader, fetched, cx),
             Err(ErrorCode::OffsetOutOfRange) => self.set_fetching(Fetching::AskingLeaderEnd),
-            Err(ErrorCode::FencedLeaderEpoch) => self.set_fetching(Fetching::Stopped),
-            Err(_) => self.back_off(cx),
+            Err(error) => self.fail_fetch(leader, FetchFailure::Refused(*error), cx),
         }
     }
 
     fn append_fetched(&mut self, leader: BrokerId, fetched: &Fetched, cx: &mut Context) {
         self.unheeded_high_watermark = None;
         if !fetched.records.is_empty() {
-            let partition = self.partition.clone();
             // The leader's log may start inside a batch, and a batch is copied whole.
             if self.leo() == self.log.start_offset()
                 && let Some(first) = fetched.records.batches().next()
@@ -202,14 +218,14 @@ impl Replica {
             }
             let appended = match self.log.append_as_follower(cx.disk, &fetched.records) {
                 Ok(appended) => appended,
-                Err(AppendError::UnexpectedOffset) => {
-                    cx.emit(BrokerEvent::ReplicaFailed { partition, leo: self.leo() });
-                    return self.set_fetching(Fetching::Stopped);
+                Err(error) => {
+                    let failure = self.append_failure(error, &fetched.records);
+                    return self.fail_fetch(leader, failure, cx);
                 }
-                Err(_) => return self.back_off(cx),
             };
             self.report_append(&appended, Some(leader), cx);
         }
+        self.setback = None;
         let to = fetched.high_watermark.min(self.leo()).max(self.log.start_offset());
         if std::mem::replace(&mut self.high_watermark, to) != to {
             cx.emit(BrokerEvent::HighWatermarkLearned {

@@ -105,6 +105,7 @@ impl Replica {
             unheeded_high_watermark: None,
             leader_epoch: None,
             role: Role::Unassigned,
+            setback: None,
             cleaned_below: None,
         }
     }

@@ -12,6 +12,7 @@ mod log_dir;
 mod produce;
 mod replica;
 mod roles;
+mod setback;
 mod truncation;
 
 use std::rc::Rc;
@@ -20,6 +21,7 @@ pub use leader::FollowerProgress;
 pub(crate) use log_dir::stored_partitions;
 pub use log_dir::{checkpointed_high_watermark, replicas_on_disk};
 pub use replica::Replica;
+pub use setback::{FetchFailure, FetchSetback};
 use tideline_base::{Address, Connection, Map, Name};
 use tideline_protocol::{BrokerId, ErrorCode, IsrProposal, Request, TopicPartition};
 use tideline_zookeeper::Outcome;
@@ -42,6 +44,8 @@ pub(crate) struct ReplicaManager {
     logs_open: bool,
     /// The leaders that this broker copies from.
     fetchers: Map<BrokerId, Address>,
+    /// Fetchers whose thread has died, and of what. Each stays dead while it has any partition.
+    dead_fetchers: Map<BrokerId, (TopicPartition, FetchSetback)>,
     /// Former leaders whose last fetch is still out.
     retiring_fetchers: Vec<BrokerId>,
     /// A LeaderAndIsr that is applied but not answered, with the partitions whose lead it moved.
@@ -65,6 +69,10 @@ impl ReplicaManager {
 
     pub(crate) fn get(&self, partition: &TopicPartition) -> Option<&Replica> {
         self.replicas.get(partition)
+    }
+
+    pub(crate) fn first_locked(&self) -> Option<&TopicPartition> {
+        self.locked.first()
     }
 
     /// A leader that writes the ISR itself holds the partition's lock until ZooKeeper answers,

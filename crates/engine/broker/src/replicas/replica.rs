@@ -4,6 +4,7 @@ use tideline_base::Time;
 use tideline_protocol::{BrokerId, LeaderEpoch, Offset, TopicPartition};
 use tideline_storage::{Appended, Log};
 
+use super::FetchSetback;
 use super::leader::Leadership;
 use crate::BrokerEvent;
 use crate::config::TopicConfig;
@@ -21,6 +22,8 @@ pub struct Replica {
     /// Absent until the controller has given it a role.
     pub(super) leader_epoch: Option<LeaderEpoch>,
     pub(super) role: Role,
+    /// Until a fetch succeeds, or it follows another leader.
+    pub(super) setback: Option<FetchSetback>,
     /// The cleaner's checkpoint.
     pub(super) cleaned_below: Option<Offset>,
 }

@@ -101,6 +101,7 @@ impl Replica {
         self.leader_epoch = Some(epoch);
         self.log.begin_epoch(cx.disk, epoch);
         self.role = Role::Leader(Leadership::new(state, leo, self.leadership(), cx));
+        self.setback = None;
         self.raise_high_watermark(cx);
     }
 
@@ -118,6 +119,6 @@ impl Replica {
             return;
         }
         let fetching = if cx.shutting_down { Fetching::Stopped } else { Fetching::Ready };
-        self.role = Role::Follower { leader, fetching };
+        (self.role, self.setback) = (Role::Follower { leader, fetching }, None);
     }
 }

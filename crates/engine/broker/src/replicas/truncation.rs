@@ -44,7 +44,8 @@ impl Replica {
 
     /// Differences below the leader's LEO go unnoticed.
     pub(super) fn truncate_to_leader(&mut self, leader_leo: Offset, cx: &mut Context) {
-        if !cx.profile.halts_when_ahead_of_leader || self.config.unclean_leader_election {
+        let may_lose = cx.profile.allows_unclean_election(self.config.unclean_leader_election);
+        if !cx.profile.halts_when_ahead_of_leader || may_lose {
             return self.truncate(leader_leo, TruncationCause::AheadOfLeader, cx);
         }
         cx.halt = Some(Fatal {

@@ -38,7 +38,14 @@ impl Consumer {
                 return self.close(fx);
             }
             if self.work.in_hand.is_empty() {
-                (self.work.deadline, self.work.has_begun) = (None, false);
+                let was_in_time = self.work.deadline.take().is_some();
+                self.work.has_begun = false;
+                if let Some(group) = &mut self.group
+                    && was_in_time
+                    && group.overdue_polls() > 0
+                {
+                    group.setback = None;
+                }
                 self.attend_to_group(cluster, fx);
                 if !(self.may_read(cluster) && self.take_fetched(fx)) {
                     return;

@@ -104,6 +104,7 @@ impl Consumer {
     ) {
         let Some(group) = &mut self.group else { return };
         group.is_busy = false;
+        group.note_answer(&exchange, !self.work.in_hand.is_empty(), fx.now());
         let response =
             exchange.result.unwrap_or(Response::Error(ErrorCode::CoordinatorNotAvailable));
         match (&*exchange.request, response) {

@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use tideline_base::Time;
 use tideline_protocol::{
     BrokerId, Committed, Dialect, EpochQuery, ErrorCode, Exchange, FetchPartition, FetchRequest,
     Fetched, LeaderEpoch, Offset, OffsetSpec, Record, Request, Response, TopicPartition,
@@ -11,7 +12,7 @@ use super::Consumer;
 use crate::admin::fail;
 use crate::cluster::{Cluster, Peer, RETRY_BACKOFF};
 use crate::timer::Timer;
-use crate::{ClientEffects, ClientEvent, PositionCause};
+use crate::{ClientEffects, ClientEvent, Obstacle, PositionCause, Setback};
 
 #[derive(Clone, Debug)]
 pub(super) struct Cursor {
@@ -20,6 +21,8 @@ pub(super) struct Cursor {
     pub(super) fetched: VecDeque<(Record, Committed)>,
     /// Up to the HW of the last response.
     pub(super) has_fetched_all: bool,
+    /// Until its leader answers.
+    pub(super) setback: Option<Setback>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,7 +45,7 @@ impl Place {
 
 impl From<Place> for Cursor {
     fn from(place: Place) -> Cursor {
-        Cursor { place, fetched: VecDeque::new(), has_fetched_all: false }
+        Cursor { place, fetched: VecDeque::new(), has_fetched_all: false, setback: None }
     }
 }
 
@@ -140,6 +143,7 @@ impl Consumer {
         cluster: &mut Cluster,
         fx: &mut ClientEffects,
     ) {
+        self.note_leader_answer(&exchange, fx.now());
         let mut has_failed = exchange.result.is_err();
         match (&*exchange.request, exchange.result) {
             (Request::Fetch(fetch), Ok(Response::Fetch(answers))) => {
@@ -167,6 +171,38 @@ impl Consumer {
         if has_failed {
             cluster.mark_stale();
             fx.after(RETRY_BACKOFF, Timer::FetchBackoff(exchange.peer));
+        }
+    }
+
+    fn note_leader_answer(&mut self, exchange: &Exchange<Peer>, now: Time) {
+        let Exchange { peer, request, result } = exchange;
+        let api = request.api().unwrap_or_default();
+        let mut note = |index: usize, partition: &TopicPartition| {
+            let error = match result {
+                Ok(Response::Fetch(answers)) => answers[index].1.as_ref().err(),
+                Ok(Response::ListOffsets(answers)) => answers[index].1.as_ref().err(),
+                Ok(Response::OffsetForLeaderEpoch(answers)) => answers[index].1.as_ref().err(),
+                _ => None,
+            };
+            let refusal = error.map(|error| Obstacle::Refused { api, error: *error });
+            let silence = result.as_ref().err().map(|failure| peer.unanswered(request, *failure));
+            let Some(cursor) = self.cursors.get_mut(partition) else { return };
+            match refusal.or(silence) {
+                Some(obstacle) => Setback::note(&mut cursor.setback, obstacle, now),
+                None => cursor.setback = None,
+            }
+        };
+        match &**request {
+            Request::Fetch(fetch) => {
+                fetch.partitions.iter().enumerate().for_each(|(at, it)| note(at, &it.partition))
+            }
+            Request::ListOffsets { partitions, .. } => {
+                partitions.iter().enumerate().for_each(|(at, it)| note(at, &it.0))
+            }
+            Request::OffsetForLeaderEpoch(queries) => {
+                queries.iter().enumerate().for_each(|(at, it)| note(at, &it.partition))
+            }
+            _ => {}
         }
     }
 

@@ -1,13 +1,14 @@
 //! A consumer's place in its group, and what a poll does about it.
 
-use tideline_base::{Address, Map, Name};
+use tideline_base::{Address, Map, Name, Time};
 use tideline_protocol::{
-    Assignor, ErrorCode, JoinRequest, Membership, Profile, Subscription, TopicPartition,
+    Assignor, ErrorCode, Exchange, JoinRequest, Membership, Profile, Request, Response,
+    Subscription, TopicPartition,
 };
 
 use super::{Consumer, Stage};
-use crate::cluster::Cluster;
-use crate::{ClientEffects, ClientEvent};
+use crate::cluster::{Cluster, Peer};
+use crate::{ClientEffects, ClientEvent, Obstacle, Setback};
 
 const NOT_A_MEMBER: &str =
     "the group has already rebalanced and assigned the partitions to another member";
@@ -18,6 +19,8 @@ pub(super) struct GroupLink {
     pub(super) phase: Phase,
     pub(super) coordinator: Option<Address>,
     pub(super) is_busy: bool,
+    /// Until a heartbeat or a commit succeeds.
+    pub(super) setback: Option<Setback>,
     /// As the group's leader: how many partitions of each topic it shared out.
     pub(super) shared_out: Map<Name, usize>,
     /// Its last assignment, and the generation that gave it.
@@ -47,6 +50,7 @@ impl GroupLink {
             phase: if subscribes { Phase::Joining } else { Phase::Outside },
             coordinator: None,
             is_busy: false,
+            setback: None,
             shared_out: Map::new(),
             previous: None,
         }
@@ -91,6 +95,37 @@ impl GroupLink {
             ErrorCode::RebalanceInProgress => "the group is in the middle of a rebalance",
             _ => NOT_A_MEMBER,
         }
+    }
+
+    pub(super) fn overdue_polls(&self) -> u32 {
+        match self.setback.map(|setback| setback.obstacle) {
+            Some(Obstacle::PollsOverdue(count)) => count,
+            _ => 0,
+        }
+    }
+
+    /// A heartbeat is no progress while the application may yet overrun its poll again.
+    pub(super) fn note_answer(&mut self, exchange: &Exchange<Peer>, is_working: bool, now: Time) {
+        let Exchange { peer, request, result } = exchange;
+        let api = request.api().unwrap_or_default();
+        let obstacle = match (&**request, result) {
+            (Request::LeaveGroup(_), _) => return,
+            (_, Err(failure)) => peer.unanswered(request, *failure),
+            (Request::Heartbeat(_), _) if is_working && self.overdue_polls() > 0 => return,
+            (
+                Request::Heartbeat(_) | Request::OffsetCommit { .. },
+                Ok(Response::Error(ErrorCode::RebalanceInProgress)),
+            ) => return,
+            (_, Ok(Response::Error(error))) => Obstacle::Refused { api, error: *error },
+            (Request::Heartbeat(_) | Request::OffsetCommit { .. }, _) => {
+                return self.setback = None;
+            }
+            (Request::OffsetFetch { .. }, _) if self.phase == Phase::Outside => {
+                return self.setback = None;
+            }
+            _ => return,
+        };
+        Setback::note(&mut self.setback, obstacle, now);
     }
 
     pub(super) fn rejoin(&mut self) {
@@ -160,6 +195,8 @@ impl Consumer {
         let is_subscribed = |group: &&mut GroupLink| group.phase != Phase::Outside;
         if let Some(group) = self.group.as_mut().filter(is_subscribed) {
             group.phase = Phase::Leaving;
+            let obstacle = Obstacle::PollsOverdue(group.overdue_polls() + 1);
+            Setback::note(&mut group.setback, obstacle, fx.now());
             let (limit, unprocessed) = (self.config.max_poll_interval, self.work.in_hand.len());
             fx.emit(ClientEvent::PollOverdue { limit, unprocessed });
             self.lose_partitions(fx);

@@ -22,7 +22,7 @@ use zookeeper::ZooKeeperLink;
 
 use crate::cluster::{Cluster, Peer};
 use crate::timer::Timer;
-use crate::{ClientEffects, ClientEvent, ClientTimer, PositionCause};
+use crate::{ClientEffects, ClientEvent, ClientTimer, PositionCause, Setback};
 
 const CLOSE_TIMEOUT: Millis = Millis::seconds(30);
 
@@ -145,6 +145,16 @@ impl Consumer {
     pub fn positions(&self) -> impl Iterator<Item = (TopicPartition, Option<Offset>)> {
         let position = |cursor: &Cursor| cursor.position().map(|position| position.offset);
         self.cursors.iter().map(move |(partition, cursor)| (partition.clone(), position(cursor)))
+    }
+
+    /// What keeps it from taking part in its group.
+    pub fn group_setback(&self) -> Option<Setback> {
+        self.group.as_ref()?.setback
+    }
+
+    /// The partitions that it fails to read.
+    pub fn fetch_setbacks(&self) -> impl Iterator<Item = (&TopicPartition, Setback)> {
+        self.cursors.iter().filter_map(|(partition, cursor)| Some((partition, cursor.setback?)))
     }
 
     /// What its last poll returned and it has yet to process.

@@ -14,7 +14,7 @@ use partitioner::Partitioner;
 use queue::{Batch, Queue};
 pub use summary::{BatchState, BatchSummary};
 use tideline_base::{Dice, Map, Name, Time};
-use tideline_protocol::{ErrorCode, Record, Request, TopicPartition};
+use tideline_protocol::{Acks, ErrorCode, Imposed, Record, Request, TopicPartition};
 pub use workload::Workload;
 
 use crate::cluster::Cluster;
@@ -50,13 +50,16 @@ impl Producer {
     pub(crate) fn new(
         host: Name,
         topic: Name,
-        config: ProducerConfig,
+        mut config: ProducerConfig,
         workload: Workload,
         dice: Dice,
         cluster: &mut Cluster,
     ) -> Producer {
         cluster.max_age = config.metadata_max_age;
-
+        if let Some(Imposed::Acks(acks)) = cluster.profile.imposed {
+            config.acks = acks;
+            config.idempotent &= acks == Acks::All;
+        }
         Producer {
             producer_id: if config.idempotent {
                 ProducerId::Missing

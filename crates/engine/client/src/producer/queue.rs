@@ -6,6 +6,7 @@ use tideline_base::Time;
 use tideline_protocol::{BrokerId, Record, RecordFormat};
 
 use super::ProducerConfig;
+use crate::Setback;
 use crate::cluster::{Cluster, Peer};
 
 #[derive(Clone, Debug)]
@@ -39,6 +40,8 @@ pub(super) struct Queue {
     next_sequence: i32,
     /// A numbered batch has failed for good, and the leader may refuse all that follow it.
     pub(super) has_sequence_gap: bool,
+    /// Until a batch is acknowledged.
+    pub(super) setback: Option<Setback>,
 }
 
 impl Queue {

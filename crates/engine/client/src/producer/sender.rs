@@ -10,7 +10,7 @@ use tideline_protocol::{
 use super::{Batch, Producer, ProducerId};
 use crate::cluster::{Cluster, Peer};
 use crate::timer::Timer;
-use crate::{ClientEffects, ClientEvent, SendError};
+use crate::{ClientEffects, ClientEvent, Obstacle, SendError, Setback};
 
 impl Producer {
     pub(super) fn send_ready_batches(&mut self, cluster: &mut Cluster, fx: &mut ClientEffects) {
@@ -122,7 +122,12 @@ impl Producer {
             queue.in_flight -= 1;
             let answer = match &result {
                 // It never left, so it has not used up an attempt.
-                Err(Failure::Unreachable) => {
+                Err(failure @ Failure::Unreachable) => {
+                    Setback::note(
+                        &mut queue.setback,
+                        peer.unanswered(&request, *failure),
+                        fx.now(),
+                    );
                     queue.put_back(batch);
                     continue;
                 }
@@ -135,6 +140,7 @@ impl Producer {
             };
             match answer {
                 Ok(first) => {
+                    queue.setback = None;
                     for (delta, record) in (0..).zip(&mut batch.records) {
                         record.offset = first.map_or(Offset(-1), |first| first + delta);
                     }
@@ -146,7 +152,11 @@ impl Producer {
                         leader,
                     });
                 }
-                Err(error) => self.retry_or_fail(partition, batch, error, cluster, fx),
+                Err(error) => {
+                    let obstacle = Obstacle::Refused { api: "Produce", error };
+                    Setback::note(&mut queue.setback, obstacle, fx.now());
+                    self.retry_or_fail(partition, batch, error, cluster, fx)
+                }
             }
         }
     }

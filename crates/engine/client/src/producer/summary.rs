@@ -4,6 +4,7 @@ use tideline_base::{Name, Time};
 use tideline_protocol::Request;
 
 use super::{Batch, Producer, ProducerConfig};
+use crate::Setback;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -45,9 +46,14 @@ impl Producer {
         self.partitioner.sticky
     }
 
-    /// Whether `send()` is stuck until it hears of the topic.
-    pub fn is_blocked(&self) -> bool {
-        self.blocked.is_some()
+    /// Since when `send()` has waited to hear of the topic.
+    pub fn blocked_since(&self) -> Option<Time> {
+        self.blocked.as_ref().map(|(_, since)| *since)
+    }
+
+    /// The partitions, by number, whose last batch was not acknowledged.
+    pub fn setbacks(&self) -> impl Iterator<Item = (i32, Setback)> {
+        self.queues.iter().filter_map(|(partition, queue)| Some((*partition, queue.setback?)))
     }
 
     /// Those in flight, then each partition's queue.

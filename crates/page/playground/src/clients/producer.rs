@@ -100,7 +100,7 @@ pub(super) fn page(
         let row = |batch| batch_row(batch, &page.topic, producer.config(), world);
         page.batches = batches.iter().take(MOST_BATCHES).map(row).collect();
         page.batches_note = match batches.len() {
-            0 if producer.is_blocked() => {
+            0 if producer.blocked_since().is_some() => {
                 Some("send() is blocked until a broker tells it the topic's partitions.".into())
             }
             0 if producer.config().linger.0 == 0 => Some(

@@ -1,10 +1,9 @@
-//! The pairs of settings that can be compared, and how each is written into a run.
+//! The pairs of settings that can be compared.
 
-const UNCLEAN: &str = "unclean.leader.election.enable=";
+use tideline_protocol::{Acks, Imposed, Profile, RecordFormat, Truncation};
 
 /// What differs between the two sides.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Contrast {
     Truncation,
     Acks,
@@ -30,6 +29,16 @@ impl Contrast {
         }
     }
 
+    pub(super) fn imposed(self) -> [Imposed; 2] {
+        match self {
+            Contrast::Truncation => {
+                [Truncation::HighWatermark, Truncation::LeaderEpoch].map(Imposed::Truncation)
+            }
+            Contrast::Acks => [Acks::Leader, Acks::All].map(Imposed::Acks),
+            Contrast::Election => [false, true].map(Imposed::UncleanElection),
+        }
+    }
+
     /// Commands that bring the difference out. The first line says what they do.
     pub(super) fn example(self) -> &'static str {
         match self {
@@ -39,58 +48,21 @@ impl Contrast {
         }
     }
 
-    /// The line as this side runs it.
-    pub(super) fn rewrite(self, side: usize, line: &str) -> String {
-        let (command, rest) = line.split_once(' ').unwrap_or((line, ""));
-        let (dropped, added): (&[(&str, &str)], String) = match (self, command) {
-            // Only 3.9's messages carry epochs.
-            (Contrast::Truncation, "cluster") => (
-                &[("--profile", ""), ("--truncation", "")],
-                format!(" --profile 3.9 --truncation {}", ["hw", "epoch"][side]),
-            ),
-            (Contrast::Acks, "produce" | "producer") => {
-                (&[("--acks", ""), ("--set", "acks=")], format!(" --acks {}", ["1", "all"][side]))
+    /// What is done to a run of the viewer's own, which is in this profile.
+    pub(super) fn premise(self, profile: &Profile) -> &'static str {
+        match self {
+            Contrast::Truncation if profile.record_format == RecordFormat::MessageV1 => {
+                "Your own run. On the right, Kafka 0.10 gains leader epochs and the record format that carries them, as it did in 0.11. Its other rules and its defaults stay."
             }
-            (Contrast::Election, "cluster") => {
-                (&[("--set", UNCLEAN)], format!(" --set {UNCLEAN}{}", side == 1))
+            Contrast::Truncation => {
+                "Your own run, with only the followers' rule for truncating changed."
             }
-            (Contrast::Election, "topic") => (&[("--config", UNCLEAN)], String::new()),
-            _ => return line.to_owned(),
-        };
-        let is_dropped = |flag: &str, value: &str| {
-            dropped.iter().any(|(name, start)| flag == *name && value.starts_with(start))
-        };
-        let (mut kept, mut words) = (format!("{command}{added}"), rest.split(' ').peekable());
-        while let Some(word) = words.next() {
-            let is_attached =
-                word.split_once('=').is_some_and(|(flag, value)| is_dropped(flag, value));
-            if !is_attached && words.next_if(|value| is_dropped(word, value)).is_none() {
-                kept.extend([" ", word]);
+            Contrast::Acks => {
+                "Your own run, with the acks of every producer changed, whichever command started it. Idempotence needs acks=all, so on the left it is off."
+            }
+            Contrast::Election => {
+                "Your own run, with unclean election off or on for every topic, whatever its own setting."
             }
         }
-        kept.trim_end().to_owned()
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_setting_replaces_the_one_that_a_line_had() {
-        let acks = |line| Contrast::Acks.rewrite(0, line);
-        assert_eq!(
-            acks("produce t 'a  b' --acks=all --key k"),
-            "produce --acks 1 t 'a  b' --key k"
-        );
-        assert_eq!(
-            acks("producer p --set acks=0 --set retries=1"),
-            "producer --acks 1 p --set retries=1"
-        );
-        assert_eq!(acks("kill b1"), "kill b1");
-        assert_eq!(
-            Contrast::Truncation.rewrite(1, "cluster --profile 0.10"),
-            "cluster --profile 3.9 --truncation epoch"
-        );
     }
 }

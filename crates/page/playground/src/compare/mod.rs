@@ -1,32 +1,21 @@
 //! The same commands under two settings, side by side on one clock.
 
 mod contrast;
+mod difference;
 
 use std::rc::Rc;
 
-use tideline_base::{Millis, Time};
-use tideline_broker::BrokerEvent;
-use tideline_client::ClientEvent;
-use tideline_script::{Line, lines};
-use tideline_sim::EventKind;
+use tideline_base::Time;
+use tideline_script::lines;
+use tideline_shell::END_OF_TIME;
 
-use crate::history::Note;
 use crate::view::{Caption, Ledger, LogView, Pin};
 use crate::{Destination, Playground, RealMs};
 pub use contrast::Contrast;
+pub use difference::Difference;
+use difference::LOOK_AHEAD;
 
 const DWELL: RealMs = 3500;
-/// What follows a turning point within this is shown as one more step.
-const AFTERMATH: Millis = Millis(50);
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Difference {
-    pub time_ms: u64,
-    pub clock: String,
-    /// What each side does there.
-    pub sentences: [String; 2],
-}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -36,13 +25,14 @@ pub struct Side {
     pub ledger: Ledger,
     pub caption: Option<Caption>,
     pub pins: Vec<Pin>,
-    pub script: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct ComparisonView {
     pub premise: &'static str,
+    /// Both sides run it unchanged.
+    pub script: String,
     pub sides: [Side; 2],
     pub difference: Option<Difference>,
     pub now_ms: u64,
@@ -56,7 +46,9 @@ pub struct Comparison {
     contrast: Contrast,
     premise: &'static str,
     sides: [Playground; 2],
-    scripts: [String; 2],
+    script: String,
+    /// Of the side that took longer. Absent until both have run.
+    end: Option<Time>,
     /// Where playing and stepping pause, in order. Empty until both sides have run.
     stops: Vec<Time>,
     difference: Option<Difference>,
@@ -65,65 +57,24 @@ pub struct Comparison {
     dwell: Option<RealMs>,
 }
 
-/// Whether a difference in it is one that a user of Kafka would notice.
-fn is_outcome(note: &Note) -> bool {
-    use BrokerEvent::*;
-    match &note.event.kind {
-        EventKind::Broker(event) => matches!(
-            event,
-            LeaderElected { .. }
-                | NoLeaderAvailable { .. }
-                | Truncated { .. }
-                | IsrShrunk { .. }
-                | IsrExpanded { .. }
-                | Fatal(_)
-        ),
-        EventKind::Client(event) => {
-            matches!(event, ClientEvent::Delivered { .. } | ClientEvent::SendFailed { .. })
-        }
-        _ => false,
-    }
-}
-
-/// What the other side does instead.
-fn absence(note: &Note) -> String {
-    match note.broker_event() {
-        Some(BrokerEvent::Truncated { .. }) => {
-            format!("{} keeps its log as it is.", note.event.node)
-        }
-        Some(BrokerEvent::LeaderElected { .. }) => "Nobody is elected.".into(),
-        Some(BrokerEvent::IsrShrunk { .. } | BrokerEvent::IsrExpanded { .. }) => {
-            "The ISR stays as it is.".into()
-        }
-        Some(_) => "That does not happen.".into(),
-        None => "The producer has no such answer yet.".into(),
-    }
-}
-
 impl Comparison {
     /// Of the viewer's own run, or else of the contrast's example. [`Comparison::work`] runs it.
     pub fn new(contrast: Contrast, own: Option<&Playground>) -> Comparison {
         let example = contrast.example();
         let script = own.map_or_else(|| example.to_owned(), |own| own.script().join("\n"));
-        let rewritten = [0, 1].map(|side| {
-            let mut lines: Vec<Line> = lines(&script);
-            lines.iter_mut().for_each(|line| line.text = contrast.rewrite(side, &line.text));
-            lines
-        });
-        let premise = example.lines().next().and_then(|line| line.strip_prefix("# "));
+        let own_premise = own.map(|own| contrast.premise(own.session.world().profile()));
+        let premise = own_premise.or_else(|| example.lines().next()?.strip_prefix("# "));
         Comparison {
             contrast,
-            premise: premise
-                .filter(|_| own.is_none())
-                .unwrap_or("The commands of your own run, under each setting."),
-            scripts: rewritten
-                .each_ref()
-                .map(|lines| tideline_base::join(lines.iter().map(|line| &line.text), "\n")),
-            sides: rewritten.map(|lines| {
+            premise: premise.unwrap_or_default(),
+            sides: contrast.imposed().map(|imposed| {
                 let mut side = Playground::empty();
-                side.begin_lines(lines);
+                side.begin_lines(lines(&script));
+                side.session.impose(imposed);
                 side
             }),
+            script: tideline_base::join(lines(&script).iter().map(|line| &line.text), "\n"),
+            end: None,
             stops: Vec::new(),
             difference: None,
             now: Time::default(),
@@ -140,46 +91,36 @@ impl Comparison {
         {
             return false;
         }
-        if self.stops.is_empty() {
-            self.survey();
-            self.seek(self.stops[0].0);
-            return self.work(is_out_of_time);
+        match self.end {
+            None => {
+                let end = self.sides.iter().map(|side| side.history.end.time).max();
+                self.end = end;
+                let beyond = (end.unwrap_or_default() + LOOK_AHEAD).min(END_OF_TIME);
+                let beyond = Destination::Millisecond(beyond.0);
+                self.sides.iter_mut().for_each(|side| side.begin_seek(beyond));
+            }
+            Some(end) if self.stops.is_empty() => {
+                self.survey(end);
+                self.seek(self.stops[0].0);
+            }
+            Some(_) => return true,
         }
-        true
+        self.work(is_out_of_time)
     }
 
-    fn survey(&mut self) {
-        let outcomes = self.sides.each_ref().map(|side| {
-            let notes = side.history.chronicle.notes().iter().filter(|note| is_outcome(note));
-            notes.map(|note| (note.clone(), note.text(side.session.world()))).collect::<Vec<_>>()
-        });
-        let agreed = outcomes[0]
-            .iter()
-            .zip(&outcomes[1])
-            .take_while(|(one, other)| one.1 == other.1)
-            .count();
-        let next = outcomes.each_ref().map(|outcomes| outcomes.get(agreed));
-        if let Some((first, _)) = next.iter().flatten().min_by_key(|(note, _)| note.at.time) {
-            let time = first.at.time;
-            let sentences = next.map(|next| match next {
-                Some((note, text)) if note.at.time.since(time) <= AFTERMATH => text.clone(),
-                _ => absence(first),
-            });
-            self.difference =
-                Some(Difference { time_ms: time.0, clock: time.to_string(), sentences });
-        }
-        let differing = next.iter().flatten().find_map(|(note, _)| note.partition());
-        let focus = differing.or(self.sides[0].watch.focus.as_ref()).map(ToString::to_string);
-        self.focus_on(&focus.unwrap_or_default());
+    fn survey(&mut self, end: Time) {
+        let (difference, partition) = difference::first(&self.sides, self.contrast, end).unzip();
+        self.difference = difference;
+        let focus = partition.flatten().or(self.sides[0].watch.focus.clone());
+        self.focus_on(&focus.map(|focus| focus.to_string()).unwrap_or_default());
 
-        let mut times =
-            vec![self.sides.iter().map(|side| side.history.end.time).max().unwrap_or_default()];
+        let mut times = vec![end];
         times.extend(self.difference.as_ref().map(|difference| Time(difference.time_ms)));
         for side in &self.sides {
             let markers = side.history.chronicle.markers.iter();
             times.extend(markers.map(|marker| marker.note(side.watch.focus.as_ref()).at.time));
         }
-        for time in times {
+        for time in times.into_iter().filter(|time| *time <= end) {
             if let Err(place) = self.stops.binary_search(&time) {
                 self.stops.insert(place, time);
             }
@@ -235,18 +176,17 @@ impl Comparison {
         let end = *self.stops.last()?;
         let side = |index: usize| {
             let (playground, view) = (&self.sides[index], self.sides[index].view(log_columns));
-            let (name, script) = (self.contrast.sides()[index], self.scripts[index].clone());
             Side {
-                name,
+                name: self.contrast.sides()[index],
                 log: view.log,
                 ledger: view.ledger,
                 caption: view.caption,
                 pins: playground.pins(end, marker_slots.max(1)),
-                script,
             }
         };
         Some(ComparisonView {
             premise: self.premise,
+            script: self.script.clone(),
             sides: [0, 1].map(side),
             difference: self.difference.clone(),
             now_ms: self.now.0,

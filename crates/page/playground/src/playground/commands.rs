@@ -156,7 +156,9 @@ impl Playground {
         let at = self.moment();
         if self.session.running().is_some() && self.session.interrupt() {
             self.history.acts.push(Act { at, deed: Deed::Interrupt, is_command: false });
-            (self.tick, self.unchecked) = (self.tick + 1, None);
+            let cut_short = self.unchecked.take();
+            self.note_end(cut_short);
+            self.tick += 1;
             self.absorb_events();
         }
     }
@@ -270,12 +272,27 @@ impl Playground {
         }
         let ended = self.unchecked.take_if(|_| self.session.running().is_none());
         let stop = self.session.take_stop();
+        if here > self.history.end || !self.is_rushing() {
+            self.note_end(ended);
+        }
         // What went wrong in the past was said then.
         if here > self.history.end {
             self.history.end = here;
             self.complain(ended, stop);
         }
         self.snapshot_if_due();
+    }
+
+    /// The commands that have ended since the last call, in whichever run. Those that a seek
+    /// passes over do not end again.
+    pub fn take_ended_commands(&mut self) -> Vec<Entry> {
+        self.ended.replace(Vec::new()).unwrap_or_default()
+    }
+
+    fn note_end(&mut self, index: Option<usize>) {
+        if let Some(ended) = &mut self.ended {
+            ended.extend(index.and_then(|index| self.session.entries().get(index)).cloned());
+        }
     }
 
     fn complain(&mut self, ended: Option<usize>, stop: Option<Stop>) {

@@ -18,7 +18,7 @@ pub use staging::Staging;
 use tideline_base::{Millis, Time};
 use tideline_protocol::TopicPartition;
 use tideline_script::Line;
-use tideline_shell::{Session, Stop, Weight};
+use tideline_shell::{Entry, Session, Stop, Weight};
 use travel::Branch;
 pub use travel::Destination;
 pub(crate) use watch::Watch;
@@ -76,6 +76,8 @@ pub struct Playground {
     pub(crate) queue: VecDeque<(Line, bool)>,
     /// The entry whose outcome has yet to be looked at.
     unchecked: Option<usize>,
+    /// Commands that have ended, kept only once somebody has asked for them.
+    ended: Option<Vec<Entry>>,
     stop: Option<Stop>,
     pub(crate) flights: Flights,
     /// As of the start of this frame.
@@ -116,6 +118,7 @@ impl Playground {
             problem: None,
             queue: VecDeque::new(),
             unchecked: None,
+            ended: None,
             stop: None,
             flights: Flights::default(),
             has_countdown: false,

@@ -1,15 +1,18 @@
 //! Each broker's own log. Events are kept, and put into words only when somebody reads them.
 
+mod fetcher;
 mod loggers;
 mod wording;
 
 use std::collections::VecDeque;
 use std::rc::Rc;
 
+pub(crate) use fetcher::fetch_setback_lines;
 use tideline_base::{Map, Name, date_and_time};
 use tideline_broker::BrokerEvent;
 use tideline_protocol::{BrokerId, TopicPartition};
 use tideline_sim::{Event, EventKind, Fault, World};
+pub(crate) use wording::BLOCKED_ON_ZOOKEEPER;
 
 use crate::Playground;
 
@@ -54,6 +57,7 @@ fn partition_of(event: &BrokerEvent) -> Option<&TopicPartition> {
         | IsrExpanded { partition, .. }
         | IsrWriteBlocked { partition, .. }
         | IsrChangeRefused { partition, .. }
+        | FetchFailed { partition, .. }
         | ReplicaFailed { partition, .. }
         | Truncated { partition, .. } => Some(partition),
         _ => None,

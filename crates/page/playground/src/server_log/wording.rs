@@ -7,7 +7,10 @@ use tideline_protocol::{BrokerId, Dialect, LeaderAndIsr, znodes};
 use tideline_sim::{EventKind, Fault};
 
 use super::loggers::*;
-use super::partition_of;
+use super::{fetch_setback_lines, partition_of};
+
+pub(crate) const BLOCKED_ON_ZOOKEEPER: &str =
+    "INFO Waiting for keeper state SyncConnected (org.I0Itec.zkclient.ZkClient)";
 
 struct Writer {
     id: BrokerId,
@@ -31,6 +34,13 @@ pub(super) fn lines(event: &EventKind, id: BrokerId, dialect: Dialect) -> Vec<St
         EventKind::Launched => writer.info(&LAUNCHER, "starting"),
         EventKind::Fault(Fault::Terminated) => writer.info(&SERVER, "shutting down"),
         EventKind::Exited { status: 0 } => writer.info(&SERVER, "shut down completed"),
+        EventKind::Broker(BrokerEvent::IsrWriteBlocked { .. }) => {
+            return vec![BLOCKED_ON_ZOOKEEPER.into()];
+        }
+        EventKind::Broker(
+            BrokerEvent::FetchFailed { partition, setback }
+            | BrokerEvent::ReplicaFailed { partition, setback },
+        ) => return fetch_setback_lines(id, partition, setback, dialect),
         EventKind::Broker(event) => {
             if let Some(name) = partition_of(event) {
                 writer.log = name.to_string();
@@ -291,7 +301,6 @@ impl Writer {
                 &PARTITION,
                 "Failed to alter partition since the controller rejected the request".to_owned(),
             ),
-            ReplicaFailed { .. } => ("WARN", &FETCHER, format!("Partition {log} marked as failed")),
             LogRestarted { start, .. } if is_old => (
                 "WARN",
                 &FETCHER,

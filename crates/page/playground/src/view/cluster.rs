@@ -10,6 +10,7 @@ use super::{GroupCard, ProducerCard, groups, producers};
 use crate::countdowns;
 use crate::flights::drawn_name;
 use crate::playground::Watch;
+use crate::stuck::{self, Stuck};
 use crate::znodes::{in_order, kafka_data, rooted};
 
 const MOST_CHIPS: usize = 9;
@@ -65,6 +66,7 @@ pub struct BrokerCard {
     pub more_replicas: usize,
     pub offsets_replicas: usize,
     pub countdown: Option<String>,
+    pub stuck: Option<Stuck>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -182,6 +184,7 @@ fn broker_card(machine: &Machine, world: &World, watch: &Watch) -> BrokerCard {
         more_replicas: 0,
         offsets_replicas: 0,
         countdown: countdowns::of_broker(machine, world, watch),
+        stuck: stuck::of_broker(machine, world),
     };
     let Some(id) = machine.broker_id else { return card };
     for (name, info) in world.partitions().iter().filter(|(_, info)| info.ar.contains(&id)) {

@@ -11,6 +11,7 @@ use super::newcomer::join_flags;
 use crate::clients::standing::{self, group_of};
 use crate::countdowns::time_left;
 use crate::playground::Watch;
+use crate::stuck::{self, Stuck};
 
 const RECENT_VALUES: usize = 3;
 /// Longer than the default gap between heartbeats.
@@ -44,6 +45,7 @@ pub struct ConsumerCard {
     /// Each value, and whether its group had it before.
     pub recent: Vec<(String, bool)>,
     pub countdown: Option<String>,
+    pub stuck: Option<Stuck>,
 }
 
 fn consumers(world: &World) -> impl Iterator<Item = (&Machine, &Reader)> {
@@ -157,6 +159,7 @@ fn consumer_card(
                 (value_text(&receipt.record).chars().take(80).collect(), receipt.repeat.is_some())
             })
             .collect(),
+        stuck: stuck::of_consumer(machine, world),
         countdown: session_countdown(machine, group, world, watch)
             .or_else(|| Some(format!("must poll in {}", time_left(poll_deadline?, world.now())))),
     }

@@ -6,6 +6,7 @@ use tideline_script::rate_text;
 use tideline_sim::{Machine, World};
 
 use super::NodeRef;
+use crate::stuck::{self, Stuck};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -16,6 +17,7 @@ pub struct ProducerCard {
     pub sent: u64,
     /// Records that it has had to send again, and is still holding.
     pub trouble: Option<String>,
+    pub stuck: Option<Stuck>,
     /// How full its fullest lingering batch is, in percent.
     pub filling: Option<usize>,
 }
@@ -43,6 +45,7 @@ pub(super) fn card(machine: &Machine, world: &World) -> Option<ProducerCard> {
             .iter()
             .any(|batch| batch.failed_attempts > 0)
             .then(|| format!("retrying · {held} held")),
+        stuck: stuck::of_producer(machine, world),
         filling: lingering.map(|batch| batch.bytes * 100 / config.batch_size.max(1)).max(),
     })
 }

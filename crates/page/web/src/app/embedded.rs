@@ -11,7 +11,6 @@ use crate::{host, share};
 /// What the embedding page has been told.
 #[derive(Default)]
 pub(super) struct Reported {
-    commands: Option<usize>,
     caption: Option<Caption>,
     is_playing: bool,
 }
@@ -51,13 +50,9 @@ impl App {
         }
     }
     pub(super) fn report_changes(&mut self) {
-        let (playground, reported) = (self.playground.borrow(), &mut self.reported);
-        let session = playground.session();
-        let ended = session.entries().len() - usize::from(session.running().is_some());
-        let is_opening = self.routing.opening > 0;
-        let first = reported.commands.replace(ended).filter(|_| !is_opening).unwrap_or(ended);
-        let commands = session.entries().get(first..ended).unwrap_or_default();
-        for entry in commands.iter().filter(|entry| !entry.is_implied) {
+        let (mut playground, reported) = (self.playground.borrow_mut(), &mut self.reported);
+        let ended = playground.take_ended_commands();
+        for entry in ended.iter().filter(|_| self.routing.opening == 0) {
             let (line, output, hints) = (&entry.line, &entry.output, &entry.hints);
             host::report("command", &Command { line, ok: entry.ok, output, hints });
         }

@@ -29,6 +29,7 @@ pub(super) fn Broker(Props { card, dispatch }: &Props) -> Html {
         (more, 0) => format!("+ {more} more"),
         (more, offsets) => format!("+ {more} more, and {offsets} of __consumer_offsets"),
     };
+    let stuck = card.stuck.as_ref().map(|stuck| super::stuck::view(name, stuck));
     html! {
         <article class="broker card" aria-label={format!("Broker {name}")} data-node={name.to_owned()} data-tier="1" data-status={status_name(status)}>
             <div class="card-head">
@@ -44,7 +45,7 @@ pub(super) fn Broker(Props { card, dispatch }: &Props) -> Html {
             </div>
             { (!card.identity.is_empty()).then(|| text("identity", &card.identity)) }
             <div class="replicas" style={format!("--across: {}", card.replicas.len().div_ceil(REPLICA_ROWS))}>{ card.replicas.iter().map(|chip| replica(chip, dispatch)).collect::<Html>() }</div>
-            <div class="card-foot">{ countdown(&card.countdown).unwrap_or_else(|| text("muted", folded)) }</div>
+            <div class="card-foot">{ countdown(&card.countdown).or(stuck).unwrap_or_else(|| text("muted", folded)) }</div>
         </article>
     }
 }

@@ -66,9 +66,10 @@ fn client(subject: Subject, node: &NodeRef, note: Html, body: Html, dispatch: &D
 fn producer(card: &ProducerCard, dispatch: &Dispatch) -> Html {
     let note =
         html! { <>{ text("note", format!("to {}", card.topic)) }{ card.filling.map(fill_bar) }</> };
-    let body = match &card.trouble {
-        Some(trouble) => text("trouble", trouble),
-        None => text("muted", format!("{} · {} sent", card.settings, card.sent)),
+    let body = match (&card.stuck, &card.trouble) {
+        (Some(stuck), _) => super::stuck::view(&card.node.name, stuck),
+        (None, Some(trouble)) => text("trouble", trouble),
+        (None, None) => text("muted", format!("{} · {} sent", card.settings, card.sent)),
     };
     client(Subject::Producer(card.node.name.clone()), &card.node, note, body, dispatch)
 }
@@ -90,8 +91,10 @@ fn consumer(card: &ConsumerCard, dispatch: &Dispatch) -> Html {
     let class = classes!("note", "ask", card.is_idle.then_some("idle"));
     let note = html! { <button type="button" {class} title={card.why.clone()} {onclick}>{ &card.reads }</button> };
     // A reason is too long for the head of a card.
-    let (note, body) = match countdown(&card.countdown) {
-        Some(countdown) => (note, countdown),
+    let stuck = card.stuck.as_ref().map(|stuck| super::stuck::view(&card.node.name, stuck));
+    let (note, body) = match stuck.or(countdown(&card.countdown)) {
+        Some(alarm) if card.is_idle && card.stuck.is_some() => (text("note", ""), alarm),
+        Some(alarm) => (note, alarm),
         None if card.is_idle => (text("note", ""), note),
         None => (note, received()),
     };

@@ -3,6 +3,7 @@
 
 mod brokers;
 mod clients;
+mod stuck;
 
 use std::rc::Rc;
 

@@ -5,6 +5,8 @@ use tideline_broker::{BrokerEvent, Election, TruncationCause};
 use tideline_protocol::{BrokerId, Offset};
 use tideline_sim::World;
 
+use super::explain_fetch_setback;
+
 pub(super) fn offsets(range: &Range<Offset>) -> String {
     match range.end - range.start {
         1 => format!("offset {}", range.start),
@@ -136,9 +138,9 @@ pub(super) fn sentence(node: &str, event: &BrokerEvent, world: &World) -> Option
         BrokerEvent::IsrChangeRefused { partition } => {
             format!("{node} cannot change the ISR of {partition}: what it knows is out of date.")
         }
-        BrokerEvent::ReplicaFailed { partition, leo } => format!(
-            "{node} gives up on {partition}: its log differs from the leader's, and ends at {leo}, inside one of the leader's batches. Stop it and wipe it."
-        ),
+        BrokerEvent::ReplicaFailed { partition, setback } => {
+            explain_fetch_setback(node, partition, setback, world)
+        }
         BrokerEvent::Truncated { partition, removed, cause, .. } => {
             let (to, dropping) = (removed.start, offsets(removed));
             match cause {

@@ -2,10 +2,12 @@
 
 mod broker;
 mod client;
+mod fetch_setback;
 mod group;
 
 use std::borrow::Cow;
 
+pub use fetch_setback::explain_fetch_setback;
 use tideline_base::join;
 use tideline_broker::{BrokerEvent, Election};
 use tideline_client::{ClientEvent, PositionCause};

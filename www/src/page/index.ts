@@ -2,6 +2,7 @@
 import { acceptDrops } from "./drop";
 import { becomeEmbed, report } from "./frame";
 import { chooseLanguage, recallLanguage, translate } from "./language";
+import { watchLoading } from "./loading";
 
 const query = new URLSearchParams(location.search);
 const isEmbed = query.has("embed");
@@ -39,6 +40,7 @@ const host = {
 };
 Object.assign(window, { tidelineHost: host });
 
+watchLoading();
 if (isEmbed) becomeEmbed(query);
 else acceptDrops();
 recallLanguage(query.get("lang"), !isEmbed);

@@ -119,11 +119,11 @@ wait 10s
 stop b2
 wait 15s"
         ));
-        let refusal = ["cannot write t-0", "min.insync.replicas", "NOT_ENOUGH_REPLICAS"];
+        let refusal = ["cannot write", "min.insync.replicas", "NOT_ENOUGH_REPLICAS"];
         assert_stuck(&playground, "p1", refusal);
         assert_eq!(stuck(&playground, "c1"), None);
         run(&mut playground, "stop b1\nwait 5s");
-        assert_stuck(&playground, "c1", ["cannot read t-0", "has no leader", ""]);
+        assert_stuck(&playground, "c1", ["cannot read", "has no leader", ""]);
         run(&mut playground, "start b1\nstart b2\nwait 20s");
         assert_eq!([stuck(&playground, "p1"), stuck(&playground, "c1")], [None, None]);
     }

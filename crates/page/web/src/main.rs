@@ -42,7 +42,7 @@ static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_all
 
 fn main() {
     let body = gloo::utils::body();
-    // Takes away the notice that stands in for the page while it loads.
+    // Takes away the frame that stands in for the page while it loads.
     body.set_text_content(None);
     yew::Renderer::<app::App>::with_root(body.into()).render();
 }

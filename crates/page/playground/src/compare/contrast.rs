@@ -52,13 +52,13 @@ impl Contrast {
     pub(super) fn premise(self, profile: &Profile) -> &'static str {
         match self {
             Contrast::Truncation if profile.record_format == RecordFormat::MessageV1 => {
-                "Your own run. On the right, Kafka 0.10 gains leader epochs and the record format that carries them, as it did in 0.11. Its other rules and its defaults stay."
+                "Your own run. With epoch truncation, Kafka 0.10 gains leader epochs and the record format that carries them, as it did in 0.11. Its other rules and its defaults stay."
             }
             Contrast::Truncation => {
                 "Your own run, with only the followers' rule for truncating changed."
             }
             Contrast::Acks => {
-                "Your own run, with the acks of every producer changed, whichever command started it. Idempotence needs acks=all, so on the left it is off."
+                "Your own run, with the acks of every producer changed, whichever command started it. Idempotence needs acks=all, so with acks=1 it is off."
             }
             Contrast::Election => {
                 "Your own run, with unclean election off or on for every topic, whatever its own setting."

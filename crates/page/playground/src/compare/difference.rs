@@ -188,6 +188,6 @@ fn absence(outcome: &Outcome, note: &Note) -> String {
         Outcome::Elected(..) => "Nobody is elected.".into(),
         Outcome::Isr(..) => "The ISR stays as it is.".into(),
         Outcome::Offline(_) | Outcome::Exit(_) => "That does not happen.".into(),
-        Outcome::Answer { .. } => "The producer never gets that answer.".into(),
+        Outcome::Answer { .. } => "Within this run the producer gets no such answer.".into(),
     }
 }

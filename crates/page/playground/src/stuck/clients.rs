@@ -23,9 +23,8 @@ pub(crate) fn of_consumer(machine: &Machine, world: &World) -> Option<Stuck> {
             consumer.fetch_setbacks().find(|(other, _)| *other == partition).map(|(_, it)| it)
         };
         consumer.positions().find_map(|(partition, _)| {
-            let brief = || format!("cannot read {partition}");
             at_partition(name, &partition, failing(&partition), world).map(|(why, log)| Stuck {
-                brief: brief(),
+                brief: "cannot read".into(),
                 why,
                 log,
             })
@@ -39,7 +38,7 @@ pub(crate) fn of_producer(machine: &Machine, world: &World) -> Option<Stuck> {
     if producer.blocked_since().is_some_and(|since| has_lasted(since, world)) {
         let exists = world.partitions().contains_key(&TopicPartition::new(topic, 0));
         return Some(Stuck {
-            brief: format!("cannot find {topic}"),
+            brief: "topic not found".into(),
             why: match exists {
                 true => format!(
                     "No broker that {name} can reach tells it where {topic} is, so `send()` blocks for `max.block.ms`."
@@ -59,7 +58,7 @@ pub(crate) fn of_producer(machine: &Machine, world: &World) -> Option<Stuck> {
         let partition = TopicPartition::new(topic, index);
         let setback = producer.setbacks().find(|(other, _)| *other == index).map(|(_, it)| it);
         let (why, log) = at_partition(name, &partition, setback, world)?;
-        Some(Stuck { brief: format!("cannot write {partition}"), why, log })
+        Some(Stuck { brief: "cannot write".into(), why, log })
     })
 }
 
@@ -71,6 +70,18 @@ fn at_partition(
     world: &World,
 ) -> Option<(String, Option<String>)> {
     let dialect = world.profile().dialect;
+    // A refusal that has not come again is over, though the next answer is still to come.
+    let is_current = |it: &Setback| {
+        matches!(
+            it.obstacle,
+            Obstacle::Unanswered { .. }
+                | Obstacle::Refused {
+                    error: ErrorCode::RequestTimedOut | ErrorCode::NetworkException,
+                    ..
+                }
+        ) || !has_lasted(it.latest, world)
+    };
+    let setback = setback.filter(is_current);
     let leader = world.partitions().get(partition)?.state.leader.map(|id| world.broker_name(id));
     let why = match (leader, setback.filter(|it| has_lasted(it.since, world)).map(|it| it.obstacle))
     {

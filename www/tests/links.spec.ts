@@ -1,7 +1,8 @@
 import { readFile } from "node:fs/promises";
 import { crc32, deflateRawSync } from "node:zlib";
 import { expect, type Page } from "@playwright/test";
-import { caption, chooseFromMenu, click, digest, panel, pausedAgain, reload, run, state, test, TRUNCATION } from "./playground";
+import { caption, click, digest, panel, pausedAgain, reload, run, state, test, TRUNCATION } from "./playground";
+import { reopen } from "./work";
 
 const link = (page: Page) => page.evaluate(() => window.tideline.link());
 const notice = (page: Page) => page.getByRole("region", { name: "Notice" });
@@ -80,7 +81,7 @@ test("the visitor's own run outlives a link, work on it and a reload", async ({ 
   await expect(page).not.toHaveURL(/#/);
   await reload(page);
   await expect.poll(async () => Object.keys((await state(page)).partitions)).toEqual(["changed-0", "theirs-0"]);
-  await chooseFromMenu(page, /earlier run, up to until truncated b3/);
+  await reopen(page, "until truncated b3");
   await expect.poll(() => digest(page)).toBe(own);
 });
 

@@ -62,7 +62,7 @@ const captures = (pattern: RegExp) => (text: string) => [...text.matchAll(patter
 const READERS: [RegExp, (text: string) => string[]][] = [
   // Only what Kafka prints, or text for other programs.
   [/(server_log\/(wording|loggers|fetcher)|stuck\/client_log|shell\/src\/state|export\/svg|\/(host|snippets|tests))\.rs$/, () => []],
-  [/^\w+\/(link|script|properties|shell|playground|course|web)\/src\/.*\.rs$/, stringsIn],
+  [/^\w+\/(link|script|properties|shell|playground|course|store|web)\/src\/.*\.rs$/, stringsIn],
   [/^\w+\/client\/src\/(consumer\/(membership|zookeeper\/\w+)|tool\/other_version)\.rs$/, stringsIn],
   // Elsewhere in the engine, only hints are Tideline's own words.
   [/^\w+\/client\/src\/.*\.rs$/, (text) => captures(/\bhint!\(([^]*?\))[;,]?\n/g)(text).flatMap(stringsIn)],

@@ -3,6 +3,7 @@
 mod actions;
 mod embedded;
 mod frames;
+mod reopening;
 mod routing;
 mod work;
 
@@ -25,8 +26,9 @@ use crate::compare::Compare;
 use crate::forms::{Forms, Tab};
 use crate::host::{self, Language};
 use crate::inspector::{Inspector, Shared};
-use crate::keeper::{Keeper, Notice};
+use crate::keeper::Keeper;
 use crate::log_view::{self, Log};
+use crate::notice::Notice;
 use crate::preferences::Preferences;
 use crate::terminal::Terminal;
 use crate::widgets::prose;
@@ -42,6 +44,8 @@ pub(crate) enum Message {
     Rush,
     InspectorRested,
     Save,
+    /// What the browser has refused to store has changed.
+    Unsaved,
     Notify(Notice),
     Opened(Box<routing::Opened>),
 }
@@ -63,6 +67,9 @@ pub(crate) struct App {
     preferences: Preferences,
     notice: Option<Notice>,
     keeper: Keeper,
+    is_listing_work: bool,
+    /// What was not stored when that warning was last dismissed.
+    known_unsaved: Vec<String>,
     frames: Frames,
     work: Work,
     routing: routing::Routing,
@@ -88,11 +95,9 @@ impl Component for App {
             let link = link.clone();
             EventListener::new(&gloo::utils::window(), event, move |_| link.send_message(message()))
         };
-        let (keeper, notice) = Keeper::start(
-            &playground,
-            !routing::leads_to_a_run(),
-            link.callback(|()| Message::Save),
-        );
+        crate::work::watch_unsaved(link.callback(|()| Message::Unsaved));
+        let keeper = Keeper::new(&playground, link.callback(|()| Message::Save));
+        let notice = keeper.start(!routing::leads_to_a_run());
         let view = playground.borrow().view(log_columns);
         let mut app = App {
             view,
@@ -111,6 +116,8 @@ impl Component for App {
             preferences: Preferences::recall(),
             notice,
             keeper,
+            is_listing_work: false,
+            known_unsaved: Vec::new(),
             _keys: keys::listen(link.callback(Message::Act)),
             routing: Default::default(),
             reported: Default::default(),
@@ -135,10 +142,12 @@ impl Component for App {
             Message::Opened(opened) => self.arrive(*opened, context),
             Message::Notify(notice) => self.notice = Some(notice),
             Message::Save => {
-                let Some(notice) = self.keeper.save() else {
-                    return false;
-                };
-                self.notice.get_or_insert(notice);
+                self.keeper.save();
+                return false;
+            }
+            Message::Unsaved => {
+                let unsaved = crate::work::unsaved();
+                self.known_unsaved.retain(|key| unsaved.contains(key));
                 return true;
             }
             Message::Resized => {
@@ -174,11 +183,17 @@ impl Component for App {
             self.inspector.is_wide().then_some("wide"),
             self.is_arriving().then_some("arriving")
         );
+        let list = html! {
+            if self.is_listing_work {
+                <crate::work::List on_screen={self.keeper.on_screen()} {dispatch} />
+            }
+        };
         html! {
             <ContextProvider<Language> context={Language(host::language())}>
-                { header::view(view, self.preferences, &self.routing.earlier, self.routing.offer.as_ref(), dispatch) }
+                { header::view(view, self.preferences, list, self.routing.offer.as_ref(), dispatch) }
                 { share::file::input(dispatch) }
                 { (self.routing.opening > 0).then(|| self.progress()) }
+                { self.must_warn().then(|| notice::unsaved(dispatch)) }
                 { self.notice.as_ref().map(|notice| notice::view(notice, dispatch)) }
                 if let Some(contrast) = self.contrast {
                     <Compare {contrast} playground={self.playground.clone()} key_press={self.key_press.clone()} {dispatch} />

@@ -76,7 +76,7 @@ fn recover(fault: &str) {
         window().location().reload()
     };
     if reports.len() > MOST_RELOADS || reload().is_err() {
-        keeper::forget_run();
+        keeper::forget_current_run();
         let body = gloo::utils::body();
         body.set_class_name("wreck");
         body.set_text_content(Some(&format!(

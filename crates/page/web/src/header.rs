@@ -1,21 +1,19 @@
-use std::rc::Rc;
-
 use tideline_playground::compare::Contrast;
 use tideline_playground::view::View;
-use web_sys::HtmlSelectElement;
+use web_sys::{Element, HtmlSelectElement};
 use yew::prelude::*;
 
 use crate::app::{Action, Dispatch};
-use crate::host;
 use crate::menu::{self, Menu};
 use crate::preferences::Preferences;
 use crate::share::{self, Offer, Share};
 use crate::widgets::{button, icon, icons, text};
+use crate::{host, work};
 
 pub(crate) fn view(
     view: &View,
     preferences: Preferences,
-    earlier: &Rc<[String]>,
+    list: Html,
     offer: Option<&Offer>,
     dispatch: &Dispatch,
 ) -> Html {
@@ -35,6 +33,11 @@ pub(crate) fn view(
     let (other_language, other_name) =
         if host::language() == "en" { ("zh", "中文") } else { ("en", "English") };
     let present = if preferences.is_presenting { "Stop presenting" } else { "Present" };
+    let ontoggle = dispatch.reform(|event: Event| {
+        let is_open = event.target_unchecked_into::<Element>().matches(":popover-open");
+        Action::ShowWork(is_open.unwrap_or(false))
+    });
+    let warning = (!work::unsaved().is_empty()).then_some("Some of your work is not stored.");
     html! {
         <header>
             <h1>{ icon(icons::TIDE) }{ "Tideline" }</h1>
@@ -49,6 +52,8 @@ pub(crate) fn view(
             </div>
             <div class="tools">
                 { tool("quiet", "Lessons", icons::BOOK, Action::ToggleLessons) }
+                <button type="button" class={classes!("quiet", warning.map(|_| "at-risk"))} aria-label="My work" title={warning.unwrap_or("My work")} popovertarget={work::ID}>{ icon(icons::FOLDER) }{ text("", "My work") }</button>
+                <div id={work::ID} class="menu work" popover="auto" role="dialog" aria-label="My work" {ontoggle}>{ list }</div>
                 { tool("quiet", "Compare", icons::COLUMNS, Action::Compare(Some(Contrast::Truncation))) }
                 { tool("quiet present", present, icons::SCREEN, Action::TogglePresenting) }
                 <button type="button" class="quiet" aria-label="Share" popovertarget={share::ID} onclick={dispatch.reform(|_| Action::Share)}>{ icon(icons::SHARE) }{ text("", "Share") }</button>
@@ -60,7 +65,7 @@ pub(crate) fn view(
                 <button type="button" class="quiet language" lang={other_language} translate="no" onclick={move |_| host::choose_language(other_language)}>{ other_name }</button>
                 <button type="button" class="quiet" aria-label="More" popovertarget={menu::ID}>{ icon(icons::MENU) }{ text("", "More") }</button>
                 <div id={menu::ID} class="menu" popover="auto">
-                    <Menu earlier={earlier.clone()} theme={preferences.theme} shelved={view.timeline.shelved.clone()} {dispatch} />
+                    <Menu theme={preferences.theme} shelved={view.timeline.shelved.clone()} {dispatch} />
                 </div>
             </div>
             <button type="button" class={classes!("primary", "scene", view.timeline.undo.is_none().then_some("inviting"))} title="Starts a new cluster" onclick={dispatch.reform(|_| Action::PlayLeaderFailure)}>

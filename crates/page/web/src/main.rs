@@ -33,6 +33,7 @@ mod timeline;
 mod transport;
 mod why;
 mod widgets;
+mod work;
 mod zookeeper;
 
 /// Smaller than the standard one, and quicker.

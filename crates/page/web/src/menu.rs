@@ -1,17 +1,12 @@
 //! The More menu: the theme, things to save, runs that were set aside, and the keys.
 
-use std::rc::Rc;
-
-use wasm_bindgen::JsCast;
-use web_sys::HtmlElement;
 use yew::prelude::*;
 
 use crate::app::{Action, Dispatch};
 use crate::export::Export;
 use crate::keys;
 use crate::preferences::Theme;
-use crate::share::earlier;
-use crate::widgets::{prose, toggle};
+use crate::widgets::{hide_popover, prose, toggle};
 
 pub(crate) const ID: &str = "menu";
 
@@ -19,21 +14,14 @@ pub(crate) const ID: &str = "menu";
 pub(crate) struct Props {
     pub(crate) theme: Theme,
     pub(crate) shelved: Vec<(String, bool)>,
-    /// Runs that a link or a file replaced.
-    pub(crate) earlier: Rc<[String]>,
     pub(crate) dispatch: Dispatch,
 }
 
 #[component]
-pub(crate) fn Menu(props: &Props) -> Html {
-    view(props)
-}
-
-fn view(Props { theme, shelved, earlier, dispatch }: &Props) -> Html {
+pub(crate) fn Menu(Props { theme, shelved, dispatch }: &Props) -> Html {
     let item = |label: &str, action: Action| {
         let onclick = dispatch.reform(move |_: MouseEvent| {
-            let menu = gloo::utils::document().get_element_by_id(ID);
-            menu.inspect(|menu| _ = menu.unchecked_ref::<HtmlElement>().hide_popover());
+            hide_popover(ID);
             action.clone()
         });
         html! { <button type="button" class="item" {onclick}>{ prose(label) }</button> }
@@ -56,10 +44,9 @@ fn view(Props { theme, shelved, earlier, dispatch }: &Props) -> Html {
             { item("The drawing as SVG", Action::Export(Export::Svg)) }
             { item("The drawing as PNG", Action::Export(Export::Png)) }
             { item("The run as a script", Action::Export(Export::Script)) }
-            if !shelved.is_empty() || !earlier.is_empty() {
+            if !shelved.is_empty() {
                 <h2>{ "Restore" }</h2>
                 { runs.collect::<Html>() }
-                { earlier.iter().map(|run| item(&earlier::label(run), Action::OpenFile(Ok(run.clone())))).collect::<Html>() }
             }
             <h2>{ "Keys" }</h2>
             <dl class="pairs">{ keys.collect::<Html>() }</dl>

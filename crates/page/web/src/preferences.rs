@@ -1,8 +1,10 @@
 //! How the page looks. The styles read it from attributes of the root element.
 
+use tideline_store::Storage;
+
 use crate::{host, storage};
 
-const THEME: &str = "theme";
+const THEME: &str = "tideline.theme";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Theme {
@@ -31,7 +33,8 @@ pub(crate) struct Preferences {
 
 impl Preferences {
     pub(crate) fn recall() -> Preferences {
-        let saved = storage::read(THEME).or_else(|| host::option("theme")).unwrap_or_default();
+        let saved =
+            storage::browser().get(THEME).or_else(|| host::option("theme")).unwrap_or_default();
         let theme = Theme::ALL.into_iter().find(|theme| theme.name().eq_ignore_ascii_case(&saved));
         let preferences =
             Preferences { theme: theme.unwrap_or(Theme::System), is_presenting: false };
@@ -41,7 +44,8 @@ impl Preferences {
 
     pub(crate) fn set_theme(&mut self, theme: Theme) {
         self.theme = theme;
-        storage::write(THEME, theme.name());
+        // Where it is refused, the choice lasts until a reload.
+        _ = storage::browser().set(THEME, theme.name());
         self.apply();
     }
 

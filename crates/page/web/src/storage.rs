@@ -1,48 +1,41 @@
-//! The browser's storage, which may be full or blocked. Then nothing is kept, and nothing breaks.
+//! The browser's two storages, which may be full or blocked.
 
-use web_sys::Storage;
+use tideline_store::Storage;
 
 use crate::host;
 
-/// The tab's own comes first, so that two tabs keep their own runs. The other outlives the tab.
-fn stores() -> impl Iterator<Item = Storage> {
-    let window = gloo::utils::window();
-    // An embed neither sees nor touches what the page and other embeds keep.
-    let stores = (!host::is_embedded()).then(|| [window.session_storage(), window.local_storage()]);
-    stores.into_iter().flatten().flatten().flatten()
+pub(crate) struct Area(Option<web_sys::Storage>);
+
+/// An embed neither sees nor touches what the page and other embeds keep.
+fn area(of: fn(&web_sys::Window) -> Option<web_sys::Storage>) -> Area {
+    Area((!host::is_embedded()).then(|| of(&gloo::utils::window())).flatten())
 }
 
-fn key(name: &str) -> String {
-    format!("tideline.{name}")
+/// Every tab has the same, and it outlasts them.
+pub(crate) fn browser() -> Area {
+    area(|window| window.local_storage().ok()?)
 }
 
-pub(crate) fn read(name: &str) -> Option<String> {
-    stores().find_map(|store| store.get_item(&key(name)).ok()?)
+/// It outlasts a reload.
+pub(crate) fn tab() -> Area {
+    area(|window| window.session_storage().ok()?)
 }
 
-/// Says whether it will be there after a reload.
-pub(crate) fn write(name: &str, value: &str) -> bool {
-    let mut is_kept = false;
-    for store in stores() {
-        match store.set_item(&key(name), value) {
-            Ok(()) => is_kept = true,
-            // An older copy here would be read before a newer one there.
-            Err(_) if !is_kept => _ = store.remove_item(&key(name)),
-            Err(_) => {}
-        }
+impl Storage for Area {
+    fn get(&self, key: &str) -> Option<String> {
+        self.0.as_ref()?.get_item(key).ok()?
     }
-    is_kept
-}
 
-pub(crate) fn remove(name: &str) {
-    stores().for_each(|store| _ = store.remove_item(&key(name)));
-}
+    fn set(&self, key: &str, value: &str) -> bool {
+        self.0.as_ref().is_some_and(|storage| storage.set_item(key, value).is_ok())
+    }
 
-/// What is the same in every tab.
-pub(crate) fn read_shared(name: &str) -> Option<String> {
-    stores().last()?.get_item(&key(name)).ok()?
-}
+    fn remove(&self, key: &str) {
+        self.0.iter().for_each(|storage| _ = storage.remove_item(key));
+    }
 
-pub(crate) fn write_shared(name: &str, value: &str) -> bool {
-    stores().last().is_some_and(|store| store.set_item(&key(name), value).is_ok())
+    fn keys(&self) -> Vec<String> {
+        let Some(storage) = &self.0 else { return Vec::new() };
+        (0..storage.length().unwrap_or(0)).filter_map(|index| storage.key(index).ok()?).collect()
+    }
 }

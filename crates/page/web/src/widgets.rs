@@ -1,6 +1,8 @@
 //! Small pieces that several parts of the page share.
 
 use tideline_playground::view::{Role, Status};
+use wasm_bindgen::JsCast;
+use web_sys::HtmlElement;
 use yew::prelude::*;
 
 use crate::app::{Action, Dispatch};
@@ -37,6 +39,7 @@ pub(crate) mod icons {
         "M1 8q7-9 14 0q-7 9-14 0M9.5 8a1.5 1.5 0 1 1-3 0 1.5 1.5 0 0 1 3 0";
     pub(crate) const BOOK: &str =
         "M8 4.5Q5.5 2.5 1.5 3v9.5Q5.5 12 8 14q2.5-2 6.5-1.5V3Q10.5 2.5 8 4.5V14";
+    pub(crate) const FOLDER: &str = "M1.5 3h4.7l1.5 2h6.8v8h-13z";
     pub(crate) const TIDE: &str = "M1 6q1.75-2.6 3.5 0T8 6t3.5 0T15 6M1 11.5h14";
 }
 
@@ -110,6 +113,11 @@ pub(crate) fn button(
 ) -> Html {
     let onclick = dispatch.reform(move |_: MouseEvent| action.clone());
     html! { <button type="button" {class} aria-label={name.to_owned()} title={name.to_owned()} {onclick}>{ content }</button> }
+}
+
+pub(crate) fn hide_popover(id: &str) {
+    let popover = gloo::utils::document().get_element_by_id(id);
+    popover.inspect(|popover| _ = popover.unchecked_ref::<HtmlElement>().hide_popover());
 }
 
 /// One of several, of which one is chosen.

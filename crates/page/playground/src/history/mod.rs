@@ -94,9 +94,13 @@ impl History {
         })
     }
 
-    /// Whether the viewer would miss it.
-    pub(crate) fn has_work(&self) -> bool {
-        !self.snapshots.is_empty() && (self.set_up == 0 || self.commands().next().is_some())
+    /// Whether there is more to it than the page's own set-up.
+    pub(crate) fn has_commands(&self) -> bool {
+        self.set_up == 0 || self.commands().next().is_some()
+    }
+
+    pub(crate) fn has_refused_line(&self) -> bool {
+        self.acts.iter().any(|act| matches!(act.deed, Deed::Begin(_)) && !act.is_command)
     }
 
     /// In a saved run, time that merely passed is a `wait`, which is nothing to undo.

@@ -6,13 +6,14 @@ use tideline_shell::{Entry, Session, Stop};
 
 use super::Mode;
 use crate::Playground;
-use crate::history::{Act, Deed, History};
+use crate::history::{Act, Deed};
 use crate::pacer::Pacer;
 use crate::story::Told;
 
 /// How many sentences of a hand-sent record's journey are held for reading.
 const CLOSE_UPS: u32 = 6;
 const MOST_AT_ONCE: usize = 100;
+const MOST_SKIPPED_SHOWN: usize = 20;
 const ONLY_COMMENTS: &str =
     "`#` begins a comment, so nothing ran. If it is root's prompt, leave it out.";
 
@@ -46,16 +47,25 @@ impl Playground {
         };
         if let Err(stop) = self.session.check_all(&lines) {
             let line = lines.iter().find(|line| Some(line.number) == stop.line);
-            return self.refuse(line.map_or("", |line| &line.text), stop.cause);
+            self.refuse(line.map_or("", |line| &line.text), stop.cause);
+            self.tell_of_skipped(lines.iter().filter(|line| Some(line.number) != stop.line));
+            return false;
         }
         if self.answer_help(&lines) {
             return true;
+        }
+        // It would be taken for part of the run that is coming back.
+        if self.is_loading() && lines.iter().any(starts_a_run) {
+            self.cancel_errands();
+            self.rush(&|| false);
         }
         if self.is_rushing() && !self.is_scripted() {
             self.rush(&|| false);
         }
         if let Some(stop) = self.needless_fork(&lines[0]) {
-            return self.refuse(&lines[0].text, stop.cause);
+            self.refuse(&lines[0].text, stop.cause);
+            self.tell_of_skipped(&lines[1..]);
+            return false;
         }
         let was_scene = self.is_scene && !starts_a_run(&lines[0]);
         self.take_over(&lines[0]);
@@ -117,10 +127,22 @@ impl Playground {
         false
     }
 
+    /// The other lines of a script that one line has stopped.
+    fn tell_of_skipped<'a>(&mut self, lines: impl IntoIterator<Item = &'a Line>) {
+        let mut lines = lines.into_iter().map(|line| line.text.as_str());
+        let shown: Vec<&str> = lines.by_ref().take(MOST_SKIPPED_SHOWN).collect();
+        let output = match lines.count() {
+            _ if shown.is_empty() => return,
+            0 => "Not run, because the line above failed.".to_owned(),
+            more => format!("These and {more} more were not run, because the line above failed."),
+        };
+        self.story.add(Told::Aside { line: shown.join("\n"), ok: false, output });
+    }
+
     /// A line that will be refused is no reason to leave a future behind.
     fn needless_fork(&self, line: &Line) -> Option<Stop> {
         let mut trial =
-            (self.is_in_past() || !self.redos.is_empty()).then(|| self.session.clone())?;
+            (self.is_in_past() || !self.run.redos.is_empty()).then(|| self.session.clone())?;
         trial.interrupt().then(|| trial.begin(line).err())?
     }
 
@@ -144,12 +166,18 @@ impl Playground {
         }
     }
 
-    fn leave_run(&mut self) {
-        self.set_aside(None);
-        (self.history, self.tick, self.unchecked) = (History::default(), 0, None);
-        self.edition += 1;
-        self.chaos = None;
-        self.black_box.clear();
+    /// Whatever is under way gives way to a saved, shared or staged run.
+    pub(super) fn make_way_for_a_run(&mut self) {
+        if self.is_rushing() {
+            self.cancel_errands();
+            self.rush(&|| false);
+        }
+        if std::mem::take(&mut self.is_scene) {
+            self.queue.clear();
+        }
+        self.leave_run();
+        self.session = Session::default();
+        self.queue.clear();
     }
 
     pub(super) fn interrupt(&mut self) {
@@ -187,14 +215,17 @@ impl Playground {
     }
 
     fn begin_command(&mut self, line: &Line, is_first: bool) {
+        let is_own = !self.is_scene && !self.is_loading();
         if starts_a_run(line) {
-            return self.enter_new_world(line, is_first);
+            self.enter_new_world(line, is_first);
+            return self.run.is_own |= is_own;
         }
         let (at, deed) = (self.moment(), Deed::Begin(line.clone()));
         self.session.write_down_idle_time();
         self.black_box.keep(&self.session, self.history.set_up, Some(line));
         let begun = deed.perform(&mut self.session);
         self.history.acts.push(Act { at, deed, is_command: begun.is_ok() });
+        self.run.is_own |= is_own && begun.is_ok();
         self.tick += 1;
         match begun {
             Ok(()) => self.announce_command(),
@@ -252,8 +283,10 @@ impl Playground {
 
     fn abandon_script(&mut self, stop: Stop) {
         let rest = self.queue.iter().take_while(|(_, is_first)| !is_first).count();
-        self.queue.drain(..rest);
-        self.is_scene = false;
+        let skipped: Vec<Line> = self.queue.drain(..rest).map(|(line, _)| line).collect();
+        if !std::mem::take(&mut self.is_scene) {
+            self.tell_of_skipped(&skipped);
+        }
         self.stop = Some(stop);
     }
 

@@ -1,8 +1,10 @@
 //! Work that is done at full speed, in slices, with no regard for the viewer.
 
 use tideline_base::Time;
+use tideline_link as link;
 use tideline_shell::Stop;
 
+use super::branches::Branch;
 use super::sharing::Arrival;
 use super::watch::Focus;
 use super::{Mode, STEPS_BETWEEN_CLOCK_READS};
@@ -18,11 +20,13 @@ pub(crate) enum Errand {
     Reach(Moment, Focus),
     /// The run ends here.
     Cut,
-    /// The first so many lines were the page's own, and this partition was in view.
+    /// This has been replayed, and this partition was in view.
     Resume {
-        set_up: usize,
+        branch: Branch,
         focus: String,
     },
+    /// To where the viewer was in a saved run, or else to its end.
+    Return(Option<link::Moment>),
     /// The run that was replayed is someone else's.
     Adopt(Arrival),
     /// This partition comes into view.
@@ -75,16 +79,11 @@ impl Playground {
                     self.arrive(goal == self.moment());
                 }
                 Errand::Cut => self.cut_here(),
-                Errand::Resume { set_up, focus } => {
-                    (self.history.set_up, self.stop) = (set_up, None);
-                    self.history.excuse_waits();
-                    self.watch.suggest_named(&focus);
-                    // A saved place that is past the end is a mistake, and no reason to run on.
-                    if let Some(Errand::Seek(Destination::Millisecond(at))) =
-                        self.errands.get_mut(1)
-                    {
-                        *at = self.history.end.time.0.min(*at);
-                    }
+                Errand::Resume { branch, focus } => self.resume(branch, &focus),
+                Errand::Return(place) => {
+                    let destination = place.map_or(Destination::End, |at| self.destination(at));
+                    self.errands[0] = Errand::Seek(destination);
+                    continue;
                 }
                 Errand::Adopt(arrival) => {
                     let rest = self.adopt(arrival);
@@ -148,6 +147,19 @@ impl Playground {
 
     /// Pausing is how long work is cancelled.
     pub(super) fn cancel_errands(&mut self) {
+        // What has not come back yet is still part of the run.
+        let unfinished = self.errands.iter().find_map(|errand| match errand {
+            Errand::Resume { branch, .. } => Some(branch.clone()),
+            _ => None,
+        });
+        if let Some(branch) = unfinished {
+            // The run must have a cluster.
+            if self.history.snapshots.is_empty() {
+                self.begin_commands_until(&|| true);
+            }
+            self.history.set_up = branch.set_up.min(self.history.acts.len() + 1);
+            self.add_future(Branch { forked_at: self.moment().time, ..branch });
+        }
         self.errands.retain(|errand| matches!(errand, Errand::Commands));
         if !self.errands.is_empty() {
             self.queue.clear();

@@ -1,9 +1,12 @@
 //! The run as the viewer drives it: commands wait in a queue, and time passes frame by frame.
 
+mod black_box;
+mod branches;
 mod chaos;
 mod commands;
 mod errands;
 mod lessons;
+mod run_file;
 mod saving;
 mod sharing;
 mod staging;
@@ -12,14 +15,17 @@ mod watch;
 
 use std::collections::VecDeque;
 
+pub use black_box::BlackBox;
+pub(crate) use branches::Branch;
+use branches::Run;
+pub use branches::RunId;
 use errands::Errand;
-pub use saving::BlackBox;
+pub use run_file::own_lines;
 pub use staging::Staging;
 use tideline_base::{Millis, Time};
 use tideline_protocol::TopicPartition;
 use tideline_script::Line;
 use tideline_shell::{Entry, Session, Stop, Weight};
-use travel::Branch;
 pub use travel::Destination;
 pub(crate) use watch::Watch;
 
@@ -55,9 +61,11 @@ pub struct Playground {
     pub(crate) edition: u64,
     /// How many markers fit across the timeline.
     pub(crate) marker_slots: usize,
-    pub(crate) shelf: Vec<Branch>,
-    /// The next to redo is the last.
-    pub(crate) redos: Vec<Branch>,
+    pub(crate) run: Run,
+    runs_begun: u64,
+    /// The runs that this one took the place of, the oldest first.
+    pub(crate) set_aside: Vec<(Run, Branch)>,
+    left_runs: Vec<(RunId, String)>,
     errands: VecDeque<Errand>,
     black_box: BlackBox,
     pub(crate) mode: Mode,
@@ -102,8 +110,10 @@ impl Playground {
             history: History::default(),
             edition: 0,
             marker_slots: 24,
-            shelf: Vec::new(),
-            redos: Vec::new(),
+            run: Run::default(),
+            runs_begun: 0,
+            set_aside: Vec::new(),
+            left_runs: Vec::new(),
             errands: VecDeque::new(),
             black_box: BlackBox::default(),
             mode: Mode::Paused,
@@ -148,7 +158,7 @@ impl Playground {
         self.is_guided = false;
         self.begin_rush(script);
         self.rush(&|| false).expect("nothing interrupts it").expect("the page's own scripts run");
-        self.history.set_up = self.session.entries().len();
+        (self.history.set_up, self.run.is_own) = (self.session.entries().len(), false);
         self.black_box.keep(&self.session, self.history.set_up, None);
         // How the stage was set is not part of the story.
         self.story.feed.retain(|(_, told)| matches!(told, Told::Command(_)));

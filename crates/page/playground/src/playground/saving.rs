@@ -1,26 +1,15 @@
-//! A run as text to keep. It is a script, with the rest in comments, so any later engine reads it.
+//! Saving a run, and bringing it back.
 
-use std::cell::RefCell;
-use std::rc::Rc;
-
-use tideline_base::{Millis, Time};
 use tideline_script::{Line, lines};
-use tideline_shell::Session;
+use tideline_shell::{Session, Stop};
 
-use super::Errand;
+use super::branches::Branch;
 use super::commands::starts_a_run;
-use crate::{Destination, Playground};
+use super::run_file::{RunFile, script_of};
+use super::{BlackBox, Errand};
+use crate::Playground;
 
-const HEADING: &str = "# Tideline run, format ";
-const FORMAT: &str = "1";
 const OPENED: &str = "The run is open, paused where it was saved.";
-
-fn write(lines: &[String], notes: &[(&str, String)]) -> String {
-    let mut text = format!("{HEADING}{FORMAT}\n");
-    text.extend(notes.iter().map(|(key, value)| format!("# {key}: {value}\n")));
-    text.extend(lines.iter().map(|line| format!("{line}\n")));
-    text
-}
 
 impl Playground {
     /// The run up to its end as lines, if the viewer is there.
@@ -31,131 +20,114 @@ impl Playground {
     }
 
     pub(crate) fn script(&self) -> Vec<String> {
+        self.script_and_overrun().0
+    }
+
+    /// Also says whether the script ends later than where the viewer is. It finishes a command that
+    /// cannot be cut short, and the current millisecond.
+    fn script_and_overrun(&self) -> (Vec<String>, bool) {
         if self.is_in_past() {
-            return self.history.script.clone();
+            return (self.history.script.clone(), true);
         }
         let mut session = self.session.clone();
         if session.interrupt() {
             session.write_down_idle_time();
         }
-        session.entries().iter().map(|entry| entry.line.clone()).collect()
+        let overruns = session.running().is_some() || !session.take_events().is_empty();
+        (session.entries().iter().map(|entry| entry.line.clone()).collect(), overruns)
     }
 
-    /// Whether the viewer has done anything to this cluster.
-    pub fn has_work(&self) -> bool {
-        self.history.has_work()
+    pub(super) fn branch_on_screen(&self) -> Branch {
+        let (lines, overruns) = self.script_and_overrun();
+        Branch {
+            script: script_of(lines.iter().map(String::as_str)),
+            set_up: self.history.set_up,
+            place: overruns.then(|| self.shared_moment()),
+            ..Branch::default()
+        }
     }
 
-    /// Whether a saved run is still coming back.
+    /// Whether a saved or shared run is still coming back.
     pub fn is_loading(&self) -> bool {
         self.errands.iter().any(|errand| matches!(errand, Errand::Resume { .. } | Errand::Adopt(_)))
     }
 
-    /// The whole run, and the viewer's place in it.
-    pub fn save(&self) -> String {
-        let mut notes = vec![("set-up", self.history.set_up.to_string())];
-        notes.extend(self.is_in_past().then(|| ("at", self.moment().time.0.to_string())));
-        notes.extend(self.watch.focus.as_ref().map(|focus| ("focus", focus.to_string())));
-        write(&self.script(), &notes)
+    fn run_file(&self) -> RunFile {
+        let focus = self.watch.focus.as_ref().map(ToString::to_string);
+        RunFile { main: self.branch_on_screen(), focus, ..RunFile::default() }
     }
 
-    /// [`Playground::rush`] then replays what [`Playground::save`] gave, and shows the greeting.
+    /// The run that is on screen, and the viewer's place in it.
+    pub fn save(&self) -> String {
+        self.run_file().write()
+    }
+
+    /// The same with its other futures, and what can be redone.
+    pub fn save_with_branches(&self) -> String {
+        let (futures, redos) = (self.run.futures.clone(), self.run.redos.clone());
+        RunFile { futures, redos, ..self.run_file() }.write()
+    }
+
+    /// [`Playground::rush`] then replays a saved run, and shows the greeting.
     pub fn begin_load(&mut self, saved: &str, greeting: &str) -> Result<(), String> {
-        match saved.lines().next().and_then(|heading| heading.strip_prefix(HEADING)) {
-            Some(FORMAT) => {}
-            Some(_) => {
-                return Err(
-                    "The saved run is from a later Tideline, so this one starts afresh.".into()
-                );
-            }
-            None => return Err("The saved run is damaged, so this one starts afresh.".into()),
-        }
-        let note = |key: &str| {
-            let mut notes = saved.lines().map_while(|line| line.strip_prefix("# "));
-            notes.find_map(|note| note.strip_prefix(key)?.strip_prefix(": "))
-        };
-        let set_up = note("set-up").and_then(|count| count.parse().ok()).unwrap_or(0);
-        let at = note("at").and_then(|ms| ms.parse().ok());
-        self.begin_lines(lines(saved));
-        self.errands
-            .push_back(Errand::Resume { set_up, focus: note("focus").unwrap_or_default().into() });
-        self.errands.push_back(Errand::Seek(at.map_or(Destination::End, Destination::Millisecond)));
+        self.begin_run_file(RunFile::read(saved)?);
         self.errands.push_back(Errand::Say(greeting.into()));
         Ok(())
     }
 
-    /// The same for a file, which is what [`Playground::save`] gave or any other script.
+    /// The same for a file, which is a saved run or any other script.
     pub fn begin_file(&mut self, text: &str) {
-        let is_saved =
-            Session::read(text).is_ok_and(|lines| lines.first().is_some_and(starts_a_run));
-        if !is_saved || self.begin_load(text, OPENED).is_err() {
-            self.begin_script(text);
+        let is_a_run = |file: &RunFile| {
+            Session::read(&file.main.script).is_ok_and(|it| it.first().is_some_and(starts_a_run))
+        };
+        match RunFile::is_one(text).then(|| RunFile::read(text)) {
+            Some(Ok(file)) if is_a_run(&file) => {
+                self.begin_run_file(file);
+                self.errands.push_back(Errand::Say(OPENED.into()));
+            }
+            Some(Err(cause)) => self.begin_errands([Errand::Fail(Stop::refusal(cause))]),
+            Some(Ok(_)) | None => self.begin_script(text),
         }
+    }
+
+    pub(super) fn begin_run_file(&mut self, RunFile { main, focus, futures, redos }: RunFile) {
+        self.make_way_for_a_run();
+        (self.run.futures, self.run.redos) = (futures, redos);
+        self.begin_replay(main, focus.unwrap_or_default());
     }
 
     /// Each line is a script of its own, so a check that failed does not end the run.
     pub(crate) fn begin_lines(&mut self, lines: Vec<Line>) {
-        if let Some(first) = lines.first() {
-            self.take_over(first);
-        }
+        (self.session, self.is_scene) = (Session::default(), false);
+        self.queue = lines.into_iter().map(|line| (line, true)).collect();
         self.begin_errands([Errand::Commands]);
-        self.queue.extend(lines.into_iter().map(|line| (line, true)));
+    }
+
+    pub(super) fn begin_replay(&mut self, branch: Branch, focus: String) {
+        let mut script = lines(&branch.script);
+        if !script.first().is_some_and(starts_a_run) {
+            script.splice(0..0, lines("cluster"));
+        }
+        self.begin_lines(script);
+        let place = Errand::Return(branch.place);
+        self.errands.extend([Errand::Resume { branch, focus }, place]);
+    }
+
+    /// Once the branch has been replayed.
+    pub(super) fn resume(&mut self, branch: Branch, focus: &str) {
+        self.history.set_up = branch.set_up.min(self.history.acts.len() + 1);
+        self.stop = None;
+        // This release refuses a line that an earlier one took.
+        if self.history.has_refused_line() {
+            self.add_future(Branch { end: None, ..branch });
+        }
+        self.history.excuse_waits();
+        let has_branches = !self.run.futures.is_empty() || !self.run.redos.is_empty();
+        self.run.is_own |= self.history.has_commands() || has_branches;
+        self.watch.suggest_named(focus);
     }
 
     pub fn black_box(&self) -> BlackBox {
         self.black_box.clone()
-    }
-}
-
-#[derive(Debug, Default)]
-struct Recording {
-    lines: Vec<String>,
-    set_up: usize,
-    last_began: Time,
-    now: Time,
-}
-
-/// The run's commands, where they can be read while the playground itself is in pieces.
-#[derive(Clone, Debug, Default)]
-pub struct BlackBox(Rc<RefCell<Recording>>);
-
-impl BlackBox {
-    pub(super) fn clear(&self) {
-        self.0.take();
-    }
-
-    /// `next` is about to begin.
-    pub(super) fn keep(&self, session: &Session, set_up: usize, next: Option<&Line>) {
-        let (recording, entries) = (&mut *self.0.borrow_mut(), session.entries());
-        // The last two may have been refused, or rewritten as what really happened.
-        let settled = recording.lines.len().min(entries.len()).saturating_sub(2);
-        recording.lines.truncate(settled);
-        recording.lines.extend(entries[settled..].iter().map(|entry| entry.line.clone()));
-        recording.lines.extend(next.map(|line| line.text.clone()));
-        (recording.set_up, recording.last_began) = (set_up, session.world().now());
-    }
-
-    pub(super) fn note_time(&self, now: Time) {
-        self.0.borrow_mut().now = now;
-    }
-
-    /// The run up to the command before its last, as [`Playground::save`] would give it.
-    pub fn before_last_command(&self) -> String {
-        let recording = self.0.borrow();
-        let kept = recording.lines.len().saturating_sub(1).max(recording.set_up).max(1);
-        let lines = recording.lines.get(..kept).unwrap_or(&recording.lines);
-        write(lines, &[("set-up", recording.set_up.to_string())])
-    }
-
-    /// A script that runs as far as this run did, and a little further.
-    pub fn report(&self, fault: &str) -> String {
-        let recording = self.0.borrow();
-        let mut lines = recording.lines.clone();
-        lines.push(format!(
-            "wait {}",
-            recording.now.since(recording.last_began) + Millis::seconds(1)
-        ));
-        let version = env!("CARGO_PKG_VERSION").to_owned();
-        write(&lines, &[("version", version), ("fault", fault.replace(['\n', '\r'], " "))])
     }
 }

@@ -67,7 +67,7 @@ impl Playground {
     }
 
     /// Ticks would not do: a replay has a `wait` wherever time passed unasked.
-    fn shared_moment(&self) -> link::Moment {
+    pub(super) fn shared_moment(&self) -> link::Moment {
         let here = self.moment();
         let notes = self.notes_at(here.time);
         let events = notes.partition_point(|note| note.at <= here);
@@ -75,7 +75,10 @@ impl Playground {
         link::Moment { time_ms: here.time.0, events: is_inside.then_some(events) }
     }
 
-    fn destination(&self, link::Moment { time_ms, events }: link::Moment) -> Destination {
+    pub(super) fn destination(
+        &self,
+        link::Moment { time_ms, events }: link::Moment,
+    ) -> Destination {
         let time = Time(time_ms).min(self.history.end.time);
         let notes = self.notes_at(time);
         let inside = match events {
@@ -114,7 +117,7 @@ impl Playground {
         if !lines.first().is_some_and(starts_a_run) {
             lines.splice(0..0, tideline_script::lines("cluster"));
         }
-        self.take_over(&lines[0]);
+        self.make_way_for_a_run();
         self.begin_errands([Errand::Commands, Errand::Adopt(arrival)]);
         self.enqueue(lines);
     }

@@ -1,14 +1,14 @@
 //! Setting the stage for a lesson's step or an exercise, and playing a script on it.
 
-use tideline_script::lines;
-
+use super::branches::Branch;
+use super::run_file::RunFile;
 use super::{Errand, Mode};
 use crate::Playground;
 
 /// A new run, made at full speed, and what to play on it afterwards.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Staging {
-    /// It begins with `cluster`.
+    /// It begins with `cluster`, and may be a saved run with its branches.
     pub script: String,
     /// How many of its commands are the author's, and so nothing to undo or to miss.
     pub set_up: usize,
@@ -21,13 +21,15 @@ pub struct Staging {
 impl Playground {
     /// [`Playground::rush`] then does it.
     pub fn begin_staging(&mut self, Staging { script, set_up, focus, caption, scene }: Staging) {
-        if self.is_rushing() {
-            self.cancel_errands();
-            self.rush(&|| false);
-        }
-        self.begin_lines(lines(&script));
-        let set_up = set_up.min(self.queue.len());
-        self.errands.push_back(Errand::Resume { set_up, focus: String::new() });
+        let plain = |_| RunFile {
+            main: Branch { script: script.as_str().into(), ..Branch::default() },
+            ..RunFile::default()
+        };
+        let file = RunFile::read(&script).unwrap_or_else(plain);
+        let main = Branch { set_up, place: None, ..file.main };
+        self.begin_run_file(RunFile { main, focus: None, ..file });
+        // It stays where the script ends.
+        self.errands.pop_back();
         self.errands.push_back(Errand::Raise { focus, caption, scene });
     }
 

@@ -1,18 +1,13 @@
-//! Time travel: seeking, forking, undo and redo.
-
-use std::collections::VecDeque;
+//! Time travel: seeking, and the snapshots that it starts from.
 
 use tideline_base::{Millis, Time};
-use tideline_script::Line;
 use tideline_shell::{END_OF_TIME, Stop, Weight};
 
 use super::{Errand, Mode};
-use crate::history::{History, Snapshot};
+use crate::history::Snapshot;
 use crate::story::Sentence;
 use crate::{Moment, Playground};
 
-const MOST_SHELVED: usize = 8;
-const MOST_REDOS: usize = 100;
 /// After a seek, a turning point this recent is a better caption than what came since.
 const STILL_NEWS: Millis = Millis::seconds(2);
 
@@ -29,17 +24,6 @@ pub enum Destination {
     PreviousSentence,
     PreviousMarker,
     NextMarker,
-}
-
-/// A run that was set aside.
-#[derive(Clone, Debug)]
-pub(crate) struct Branch {
-    pub(crate) history: History,
-    /// Where the run that took its place parted from it. Absent if that is another cluster.
-    pub(crate) forked_at: Option<Time>,
-    /// Where restoring it leads.
-    position: Moment,
-    queue: VecDeque<(Line, bool)>,
 }
 
 impl Playground {
@@ -110,7 +94,7 @@ impl Playground {
         }
     }
 
-    fn load(&mut self, snapshot: &Snapshot) {
+    pub(super) fn load(&mut self, snapshot: &Snapshot) {
         let Snapshot { at, session, story, watch, changes, server_logs } = snapshot;
         (self.tick, self.session) = (at.tick, session.clone());
         (self.story, self.watch) = (story.clone(), watch.clone());
@@ -163,108 +147,10 @@ impl Playground {
         self.story.show(sentence.unwrap_or_else(|| self.own_sentence("The run begins here.")));
     }
 
-    pub(super) fn branch(&mut self, forked_at: Option<Time>) -> Branch {
-        self.write_script_down();
-        Branch {
-            history: self.history.packed(),
-            forked_at,
-            position: self.history.end,
-            queue: self.queue.clone(),
-        }
-    }
-
-    pub(super) fn shelve(&mut self, branch: Branch) {
-        if self.shelf.len() == MOST_SHELVED {
-            self.shelf.remove(0);
-        }
-        self.shelf.push(branch);
-    }
-
-    /// Before the viewer acts. What was undone, or lies ahead, goes on the shelf.
-    pub(super) fn fork(&mut self) {
-        let undone = std::mem::take(&mut self.redos).into_iter().next();
-        let now = self.session.world().now();
-        let future = undone.or_else(|| self.is_in_past().then(|| self.branch(Some(now))));
-        if let Some(future) = future {
-            self.shelve(Branch { position: future.history.end, ..future });
-        }
-        if self.is_in_past() {
-            self.cut_here();
-        }
-    }
-
     pub(super) fn cut_here(&mut self) {
         self.history.cut_at(self.moment());
         self.queue.clear();
         self.is_scene = false;
         self.edition += 1;
-    }
-
-    /// The command that undo would take back, and the moment before it.
-    pub(crate) fn undoable(&self) -> Option<(Moment, &Line)> {
-        self.history.commands().rfind(|(at, _)| at.tick < self.tick)
-    }
-
-    /// Takes back the last command, and all that came of it. With none left, it returns to the run
-    /// that this one replaced.
-    pub fn begin_undo(&mut self) {
-        if self.is_rushing() {
-            return;
-        }
-        let Some((at, line)) = self.undoable() else {
-            if self.has_replaced_a_run() {
-                self.begin_restore(self.shelf.len() - 1);
-            }
-            return;
-        };
-        let said = format!("Undone: `{}`.", line.text.lines().next().unwrap_or_default());
-        let branch = Branch { position: self.moment(), ..self.branch(Some(at.time)) };
-        if self.redos.len() == MOST_REDOS {
-            self.redos.remove(1);
-        }
-        self.redos.push(branch);
-        self.begin_errands([Errand::Seek(Destination::Moment(at)), Errand::Cut, Errand::Say(said)]);
-    }
-
-    pub(crate) fn has_replaced_a_run(&self) -> bool {
-        self.shelf.last().is_some_and(|branch| branch.forked_at.is_none()) && !self.is_in_past()
-    }
-
-    pub fn begin_redo(&mut self) {
-        if !self.is_rushing()
-            && let Some(branch) = self.redos.pop()
-        {
-            self.take_up(branch);
-        }
-    }
-
-    /// Swaps the run for the one at this place in [`crate::view::Timeline::shelved`].
-    pub fn begin_restore(&mut self, index: usize) {
-        if self.is_rushing() || index >= self.shelf.len() {
-            return;
-        }
-        let branch = self.shelf.remove(index);
-        self.set_aside(branch.forked_at);
-        self.take_up(branch);
-    }
-
-    /// Before another run takes this one's place.
-    pub(super) fn set_aside(&mut self, forked_at: Option<Time>) {
-        let whole = std::mem::take(&mut self.redos).into_iter().next();
-        let whole = whole.unwrap_or_else(|| self.branch(None));
-        if whole.history.has_work() {
-            self.shelve(Branch { forked_at, position: whole.history.end, ..whole });
-        }
-    }
-
-    fn take_up(&mut self, Branch { history, position, queue, .. }: Branch) {
-        let focus = self.watch.focus.take();
-        self.load(&history.snapshots.before(Moment::default()));
-        (self.history, self.queue, self.is_scene) = (history, queue, false);
-        self.watch.focus = focus;
-        self.edition += 1;
-        self.black_box.clear();
-        // The way to its end writes its chronicle again.
-        self.begin_errands([Destination::End, Destination::Moment(position)].map(Errand::Seek));
     }
 }

@@ -5,6 +5,7 @@ use tideline_protocol::TopicPartition;
 use tideline_sim::World;
 
 use crate::history::Marker;
+use crate::playground::Branch;
 use crate::{MarkerKind, Moment, Playground};
 
 /// A marker's place is given in this many parts of the timeline's length.
@@ -20,7 +21,7 @@ pub struct Timeline {
     /// What undo would do.
     pub undo: Option<String>,
     pub can_redo: bool,
-    /// Runs that were set aside, oldest first, and whether each is another future of this one.
+    /// Runs that were set aside and then this one's other futures, and whether each is a future.
     pub shelved: Vec<(String, bool)>,
 }
 
@@ -47,25 +48,16 @@ impl Playground {
             }
             None => self.has_replaced_a_run().then(|| "Return to the run before".to_owned()),
         };
-        let shelved = self.shelf.iter().map(|branch| {
-            let last = branch.history.commands().next_back();
-            let last = last.map(|(_, line)| {
-                format!(", ending in `{}`", line.text.chars().take(40).collect::<String>())
-            });
-            let what = match branch.forked_at {
-                Some(at) => format!("The future from {at} to {}", branch.history.end.time),
-                None => format!("A run of {}", branch.history.end.time),
-            };
-            (what + &last.unwrap_or_default(), branch.forked_at.is_some())
-        });
+        let runs = self.set_aside.iter().map(|(_, branch)| (label(branch, false), false));
+        let futures = self.run.futures.iter().map(|branch| (label(branch, true), true));
         Timeline {
             now_ms: self.moment().time.0,
             end_ms: self.history.end.time.0,
             is_past: self.is_in_past(),
             pins: self.pins(self.history.end.time, self.marker_slots),
             undo,
-            can_redo: !self.redos.is_empty(),
-            shelved: shelved.collect(),
+            can_redo: !self.run.redos.is_empty(),
+            shelved: runs.chain(futures).collect(),
         }
     }
 
@@ -77,6 +69,16 @@ impl Playground {
         pins.iter_mut().for_each(|pin| pin.is_ahead = pin.moment.tick > self.tick);
         pins
     }
+}
+
+fn label(branch: &Branch, is_future: bool) -> String {
+    let what = match branch.end {
+        Some(end) if is_future => format!("The future from {} to {end}", branch.forked_at),
+        Some(end) => format!("A run of {end}"),
+        None => "The run as it was saved".to_owned(),
+    };
+    let last = branch.last_command.as_ref().map(|line| format!(", ending in `{line}`"));
+    what + &last.unwrap_or_default()
 }
 
 /// All of them if they fit, and else the most telling of each stretch.

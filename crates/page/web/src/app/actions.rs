@@ -6,14 +6,16 @@ use tideline_playground::clients::Subject;
 use tideline_playground::compare::Contrast;
 use tideline_playground::why::{Question, Target};
 use tideline_playground::{Destination, Speed, Staging};
+use tideline_store::Id;
 use yew::Context;
 
 use super::{App, Message, embedded};
 use crate::export::{self, Export};
 use crate::forms::Tab;
 use crate::inspector::ACT;
+use crate::keeper::{self, Home};
 use crate::preferences::Theme;
-use crate::{course, crash, log_view};
+use crate::{course, crash, log_view, work};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Action {
@@ -56,7 +58,16 @@ pub(crate) enum Action {
     Fetched,
     ToggleLessons,
     Stage(Box<Staging>),
+    /// The same for a run that is to be kept there.
+    StageAttempt(Box<Staging>, Home),
     Dismiss,
+    /// The list of work has opened, or closed.
+    ShowWork(bool),
+    Reopen(Id),
+    Deleted(Id),
+    /// With none, all that is not stored.
+    Download(Option<Id>),
+    DismissUnsaved,
 }
 
 impl App {
@@ -74,8 +85,23 @@ impl App {
             self.key_press = Some((Rc::new(action), count));
             return;
         }
-        if let Some(action) = self.act_on_page(action, context) {
-            self.act_on_run(action);
+        match self.act_on_page(action, context) {
+            // A branch may take long to replay, and nothing is saved meanwhile.
+            Some(action @ (Action::Undo | Action::Redo | Action::Restore(_))) => {
+                self.keeper.save();
+                self.act_on_run(action);
+            }
+            Some(action @ Action::Run(_)) => {
+                self.act_on_run(action);
+                self.keeper.save();
+            }
+            Some(action @ Action::Open(_)) => {
+                self.act_on_run(action);
+                self.keeper.save();
+                keeper::forget_current_run();
+            }
+            Some(action) => self.act_on_run(action),
+            None => {}
         }
         self.playground.borrow_mut().tick(0, &|| true);
         self.rush(context);
@@ -139,18 +165,31 @@ impl App {
             Action::Fetched => self.routing.is_fetching = false,
             Action::Teach(route) => {
                 self.routing.is_fetching = !matches!(route, tideline_link::Route::Link(_));
-                self.course = Some(course::Request { route: Some(route), number: self.pulse });
+                self.course = Some(course::Request {
+                    route: Some(route),
+                    number: self.pulse,
+                    ..Default::default()
+                });
                 self.contrast = None;
             }
-            Action::ToggleLessons if self.course.take().is_some() => {
-                (self.routing.has_staged, self.routing.is_fetching) = (false, false);
-                course::leave()
-            }
+            Action::ToggleLessons if self.course.is_some() => self.close_course(),
             Action::ToggleLessons => {
                 (self.course, self.contrast) = (Some(course::Request::default()), None)
             }
             Action::Stage(staging) => self.stage(*staging),
+            Action::StageAttempt(staging, home) => {
+                self.stage(*staging);
+                self.keeper.settle(&home);
+            }
             Action::Dismiss => self.notice = None,
+            Action::ShowWork(is_open) => {
+                self.keeper.save();
+                self.is_listing_work = is_open;
+            }
+            Action::Reopen(id) => self.reopen(&id, context),
+            Action::Deleted(id) => self.keeper.note_deleted(&id),
+            Action::Download(id) => self.download(id),
+            Action::DismissUnsaved => self.known_unsaved = work::unsaved(),
             _ => return Some(action),
         }
         None

@@ -1,21 +1,18 @@
 //! What comes from outside: the URL's fragment and files, each opened in its turn.
 
-use std::rc::Rc;
-
-use gloo::utils::{document, window};
+use gloo::utils::window;
 use tideline_link::{Kind, Link, Route};
 use tideline_playground::{Destination, Playground, Staging};
-use wasm_bindgen::{JsCast, JsValue};
-use web_sys::HtmlElement;
+use wasm_bindgen::JsValue;
 use yew::prelude::*;
 
 use super::{Action, App, Message};
 use crate::api::Job;
-use crate::share::{self, Offer, earlier};
-use crate::widgets::{button, text};
-use crate::{host, keeper};
+use crate::share::{self, Offer};
+use crate::widgets::{button, hide_popover, text};
+use crate::{host, work};
 
-const KEPT: &str = "Your own run is kept under More ▸ Restore.";
+const KEPT: &str = "Your own run is kept under My work.";
 
 #[derive(Default)]
 pub(super) struct Routing {
@@ -23,12 +20,9 @@ pub(super) struct Routing {
     pub(super) opening: usize,
     /// The URL is a link to the run on screen.
     is_linked: bool,
-    /// The run on screen began as a lesson's or an exercise's.
-    pub(super) has_staged: bool,
     /// A lesson or an exercise is being downloaded.
     pub(super) is_fetching: bool,
     pub(super) offer: Option<Offer>,
-    pub(super) earlier: Rc<[String]>,
 }
 
 /// Something that was opened, and what went wrong with it.
@@ -52,13 +46,13 @@ fn is_a_run(route: &Route) -> bool {
 
 /// Whether the fragment takes the place of the saved run.
 pub(super) fn leads_to_a_run() -> bool {
-    Route::parse(&fragment()).is_ok_and(|route| route.is_some_and(|route| is_a_run(&route)))
+    let route = Route::parse(&fragment()).ok().flatten();
+    route.is_some_and(|route| !matches!(route, Route::Link(Link { kind: Kind::HandIn, .. })))
 }
 
 impl App {
     /// After a crash, the run that was restored comes first.
     pub(super) fn begin_routing(&mut self, context: &Context<App>) {
-        self.routing.earlier = earlier::runs().into();
         if self.notice.as_ref().is_none_or(|notice| notice.report.is_none()) && has_a_route() {
             self.follow_fragment(context);
         }
@@ -94,25 +88,16 @@ impl App {
     }
 
     pub(super) fn open_file(&mut self, text: String, context: &Context<App>) {
-        for id in [share::ID, crate::menu::ID] {
-            let popover = document().get_element_by_id(id);
-            popover.inspect(|popover| _ = popover.unchecked_ref::<HtmlElement>().hide_popover());
-        }
+        [share::ID, crate::menu::ID].into_iter().for_each(hide_popover);
         self.leave_link();
         self.open(None, context, move |playground| playground.begin_file(&text));
     }
 
-    /// A lesson or an exercise takes the place of the run. One of its own is no loss.
+    /// A lesson or an exercise takes the place of the run.
     pub(super) fn stage(&mut self, staging: Staging) {
         self.leave_link();
-        let mut playground = self.playground.borrow_mut();
-        let is_staged = self.routing.has_staged || playground.run_as_script() == staging.script;
-        if playground.has_work() && !host::is_embedded() && !is_staged {
-            earlier::keep(playground.save());
-            self.routing.earlier = earlier::runs().into();
-        }
-        (self.routing.has_staged, self.selected_offset) = (true, None);
-        playground.begin_staging(staging);
+        self.selected_offset = None;
+        self.playground.borrow_mut().begin_staging(staging);
     }
 
     fn open(
@@ -121,10 +106,11 @@ impl App {
         context: &Context<App>,
         begin: impl Fn(&mut Playground) + 'static,
     ) {
-        let own = Some(self.playground.borrow()).filter(|playground| playground.has_work());
-        let own = own.map(|playground| playground.save()).or_else(keeper::saved_run);
-        let is_kept = own.filter(|_| !host::is_embedded()).map(earlier::keep).is_some();
-        self.routing.earlier = earlier::runs().into();
+        self.keeper.save();
+        let is_kept = work::with(|store| {
+            let own = store.current(tideline_store::Kind::Run);
+            own.is_some_and(|id| store.get(&id).is_some() && store.is_saved(&id))
+        });
         self.notice = (is_kept && route.is_some()).then(|| KEPT.into());
         self.in_turn(route, context, begin);
     }

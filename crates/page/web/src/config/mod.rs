@@ -1,7 +1,9 @@
 //! The Config panel: an editor for the chosen broker's `server.properties`.
 
+mod drafts;
 mod parts;
 
+use drafts::Drafts;
 use tideline_playground::config::{ConfigView, Editor};
 use web_sys::{Element, HtmlInputElement, HtmlTextAreaElement};
 use yew::prelude::*;
@@ -17,12 +19,14 @@ pub(crate) enum Message {
     Add(String),
     GoToLine(usize),
     Discard,
+    Download,
     Run(String),
 }
 
 #[derive(Default)]
 pub(crate) struct Config {
     editor: Editor,
+    drafts: Drafts,
     query: String,
     view: ConfigView,
     area: NodeRef,
@@ -37,7 +41,10 @@ impl Component for Config {
     type Properties = PanelProps;
 
     fn create(context: &Context<Config>) -> Config {
-        let mut config = Config::default();
+        let mut config = Config { drafts: Drafts::recall(), ..Config::default() };
+        for (broker, text) in &config.drafts.texts {
+            config.editor.edit(&context.props().playground.borrow(), broker, text);
+        }
         config.refresh(context.props());
         config
     }
@@ -58,6 +65,7 @@ impl Component for Config {
             }
             Message::GoToLine(line) => self.line_to_show = Some(line),
             Message::Discard => self.editor.discard(broker),
+            Message::Download => crate::export::download_text("server.properties", &self.view.text),
             Message::Run(script) => dispatch.emit(Action::Run(script)),
         }
         self.refresh(context.props());
@@ -86,6 +94,12 @@ impl Component for Config {
                     </div>
                 </div>
                 { parts::actions(view, send) }
+                if self.drafts.is_refused {
+                    <p class="finding warning" role="alert">
+                        { "This browser cannot store the text, so a reload would lose it." }{ " " }
+                        <button type="button" class="small" onclick={send.reform(|_| Message::Download)}>{ "Download it" }</button>
+                    </p>
+                }
                 { parts::findings(view, send) }
                 <input
                     type="text" aria-label="Look up a setting" placeholder="Look up a setting, such as retention"
@@ -109,6 +123,7 @@ impl Config {
     /// Says whether anything looks different.
     fn refresh(&mut self, props: &PanelProps) -> bool {
         let view = self.editor.view(&props.playground.borrow(), &props.broker, &self.query);
+        self.drafts.keep(&props.broker, view.is_unsaved.then_some(&view.text));
         std::mem::replace(&mut self.view, view) != self.view
     }
 

@@ -5,25 +5,28 @@ use std::rc::Rc;
 use gloo::timers::callback::Timeout;
 use tideline_course::{Exercise, Lesson, Material, Problem};
 use tideline_link::{Kind, Link};
+use tideline_store::{Slot, Work};
 use web_sys::HtmlTextAreaElement;
 use yew::prelude::*;
 
 use super::files::{self, File};
 use super::{Go, Message as Up, Source, parts, prose};
-use crate::{host, storage};
+use crate::{host, work};
 
-const DRAFT: &str = "draft";
 const TYPING_PAUSE_MS: u32 = 300;
 /// The library's own, as something to change.
 const EXAMPLES: [(&str, &str); 2] = [("lessons", "ar-isr-osr"), ("exercises", "lose-a-record")];
 
-thread_local!(
-    /// It outlasts a preview even where the browser stores nothing.
-    static LATEST: std::cell::RefCell<Option<Rc<str>>> = const { std::cell::RefCell::new(None) }
-);
+fn current_draft() -> (Slot, Option<Rc<str>>) {
+    let slot = work::with(|store| store.resume(tideline_store::Kind::Draft));
+    match slot.work().cloned() {
+        Some(Work::Draft(text)) => (slot, Some(text.into())),
+        _ => (Slot::default(), None),
+    }
+}
 
 pub(super) fn draft() -> Option<Rc<str>> {
-    LATEST.with_borrow(Clone::clone).or_else(|| storage::read(DRAFT).map(Rc::from))
+    current_draft().1
 }
 
 /// Under another id, so that its hand-ins are never graded against the library's original.
@@ -42,7 +45,6 @@ pub(super) enum Message {
     Read,
     Example(usize),
     Replace(Result<String, String>),
-    PutBack,
     Test,
     ToggleSolution,
     Share,
@@ -52,8 +54,9 @@ pub(super) enum Message {
 
 pub(super) struct Editor {
     text: Rc<str>,
-    /// The draft that an example or a file took the place of.
-    replaced: Option<Rc<str>>,
+    slot: Slot,
+    /// Another draft has just given way to this one.
+    has_replaced: bool,
     material: Result<Material, Problem>,
     tested: Option<Result<(), Problem>>,
     copied: Option<Result<String, String>>,
@@ -63,17 +66,43 @@ pub(super) struct Editor {
 }
 
 impl Editor {
+    /// Emptying the field begins a new draft.
     fn write(&mut self, text: Rc<str>) {
-        storage::write(DRAFT, &text);
-        LATEST.set(Some(text.clone()));
-        (self.text, self.tested, self.copied) = (text, None, None);
+        work::with(|store| match text.trim().is_empty() {
+            true => {
+                self.slot = Slot::default();
+                store.set_current(tideline_store::Kind::Draft, None);
+            }
+            false => store.save(&mut self.slot, Work::Draft(text.to_string())),
+        });
+        (self.text, self.tested, self.copied, self.has_replaced) = (text, None, None, false);
     }
 
+    /// Begins a new draft with this text.
     fn replace(&mut self, text: Rc<str>) {
-        self.replaced =
-            Some(self.text.clone()).filter(|old| !old.trim().is_empty() && *old != text);
+        let earlier = std::mem::take(&mut self.slot);
         self.material = Material::parse(&text);
         self.write(text);
+        let is_kept = |id| work::with(|store| store.is_saved(id));
+        self.has_replaced = earlier.id() != self.slot.id() && earlier.id().is_some_and(is_kept);
+    }
+
+    /// Only what passes `tideline check` goes to students.
+    fn share(&mut self) {
+        self.tested = self.material.as_ref().ok().map(Material::check);
+        if self.tested != Some(Ok(())) {
+            return self.copied = Some(Err("There is no link until this is put right.".into()));
+        }
+        let (kind, text) = match &self.material {
+            Ok(Material::Exercise(exercise)) if !self.shares_solution => {
+                (Kind::Exercise, exercise.without_answers(&self.text))
+            }
+            Ok(Material::Exercise(_)) => (Kind::Exercise, self.text.to_string()),
+            _ => (Kind::Lesson, self.text.to_string()),
+        };
+        let url = parts::url_of(&Link::new(kind, text));
+        url.iter().for_each(|url| host::copy(url));
+        self.copied = Some(url);
     }
 
     fn go_to_line(&self, line: usize) {
@@ -153,11 +182,13 @@ impl Component for Editor {
     type Properties = Props;
 
     fn create(context: &Context<Editor>) -> Editor {
-        let text = draft().unwrap_or_default();
+        let (slot, text) = current_draft();
+        let text = text.unwrap_or_default();
         let mut editor = Editor {
             material: Material::parse(&text),
             text,
-            replaced: None,
+            slot,
+            has_replaced: false,
             tested: None,
             copied: None,
             shares_solution: false,
@@ -187,23 +218,11 @@ impl Component for Editor {
             }),
             Message::Replace(Ok(text)) => self.replace(text.into()),
             Message::Replace(Err(cause)) => self.copied = Some(Err(cause)),
-            Message::PutBack => self.replaced.take().into_iter().for_each(|old| self.replace(old)),
             Message::Test => self.tested = self.material.as_ref().ok().map(Material::check),
             Message::ToggleSolution => {
                 (self.shares_solution, self.copied) = (!self.shares_solution, None)
             }
-            Message::Share => {
-                let (kind, text) = match &self.material {
-                    Ok(Material::Exercise(exercise)) if !self.shares_solution => {
-                        (Kind::Exercise, exercise.without_answers(&self.text))
-                    }
-                    Ok(Material::Exercise(_)) => (Kind::Exercise, self.text.to_string()),
-                    _ => (Kind::Lesson, self.text.to_string()),
-                };
-                let url = parts::url_of(&Link::new(kind, text));
-                url.iter().for_each(|url| host::copy(url));
-                self.copied = Some(url);
-            }
+            Message::Share => self.share(),
             Message::Save => {
                 let id = self.material.as_ref().map_or("draft", Material::id);
                 files::save(&format!("{id}.md"), &self.text);
@@ -232,10 +251,12 @@ impl Component for Editor {
         html! {
             <div class="desk" ondragover={files::allow_drop} ondrop={files::on_drop(open.clone())}>
                 <div class="choosers">
+                    { parts::press("", "New draft", link.callback(|_| Message::Replace(Ok(String::new())))) }
                     { parts::press("", "Example lesson", link.callback(|_| Message::Example(0))) }
                     { parts::press("", "Example exercise", link.callback(|_| Message::Example(1))) }
                     { files::picker("Open a file", false, open) }
-                    { self.replaced.is_some().then(|| parts::press("caution", "Put my earlier draft back", link.callback(|_| Message::PutBack))) }
+                    <button type="button" popovertarget={work::ID}>{ "My drafts" }</button>
+                    <span class="muted" aria-live="polite">{ self.has_replaced.then_some("Your earlier draft is kept there.") }</span>
                 </div>
                 <div class="writing">
                     <textarea aria-label="Markdown" spellcheck="false" translate="no" ref={&self.field} value={self.text.to_string()} {oninput} />

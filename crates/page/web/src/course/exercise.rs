@@ -2,17 +2,18 @@
 
 use gloo::timers::callback::Timeout;
 use serde::Serialize;
-use tideline_course::{
-    Examiner, ExerciseProgress, Fault, GoalResult, Grading, HandIn, Live, Verdict,
-};
+use tideline_course::{Examiner, Fault, GoalResult, Grading, HandIn, Live, Verdict};
+use tideline_link::{Kind, Link};
 use tideline_playground::{Moment, Staging};
+use tideline_store::{Attempt, Id, Slot, Work};
 use yew::prelude::*;
 
 use super::handing_in::HandingIn;
 use super::parts::{self, Same};
-use super::{Source, Stage, keeping, prose};
+use super::{Source, Stage, files, keeping, prose};
 use crate::app::{Action, budget};
-use crate::host;
+use crate::keeper::Home;
+use crate::{host, work};
 
 const FOLLOW_EVERY_MS: u32 = 150;
 const SLICE_MS: u64 = 10;
@@ -21,6 +22,7 @@ const SLICE_MS: u64 = 10;
 pub(super) struct Props {
     pub(super) examiner: Same<Examiner>,
     pub(super) source: Source,
+    pub(super) attempt: Option<Id>,
     pub(super) stage: Stage,
 }
 
@@ -52,14 +54,17 @@ enum Showing {
 }
 
 pub(super) struct Solving {
-    progress: ExerciseProgress,
+    /// Where its progress is kept, unless it is a preview.
+    key: Option<String>,
+    home: Home,
+    /// How many are shown.
+    hints: usize,
+    has_passed: bool,
     live: Live,
     verdict: Option<Verdict>,
     check: Option<Check>,
     showing: Showing,
     has_solution_open: bool,
-    /// How many commands the run had when it was last kept.
-    kept_commands: usize,
     reported: Option<(bool, Vec<bool>)>,
     timer: Option<Timeout>,
     body: NodeRef,
@@ -80,11 +85,46 @@ struct GoalReport<'a> {
     met: bool,
 }
 
+/// The attempt to go on with. An exercise from elsewhere is listed as soon as it is opened.
+fn resume(props: &Props, key: Option<String>) -> Home {
+    let Some(exercise) = key else { return Home::of_attempt(Attempt::default(), None) };
+    let text = match &props.source {
+        Source::Shared(text) => Some(text.to_string()),
+        Source::Library | Source::Preview => None,
+    };
+    let blank = Attempt { exercise, text, ..Attempt::default() };
+    let mut slot = work::with(|store| {
+        props
+            .attempt
+            .iter()
+            .for_each(|id| store.set_current(tideline_store::Kind::Attempt, Some(id)));
+        store.resume_attempt(&blank, &props.examiner.run_of(""))
+    });
+    let attempt = match slot.work() {
+        Some(Work::Attempt(attempt)) => attempt.clone(),
+        _ => blank,
+    };
+    if attempt.text.is_some() {
+        work::with(|store| store.save(&mut slot, Work::Attempt(attempt.clone())));
+    }
+    Home::of_attempt(attempt, Some(slot))
+}
+
+fn show_in_address(props: &Props) {
+    let fragment = match &props.source {
+        Source::Library => Some(format!("exercise={}", props.examiner.exercise().id)),
+        Source::Shared(text) => Link::new(Kind::Exercise, &**text).fragment().ok(),
+        Source::Preview => None,
+    };
+    fragment.inspect(|fragment| files::show_in_address(fragment));
+}
+
 impl Solving {
     fn stage(&mut self, props: &Props, showing: Showing) {
         let (examiner, exercise) = (&props.examiner, props.examiner.exercise());
-        let (bare, own) = (examiner.run_of(""), &self.progress.run);
-        let has_work = showing != Showing::Solution && own.starts_with(&bare);
+        self.home.keep_from(&props.stage.playground.borrow());
+        let own = Some(self.home.attempt().run);
+        let own = own.filter(|run| showing != Showing::Solution && !run.is_empty());
         let (caption, scene) = match showing {
             Showing::Work => (
                 "The cluster is yours. Time passes while a command runs, or when you press Play.",
@@ -98,28 +138,39 @@ impl Solving {
             }
         };
         (self.showing, self.check) = (showing, None);
-        props.stage.dispatch.emit(Action::Stage(Box::new(Staging {
-            script: if has_work { own.clone() } else { bare },
+        let staging = Box::new(Staging {
+            script: own.unwrap_or_else(|| examiner.run_of("")),
             set_up: if showing == Showing::Work { examiner.set_up_commands() } else { usize::MAX },
             focus: exercise.focus(),
             caption: caption.into(),
             scene: scene.into(),
-        })));
+        });
+        props.stage.dispatch.emit(match showing {
+            Showing::Work => Action::StageAttempt(staging, self.home.clone()),
+            Showing::Solution | Showing::Trial => Action::Stage(staging),
+        });
     }
 
-    fn keep(&self, props: &Props) {
-        if let Some(key) = props.source.progress_key(&props.examiner.exercise().id) {
-            keeping::change(|progress| _ = progress.exercises.insert(key, self.progress.clone()));
-        }
+    /// Only ever adds, since another tab may be further on.
+    fn keep_progress(&self) {
+        let Some(key) = self.key.clone() else { return };
+        keeping::change(|progress| {
+            let seen = progress.exercises.entry(key).or_default();
+            (seen.passed, seen.hints) =
+                (seen.passed || self.has_passed, seen.hints.max(self.hints));
+        });
     }
 
-    fn keep_run(&mut self, props: &Props) {
-        let playground = props.stage.playground.borrow();
-        let run = playground.run_as_script();
-        if self.showing == Showing::Work && run.starts_with(&props.examiner.run_of("")) {
-            (self.progress.run, self.kept_commands) = (run, playground.session().entries().len());
-            self.keep(props);
+    /// The attempt so far stays in the list.
+    fn start_again(&mut self, props: &Props) {
+        self.home.close(&mut props.stage.playground.borrow_mut());
+        let last = self.home.attempt();
+        if !last.run.is_empty() {
+            let blank = Attempt { run: String::new(), passed: false, ..last };
+            self.home = Home::of_attempt(blank, self.key.as_ref().map(|_| Slot::default()));
+            self.home.keep(String::new());
         }
+        self.stage(props, Showing::Work);
     }
 
     fn wake_in(&mut self, millis: u32, context: &Context<Solving>) {
@@ -147,10 +198,11 @@ impl Solving {
         self.verdict = Some(self.live.follow(examiner, playground.session(), &budget(SLICE_MS))?);
         let verdict = self.shown_verdict().filter(|_| self.showing == Showing::Work).cloned();
         let Some(verdict) = verdict else { return Some(()) };
-        let is_first_pass = verdict.has_passed() && !self.progress.passed;
-        self.progress.passed |= is_first_pass;
-        if is_first_pass || playground.session().entries().len() != self.kept_commands {
-            self.keep_run(props);
+        if verdict.has_passed() {
+            self.home.note_pass(&playground);
+            if !std::mem::replace(&mut self.has_passed, true) {
+                self.keep_progress();
+            }
         }
         self.report(&verdict, props);
         Some(())
@@ -196,7 +248,7 @@ impl Solving {
 
     fn help(&self, context: &Context<Solving>) -> Html {
         let (exercise, link) = (context.props().examiner.exercise(), context.link());
-        let hints = exercise.hints.iter().take(self.progress.hints);
+        let hints = exercise.hints.iter().take(self.hints);
         html! {
             <>
                 <div class="hints">{ hints.map(|hint| prose::view(hint)).collect::<Html>() }</div>
@@ -206,7 +258,7 @@ impl Solving {
                     { prose::view(&exercise.explanation) }
                 }
                 <div class="choosers">
-                    if self.progress.hints < exercise.hints.len() {
+                    if self.hints < exercise.hints.len() {
                         { parts::press("", "Show a hint", link.callback(|_| Message::Hint)) }
                     }
                     if self.has_solution_open {
@@ -230,16 +282,19 @@ impl Component for Solving {
     fn create(context: &Context<Solving>) -> Solving {
         let props = context.props();
         let key = props.source.progress_key(&props.examiner.exercise().id);
+        let home = resume(props, key.clone());
+        let seen = key.as_ref().and_then(|key| keeping::progress().exercises.remove(key));
+        show_in_address(props);
         let mut solving = Solving {
-            progress: key
-                .and_then(|key| keeping::progress().exercises.remove(&key))
-                .unwrap_or_default(),
+            key,
+            home,
+            hints: seen.map_or(0, |seen| seen.hints),
+            has_passed: false,
             live: Live::new(&props.examiner),
             verdict: None,
             check: None,
             showing: Showing::Work,
             has_solution_open: false,
-            kept_commands: 0,
             reported: None,
             timer: None,
             body: NodeRef::default(),
@@ -266,7 +321,6 @@ impl Component for Solving {
             Message::Check { .. } if props.stage.playground.borrow().is_rushing() => {}
             Message::Check { hands_in } => {
                 props.stage.dispatch.emit(Action::SetPlaying(false));
-                self.keep_run(props);
                 let playground = props.stage.playground.borrow();
                 let (at, run) = (playground.moment(), playground.run_as_script());
                 let grading = props.examiner.begin(&HandIn::parse(&run));
@@ -274,26 +328,25 @@ impl Component for Solving {
                 self.wake_in(0, context);
             }
             Message::Hint => {
-                self.progress.hints += 1;
+                self.hints += 1;
                 self.scroll_to = Some(".hints > :last-child");
-                self.keep(props);
+                self.keep_progress();
             }
             Message::ShowSolution => {
                 (self.has_solution_open, self.scroll_to) = (true, Some(".solution"))
             }
             Message::WatchSolution | Message::WatchTrial => {
-                self.keep_run(props);
                 let is_trial = matches!(message, Message::WatchTrial);
                 self.stage(props, if is_trial { Showing::Trial } else { Showing::Solution });
             }
             Message::BackToWork => self.stage(props, Showing::Work),
-            Message::StartAgain => {
-                self.progress.run.clear();
-                self.keep(props);
-                self.stage(props, Showing::Work);
-            }
+            Message::StartAgain => self.start_again(props),
         }
         true
+    }
+
+    fn destroy(&mut self, context: &Context<Solving>) {
+        self.home.close(&mut context.props().stage.playground.borrow_mut());
     }
 
     fn rendered(&mut self, _: &Context<Solving>, _: bool) {

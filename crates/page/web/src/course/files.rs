@@ -92,6 +92,5 @@ pub(super) fn on_drop(done: Callback<Vec<File>>) -> Callback<DragEvent> {
 }
 
 pub(super) fn save(name: &str, text: &str) {
-    let is_plain = |letter: char| letter.is_alphanumeric() || matches!(letter, '-' | '_' | '.');
-    _ = crate::export::download(&name.replace(|letter| !is_plain(letter), "_"), text.as_bytes());
+    crate::export::download_text(name, text);
 }

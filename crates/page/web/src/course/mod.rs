@@ -13,22 +13,34 @@ mod prose;
 
 use std::rc::Rc;
 
+pub(crate) use library::exercise_titles;
 use tideline_course::{Examiner, Material};
 use tideline_link::{Kind, Link, Route};
+use tideline_store::Id;
 use yew::prelude::*;
 
 use crate::app::{Action, Dispatch};
-use crate::host;
 use crate::inspector::Shared;
 use crate::widgets::{button, icon, icons};
+use crate::{host, work};
 
 /// What the panel has been asked to show.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Request {
-    /// With none, the library.
+    /// With neither this nor a desk, the library.
     pub(crate) route: Option<Route>,
+    pub(crate) desk: Option<Desk>,
+    /// Which attempt at the exercise, if not the usual one.
+    pub(crate) attempt: Option<Id>,
     /// Asking for the same again begins it again.
     pub(crate) number: u64,
+}
+
+/// It opens with the current draft or class.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Desk {
+    Editor,
+    Grader,
 }
 
 #[derive(Clone, PartialEq)]
@@ -51,7 +63,7 @@ impl Source {
     fn progress_key(&self, id: &str) -> Option<String> {
         match self {
             Source::Library => Some(id.to_owned()),
-            Source::Shared(_) => Some(format!("shared/{id}")),
+            Source::Shared(text) => Some(tideline_store::shared_key(id, text)),
             Source::Preview => None,
         }
     }
@@ -112,7 +124,12 @@ pub(crate) fn leave() {
 
 fn screen_of(text: &str, source: Source, step: Option<usize>) -> Screen {
     let screen = Material::parse(text).and_then(|material| match material {
-        Material::Lesson(lesson) => Ok(Screen::Lesson(Rc::new(lesson), source, step)),
+        Material::Lesson(lesson) => {
+            if let Source::Shared(text) = &source {
+                work::with(|store| store.add_lesson(&lesson.id, text));
+            }
+            Ok(Screen::Lesson(Rc::new(lesson), source, step))
+        }
         Material::Exercise(exercise) => {
             Examiner::new(exercise).map(|examiner| Screen::Exercise(Rc::new(examiner), source))
         }
@@ -176,7 +193,11 @@ impl Component for Course {
     fn create(context: &Context<Course>) -> Course {
         let mut text = Rc::from("");
         let screen = match &context.props().request.route {
-            None => Screen::Library,
+            None => match context.props().request.desk {
+                Some(Desk::Editor) => Screen::Editor(None),
+                Some(Desk::Grader) => Screen::Grader(None),
+                None => Screen::Library,
+            },
             Some(Route::Link(Link { kind: Kind::HandIn, text, .. })) => {
                 Screen::Grader(Some(text.as_str().into()))
             }
@@ -233,7 +254,7 @@ impl Component for Course {
     }
 
     fn view(&self, context: &Context<Course>) -> Html {
-        let Props { stage, language, .. } = context.props();
+        let Props { stage, language, request } = context.props();
         let (stage, go) = (stage.clone(), self.go.clone());
         let bar = self.bar(&stage.dispatch);
         let body = match self.screen.clone() {
@@ -241,12 +262,14 @@ impl Component for Course {
             Screen::Problem(cause) => {
                 html! { <div class="lesson-body">{ parts::problem(&cause) }</div> }
             }
-            Screen::Library => html! { <library::Library key={*language} {go} /> },
+            Screen::Library => {
+                html! { <library::Library key={*language} {go} dispatch={stage.dispatch} /> }
+            }
             Screen::Lesson(lesson, source, step) => {
                 html! { <player::Player {lesson} {source} {step} {stage} /> }
             }
             Screen::Exercise(examiner, source) => html! {
-                <exercise::Solving examiner={parts::Same(examiner)} {source} {stage} />
+                <exercise::Solving examiner={parts::Same(examiner)} {source} attempt={request.attempt.clone()} {stage} />
             },
             Screen::Editor(start) => html! { <editor::Editor {start} {go} /> },
             Screen::Grader(first) => html! { <grader::Grader {first} {stage} /> },

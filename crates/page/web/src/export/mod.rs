@@ -77,6 +77,12 @@ pub(crate) fn download(name: &str, bytes: &[u8]) -> Result<(), JsValue> {
     offer(name, &blob(bytes, "")?)
 }
 
+/// Under a name that any file system takes.
+pub(crate) fn download_text(name: &str, text: &str) {
+    let is_plain = |letter: char| letter.is_alphanumeric() || matches!(letter, '-' | '_' | '.');
+    _ = download(&name.replace(|letter| !is_plain(letter), "_"), text.as_bytes());
+}
+
 async fn rasterize(picture: svg::Picture) -> Result<Blob, JsValue> {
     let image = HtmlImageElement::new()?;
     image.set_src(&temporary_url(&blob(picture.text.as_bytes(), "image/svg+xml")?)?);

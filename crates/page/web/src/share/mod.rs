@@ -1,6 +1,5 @@
 //! The Share panel: the link, the ways to embed it, and files.
 
-pub(crate) mod earlier;
 pub(crate) mod file;
 mod snippets;
 

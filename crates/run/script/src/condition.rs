@@ -1,11 +1,10 @@
-//! The grammar that `until` and `expect` share: `QUANTITY [OPERATOR VALUE]`, `not` and `and`.
+//! What `until` and `expect` check: `[size] QUANTITY [OPERATOR VALUE]`.
 
 use tideline_base::{Name, did_you_mean, join};
 
 use crate::{Parsed, refuse, values};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Condition {
     /// `label` is the quantity as it was written, for messages.
     Check {
@@ -15,6 +14,7 @@ pub enum Condition {
     },
     Not(Box<Condition>),
     All(Vec<Condition>),
+    Any(Vec<Condition>),
 }
 
 /// `orders-0`
@@ -31,6 +31,7 @@ pub enum Quantity {
     Controller,
     State(Name),
     Registered(Name),
+    Partitions(Name),
     Leader(PartitionName),
     Epoch(PartitionName),
     Ar(PartitionName),
@@ -63,6 +64,47 @@ pub enum Quantity {
     Assigned(Name),
     Position(Name, PartitionName),
     Received(Name),
+}
+
+impl Quantity {
+    pub fn partition(&self) -> Option<&PartitionName> {
+        use Quantity::*;
+        match self {
+            Leader(it)
+            | Epoch(it)
+            | Ar(it)
+            | Isr(it)
+            | Osr(it)
+            | Leo(it, _)
+            | Hw(it, _)
+            | Checkpoint(it, _)
+            | Log(it, _)
+            | Truncated(_, Some(it))
+            | Committed(_, it)
+            | Position(_, it) => Some(it),
+            _ => None,
+        }
+    }
+
+    pub fn topic(&self) -> Option<&Name> {
+        match self {
+            Quantity::Partitions(topic) => Some(topic),
+            other => other.partition().map(|partition| &partition.topic),
+        }
+    }
+
+    pub fn group(&self) -> Option<&Name> {
+        use Quantity::*;
+        match self {
+            GroupState(it)
+            | Generation(it)
+            | Coordinator(it)
+            | Members(it)
+            | Lag(it)
+            | Committed(it, _) => Some(it),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -117,10 +159,20 @@ enum Shape {
     Names,
 }
 
-const FORMS: [&str; 32] = [
+impl Shape {
+    fn is_list(self) -> bool {
+        !matches!(
+            self,
+            Shape::Number | Shape::Flag | Shape::Broker | Shape::State | Shape::GroupState
+        )
+    }
+}
+
+const FORMS: [&str; 34] = [
     "controller",
     "state NODE",
     "registered BROKER",
+    "partitions TOPIC",
     "leader PARTITION",
     "epoch PARTITION",
     "ar PARTITION",
@@ -150,39 +202,36 @@ const FORMS: [&str; 32] = [
     "assigned CONSUMER",
     "position CONSUMER PARTITION",
     "received CONSUMER",
+    "size LIST",
 ];
 
 const GROUP_STATES: [&str; 4] = ["Empty", "PreparingRebalance", "CompletingRebalance", "Stable"];
 
 /// Longer ones first, so that `>=` is not read as `>`.
-const OPERATORS: [&str; 7] = ["==", "!=", "<=", ">=", "=", "<", ">"];
+pub(crate) const OPERATORS: [&str; 7] = ["==", "!=", "<=", ">=", "=", "<", ">"];
 
-impl Condition {
-    pub(crate) fn parse(words: &[String]) -> Parsed<Condition> {
-        let mut clauses: Vec<_> =
-            words.split(|word| word == "and").map(clause).collect::<Parsed<_>>()?;
-        Ok(if clauses.len() == 1 { clauses.remove(0) } else { Condition::All(clauses) })
-    }
-}
-
-fn clause(words: &[String]) -> Parsed<Condition> {
-    let negations = words.iter().take_while(|word| *word == "not").count();
-    let (subject, operator, value) = split_at_operator(&words[negations..]);
-    let (quantity, shape) = quantity(&subject)?;
+pub(crate) fn check(words: &[&str]) -> Parsed<Condition> {
+    let (subject, operator, value) = split_at_operator(words);
     let label = subject.join(" ");
+    let (quantity, shape) = match &subject[..] {
+        ["size", list @ ..] if !list.is_empty() => match quantity(list)? {
+            (quantity, shape) if shape.is_list() => (quantity, Shape::Number),
+            _ => return refuse!("`size` needs a list, and `{}` is not one.", list.join(" ")),
+        },
+        _ => quantity(&subject)?,
+    };
     let check = Condition::Check { test: test(&label, shape, operator, &value)?, quantity, label };
-    let negated = (negations % 2 == 1) != (operator == "!=");
-    Ok(if negated { Condition::Not(Box::new(check)) } else { check })
+    Ok(if operator == "!=" { check.negated() } else { check })
 }
 
 /// Spaces around the operator are optional. Without one, it comes back empty.
-fn split_at_operator(words: &[String]) -> (Vec<&str>, &'static str, String) {
+fn split_at_operator<'a>(words: &[&'a str]) -> (Vec<&'a str>, &'static str, String) {
     let mut subject = Vec::new();
-    for (index, word) in words.iter().enumerate() {
+    for (index, &word) in words.iter().enumerate() {
         let (before, from_symbol) = word.split_at(word.find(['=', '!', '<', '>']).unwrap_or(0));
         let found = OPERATORS.into_iter().find(|operator| from_symbol.starts_with(operator));
         let Some(operator) = found.or((word == "has").then_some("has")) else {
-            subject.push(word.as_str());
+            subject.push(word);
             continue;
         };
         subject.extend((!before.is_empty()).then_some(before));
@@ -199,6 +248,7 @@ fn quantity(words: &[&str]) -> Parsed<(Quantity, Shape)> {
         ["controller"] => (Quantity::Controller, Shape::Broker),
         ["state", name] => (Quantity::State(node(name)), Shape::State),
         ["registered", name] => (Quantity::Registered(node(name)), Shape::Flag),
+        ["partitions", topic] => (Quantity::Partitions(node(topic)), Shape::Number),
         ["leader", name] => (Quantity::Leader(partition(name)?), Shape::Broker),
         ["epoch", name] => (Quantity::Epoch(partition(name)?), Shape::Number),
         ["ar", name] => (Quantity::Ar(partition(name)?), Shape::BrokerSequence),
@@ -279,10 +329,7 @@ fn test(label: &str, shape: Shape, operator: &str, value: &str) -> Parsed<Test> 
         ">=" => Comparison::AtLeast,
         _ => Comparison::Equal,
     };
-    let is_list = !matches!(
-        shape,
-        Shape::Number | Shape::Flag | Shape::Broker | Shape::State | Shape::GroupState
-    );
+    let is_list = shape.is_list();
     let item = |text: &str| match shape {
         Shape::BrokerSequence | Shape::BrokerSet => Ok(values::broker_id(label, text)?.to_string()),
         Shape::State => Ok(values::choice(label, text, &["up", "down", "paused"])?.to_owned()),

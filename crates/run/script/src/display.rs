@@ -220,16 +220,28 @@ impl Display for SeekTarget {
 }
 
 impl Condition {
+    fn words_inside(&self, outer: &Condition) -> Vec<String> {
+        match (self, outer) {
+            (Condition::Check { .. } | Condition::Not(_), _)
+            | (Condition::All(_), Condition::Any(_)) => self.words(),
+            _ => [vec!["(".to_owned()], self.words(), vec![")".to_owned()]].concat(),
+        }
+    }
+
     fn words(&self) -> Vec<String> {
+        let joined = |parts: &[Condition], joint: &str| {
+            parts
+                .iter()
+                .map(|part| part.words_inside(self))
+                .collect::<Vec<_>>()
+                .join(&joint.to_owned())
+        };
         let (label, test) = match self {
-            Condition::All(all) => {
-                return all
-                    .iter()
-                    .map(Condition::words)
-                    .collect::<Vec<_>>()
-                    .join(&"and".to_owned());
+            Condition::All(parts) => return joined(parts, "and"),
+            Condition::Any(parts) => return joined(parts, "or"),
+            Condition::Not(inner) => {
+                return [vec!["not".to_owned()], inner.words_inside(self)].concat();
             }
-            Condition::Not(inner) => return [vec!["not".to_owned()], inner.words()].concat(),
             Condition::Check { label, test, .. } => (label, test),
         };
         let (operator, value) = match test {

@@ -7,6 +7,7 @@ mod command;
 mod condition;
 mod display;
 mod lines;
+mod logic;
 mod parse;
 mod pasted;
 mod shell;

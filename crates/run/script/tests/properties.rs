@@ -49,7 +49,7 @@ fn value_for(placeholder: &str) -> BoxedStrategy<String> {
         "1:2:3,2:3:1" => "[0-3]:[4-6](,[0-3]:[4-6])?",
         "COMMAND" => "kill|ls|kafka-topics",
         "CONDITION" => {
-            "(not )?(hw t-0 b1 (<|<=|>|>=|=|!=) [0-9]|isr t-1 (has 2|= none|= 1,b2)|lost = (3|m1,m2)|leader t-0 = none|truncated b3|state b0 = up|log t-0 = 2)( and lag g = 0)?"
+            "(not )?(hw t-0 b1 (<|<=|>|>=|=|!=) [0-9]|isr t-1 (has 2|= none|= 1,b2)|lost = (3|m1,m2)|leader t-0 = none|truncated b3|state b0 = up|log t-0 = 2|size isr t-0 >= 2|\\(lost = 0 or partitions t = 2\\))( (and|or) lag g = 0| (and|or) not \\(lag g = 0 and log t-0 has or\\))?"
         }
         "VALUE" | "TEXT" | "KEY" => return text().prop_map(|it| quote(&it)).boxed(),
         choices if choices.contains('|') => {

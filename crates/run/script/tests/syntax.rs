@@ -51,6 +51,11 @@ fn errors_name_their_cause() {
         ("expect leader orders-0", "needs an operator"),
         ("expect isr orders-0 > 1", "is not a number"),
         ("expect committed g1 = 1", "`committed GROUP PARTITION = VALUE`"),
+        ("expect size leader orders-0 > 1", "`size` needs a list"),
+        ("expect (lost = 0 or lost = 1", "never closed"),
+        ("expect (lost = 0) lost = 1", "`and` or `or` is missing"),
+        ("expect lost = 0 or", "A condition is missing"),
+        (&format!("expect {}", "(".repeat(100_000)), "The limit for a condition is 20 brackets"),
         ("until", "A condition is missing"),
     ] {
         let error = parse(line).expect_err(line);

@@ -106,7 +106,7 @@ impl Session {
         let mut operands =
             usage.synopsis.split(' ').skip(1).map(plain).take_while(|it| !it.starts_with('-'));
         match (usage.synopsis.contains("CONDITION"), given.last()) {
-            (true, None | Some(&("not" | "and"))) => owned(condition_names()),
+            (true, None | Some(&("not" | "and" | "or" | "size"))) => owned(condition_names()),
             (true, _) => ["NODE", "PARTITION", "GROUP"]
                 .iter()
                 .flat_map(|it| self.values(it, "", None))

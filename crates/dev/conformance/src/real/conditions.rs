@@ -34,6 +34,9 @@ impl Cluster<'_> {
             Condition::All(parts) => {
                 parts.iter().try_fold(true, |so_far, part| Ok(so_far && self.holds(part, seen)?))
             }
+            Condition::Any(parts) => {
+                parts.iter().try_fold(false, |so_far, part| Ok(so_far || self.holds(part, seen)?))
+            }
             Condition::Check { quantity, test, label } => {
                 let measure = self.measure(quantity)?;
                 *seen += &match &measure {
@@ -42,7 +45,6 @@ impl Cluster<'_> {
                 };
                 passes(measure, test)
             }
-            _ => bail!("no way to judge {condition:?}"),
         }
     }
 

@@ -81,6 +81,13 @@ impl Look<'_> {
             Quantity::Registered(node) => Value::Number(
                 machine(node, world)?.broker_id.is_some_and(|id| world.is_registered(id)).into(),
             ),
+            Quantity::Partitions(topic) => {
+                partition(&PartitionName { topic: topic.clone(), partition: 0 }, world)?;
+                self.allowance.spend(price::GLANCE, world.partitions().len())?;
+                Value::Number(
+                    world.partitions().keys().filter(|it| it.topic == *topic).count() as i64
+                )
+            }
             Quantity::Leader(name) => id(partition(name, world)?.state.leader),
             Quantity::Epoch(name) => {
                 Value::Number(partition(name, world)?.state.leader_epoch.0.into())

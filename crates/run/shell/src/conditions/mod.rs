@@ -66,7 +66,10 @@ impl Look<'_> {
         match condition {
             Condition::Check { quantity, test, label } => {
                 let value = self.measure(quantity, test, memo)?;
-                self.seen.iter_mut().for_each(|seen| seen.push(value.describe(label)));
+                if let Some(seen) = &mut self.seen {
+                    let described = value.describe(label.strip_prefix("size ").unwrap_or(label));
+                    seen.extend((!seen.contains(&described)).then_some(described));
+                }
                 Ok(value.passes(test))
             }
             Condition::Not(inner) => self.evaluate(inner, memo).map(|holds| !holds),
@@ -75,7 +78,18 @@ impl Look<'_> {
                 let mut parts = all.iter().zip(&mut memo.parts);
                 parts.try_fold(true, |so_far, (one, memo)| Ok(self.evaluate(one, memo)? && so_far))
             }
-            _ => Err(Doubt::Missing("the simulator does not know this condition".into())),
+            Condition::Any(any) => {
+                memo.parts.resize_with(any.len(), Memo::default);
+                let mut found = Ok(false);
+                for (one, memo) in any.iter().zip(&mut memo.parts) {
+                    match self.evaluate(one, memo) {
+                        Ok(false) => {}
+                        decisive @ (Ok(true) | Err(Doubt::Overrun(_))) => return decisive,
+                        Err(doubt) => found = found.and(Err(doubt)),
+                    }
+                }
+                found
+            }
         }
     }
 }
@@ -142,33 +156,33 @@ impl Session {
             let mut monitor = Monitor::new(condition.clone());
             return monitor.difference(&self.world, &mut Allowance::of(u64::MAX)).ok()?;
         };
-        let mut differences: Vec<_> = parts.iter().filter_map(|it| self.difference(it)).collect();
-        differences.dedup();
+        let mut differences: Vec<String> = Vec::new();
+        for difference in parts.iter().filter_map(|it| self.difference(it)) {
+            if !differences.iter().any(|earlier| earlier.ends_with(&difference)) {
+                differences.retain(|earlier| !difference.ends_with(earlier));
+                differences.push(difference);
+            }
+        }
         (!differences.is_empty()).then(|| join(differences, " and "))
     }
 
     /// Partitions and groups may appear while a condition waits. Nodes cannot.
     pub(crate) fn check_names(&self, condition: &Condition) -> Result<(), Refusal> {
         use Quantity::*;
-        match condition {
-            Condition::Not(inner) => self.check_names(inner),
-            Condition::All(all) => all.iter().try_for_each(|one| self.check_names(one)),
-            Condition::Check { quantity, .. } => match quantity {
-                Registered(node)
-                | Truncated(node, _)
-                | Leo(_, Some(node))
-                | Hw(_, Some(node))
-                | Checkpoint(_, Some(node))
-                | Log(_, Some(node)) => self.broker_named(node).map(drop),
-                State(node)
-                | Latency(node)
-                | Delivered(node)
-                | Position(node, _)
-                | Assigned(node)
-                | Received(node) => self.nodes(node).map(drop),
-                _ => Ok(()),
-            },
+        condition.quantities().into_iter().try_for_each(|quantity| match quantity {
+            Registered(node)
+            | Truncated(node, _)
+            | Leo(_, Some(node))
+            | Hw(_, Some(node))
+            | Checkpoint(_, Some(node))
+            | Log(_, Some(node)) => self.broker_named(node).map(drop),
+            State(node)
+            | Latency(node)
+            | Delivered(node)
+            | Position(node, _)
+            | Assigned(node)
+            | Received(node) => self.nodes(node).map(drop),
             _ => Ok(()),
-        }
+        })
     }
 }

@@ -24,7 +24,7 @@ pub use conditions::Monitor;
 pub use entry::{Entry, Stop, StopKind};
 pub use findings::{counted_findings, describe_cause};
 pub use limits::{END_OF_TIME, MOST_SCRIPT_BYTES};
-pub use machine_shell::Console;
+pub use machine_shell::{Console, ShellDeed};
 pub use narration::{
     Subject, Weight, explain_fetch_setback, is_tool, quoted, sentence, subject, value_text,
 };

@@ -4,6 +4,7 @@ use tideline_base::{Map, Name, join};
 use tideline_properties::Properties;
 use tideline_protocol::{BrokerId, ConfigEntry, ConfigResource, ConfigSource};
 
+use super::Meaning;
 use super::config_defaults;
 use super::dynamic_config::{
     NOT_SET, change, check_for_topic, from_broker, from_znodes, listed, rewrite,
@@ -115,6 +116,16 @@ fn additions(text: &str) -> Step<Map<String, String>> {
     settings(&pairs.iter().map(String::as_str).collect::<Vec<_>>(), "entity")
 }
 
+/// An entity and its settings can each be given in several ways.
+fn restate(meaning: &mut Meaning, entity: Entity, added: &Map<String, String>, deleted: &[&str]) {
+    let (kind, flag) = if entity.is_topic { ("topics", "topic") } else { ("brokers", "broker") };
+    meaning.restate("entity-type", [kind]);
+    meaning.restate("entity-name", entity.name);
+    meaning.restate(flag, entity.name);
+    meaning.restate("add-config", added.iter().map(|(key, value)| format!("{key}={value}")));
+    meaning.restate("delete-config", deleted);
+}
+
 fn alter(run: &mut Run, options: &Options, entity: Entity) -> Step {
     let Some(name) = entity.name else {
         exit!(
@@ -145,6 +156,7 @@ fn alter(run: &mut Run, options: &Options, entity: Entity) -> Step {
         let flags = run.dialect.pick("--add-config", "--add-config, --add-config-file,");
         exit!("At least one of {flags} or --delete-config must be specified with --alter");
     }
+    restate(&mut run.meaning, entity, &added, &deleted);
     if run.servers.is_zookeeper {
         rewrite(run, &resource(entity, name)?, added, &deleted, true)?;
         say!(run, "Completed Updating config for entity: {} '{name}'.", entity.old_kind());

@@ -5,6 +5,7 @@ mod catalog;
 mod config_defaults;
 mod configs;
 mod console;
+mod deed;
 mod delete_records;
 mod describe;
 mod dump_log;
@@ -35,6 +36,7 @@ use tideline_base::{Dice, Name};
 use tideline_protocol::{ConfigError, Profile};
 
 pub(crate) use console::{Console, Successor};
+pub use deed::{Deed, Effect, Meaning};
 pub use files::Files;
 pub(crate) use pattern::matching;
 pub(crate) use process::Process;
@@ -99,6 +101,8 @@ pub enum ToolEvent {
     MarkedForDeletion,
     /// It has stopped short of adding this many replicas.
     OverLimit(u64),
+    /// It is about to do more than look.
+    Acts(Box<Deed>),
 }
 
 impl Tool {

@@ -71,6 +71,7 @@ impl<'a> Run<'a> {
             };
             let Some(value) = value else { exit!("Option {name} requires an argument") };
             options.given.push((name, value));
+            self.meaning.flags.push((name.into(), value.into()));
         }
         let mut present =
             known.iter().filter(|it| !it.starts_with('!')).map(|it| (name_of(it), *it));

@@ -234,6 +234,7 @@ impl Process {
         let mut run = Run::new(&self.tool, cluster.profile, self.dice.clone(), &self.answers);
         run.zk_cli = self.zk_cli.clone();
         let result = run.main(self.line.as_deref());
+        let deed = run.deed(&result, self.servers.as_ref());
         let Run { events, servers, abandons_session, quits, zk_cli, successor, .. } = run;
         self.zk_cli.prints_watches = zk_cli.prints_watches;
         self.successor = successor;
@@ -241,6 +242,7 @@ impl Process {
             self.events_emitted += 1;
             emit(event, fx);
         }
+        deed.into_iter().for_each(|deed| emit(ToolEvent::Acts(Box::new(deed)), fx));
         let ok = result.is_ok();
         match result.map_err(|halt| *halt) {
             Err(Halt::Waiting(call)) => return self.call(call, servers, cluster, fx),

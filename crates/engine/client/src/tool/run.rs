@@ -13,7 +13,7 @@ use tideline_zookeeper::{CreateMode, Error, Op, Outcome, children, data};
 
 use super::errors::message_of;
 use super::servers::Servers;
-use super::{Successor, Tool, ToolEvent, zk_cli};
+use super::{Meaning, Successor, Tool, ToolEvent, zk_cli};
 
 /// The box keeps each `?` small, and the page's download with it.
 pub(super) type Step<T = ()> = Result<T, Box<Halt>>;
@@ -107,6 +107,7 @@ pub(super) struct Run<'a> {
     pub(super) dice: Dice,
     pub(super) servers: Servers,
     pub(super) events: Vec<ToolEvent>,
+    pub(super) meaning: Meaning,
     /// The session is left to expire instead of being closed.
     pub(super) abandons_session: bool,
     pub(super) quits: bool,
@@ -125,6 +126,7 @@ impl<'a> Run<'a> {
             dice,
             servers: Servers::default(),
             events: Vec::new(),
+            meaning: Meaning::default(),
             abandons_session: false,
             quits: false,
             zk_cli: zk_cli::Memory::default(),

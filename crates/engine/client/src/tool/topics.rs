@@ -97,6 +97,7 @@ fn chosen(run: &mut Run, options: &Options) -> Step<Vec<Name>> {
     let mut topics = run.topic_names()?;
     let hides_internal = options.has("exclude-internal");
     topics.retain(|name| pattern.matches(name) && !(hides_internal && &**name == OFFSETS_TOPIC));
+    run.meaning.restate("topic", &topics);
     let may_be_none = options.has("list") || options.has("if-exists");
     if let Some(wanted) = options.value("topic").filter(|_| topics.is_empty() && !may_be_none) {
         run.hint_no_topic(wanted)?;

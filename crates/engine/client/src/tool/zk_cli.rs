@@ -164,6 +164,7 @@ fn execute(run: &mut Run, words: &[&str]) -> Step {
         _ => {
             zk_commands::advise(run, words);
             let command = zk_commands::parse(words)?;
+            run.meaning = command.meaning();
             if run.zk_cli.is_closed {
                 hint!(run, "The client has no session. `connect` opens a new one.");
                 exit!("Not connected");

@@ -3,7 +3,7 @@
 use tideline_base::{did_you_mean, join};
 
 use super::run::{Run, Step, exit, hint, lacking};
-use super::zk_text;
+use super::{Meaning, zk_text};
 
 /// Each usage line is also the list of that command's flags. Tideline lacks those after a `!`.
 const COMMANDS: [&str; 28] = [
@@ -60,6 +60,13 @@ pub(super) struct Command<'a> {
 impl Command<'_> {
     pub(super) fn has(&self, flag: char) -> bool {
         self.flags.contains(flag)
+    }
+
+    pub(super) fn meaning(&self) -> Meaning {
+        let switches = self.flags.chars().map(|flag| (flag.to_string(), String::new()));
+        let version = self.version.map(|version| ("v".to_owned(), version.to_string()));
+        let operands = [self.name, self.path].into_iter().chain(self.data).map(str::to_owned);
+        Meaning { flags: switches.chain(version).collect(), operands: operands.collect() }
     }
 }
 

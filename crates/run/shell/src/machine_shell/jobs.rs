@@ -205,7 +205,7 @@ impl Session {
     fn start_utility(&mut self, job: &mut Job, at: usize) {
         let Task { stage, place, .. } = &job.tasks[at];
         let mut outcome = Outcome::of(stage.program);
-        let state = self.run_utility(stage, place, &mut outcome);
+        let state = self.run_utility_on_record(stage, place, &mut outcome);
         job.tasks[at].state = state;
         self.deliver(job, at, outcome);
     }

@@ -2,6 +2,7 @@
 //! gone, and starts Kafka's tools as clients of the cluster.
 
 mod consoles;
+mod deeds;
 mod edits;
 mod filters;
 mod jobs;
@@ -21,6 +22,7 @@ use tideline_script::{Pipeline, Redirect, Stage, Stream};
 use tideline_sim::NodeId;
 
 pub use consoles::Console;
+pub use deeds::ShellDeed;
 use jobs::Job;
 pub(crate) use listings::children;
 use places::Place;
@@ -42,6 +44,8 @@ pub(crate) struct Shell {
     /// What is left of the running line.
     rest: VecDeque<Pipeline>,
     last_succeeded: bool,
+    /// What the running line has changed.
+    deeds: Vec<ShellDeed>,
     jobs: Vec<Job>,
     consoles_started: u32,
 }
@@ -72,6 +76,7 @@ impl Session {
                 self.check_stage(stage, position > 0)?;
             }
         }
+        self.shell.deeds.clear();
         (self.shell.rest, self.shell.remote_directory) = (list.into(), "/".into());
         Ok(Some(self.await_job(None)))
     }

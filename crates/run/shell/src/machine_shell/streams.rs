@@ -4,6 +4,7 @@ use tideline_client::{ClientEvent, ToolEvent};
 use tideline_script::{Redirect, Stream};
 use tideline_sim::{Event, EventKind, Fault, NodeId};
 
+use super::ShellDeed;
 use super::jobs::{Job, Phase, State, Task};
 use super::utilities::Outcome;
 use crate::{Session, limits};
@@ -36,6 +37,7 @@ impl Session {
                         "/dev/null" => Sink::Nowhere,
                         _ => {
                             let opened = self.open_for_writing(place, path, *appends);
+                            self.shell.deeds.extend(opened.clone().map(ShellDeed::Wrote));
                             Sink::File(
                                 place.host,
                                 opened.map_err(|why| format!("bash: {path}: {why}"))?,

@@ -36,7 +36,11 @@ const entries = readdirSync(folder)
   .flatMap((name) => Object.entries(JSON.parse(readFileSync(join(folder, name), "utf8"))))
   .filter(([, chinese]) => chinese !== null);
 const catalogue = writeHashed("zh", "json", JSON.stringify(Object.fromEntries(entries)));
-const page = compile("page/index.ts", { CHINESE_CATALOGUE: JSON.stringify(catalogue) });
+const marker = writeHashed("marker", "js", compile("marker.ts"));
+const page = compile("page/index.ts", {
+  CHINESE_CATALOGUE: JSON.stringify(catalogue),
+  MARKER_SCRIPT: JSON.stringify(`./${marker}`),
+});
 const tag = `<script src="./${writeHashed("page", "js", page)}"></script>`;
 const index = join(site, "index.html");
 writeFileSync(index, readFileSync(index, "utf8").replace("</title>", `</title>${tag}`));

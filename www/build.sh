@@ -8,7 +8,7 @@ for file in www/lessons/*.md www/exercises/*.md; do
   cp "$file" "${copy%.md}.txt"
 done
 if ! command -v npm >/dev/null; then
-  echo "warning: without Node, this build has no embeds, no Chinese and no Copy buttons" >&2
+  echo "warning: without Node, this build has no embeds, no Chinese, no grading and no Copy buttons" >&2
   exit
 fi
 [ -d www/node_modules/esbuild ] || npm --prefix www ci

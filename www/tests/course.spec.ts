@@ -72,6 +72,15 @@ test("a learner predicts, watches, takes over and links to a step", async ({ pag
   await expect(page.locator(".lesson h3")).toHaveText("谁的 LEO 算数");
   await click(page, "English");
   await press(page, "All lessons");
+  await expect(lessons(page).getByRole("listitem").filter({ hasText: "LEO and HW" }).getByRole("img")).not.toHaveAccessibleName("Done");
+  await page.getByRole("link", { name: "LEO and HW" }).click();
+  for (const step of ["2", "3", "4"]) {
+    await press(page, step);
+    await press(page, "Just run it");
+    await press(page, "Skip to the end");
+    await expect(lessons(page).locator(".prediction .right")).toBeVisible();
+  }
+  await press(page, "All lessons");
   await expect(lessons(page).getByRole("listitem").filter({ hasText: "LEO and HW" }).getByRole("img")).toHaveAccessibleName("Done");
   await expectAccessible(page);
 });

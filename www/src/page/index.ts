@@ -3,6 +3,7 @@ import { acceptDrops } from "./drop";
 import { becomeEmbed, report } from "./frame";
 import { chooseLanguage, recallLanguage, translate } from "./language";
 import { watchLoading } from "./loading";
+import { mark, stopMarking } from "./marking";
 
 const query = new URLSearchParams(location.search);
 const isEmbed = query.has("embed");
@@ -33,6 +34,8 @@ const host = {
   chooseLanguage,
   translate,
   copy,
+  mark,
+  stopMarking,
   report(event: Parameters<typeof report>[0], detail: unknown) {
     if (isEmbed) report(event, detail);
     else if (event === "ready") void keepOffline();

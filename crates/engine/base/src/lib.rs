@@ -16,6 +16,6 @@ pub use effects::{Action, Address, Connection, Effects, Input};
 pub use ledger::Ledger;
 pub use map::{Entry, Map};
 pub use name::{Name, did_you_mean, join};
-pub use text::decode_text;
+pub use text::{Encoding, UTF_8, decode_text, decode_text_as};
 pub use time::{Millis, Time};
 pub use work::{Allowance, MOST_OUTPUT_BYTES, MOST_WORK_AT_ONCE, Overrun, price};

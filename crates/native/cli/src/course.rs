@@ -1,12 +1,15 @@
 //! `tideline check` and `tideline grade`: a teacher's commands.
 
 use std::fs;
-use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use tideline_course::{Examiner, Fault, HandIn, Mark, Material, Problem};
+use tideline_base::Encoding;
+use tideline_course::{
+    Examiner, MOST_FILE_BYTES, Material, Problem, Submission, TIME_LIMIT_SECONDS,
+};
 
+use crate::marker::Replayer;
 use crate::{CHECK_FAILED, input, print};
 
 #[derive(clap::Args)]
@@ -27,12 +30,22 @@ pub(crate) struct Grade {
     #[arg(long, value_name = "FILE")]
     csv: Option<PathBuf>,
     /// Give a hand-in up after this long
-    #[arg(long, value_name = "SECONDS", default_value_t = 60)]
+    #[arg(long, value_name = "SECONDS", default_value_t = TIME_LIMIT_SECONDS)]
     time_limit: u64,
+    /// How lists of links were saved, such as gbk by Chinese Excel. A .tide file is always UTF-8
+    #[arg(long, value_name = "NAME", default_value = "utf-8", value_parser = encoding_named)]
+    encoding: &'static Encoding,
 }
 
+fn encoding_named(name: &str) -> Result<&'static Encoding, &'static str> {
+    Encoding::for_label_no_replacement(name.as_bytes())
+        .ok_or("name one that browsers know, such as utf-8, gbk, big5, shift_jis or windows-1252")
+}
+
+/// A link may have lost its scheme, or its whole address.
 fn is_link(argument: &str) -> bool {
-    argument.contains("://")
+    let is_fragment = argument.contains('#') || argument.starts_with("v1.");
+    argument.contains("://") || (is_fragment && !Path::new(argument).exists())
 }
 
 fn read(argument: &str) -> Result<String, String> {
@@ -43,10 +56,6 @@ fn read(argument: &str) -> Result<String, String> {
     }
 }
 
-fn read_material(argument: &str) -> Result<Material, String> {
-    Material::open(&read(argument)?).map_err(|problem| blame(argument, &problem))
-}
-
 fn blame(argument: &str, problem: &Problem) -> String {
     format!("{}: {problem}", if is_link(argument) { "the link" } else { argument })
 }
@@ -55,7 +64,8 @@ impl Check {
     pub(crate) fn execute(&self) -> Result<u8, String> {
         let mut status = 0;
         for file in &self.files {
-            let checked = read_material(file).and_then(|material| {
+            let checked = read(file).and_then(|text| {
+                let material = Material::open(&text).map_err(|problem| blame(file, &problem))?;
                 material.check().map_err(|problem| blame(file, &problem))?;
                 Ok(format!("{}: ok\n", material.id()))
             });
@@ -73,20 +83,16 @@ impl Check {
 
 impl Grade {
     pub(crate) fn execute(&self) -> Result<u8, String> {
-        let Material::Exercise(exercise) = read_material(&self.exercise)? else {
-            return Err(blame(&self.exercise, &Problem::new("This is a lesson, not an exercise.")));
-        };
-        let examiner = Examiner::new(exercise).map_err(|it| blame(&self.exercise, &it))?;
+        self.check_csv()?;
+        let exercise = read(&self.exercise)?;
+        let examiner = Examiner::open(&exercise).map_err(|it| blame(&self.exercise, &it))?;
+        let mut replayer = Replayer::new(&exercise, Duration::from_secs(self.time_limit));
         let mut marks = Vec::new();
         for (index, argument) in self.hand_ins.iter().enumerate() {
-            for file in files_in(argument) {
-                let source =
-                    if is_link(&file) { format!("link {}", index + 1) } else { file.clone() };
-                let found = match read(&file) {
-                    Ok(text) => HandIn::find(&source, &text),
-                    Err(cause) => vec![(source, Err(Problem::new(cause)))],
-                };
-                marks.extend(found.iter().map(|(source, it)| self.mark(&examiner, source, it)));
+            for file in files_in(argument).iter().filter(|it| !self.is_teachers_own(it)) {
+                for submission in self.submissions_in(file, index) {
+                    marks.push(examiner.mark_replay(&submission, replayer.replay(&submission)?));
+                }
             }
         }
         let csv = tideline_course::csv(examiner.exercise(), &marks);
@@ -100,16 +106,39 @@ impl Grade {
         Ok(0)
     }
 
-    #[expect(clippy::disallowed_methods, reason = "some steps cost far more than others")]
-    fn mark(&self, examiner: &Examiner, source: &str, hand_in: &Result<HandIn, Problem>) -> Mark {
-        let (start, limit) = (Instant::now(), Duration::from_secs(self.time_limit));
-        let replay = || examiner.go_on(&mut examiner.begin(hand_in), &|| start.elapsed() > limit);
-        let verdict = match panic::catch_unwind(AssertUnwindSafe(replay)) {
-            Ok(Some(verdict)) => verdict,
-            Ok(None) => examiner.reject(Fault::TooLong),
-            Err(_) => examiner.reject(Fault::Unreadable("It met a bug in Tideline.".into())),
-        };
-        examiner.mark(source, hand_in, verdict)
+    /// The marks may replace earlier marks, but no input.
+    fn check_csv(&self) -> Result<(), String> {
+        let Some(path) = self.csv.as_deref() else { return Ok(()) };
+        let real = |path: &Path| fs::canonicalize(path).ok();
+        let mut inputs =
+            self.hand_ins.iter().flat_map(|it| files_in(it)).chain([self.exercise.clone()]);
+        let is_input = real(path).is_some() && inputs.any(|it| real(Path::new(&it)) == real(path));
+        let holds_marks =
+            || input::read_bytes(path, 100).is_ok_and(|it| tideline_course::is_csv_of_marks(&it));
+        match is_input && !holds_marks() {
+            true => Err(format!(
+                "{} is among the files to read. Give --csv another name.",
+                path.display()
+            )),
+            false => Ok(()),
+        }
+    }
+
+    /// The exercise and the last marks may lie among the hand-ins.
+    fn is_teachers_own(&self, file: &str) -> bool {
+        let own = [Path::new(&self.exercise)].into_iter().chain(self.csv.as_deref());
+        let mut own = own.filter_map(|path| fs::canonicalize(path).ok());
+        fs::canonicalize(file).is_ok_and(|file| own.any(|it| it == file))
+    }
+
+    fn submissions_in(&self, file: &str, index: usize) -> Vec<Submission> {
+        if is_link(file) {
+            return Submission::in_text(&format!("link {}", index + 1), file);
+        }
+        match input::read_bytes(Path::new(file), MOST_FILE_BYTES + 1) {
+            Ok(bytes) => Submission::in_file(file, &bytes, self.encoding),
+            Err(cause) => vec![Submission::unreadable(file, cause)],
+        }
     }
 }
 

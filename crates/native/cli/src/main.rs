@@ -4,6 +4,7 @@ mod chaos;
 mod course;
 mod export;
 mod input;
+mod marker;
 mod transcript;
 
 use std::io::{self, Write};
@@ -43,6 +44,9 @@ enum Cli {
         1  there was a violation; a shrunk script follows\n  \
         2  the arguments could not be understood")]
     Chaos(chaos::Chaos),
+    /// The process in which `grade` replays.
+    #[command(hide = true)]
+    Marker,
 }
 
 #[derive(clap::Args)]
@@ -66,6 +70,7 @@ fn main() -> ExitCode {
         Cli::Check(check) => check.execute(),
         Cli::Grade(grade) => grade.execute(),
         Cli::Chaos(chaos) => chaos.execute(),
+        Cli::Marker => marker::serve(),
     };
     ExitCode::from(outcome.unwrap_or_else(|problem| {
         eprintln!("tideline: {problem}");

@@ -1,11 +1,15 @@
-//! What a line would do, whatever way it is written: every program of every pipe, every file that
-//! it writes and every line that it gives to ZooKeeper's client.
+//! What a student has done, in the words that rules use. It comes from the parser that ran the
+//! command, or from what the program changed, and never from the line's text.
 
-use tideline_script::{Command, Line, Redirect, Stage, Utility, lines, quote, usages};
-use tideline_shell::Session;
+use tideline_client::Effect;
+use tideline_script::{Command, Options, Utility, usages};
+use tideline_shell::ShellDeed;
+
+use crate::spellings::canonical;
 
 pub(crate) const CLUSTER: &str = "cluster";
 pub(crate) const ZK_CLI: &str = "zkCli.sh";
+pub(crate) const ZK_SHELL: &str = "zookeeper-shell.sh";
 /// Writing a file.
 pub(crate) const WRITE: &str = ">";
 /// The shell's `kill`, which takes a process id and can also stop or freeze.
@@ -18,21 +22,34 @@ pub(crate) struct Action {
     pub(crate) operands: Vec<String>,
     /// Without their dashes. A switch's value is empty.
     pub(crate) flags: Vec<(String, String)>,
-    /// Its words cannot be known before it runs, so it may be any use of the program.
-    pub(crate) is_opaque: bool,
     /// If it is one of Tideline's own.
     pub(crate) command: Option<Command>,
 }
 
+/// One thing that was done, and the ways in which a rule can speak of it.
+#[derive(Debug, Default)]
+pub(crate) struct Deed {
+    /// Each of these is all of it.
+    pub(crate) names: Vec<Action>,
+    /// What it comes to, in other commands.
+    pub(crate) parts: Vec<Action>,
+    /// Those leave something out, so allowing them is not enough.
+    pub(crate) does_more: bool,
+}
+
+pub(crate) fn is_own(program: &str) -> bool {
+    usages().iter().any(|usage| usage.name() == program)
+}
+
 impl Action {
+    /// Sorts the words of a rule, or of a command that was written out again.
     pub(crate) fn new(program: &str, words: &[String]) -> Action {
         let mut action = Action { program: program.to_owned(), ..Action::default() };
         let usage = usages().iter().find(|usage| usage.name() == program);
-        let is_utility = usage.is_none() && !program.ends_with(".sh");
         let takes_value = |flag: &str| match usage {
             Some(usage) => !usage.synopsis.contains(&format!("[{flag}]")),
             None if program == ZK_CLI => matches!(flag, "-server" | "-timeout" | "-v"),
-            None => !is_utility,
+            None => program.ends_with(".sh") && flag != "-daemon",
         };
         let is_flag = |word: &str| word.starts_with(if usage.is_some() { "--" } else { "-" });
         let mut words = words.iter().peekable();
@@ -52,83 +69,79 @@ impl Action {
         action
     }
 
-    fn opaque(program: &str) -> Action {
-        Action { is_opaque: true, ..Action::new(program, &[]) }
+    fn on(program: &str, operands: Vec<String>) -> Action {
+        Action { program: program.to_owned(), operands, ..Action::default() }
+    }
+
+    fn of_command(command: Command) -> Action {
+        Action { command: Some(command.clone()), ..canonical(&command) }
     }
 
     /// Each word is a file or a process, so the first says nothing about the rest.
     pub(crate) fn has_many_targets(&self) -> bool {
-        let is_own = usages().iter().any(|usage| usage.name() == self.program);
-        self.program == WRITE || (!is_own && Utility::named(&self.program).is_some())
+        self.is_on_files() || (!is_own(&self.program) && Utility::named(&self.program).is_some())
+    }
+
+    pub(crate) fn is_on_files(&self) -> bool {
+        matches!(&*self.program, WRITE | "cp" | "rm" | "mkdir" | "sed")
     }
 }
 
-/// It reads the line as [`Session::begin`] is about to. One that cannot be read does nothing.
-pub(crate) fn actions(line: &Line, session: &Session) -> Vec<Action> {
-    if line.record.is_some() && session.consoles().iter().any(|console| console.takes_lines) {
-        return vec![Action::opaque(SEND_LINE)];
+impl Deed {
+    fn named(name: Action) -> Deed {
+        Deed { names: vec![name], ..Deed::default() }
     }
-    if session.is_zk_cli_open() && line.is_for_zk_cli() {
-        return typed_into_zk_cli(&line.text);
-    }
-    match line.parse() {
-        Err(_) | Ok(Command::Help(_) | Command::Wait(_) | Command::Interrupt(_)) => Vec::new(),
-        Ok(Command::Cluster(_)) => vec![Action::opaque(CLUSTER)],
-        Ok(Command::Tool { program, arguments }) => vec![run(program, &arguments)],
-        Ok(Command::WriteFile { name, .. }) => vec![Action::new(WRITE, &[name])],
-        Ok(Command::Shell(pipelines)) => {
-            let stages = pipelines.iter().flat_map(|pipeline| pipeline.stages.iter().enumerate());
-            stages.flat_map(|(index, stage)| stage_actions(stage, index > 0)).collect()
-        }
-        Ok(command) => vec![own_command(line, &command)],
-    }
-}
 
-/// The words count only if, written plainly, they mean the same without any repair.
-fn own_command(line: &Line, command: &Command) -> Action {
-    let words = shlex::split(&line.text).unwrap_or_default();
-    let plain = words.iter().map(|word| quote(word)).collect::<Vec<_>>().join(" ");
-    let reread = lines(&plain).pop().and_then(|line| line.read().ok());
-    let program = words.first().map_or("", String::as_str);
-    match reread {
-        Some((same, repairs)) if same == *command && repairs.is_empty() && !words.is_empty() => {
-            Action { command: Some(same), ..Action::new(program, &words[1..]) }
-        }
-        _ => Action::opaque(program),
+    /// One of Tideline's own commands.
+    pub(crate) fn of_command(command: Command) -> Deed {
+        Deed::named(Action::of_command(command))
     }
-}
 
-fn run(program: &str, arguments: &[String]) -> Action {
-    match program {
-        "zookeeper-shell.sh" => Action::new(ZK_CLI, arguments.get(1..).unwrap_or_default()),
-        "kill" => Action::new(SIGNAL, arguments),
-        _ => Action::new(program, arguments),
+    /// A line that the newest console producer takes.
+    pub(crate) fn of_record() -> Deed {
+        Deed::named(Action::on(SEND_LINE, Vec::new()))
     }
-}
 
-fn stage_actions(stage: &Stage, is_piped_into: bool) -> Vec<Action> {
-    let mut action = run(stage.program, &stage.arguments());
-    action.is_opaque = stage.words.iter().any(|word| word.is_glob);
-    let is_zk_cli = action.program == ZK_CLI;
-    let mut found = vec![action];
-    found.extend((is_zk_cli && is_piped_into).then(|| Action::opaque(ZK_CLI)));
-    for redirect in &stage.redirects {
-        match redirect {
-            Redirect::Write { path, .. } => {
-                found.push(Action::new(WRITE, std::slice::from_ref(path)))
+    pub(crate) fn of_tool(done: &tideline_client::Deed) -> Deed {
+        let program = if done.program == ZK_SHELL { ZK_CLI } else { done.program };
+        let mut name = Action::on(program, done.meaning.operands.clone());
+        name.flags.clone_from(&done.meaning.flags);
+        let mut parts = Vec::new();
+        match &done.effect {
+            Effect::WritesZnodes(writes) if program == ZK_CLI => {
+                parts.extend(writes.iter().map(|words| Action::on(ZK_CLI, words.clone())))
             }
-            Redirect::Text(text) if is_zk_cli => found.extend(typed_into_zk_cli(text)),
-            Redirect::Read { .. } if is_zk_cli => found.push(Action::opaque(ZK_CLI)),
-            _ => {}
+            Effect::Reads { group: Some(group), .. } => {
+                name.flags.push(("group".into(), group.to_string()))
+            }
+            Effect::WritesZnodes(_) | Effect::Reads { .. } | Effect::Changes => {}
+        }
+        let by_class = done.class.clone().map(|class| Action {
+            flags: name.flags.clone(),
+            ..Action::on("kafka-run-class.sh", vec![class])
+        });
+        Deed { names: by_class.into_iter().chain([name]).collect(), parts, does_more: false }
+    }
+
+    pub(crate) fn of_shell(done: ShellDeed) -> Deed {
+        let write = |path| Action::on(WRITE, vec![path]);
+        match done {
+            ShellDeed::Wrote(path) => Deed::named(write(path)),
+            ShellDeed::Ran { program, options, written, switched, does_more } => {
+                let program = if program == "kill" { SIGNAL } else { program };
+                let name =
+                    Action { flags: flags_of(&options), ..Action::on(program, options.operands) };
+                let switch = |(action, node)| Action::of_command(Command::Node(action, node));
+                let parts = written.into_iter().map(write).chain(switched.into_iter().map(switch));
+                Deed { names: vec![name], parts: parts.collect(), does_more }
+            }
         }
     }
-    found
 }
 
-fn typed_into_zk_cli(text: &str) -> Vec<Action> {
-    let action = |row: &str| {
-        let words = row.split_whitespace().map(|word| word.trim_matches(['"', '\'']).to_owned());
-        Action::new(ZK_CLI, &words.collect::<Vec<_>>())
-    };
-    text.lines().map(action).collect()
+/// A utility's, each by its letter.
+pub(crate) fn flags_of(options: &Options) -> Vec<(String, String)> {
+    let letters = ('A'..='z').filter_map(|it| Some((it.into(), options.value(it)?.to_owned())));
+    let setting = |(key, value): &(String, String)| ("override".into(), format!("{key}={value}"));
+    letters.chain(options.settings.iter().map(setting)).collect()
 }

@@ -6,9 +6,9 @@ use tideline_base::Time;
 use tideline_script::Line;
 use tideline_shell::{Session, Stop, StopKind};
 
-use crate::actions::actions;
+use crate::conduct::Conduct;
 use crate::document::Block;
-use crate::exercise::When;
+use crate::goal::Watch;
 use crate::{Exercise, Fault, GoalResult, Problem, Verdict};
 
 /// Counted in the simulator's steps, so that a slow machine gives the same mark.
@@ -31,6 +31,8 @@ pub(crate) fn run_all(session: &mut Session, block: &Block) -> Result<(), Proble
         }
         session.take_stop().map_or(Ok(()), |stop| Err(problem(stop)))?;
     }
+    session.take_events();
+    session.take_shell_deeds();
     Ok(())
 }
 
@@ -39,9 +41,11 @@ pub(crate) struct Attempt {
     pub(crate) session: Session,
     pub(crate) queue: VecDeque<Line>,
     pub(crate) fault: Option<Fault>,
-    /// For each goal, what nothing later can change.
-    decided: Vec<Option<GoalResult>>,
-    is_on_trial: bool,
+    conduct: Conduct,
+    /// One for each goal.
+    watches: Vec<Watch>,
+    /// The student's own part is 0, and the trial's blocks follow.
+    pub(crate) stage: usize,
     steps: u64,
 }
 
@@ -51,22 +55,26 @@ impl Attempt {
             session,
             queue: VecDeque::new(),
             fault: None,
-            decided: vec![None; exercise.goals.len()],
-            is_on_trial: false,
+            conduct: Conduct::default(),
+            watches: exercise.goals.iter().map(Watch::new).collect(),
+            stage: 0,
             steps: 0,
         };
         attempt.watch(exercise);
         attempt
     }
 
-    pub(crate) fn is_on_trial(&self) -> bool {
-        self.is_on_trial
+    fn is_on_trial(&self) -> bool {
+        self.stage > 0
     }
 
-    pub(crate) fn begin_trial(&mut self, exercise: &Exercise) {
-        let so_far = self.verdict(exercise).goals.into_iter();
-        self.decided = so_far.map(|it| Some(it).filter(|it| *it != GoalResult::Untried)).collect();
-        (self.is_on_trial, self.queue) = (true, exercise.trial.commands().into());
+    pub(crate) fn begin_next_stage(&mut self, lines: Vec<Line>, exercise: &Exercise) {
+        for (goal, watch) in exercise.goals.iter().zip(&mut self.watches) {
+            if goal.stage == self.stage {
+                watch.close(goal, &self.session);
+            }
+        }
+        (self.stage, self.queue) = (self.stage + 1, lines.into());
         self.watch(exercise);
     }
 
@@ -88,14 +96,12 @@ impl Attempt {
                 self.session.step(until.unwrap_or(NEVER));
             }
             self.steps += 1;
-            self.session.take_events();
+            let is_on_trial = self.is_on_trial();
+            let breach = self.conduct.judge(&mut self.session, is_on_trial, exercise).err();
             self.watch(exercise);
-            if let Some(stop) = self.session.take_stop() {
-                self.fault = self.fault_of(stop);
-            }
-            if self.steps > MOST_STEPS {
-                self.fault = Some(Fault::TooLong);
-            }
+            let stop = self.session.take_stop().and_then(|stop| self.fault_of(stop));
+            let excess = (self.steps > MOST_STEPS).then_some(Fault::TooLong);
+            self.fault = self.fault.take().or(breach).or(stop).or(excess);
             if (is_idle || self.steps.is_multiple_of(STEPS_BETWEEN_CLOCK_READS)) && is_out_of_time()
             {
                 return None;
@@ -110,11 +116,10 @@ impl Attempt {
         if entries.len() > MOST_COMMANDS || printed > MOST_OUTPUT_BYTES {
             return Err(Fault::TooLong);
         }
-        let is_allowed = || actions(line, &self.session).iter().all(|it| exercise.rules.allow(it));
-        if !self.is_on_trial && !is_allowed() {
-            return Err(Fault::Forbidden(line.text.clone()));
+        if !self.is_on_trial() {
+            self.conduct.admit(line, &self.session, exercise)?;
         }
-        self.session.begin(line).map_err(|stop| match self.is_on_trial {
+        self.session.begin(line).map_err(|stop| match self.is_on_trial() {
             true => Fault::Trial(stop.cause),
             false => Fault::Unreadable(stop.to_string()),
         })
@@ -123,43 +128,33 @@ impl Attempt {
     /// A student's own `expect` may fail: in the page the run goes on after one, too.
     fn fault_of(&self, stop: Stop) -> Option<Fault> {
         match stop.kind {
-            _ if self.is_on_trial => Some(Fault::Trial(stop.cause)),
+            _ if self.is_on_trial() => Some(Fault::Trial(stop.cause)),
             StopKind::CheckFailed => None,
             StopKind::Refused => Some(Fault::TooLong),
         }
     }
 
     fn watch(&mut self, exercise: &Exercise) {
-        for (goal, decided) in exercise.goals.iter().zip(&mut self.decided) {
-            if decided.is_some()
-                || goal.when == When::AtEnd
-                || goal.is_for_trial != self.is_on_trial
-            {
-                continue;
+        for (goal, watch) in exercise.goals.iter().zip(&mut self.watches) {
+            if goal.stage == self.stage {
+                watch.look(goal, &self.session);
             }
-            *decided = match (goal.when, self.session.holds(&goal.condition)) {
-                (When::Once, true) => Some(GoalResult::Met),
-                (When::Always, false) => self.session.difference(&goal.condition).map(|it| {
-                    GoalResult::Missed(format!("at {}, {it}", self.session.world().now()))
-                }),
-                _ => None,
-            };
         }
     }
 
     pub(crate) fn verdict(&self, exercise: &Exercise) -> Verdict {
-        let result =
-            |(goal, decided): (&crate::Goal, &Option<GoalResult>)| match (decided, &self.fault) {
-                (Some(decided), Some(Fault::Trial(_))) if !goal.is_for_trial => decided.clone(),
-                (_, Some(_)) => GoalResult::Untried,
-                (Some(decided), _) => decided.clone(),
-                _ if goal.is_for_trial && !self.is_on_trial => GoalResult::Untried,
-                _ => self
-                    .session
-                    .difference(&goal.condition)
-                    .map_or(GoalResult::Met, GoalResult::Missed),
+        let result = |(goal, watch): (&crate::Goal, &Watch)| {
+            let has_result = match self.fault {
+                None => goal.stage <= self.stage,
+                Some(Fault::Trial(_)) => goal.stage < self.stage,
+                Some(_) => false,
             };
-        let goals = exercise.goals.iter().zip(&self.decided).map(result).collect();
-        Verdict { goals, fault: self.fault.clone() }
+            if has_result { watch.result(goal, &self.session) } else { GoalResult::Untried }
+        };
+        Verdict {
+            goals: exercise.goals.iter().zip(&self.watches).map(result).collect(),
+            fault: self.fault.clone(),
+            is_before_trial: !self.is_on_trial() && !exercise.trial.is_empty(),
+        }
     }
 }

@@ -2,6 +2,7 @@
 
 use tideline_base::did_you_mean;
 use tideline_script::{Command, Line, lines};
+use tideline_shell::Session;
 
 use crate::markdown::{self, Node};
 use crate::{Problem, check_format, plain_lines};
@@ -56,15 +57,42 @@ impl Block {
         rows.filter(|(_, row)| !row.is_empty() && !row.starts_with('#'))
     }
 
-    /// The value of `key=value` on the opening fence.
-    pub(crate) fn option(&self, key: &str) -> Option<String> {
-        let mut options = self.options.split_whitespace();
-        options.find_map(|option| Some(option.strip_prefix(key)?.strip_prefix('=')?.to_owned()))
+    /// From `focus=PARTITION` on the opening fence.
+    pub(crate) fn focus(&self) -> Option<Focus> {
+        let partition = self.options.split_whitespace().find_map(|it| it.strip_prefix("focus="))?;
+        Some(Focus { partition: partition.to_owned(), line: self.line })
+    }
+}
+
+/// The partition that the log view is to show.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Focus {
+    pub(crate) partition: String,
+    line: usize,
+}
+
+impl Focus {
+    /// One of these runs must have the partition.
+    pub(crate) fn check(&self, runs: &[&Session]) -> Result<(), Problem> {
+        let partitions = runs.iter().flat_map(|run| run.world().partitions().keys());
+        let known: Vec<String> = partitions.map(ToString::to_string).collect();
+        if known.contains(&self.partition) {
+            return Ok(());
+        }
+        let (name, nearest) =
+            (&self.partition, did_you_mean(&self.partition, known.iter().map(String::as_str)));
+        Err(Problem::at(self.line, format!("There is no partition `{name}` to focus on.{nearest}")))
     }
 }
 
 pub(crate) fn is_cluster(line: &Line) -> bool {
     line.record.is_none() && matches!(line.parse(), Ok(Command::Cluster(_)))
+}
+
+/// What the text's header says that it is, however the rest may be.
+pub(crate) fn kind_of(text: &str) -> Option<Kind> {
+    let start: Vec<&str> = text.lines().take(100).collect();
+    header(&start).ok().map(|(kind, ..)| kind)
 }
 
 impl Document {

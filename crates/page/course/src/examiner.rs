@@ -1,11 +1,11 @@
 //! Replays hand-ins against the teacher's own copy of an exercise.
 
-use tideline_script::{Line, lines};
+use tideline_script::{Line, lines, quote};
 use tideline_shell::Session;
 
 use crate::attempt::{Attempt, run_all};
-use crate::document::Block;
-use crate::{Exercise, Fault, GoalResult, HandIn, Problem, Verdict};
+use crate::hand_in::CUT_OFF;
+use crate::{Exercise, Fault, GoalResult, HandIn, Material, Problem, Verdict};
 
 /// An exercise whose set-up has been run, once for all hand-ins.
 #[derive(Clone, Debug)]
@@ -18,7 +18,11 @@ pub struct Examiner {
 
 /// One hand-in's replay, which can be done in slices.
 #[derive(Clone, Debug)]
-pub struct Grading(Attempt);
+pub struct Grading {
+    attempt: Attempt,
+    /// Its file ends in the middle of a line, and does not say where it should.
+    ends_abruptly: bool,
+}
 
 impl Examiner {
     pub fn new(exercise: Exercise) -> Result<Examiner, Problem> {
@@ -26,6 +30,14 @@ impl Examiner {
         run_all(&mut session, &exercise.set_up)?;
         let set_up = session.entries().iter().map(|entry| format!("{}\n", entry.line)).collect();
         Ok(Examiner { start: Attempt::new(session, &exercise), exercise, set_up })
+    }
+
+    /// From an exercise's text, or from a link that carries it.
+    pub fn open(text_or_link: &str) -> Result<Examiner, Problem> {
+        match Material::open(text_or_link)? {
+            Material::Exercise(exercise) => Examiner::new(exercise),
+            Material::Lesson(_) => Err(Problem::new("This is a lesson, not an exercise.")),
+        }
     }
 
     pub fn exercise(&self) -> &Exercise {
@@ -47,24 +59,35 @@ impl Examiner {
             Ok(work) => attempt.queue = work.into(),
             Err(fault) => attempt.fault = Some(fault),
         }
-        Grading(attempt)
+        let is_abrupt = |it: &HandIn| it.may_be_cut_off && !it.text().ends_with('\n');
+        let ends_abruptly = attempt.fault.is_none() && hand_in.as_ref().is_ok_and(is_abrupt);
+        Grading { attempt, ends_abruptly }
     }
 
     fn work_in(&self, hand_in: &Result<HandIn, Problem>) -> Result<Vec<Line>, Fault> {
         let hand_in = hand_in.as_ref().map_err(|it| Fault::Unreadable(it.to_string()))?;
+        let (mut given, set_up) = (lines(hand_in.text()).into_iter(), lines(&self.set_up));
+        let cut_off = || Fault::Unreadable(CUT_OFF.into());
+        if hand_in.may_be_cut_off && given.len() == 0 {
+            return Err(cut_off());
+        }
         if let Some(other) = hand_in.exercise.as_ref().filter(|id| **id != self.exercise.id) {
             return Err(Fault::OtherExercise(other.clone()));
         }
-        let mut given = lines(hand_in.text()).into_iter();
-        for wanted in lines(&self.set_up) {
+        for wanted in set_up {
             // Spacing and quoting may differ, as long as the command is the same.
-            let is_same = |line: Line| {
+            let is_same = |line: &Line| {
                 line.record == wanted.record
                     && (line.text == wanted.text
                         || (line.parse().is_ok() && line.parse() == wanted.parse()))
             };
-            if !given.next().is_some_and(is_same) {
-                return Err(Fault::ChangedSetUp(wanted.text));
+            let line = given.next();
+            if !line.as_ref().is_some_and(is_same) {
+                let is_its_start = line.is_none_or(|line| wanted.text.starts_with(&line.text));
+                return Err(match hand_in.may_be_cut_off && is_its_start && given.len() == 0 {
+                    true => cut_off(),
+                    false => Fault::ChangedSetUp(wanted.text),
+                });
             }
         }
         Ok(given.collect())
@@ -73,20 +96,55 @@ impl Examiner {
     /// Goes on until there is a verdict, or time is up.
     pub fn go_on(
         &self,
-        Grading(attempt): &mut Grading,
+        Grading { attempt, ends_abruptly }: &mut Grading,
         is_out_of_time: &dyn Fn() -> bool,
     ) -> Option<Verdict> {
-        attempt.advance(&self.exercise, None, is_out_of_time)?;
-        if !attempt.is_on_trial() && attempt.fault.is_none() {
-            attempt.begin_trial(&self.exercise);
+        loop {
             attempt.advance(&self.exercise, None, is_out_of_time)?;
+            let next = self.exercise.trial.get(attempt.stage).filter(|_| attempt.fault.is_none());
+            let Some(block) = next else { break };
+            let tidying = (attempt.stage == 0).then(|| self.tidying(&attempt.session));
+            let commands = [lines(&tidying.unwrap_or_default()), block.commands()].concat();
+            attempt.begin_next_stage(commands, &self.exercise);
         }
-        Some(attempt.verdict(&self.exercise))
+        let verdict = attempt.verdict(&self.exercise);
+        let has_read_all = attempt.stage > 0 || attempt.queue.is_empty();
+        if *ends_abruptly && has_read_all && !verdict.has_passed() {
+            let doubt = "Its last line has no end, so the file may be cut off. As it stands:";
+            let cause = format!("{doubt} {}", self.reasons(&verdict));
+            return Some(self.reject(Fault::Unreadable(cause)));
+        }
+        Some(verdict)
+    }
+
+    /// The commands that put the terminal back as the set-up left it. A breakpoint would cut the
+    /// trial's waits short, and an open `zkCli.sh` or `ssh` would take its lines elsewhere.
+    fn tidying(&self, run: &Session) -> String {
+        let (start, mut script) = (&self.start.session, String::new());
+        if run.breakpoints().ne(start.breakpoints()) {
+            script += "break --clear\n";
+        }
+        if run.is_zk_cli_open() && !start.is_zk_cli_open() {
+            script += "[zk] quit\n";
+        }
+        if (run.whereabouts(), run.open_logins()) != (start.whereabouts(), start.open_logins()) {
+            let (host, directory) = start.whereabouts().unwrap_or(("".into(), "/".into()));
+            script += &"$ exit\n".repeat(run.open_logins());
+            script += &format!("$ ssh {host}\n").repeat(start.open_logins());
+            script += &format!("$ cd {}\n", quote(&directory));
+        }
+        script
+    }
+
+    /// The script that holds the trial after this run.
+    pub fn trial_after(&self, run: &Session) -> String {
+        self.tidying(run) + &self.exercise.trial()
     }
 
     /// The verdict on a replay that was given up.
     pub fn reject(&self, fault: Fault) -> Verdict {
-        Verdict { goals: vec![GoalResult::Untried; self.exercise.goals.len()], fault: Some(fault) }
+        let goals = vec![GoalResult::Untried; self.exercise.goals.len()];
+        Verdict { goals, fault: Some(fault), is_before_trial: false }
     }
 
     pub fn grade(&self, hand_in: &Result<HandIn, Problem>) -> Verdict {
@@ -102,30 +160,5 @@ impl Examiner {
         });
         let fault = verdict.fault.iter().map(Fault::to_string);
         fault.chain(missed).collect::<Vec<_>>().join("; ")
-    }
-
-    pub(crate) fn check_answers(&self) -> Result<(), Problem> {
-        let grade = |answer: &Block| self.grade(&HandIn::parse(&self.run_of(&answer.text)));
-        let Exercise { solution, wrong_answers, goals, .. } = &self.exercise;
-        if grade(&Block::default()).has_passed() {
-            return Err(Problem::at(goals[0].line, "Doing nothing meets every goal."));
-        }
-        if !solution.text.is_empty() {
-            let verdict = grade(solution);
-            if !verdict.has_passed() {
-                let cause = format!("The solution does not pass: {}", self.reasons(&verdict));
-                return Err(Problem::at(solution.line, cause));
-            }
-            run_all(&mut self.start.session.clone(), solution)?;
-        }
-        wrong_answers.iter().try_for_each(|answer| match grade(answer) {
-            verdict if verdict.has_passed() => {
-                Err(Problem::at(answer.line, "This wrong answer passes."))
-            }
-            Verdict { fault: Some(fault @ Fault::Unreadable(_)), .. } => {
-                Err(Problem::at(answer.line, format!("This wrong answer does not run: {fault}")))
-            }
-            _ => Ok(()),
-        })
     }
 }

@@ -1,11 +1,10 @@
 //! An exercise: a set-up, a task, the commands that may be used, and goals.
 
-use tideline_script::{Command, Condition, lines};
-
-use crate::document::{Block, Document, Part, is_cluster};
+use crate::document::{Block, Document, Focus, Part, is_cluster};
 use crate::markdown::{self, Node};
 use crate::rules::Rules;
-use crate::{Problem, plain_lines};
+use crate::subjects::Subjects;
+use crate::{Goal, Problem, plain_lines};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -19,28 +18,12 @@ pub struct Exercise {
     pub explanation: Vec<Node>,
     pub(crate) set_up: Block,
     pub(crate) rules: Rules,
-    pub(crate) trial: Block,
+    /// Its blocks run in turn, each with its own goals.
+    pub(crate) trial: Vec<Block>,
+    pub(crate) subjects: Subjects,
+    pub(crate) focus: Option<Focus>,
     pub(crate) solution: Block,
     pub(crate) wrong_answers: Vec<Block>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Goal {
-    /// The author's words, or else the condition.
-    pub text: String,
-    /// It is about the trial, not about the student's own part of the run.
-    pub is_for_trial: bool,
-    pub(crate) when: When,
-    pub(crate) condition: Condition,
-    pub(crate) line: usize,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum When {
-    AtEnd,
-    Always,
-    Once,
 }
 
 impl Exercise {
@@ -56,7 +39,8 @@ impl Exercise {
             }
         }
         let set_up = exercise.set_up.commands();
-        let later = set_up.iter().skip(1).cloned().chain(exercise.trial.commands());
+        let later =
+            set_up.iter().skip(1).cloned().chain(exercise.trial.iter().flat_map(Block::commands));
         if let Some(second) = later.into_iter().find(is_cluster) {
             return Err(Problem::at(second.number, "An exercise has only one `cluster`."));
         }
@@ -82,6 +66,7 @@ impl Exercise {
     }
 
     fn add(&mut self, block: Block) -> Result<(), Problem> {
+        self.focus = self.focus.take().or(block.focus());
         let single = match block.name {
             "allow" => {
                 return block.rows().try_for_each(|(line, row)| {
@@ -90,7 +75,9 @@ impl Exercise {
             }
             "goals" => {
                 for (line, row) in block.rows() {
-                    self.goals.push(Goal::parse(line, row, !self.trial.name.is_empty())?);
+                    let goal = Goal::parse(line, row, self.trial.len())?;
+                    self.subjects.add_condition(&goal.condition);
+                    self.goals.push(goal);
                 }
                 return Ok(());
             }
@@ -102,8 +89,13 @@ impl Exercise {
                 self.wrong_answers.push(block);
                 return Ok(());
             }
+            "trial" => {
+                let commands = block.commands().into_iter().filter_map(|line| line.parse().ok());
+                commands.for_each(|command| self.subjects.add_command(&command));
+                self.trial.push(block);
+                return Ok(());
+            }
             "setup" => &mut self.set_up,
-            "trial" => &mut self.trial,
             _ => &mut self.solution,
         };
         if !single.name.is_empty() {
@@ -127,8 +119,8 @@ impl Exercise {
     }
 
     /// What is done to the cluster after the student's work. It may be empty.
-    pub fn trial(&self) -> &str {
-        &self.trial.text
+    pub fn trial(&self) -> String {
+        self.trial.iter().map(|block| block.text.as_str()).collect()
     }
 
     /// It may be empty.
@@ -147,29 +139,6 @@ impl Exercise {
 
     /// The partition that the log view is to show.
     pub fn focus(&self) -> Option<String> {
-        self.set_up.option("focus")
-    }
-}
-
-impl Goal {
-    /// `[always|once] CONDITION [# words]`
-    fn parse(line: usize, row: &str, is_for_trial: bool) -> Result<Goal, Problem> {
-        let command = lines(&format!("expect {row}")).pop().unwrap_or_default();
-        let source = command.text.strip_prefix("expect").unwrap_or_default().trim().to_owned();
-        let comment = row.char_indices().skip(source.chars().count()).find(|(_, it)| *it == '#');
-        let text = comment.map(|(at, _)| row[at + 1..].trim()).filter(|text| !text.is_empty());
-        let (when, written) = match source.split_once(' ') {
-            Some(("always", rest)) => (When::Always, rest),
-            Some(("once", rest)) => (When::Once, rest),
-            _ => (When::AtEnd, source.as_str()),
-        };
-        match lines(&format!("expect {written}")).pop().unwrap_or_default().parse() {
-            Ok(Command::Expect(condition)) => {
-                let text = text.unwrap_or(&source).to_owned();
-                Ok(Goal { text, is_for_trial, when, condition, line })
-            }
-            Ok(_) => Err(Problem::at(line, "A goal is a condition, such as `lost = 0`.")),
-            Err(error) => Err(Problem::at(line, error.to_string())),
-        }
+        self.focus.as_ref().map(|focus| focus.partition.clone())
     }
 }

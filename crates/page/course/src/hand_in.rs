@@ -1,21 +1,27 @@
 //! What a student hands in: the whole run as a script, with a name in its first comments.
 
+use tideline_script::lines;
 use tideline_shell::Session;
 
 use crate::document::is_cluster;
-use crate::{FORMAT, Problem, check_format, plain_lines, text_of_link};
+use crate::{FORMAT, Problem, check_format, plain_lines};
 
 const HEADING: &str = "Tideline hand-in, format";
+/// The note of this name quotes the last line, so that a file that lacks it is known to be cut off.
+const LAST_LINE_NOTE: &str = "last line";
+const LAST_LINE: &str = "# end of the hand-in";
 const LONGEST_NAME: usize = 100;
+pub(crate) const CUT_OFF: &str = "This file is cut off: its end is missing. Ask for it again.";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct HandIn {
     /// It may be empty.
     pub name: String,
     /// Its id. A run that was merely saved does not say.
     pub exercise: Option<String>,
     text: String,
+    /// It came in a file, and is of a kind that does not say where it ends.
+    pub(crate) may_be_cut_off: bool,
 }
 
 /// On one line, and with nothing that would move a terminal's cursor or turn the text around.
@@ -26,55 +32,55 @@ pub(crate) fn printable(text: &str) -> String {
     text.replace(is_hidden, " ").trim().to_owned()
 }
 
-fn clean_name(name: &str) -> String {
+pub(crate) fn clean_name(name: &str) -> String {
     printable(&name.chars().take(LONGEST_NAME).collect::<String>())
 }
 
 impl HandIn {
     /// `run` is the whole script, set-up included.
     pub fn write(exercise: &str, name: &str, run: &str) -> String {
-        format!("# {HEADING} {FORMAT}\n# exercise: {exercise}\n# name: {}\n{run}", clean_name(name))
+        let (name, run) = (clean_name(name), run.strip_suffix('\n').unwrap_or(run));
+        let notes =
+            format!("# exercise: {exercise}\n# name: {name}\n# {LAST_LINE_NOTE}: {LAST_LINE}");
+        format!("# {HEADING} {FORMAT}\n{notes}\n{run}\n{LAST_LINE}\n")
     }
 
-    /// Whether the text says that it is one.
-    fn is_one(text: &str) -> bool {
-        notes(&plain_lines(text)).any(|note| note.starts_with(HEADING))
+    /// Whether the text says that it is one, or begins as a saved run does.
+    pub(crate) fn is_one(text: &str) -> bool {
+        let rows = text.lines().skip_while(|row| row.trim().is_empty() || row.starts_with('#'));
+        let start: String = rows.flat_map(|row| row.chars().chain(['\n'])).take(4096).collect();
+        notes(text).any(|note| note.starts_with(HEADING))
+            || lines(&start).first().is_some_and(is_cluster)
     }
 
     pub fn parse(text: &str) -> Result<HandIn, Problem> {
         let text = plain_lines(text);
-        let commands = Session::read(&text).map_err(|stop| Problem::new(stop.cause))?;
-        match notes(&text).find_map(|note| note.strip_prefix(HEADING)) {
-            Some(format) => check_format("hand-in", format.trim()).map_err(Problem::new)?,
-            None if commands.first().is_some_and(is_cluster) => {}
-            None if text.trim().is_empty() => return Err(Problem::new("It is empty.")),
-            None => return Err(Problem::new("It is neither a hand-in nor a saved run.")),
+        if let Some(format) = notes(&text).find_map(|note| note.strip_prefix(HEADING)) {
+            let is_cut_off = format.is_empty() && text.lines().count() == 1;
+            let cause = |cause| Problem::new(if is_cut_off { CUT_OFF.into() } else { cause });
+            check_format("hand-in", format.trim()).map_err(cause)?;
+        } else if text.trim().is_empty() {
+            return Err(Problem::new("It is empty."));
+        } else if !HandIn::is_one(&text) {
+            return Err(Problem::new("It is neither a hand-in nor a saved run."));
         }
-        let note = |wanted: &str| {
-            let mut pairs = notes(&text).filter_map(|note| note.split_once([':', '：']));
-            pairs.find(|(key, _)| key.trim().eq_ignore_ascii_case(wanted)).map(|(_, it)| it.trim())
-        };
-        let name = clean_name(note("name").unwrap_or_default());
-        Ok(HandIn { name, exercise: note("exercise").map(str::to_owned), text })
+        let is_last = |row: &str| row.split_whitespace().eq(LAST_LINE.split(' '));
+        if note(&text, LAST_LINE_NOTE).is_some() && !text.lines().any(is_last) {
+            return Err(Problem::new(CUT_OFF));
+        }
+        Session::read(&text).map_err(|stop| Problem::new(stop.cause))?;
+        let (name, exercise) = HandIn::heading(&text);
+        Ok(HandIn { name, exercise, text, may_be_cut_off: false })
     }
 
-    /// The hand-ins in a file or a pasted text: itself, or one for each link that it holds. Each
-    /// comes with its source, to which the line is added if there are several.
-    pub fn find(source: &str, text: &str) -> Vec<(String, Result<HandIn, Problem>)> {
-        let own = HandIn::parse(text);
-        let text = plain_lines(text);
-        let links: Vec<(usize, &str)> = (1..)
-            .zip(text.lines())
-            .flat_map(|(number, row)| links_in(row).map(move |link| (number, link)))
-            .collect();
-        if own.is_ok() || links.is_empty() || HandIn::is_one(&text) {
-            return vec![(source.to_owned(), own)];
-        }
-        let read = |(line, link): &(usize, &str)| {
-            let source = if links.len() > 1 { format!("{source}:{line}") } else { source.into() };
-            (source, text_of_link(link).and_then(|text| HandIn::parse(&text)))
-        };
-        links.iter().map(read).collect()
+    pub(crate) fn parse_file(text: &str) -> Result<HandIn, Problem> {
+        let hand_in = HandIn::parse(text)?;
+        Ok(HandIn { may_be_cut_off: note(&hand_in.text, LAST_LINE_NOTE).is_none(), ..hand_in })
+    }
+
+    /// The name and the exercise, which even a damaged one may give.
+    pub(crate) fn heading(text: &str) -> (String, Option<String>) {
+        (clean_name(note(text, "name").unwrap_or_default()), note(text, "exercise").map(Into::into))
     }
 
     /// A script that `tideline run` takes.
@@ -88,11 +94,7 @@ fn notes(text: &str) -> impl Iterator<Item = &str> {
     rows.map_while(|row| row.strip_prefix('#')).map(str::trim)
 }
 
-/// A link may stand in a spreadsheet's cell, in a sentence or in a shortcut file.
-fn links_in(row: &str) -> impl Iterator<Item = &str> {
-    let ends_it = |letter: char| !letter.is_ascii_graphic() || "\"'<>,;()".contains(letter);
-    row.split(ends_it).filter_map(|word| {
-        let link = word[word.find("http").or(word.find("file:"))?..].trim_end_matches('.');
-        (link.contains("://") && link.contains('#')).then_some(link)
-    })
+fn note<'a>(text: &'a str, wanted: &str) -> Option<&'a str> {
+    let mut pairs = notes(text).filter_map(|note| note.split_once([':', '：']));
+    pairs.find(|(key, _)| key.trim().eq_ignore_ascii_case(wanted)).map(|(_, it)| it.trim())
 }

@@ -5,7 +5,7 @@ use tideline_shell::Session;
 
 use crate::Problem;
 use crate::attempt::run_all;
-use crate::document::{Block, Document, Part, is_cluster};
+use crate::document::{Block, Document, Focus, Part, is_cluster};
 use crate::markdown::Node;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -27,8 +27,7 @@ pub struct Step {
     pub choices: Vec<Choice>,
     /// What is kept back until the script has run.
     pub after: Vec<Node>,
-    /// The partition that the log view is to show.
-    pub focus: Option<String>,
+    focus: Option<Focus>,
     set_up: Block,
     script: Block,
     outputs: Vec<Block>,
@@ -86,8 +85,9 @@ impl Lesson {
         let mut session = Session::default();
         for step in &self.steps {
             run_all(&mut session, &step.set_up)?;
-            let earlier = session.entries().len();
+            let (earlier, stage) = (session.entries().len(), session.clone());
             run_all(&mut session, &step.script)?;
+            step.focus.iter().try_for_each(|focus| focus.check(&[&stage, &session]))?;
             let printed = session.entries()[earlier..].iter().map(|entry| entry.output.as_str());
             let printed = squeezed(&printed.collect::<Vec<_>>().join("\n"));
             if let Some(claim) =
@@ -129,6 +129,16 @@ impl Step {
     /// What runs while the learner watches. It may be empty.
     pub fn script(&self) -> &str {
         &self.script.text
+    }
+
+    /// The partition that the log view is to show.
+    pub fn focus(&self) -> Option<String> {
+        self.focus.as_ref().map(|focus| focus.partition.clone())
+    }
+
+    /// Whether the learner is to tick every right choice, not pick one.
+    pub fn has_several_answers(&self) -> bool {
+        self.choices.iter().filter(|choice| choice.is_right).count() > 1
     }
 
     /// The script without its checks, which would give a prediction's answer away.
@@ -174,7 +184,7 @@ impl Step {
     }
 
     fn add_block(&mut self, block: Block) -> Result<(), Problem> {
-        self.focus = block.option("focus").or(self.focus.take());
+        self.focus = block.focus().or(self.focus.take());
         match (block.name, self.has_script()) {
             ("setup", false) if self.set_up.name.is_empty() => self.set_up = block,
             ("tide", false) => self.script = block,

@@ -3,28 +3,41 @@
 
 mod actions;
 mod attempt;
+mod checking;
+mod class;
+mod conduct;
 mod document;
 mod examiner;
 mod exercise;
+mod goal;
 mod hand_in;
 mod lesson;
 mod live;
 pub mod markdown;
+mod marker;
 mod marks;
+mod pasted_links;
 mod progress;
+mod roster;
 mod rules;
 mod spellings;
+mod subjects;
+mod submission;
 mod verdict;
 
 use std::fmt;
 
+pub use class::Class;
 pub use examiner::{Examiner, Grading};
-pub use exercise::{Exercise, Goal};
+pub use exercise::Exercise;
+pub use goal::Goal;
 pub use hand_in::HandIn;
 pub use lesson::{Choice, Lesson, Step};
 pub use live::Live;
-pub use marks::{Mark, csv, table};
+pub use marker::{Marker, Replay, TIME_LIMIT_SECONDS};
+pub use marks::{Mark, csv, is_csv_of_marks, table};
 pub use progress::{ExerciseProgress, LessonProgress, Progress};
+pub use submission::{MOST_FILE_BYTES, Submission};
 pub use verdict::{Fault, GoalResult, Verdict};
 
 /// What is wrong with a file, and where.
@@ -77,7 +90,7 @@ impl Material {
     /// The same for the text, or for a link that carries it.
     pub fn open(text_or_link: &str) -> Result<Material, Problem> {
         match text_or_link.trim() {
-            link if link.contains("://") && !link.contains('\n') => {
+            link if !link.contains('\n') && (link.contains("://") || link.contains("v1.")) => {
                 Material::parse(&text_of_link(link)?)
             }
             _ => Material::parse(text_or_link),
@@ -96,7 +109,7 @@ impl Material {
     pub fn check(&self) -> Result<(), Problem> {
         match self {
             Material::Lesson(lesson) => lesson.check(),
-            Material::Exercise(exercise) => Examiner::new(exercise.clone())?.check_answers(),
+            Material::Exercise(exercise) => Examiner::new(exercise.clone())?.check(),
         }
     }
 }

@@ -1,12 +1,12 @@
 //! A class's verdicts as a table and as CSV.
 
+use serde::{Deserialize, Serialize};
 use unicode_width::UnicodeWidthStr;
 
 use crate::hand_in::printable;
-use crate::{Examiner, Exercise, GoalResult, HandIn, Problem, Verdict};
+use crate::{Examiner, Exercise, GoalResult, Submission, Verdict};
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Mark {
     pub name: String,
     /// The file or link that it came in.
@@ -17,14 +17,9 @@ pub struct Mark {
 }
 
 impl Examiner {
-    pub fn mark(&self, source: &str, hand_in: &Result<HandIn, Problem>, verdict: Verdict) -> Mark {
-        let name = hand_in.as_ref().map(|hand_in| hand_in.name.clone()).unwrap_or_default();
-        Mark {
-            name,
-            source: printable(source),
-            reasons: printable(&self.reasons(&verdict)),
-            verdict,
-        }
+    pub fn mark(&self, submission: &Submission, verdict: Verdict) -> Mark {
+        let (name, source) = (submission.heading().0, submission.source.clone());
+        Mark { name, source, reasons: printable(&self.reasons(&verdict)), verdict }
     }
 }
 
@@ -49,12 +44,18 @@ pub fn table(marks: &[Mark]) -> String {
     text + &format!("\n{passed} of {} passed.\n", marks.len())
 }
 
+const HEADINGS: [&str; 7] = ["name", "hand_in", "exercise", "result", "goals_met", "goals", "why"];
+
+/// Whether a file that begins so came from [`csv`].
+pub fn is_csv_of_marks(start: &[u8]) -> bool {
+    String::from_utf8_lossy(start).trim_start_matches('\u{feff}').starts_with(&HEADINGS.join(","))
+}
+
 /// With a byte order mark, without which Excel garbles every name that is not ASCII.
 pub fn csv(exercise: &Exercise, marks: &[Mark]) -> String {
-    let fixed = ["name", "hand_in", "exercise", "result", "goals_met", "goals", "why"];
     let goals = (1..=exercise.goals.len()).map(|number| format!("goal_{number}"));
     let mut rows: Vec<Vec<String>> =
-        vec![fixed.map(str::to_owned).into_iter().chain(goals).collect()];
+        vec![HEADINGS.map(str::to_owned).into_iter().chain(goals).collect()];
     for Mark { name, source, verdict, reasons } in marks {
         let mut row = [name, source, &exercise.id].map(|cell| text_cell(cell)).to_vec();
         row.extend([verdict.word().to_owned(), verdict.goals_met().to_string()]);

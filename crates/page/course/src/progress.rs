@@ -1,12 +1,14 @@
 //! What a learner has done so far, as JSON to keep in the browser or carry to another.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
 use crate::{FORMAT, Problem, check_format, plain_lines};
 
 const FORMAT_KEY: &str = "tideline_progress";
+/// More than any lesson has, whatever an imported file says.
+const MOST_STEPS: usize = 1000;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -24,7 +26,24 @@ pub struct Progress {
 pub struct LessonProgress {
     /// The step last seen, counted from 1.
     pub step: usize,
+    /// The steps that have been run to their end. The first release did not keep them.
+    pub done: Option<BTreeSet<usize>>,
     pub finished: bool,
+}
+
+impl LessonProgress {
+    /// Where no list was kept, the steps before the one last seen count as done.
+    fn steps_done(&mut self) -> &mut BTreeSet<usize> {
+        self.done.get_or_insert_with(|| (1..self.step.min(MOST_STEPS)).collect())
+    }
+
+    /// The learner is at this step of so many, and may have seen it to its end.
+    pub fn visit(&mut self, step: usize, steps: usize, is_done: bool) {
+        let done = self.steps_done();
+        done.extend(is_done.then_some(step));
+        let are_all_done = (1..=steps).all(|step| done.contains(&step));
+        (self.step, self.finished) = (step, self.finished || are_all_done);
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -59,8 +78,9 @@ impl Progress {
         if self.name.is_empty() {
             self.name = other.name;
         }
-        for (id, theirs) in other.lessons {
+        for (id, mut theirs) in other.lessons {
             let ours = self.lessons.entry(id).or_default();
+            ours.steps_done().append(theirs.steps_done());
             (ours.step, ours.finished) =
                 (ours.step.max(theirs.step), ours.finished || theirs.finished);
         }

@@ -1,24 +1,11 @@
-//! Which commands an exercise allows.
+//! Which deeds an exercise allows.
 
 use tideline_base::did_you_mean;
 use tideline_script::{CONSOLE_PRODUCER, TOOLS, UTILITIES, Usage, Utility, usages};
+use wildmatch::WildMatchPattern;
 
-use crate::actions::{Action, CLUSTER, SEND_LINE, SIGNAL, WRITE, ZK_CLI};
-use crate::spellings::{canonical, implies, setting_values};
-
-/// These change nothing but the time.
-const LOOKING: &str = "wait step until expect break sleep ls tree cat echo printf seq grep head tail \
-    wc jps ps pwd cd ssh exit clear kafka-dump-log.sh kafka-get-offsets.sh";
-const LOOKING_IN_ZOOKEEPER: [&str; 5] = ["ls", "get", "stat", "help", "quit"];
-const LOOKING_FLAGS: [&str; 4] = ["describe", "list", "generate", "verify"];
-const CHANGING_FLAGS: [&str; 7] =
-    ["create", "alter", "delete", "delete-offsets", "reset-offsets", "execute", "cancel"];
-const TOOLS_THAT_ALSO_LOOK: [&str; 4] = [
-    "kafka-topics.sh",
-    "kafka-configs.sh",
-    "kafka-consumer-groups.sh",
-    "kafka-reassign-partitions.sh",
-];
+use crate::actions::{Action, CLUSTER, Deed, SEND_LINE, SIGNAL, WRITE, ZK_CLI, ZK_SHELL};
+use crate::spellings::{has_flag_of_its_own, plain_rule, values_in_force};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Rules {
@@ -54,7 +41,7 @@ impl Rules {
         if name == CLUSTER && !is_exception {
             return Err("`cluster` cannot be allowed, because it would replace the set-up.".into());
         }
-        let rule = Action::new(if name == "zookeeper-shell.sh" { ZK_CLI } else { name }, rest);
+        let rule = plain_rule(if name == ZK_SHELL { ZK_CLI } else { name }, rest);
         if rule.program == CONSOLE_PRODUCER && !is_exception {
             self.allowed.push(Action::new(SEND_LINE, &[]));
         }
@@ -63,95 +50,88 @@ impl Rules {
         Ok(())
     }
 
-    pub(crate) fn allow(&self, action: &Action) -> bool {
-        let is_excepted =
-            action.program == CLUSTER || self.excepted.iter().any(|rule| may_be(action, rule));
-        only_looks(action)
-            || (!is_excepted && self.allowed.iter().any(|rule| must_be(action, rule)))
+    pub(crate) fn allow(&self, deed: &Deed) -> bool {
+        let is_listed = |action: &Action| self.allowed.iter().any(|rule| is_within(action, rule));
+        let is_listed_in_parts =
+            !deed.does_more && !deed.parts.is_empty() && deed.parts.iter().all(is_listed);
+        !self.except(deed) && (deed.names.iter().any(is_listed) || is_listed_in_parts)
     }
-}
 
-fn only_looks(action: &Action) -> bool {
-    let Action { program, operands, flags, is_opaque, .. } = action;
-    let has = |name: &str| flags.iter().any(|(flag, _)| flag == name);
-    match program.as_str() {
-        program if LOOKING.split_whitespace().any(|name| name == program) => true,
-        _ if *is_opaque => false,
-        WRITE => operands == &["/dev/null"],
-        ZK_CLI => operands.first().is_none_or(|verb| LOOKING_IN_ZOOKEEPER.contains(&verb.as_str())),
-        program if TOOLS_THAT_ALSO_LOOK.contains(&program) && !has("help") => {
-            let changes = CHANGING_FLAGS.iter().any(|name| values(action, name).next().is_some());
-            LOOKING_FLAGS.into_iter().any(has) && !changes
-        }
-        program => {
-            program.starts_with("kafka-") && operands.is_empty() && flags.len() == 1 && has("help")
-        }
+    pub(crate) fn except(&self, deed: &Deed) -> bool {
+        deed.names.iter().chain(&deed.parts).any(|action| {
+            action.program == CLUSTER || self.excepted.iter().any(|rule| touches(action, rule))
+        })
     }
-}
-
-/// Kafka's tools take any unambiguous start of a flag's name.
-fn values<'a>(action: &'a Action, name: &'a str) -> impl Iterator<Item = &'a str> {
-    let given = action.flags.iter().filter(move |(flag, _)| name.starts_with(flag.as_str()));
-    given.map(|(_, value)| value.as_str())
 }
 
 fn is_program(action: &Action, rule: &Action) -> bool {
     rule.program == "*" || rule.program == action.program
 }
 
-/// For a rule that allows: every reading of the action fits it.
-fn must_be(action: &Action, rule: &Action) -> bool {
-    let has_flag = |(name, wanted): &(String, String)| {
-        action.flags.iter().any(|(flag, _)| flag == name)
-            && values(action, name).all(|value| wanted.is_empty() || fits(value, wanted))
+/// Without a value in the rule, any will do.
+fn has_flag(action: &Action, (name, wanted): &(String, String)) -> bool {
+    values_in_force(action, name, wanted).iter().any(|it| wanted.is_empty() || fits(it, wanted))
+}
+
+/// For a rule that allows: the action does nothing that the rule does not name.
+fn is_within(action: &Action, rule: &Action) -> bool {
+    let is_named = |(name, value): &(String, String)| {
+        let mut wanted = rule.flags.iter().filter(|(flag, _)| flag == name).peekable();
+        wanted.peek().is_none()
+            || (name == "set" && has_flag_of_its_own(value))
+            || wanted.any(|(_, wanted)| wanted.is_empty() || fits(value, wanted))
     };
     let has_operands = match action.has_many_targets() && !rule.operands.is_empty() {
-        true => action.operands.iter().all(|operand| fits_any(operand, rule)),
-        false => begins_with(action, rule, fits),
+        true => action.operands.iter().all(|it| is_target(it, action, rule)),
+        false => begins_with(action, rule, is_among),
     };
-    let is_bare = rule.operands.is_empty() && rule.flags.is_empty();
     is_program(action, rule)
-        && (is_bare || (!action.is_opaque && has_operands && rule.flags.iter().all(has_flag)))
+        && has_operands
+        && rule.flags.iter().all(|flag| has_flag(action, flag))
+        && action.flags.iter().all(is_named)
 }
 
-/// For a rule that forbids: some reading does.
-fn may_be(action: &Action, rule: &Action) -> bool {
-    if !is_program(action, rule) {
-        return false;
-    }
-    if action.is_opaque {
-        return true;
-    }
-    let plain = action.command.as_ref().map(canonical);
-    let spellings = || [action].into_iter().chain(&plain);
-    let has_flag = |(name, wanted): &(String, String)| {
-        let is_wanted = |value: &&str| wanted.is_empty() || fits(value, wanted);
-        let settings = plain.iter().flat_map(setting_values).filter(is_wanted);
-        let is_implied = |command| settings.chain([&**wanted]).any(|it| implies(command, name, it));
-        spellings().any(|it| values(it, name).any(|value| is_wanted(&value)))
-            || action.command.as_ref().is_some_and(is_implied)
+/// For a rule that forbids: the action does something that the rule names.
+fn touches(action: &Action, rule: &Action) -> bool {
+    let has_operands = || {
+        begins_with(action, rule, overlaps)
+            || (action.has_many_targets()
+                && action.operands.iter().any(|it| is_target(it, action, rule)))
+            || covers_more(action, rule)
     };
-    let has_operands = spellings().any(|it| begins_with(it, rule, overlaps))
-        || (action.has_many_targets() && action.operands.iter().any(|it| fits_any(it, rule)))
-        || covers_more(action, rule);
-    has_operands && rule.flags.iter().all(has_flag)
+    is_program(action, rule) && has_operands() && rule.flags.iter().all(|it| has_flag(action, it))
 }
 
-/// The fewer nodes these name, the more they mend.
+/// The fewer nodes `heal` and `release` name, the more they mend. A folder goes with all in it.
 fn covers_more(action: &Action, rule: &Action) -> bool {
     let is_named = |word: &String| rule.operands.iter().any(|it| overlaps(word, it));
-    matches!(action.program.as_str(), "heal" | "release")
-        && action.operands.len() < rule.operands.len()
-        && action.operands.iter().all(is_named)
+    let holds_one = |folder: &String| {
+        let start = format!("{}/", folder.trim_end_matches('/'));
+        rule.operands.iter().any(|path| path.starts_with(&start))
+    };
+    match action.program.as_str() {
+        "heal" | "release" => {
+            action.operands.len() < rule.operands.len() && action.operands.iter().all(is_named)
+        }
+        "rm" => action.operands.iter().any(holds_one),
+        _ => false,
+    }
 }
 
-/// `zk` names all ZooKeeper servers, and `any` all nodes.
+fn zookeeper_servers() -> impl Iterator<Item = String> {
+    (0..5).map(|number| format!("zk{number}"))
+}
+
+/// `zk` names all ZooKeeper servers.
+fn is_among(word: &str, pattern: &str) -> bool {
+    fits(word, pattern) || (pattern == "zk" && zookeeper_servers().any(|server| server == word))
+}
+
+/// `any` names all nodes.
 fn overlaps(word: &str, pattern: &str) -> bool {
-    let mut servers = (0..5).map(|number| format!("zk{number}"));
-    fits(word, pattern)
+    is_among(word, pattern)
         || word == "any"
-        || (word == "zk" && servers.any(|server| fits(&server, pattern)))
-        || (pattern == "zk" && servers.any(|server| server == word))
+        || (word == "zk" && zookeeper_servers().any(|server| fits(&server, pattern)))
 }
 
 /// A link has no first end.
@@ -168,16 +148,18 @@ fn begins_with(action: &Action, rule: &Action, fits: fn(&str, &str) -> bool) -> 
     }
 }
 
-fn fits_any(operand: &str, rule: &Action) -> bool {
-    rule.operands.iter().any(|wanted| fits(operand, wanted))
+/// A deed's paths are absolute. A rule's relative path is that file in any directory.
+fn is_target(operand: &str, action: &Action, rule: &Action) -> bool {
+    rule.operands.iter().any(|wanted| {
+        let is_relative = action.is_on_files() && !wanted.starts_with('/');
+        fits(operand, wanted)
+            || (is_relative && fits(operand, &format!("*/{}", wanted.trim_start_matches("./"))))
+    })
 }
 
 /// `*` stands for any text, except for a way up out of the folder that the pattern names.
 fn fits(word: &str, pattern: &str) -> bool {
-    let Some((start, rest)) = pattern.split_once('*') else { return word == pattern };
-    let (middle, end) = rest.rsplit_once('*').unwrap_or(("", rest));
-    let climbs = !start.is_empty() && word.split('/').any(|folder| folder == "..");
-    let inner = word.strip_prefix(start).and_then(|word| word.strip_suffix(end));
-    let pass = |text, piece| Some(str::split_once(text, piece)?.1);
-    !climbs && inner.and_then(|inner| middle.split('*').try_fold(inner, pass)).is_some()
+    let names_folder = pattern.find('*').is_some_and(|star| star > 0);
+    let climbs = names_folder && word.split('/').any(|folder| folder == "..");
+    !climbs && WildMatchPattern::<'*', '\0'>::new(pattern).matches(word)
 }

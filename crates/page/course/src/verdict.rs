@@ -2,16 +2,20 @@
 
 use std::fmt;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Verdict {
     /// One for each of the exercise's goals.
     pub goals: Vec<GoalResult>,
     /// With one, the goals count for nothing.
     pub fault: Option<Fault>,
+    /// The exercise has a trial, which may yet fail the run.
+    pub(crate) is_before_trial: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum GoalResult {
     Met,
     /// How things stand instead.
@@ -20,8 +24,8 @@ pub enum GoalResult {
     Untried,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Fault {
     Unreadable(String),
     /// The id of the exercise that it is for.
@@ -37,7 +41,13 @@ pub enum Fault {
 
 impl Verdict {
     pub fn has_passed(&self) -> bool {
-        self.fault.is_none() && self.goals_met() == self.goals.len()
+        self.fault.is_none() && !self.is_before_trial && self.goals_met() == self.goals.len()
+    }
+
+    /// Every goal that can be seen without the trial is met, and there is one.
+    pub fn awaits_trial(&self) -> bool {
+        let is_missed = |goal: &GoalResult| matches!(goal, GoalResult::Missed(_));
+        self.is_before_trial && self.goals_met() > 0 && !self.goals.iter().any(is_missed)
     }
 
     pub fn goals_met(&self) -> usize {

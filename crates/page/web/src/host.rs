@@ -1,7 +1,7 @@
-//! What `www/src/page/` does for the page: languages, the clipboard, and being an embed.
+//! What `www/src/page/` does for the page: languages, the clipboard, marking, and being an embed.
 
 use gloo::utils::{document_element, window};
-use js_sys::{Function, Reflect};
+use js_sys::{Array, Function, Promise, Reflect};
 use serde::Serialize;
 use serde_wasm_bindgen::Serializer;
 use wasm_bindgen::{JsCast, JsValue};
@@ -40,6 +40,15 @@ pub(crate) fn translate(english: &str) -> Option<String> {
 
 pub(crate) fn copy(text: &str) {
     call_with_text("copy", text);
+}
+
+/// Has a worker answer the question, once it has had the briefing.
+pub(crate) fn mark(briefing: &str, question: &str, limit_ms: u32) -> Option<Promise> {
+    call("mark", &Array::of2(&briefing.into(), &question.into()), &limit_ms.into())?.dyn_into().ok()
+}
+
+pub(crate) fn stop_marking() {
+    call_with_text("stopMarking", "");
 }
 
 /// Tells the embedding page, if there is one.

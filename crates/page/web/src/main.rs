@@ -42,6 +42,9 @@ mod zookeeper;
 static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_allocator();
 
 fn main() {
+    if web_sys::window().is_none() {
+        return course::marker::serve();
+    }
     let body = gloo::utils::body();
     // Takes away the frame that stands in for the page while it loads.
     body.set_text_content(None);

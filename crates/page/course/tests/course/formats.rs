@@ -2,7 +2,7 @@
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
-use tideline_course::{HandIn, Material, Progress};
+use tideline_course::{HandIn, LessonProgress, Material, Progress, Submission};
 
 use crate::{assert_says, document};
 
@@ -10,6 +10,8 @@ const LESSON: &str = include_str!("../../../../../www/lessons/leo-and-hw.zh.md")
 const EXERCISE: &str = include_str!("../../../../../www/exercises/make-it-safe.md");
 const HAND_IN: &str =
     "# Tideline hand-in, format 1\n# exercise: sample\n# name: 学生 1\ncluster\nkill b1\n";
+const FORM: &str =
+    "姓名,link\n\"甲\",https://a.org/%23v1.hand-in.AAAA.0123abcd\n乙,a.org/#v1.run.A\n";
 const PROGRESS: &str = r#"{"tideline_progress": 1, "name": "A",
   "lessons": {"one": {"step": 3, "finished": false}},
   "exercises": {"two": {"passed": true, "hints": 1, "run": "cluster\n"}}}"#;
@@ -84,6 +86,16 @@ fn a_mistake_is_named_with_its_line() {
         (exercise("kill", "cluster"), "line 11: `cluster` cannot be allowed"),
         (exercise("cluster", "topic t"), "line 8: The set-up must begin with `cluster`"),
         (exercise("cluster", "cluster\nkill b9"), "line 9: "),
+        (
+            exercise("```setup", "```setup focus=t-0"),
+            "line 7: There is no partition `t-0` to focus on",
+        ),
+        (
+            lesson("## A\n```tide focus=order-0\ntopic orders\n```"),
+            "line 8: There is no partition `order-0` to focus on. Did you mean `orders-0`?",
+        ),
+        (exercise("", "") + "```trial\nkil b1\n```", "line 17: There is no command `kil`"),
+        (exercise("state b1", "for 2 state b1"), "line 14: "),
         (exercise("down", "up"), "line 14: Doing nothing meets every goal"),
         (exercise("", "") + "```solution\nkill b2\n```", "line 16: The solution does not pass"),
         (exercise("", "") + "```wrong\nkill b1\n```", "line 16: This wrong answer passes"),
@@ -134,6 +146,21 @@ fn progress_survives_export_and_an_import_loses_nothing() {
     assert_says(&problem(&PROGRESS.replacen('1', "2", 1)), "from a later Tideline");
 }
 
+#[test]
+fn a_lesson_is_finished_only_after_all_of_its_steps() {
+    let mut seen = LessonProgress::default();
+    for (step, is_done) in [(3, true), (1, true), (2, false), (3, true)] {
+        seen.visit(step, 3, is_done);
+        assert!(!seen.finished, "{step}");
+    }
+    seen.visit(2, 3, true);
+    assert!(seen.finished);
+    // The first release kept only the step last seen.
+    let mut earlier = Progress::parse(PROGRESS).unwrap().lessons["one"].clone();
+    earlier.visit(3, 3, true);
+    assert!(earlier.finished);
+}
+
 proptest! {
     #![proptest_config(Config {
         cases: 200,
@@ -144,7 +171,7 @@ proptest! {
 
     #[test]
     fn damage_to_any_file_is_read_or_refused_at_a_line_that_exists(
-        sample in prop::sample::select(&[LESSON, EXERCISE, HAND_IN, PROGRESS][..]),
+        sample in prop::sample::select(&[LESSON, EXERCISE, HAND_IN, PROGRESS, FORM][..]),
         edits in prop::collection::vec(
             (any::<prop::sample::Index>(), 0..40usize, "(```|---|\n|\r|#|- \\[x\\]|[>*'\"\\\\\t ]|\\PC){0,6}"),
             1..6,
@@ -156,7 +183,7 @@ proptest! {
             letters.splice(at..letters.len().min(at + length), new.chars());
         }
         let text: String = letters.into_iter().collect();
-        let found = HandIn::find("file", &text).into_iter().map(|(_, it)| it.err());
+        let found = Submission::in_text("file.csv", &text).into_iter().map(|it| it.hand_in().err());
         let problems = [Material::open(&text).err(), Progress::parse(&text).err()];
         for problem in found.chain(problems).flatten() {
             prop_assert!(!problem.cause.is_empty());

@@ -1,6 +1,5 @@
 use tideline_course::GoalResult::{Met, Missed, Untried};
-use tideline_course::{Fault, HandIn, csv, table};
-use tideline_link::{Kind, Link};
+use tideline_course::{Fault, HandIn, Submission, csv, table};
 
 use crate::{SET_UP, assert_says, examiner, grade};
 
@@ -59,24 +58,36 @@ fn a_hand_in_that_asks_for_too_much_is_given_up() {
 }
 
 #[test]
-fn a_file_may_list_links_of_which_some_are_broken() {
-    let link = Link::new(Kind::HandIn, HandIn::write("sample", "学生", SET_UP)).fragment().unwrap();
-    let url = format!("https://example.org/class/#{link}");
-    let list = format!("name,link\r\nA,\"{url}\"\r\nB,{}\r\nSee <{url}>.", &url[..url.len() - 9]);
-    let found = HandIn::find("list.csv", &list);
-    let sources: Vec<&str> = found.iter().map(|(source, _)| source.as_str()).collect();
-    assert_eq!(sources, ["list.csv:2", "list.csv:3", "list.csv:4"]);
-    assert_eq!(found[0].1.as_ref().unwrap().name, "学生");
-    assert_says(&found[1].1.as_ref().unwrap_err().cause, "cut off");
-    assert_eq!(found[2].1, found[0].1);
+fn a_goal_may_have_to_hold_for_a_while_without_a_break() {
+    let examiner = examiner("pause\nresume", "for 2s state b1 = paused", "");
+    let pause = |span: &str| format!("pause b1\nwait {span}\nresume b1\n");
+    assert_eq!(grade(&examiner, &pause("2s")).goals, [Met]);
+    assert_eq!(grade(&examiner, "pause b1\nwait 2s").goals, [Met]);
+    let twice = pause("1500ms") + &pause("1s");
+    assert_eq!(grade(&examiner, &twice).goals, [Missed("that lasted only 1500ms".into())]);
+    assert_eq!(grade(&examiner, "").goals, [Missed("state b1 is up".into())]);
+}
+
+#[test]
+fn each_block_of_a_trial_has_its_own_goals() {
+    let stage =
+        |script: &str, goal: &str| format!("```trial\n{script}\n```\n```goals\n{goal}\n```\n");
+    let trial =
+        stage("stop b3", "state b3 = down") + &stage("start b3", "always size isr orders-0 >= 2");
+    let examiner = examiner("stop", "state b3 = up", &trial);
+    assert!(grade(&examiner, "").has_passed());
+    let verdict = grade(&examiner, "stop b2");
+    let [Met, Met, Missed(last)] = &verdict.goals[..] else { panic!("{verdict:?}") };
+    assert_says(last, "isr orders-0 is 1");
 }
 
 #[test]
 fn names_stay_text_in_a_spreadsheet_and_in_a_terminal() {
     let examiner = examiner("kill", "state b1 = down", "");
     let mark = |name: &str| {
-        let hand_in = HandIn::parse(&HandIn::write("sample", name, &examiner.run_of("kill b1")));
-        examiner.mark("a.tide", &hand_in, examiner.grade(&hand_in))
+        let text = HandIn::write("sample", name, &examiner.run_of("kill b1"));
+        let submission = &Submission::in_text("a.tide", &text)[0];
+        examiner.mark(submission, examiner.grade(&submission.hand_in()))
     };
     let cells = [
         ("=1+1", "\"'=1+1\""),

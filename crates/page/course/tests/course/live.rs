@@ -31,3 +31,14 @@ fn it_follows_idle_time_rewinding_and_forbidden_commands() {
     assert_eq!(follow(&earlier), before);
     assert!(matches!(follow(&Session::default()).fault, Some(Fault::ChangedSetUp(_))));
 }
+
+#[test]
+fn nothing_has_passed_before_its_trial() {
+    let examiner = examiner("stop", "state b1 = down", "```trial\nexpect state b2 = down\n```");
+    let mut run = Session::default();
+    run.run(&format!("{SET_UP}stop b1")).unwrap();
+    let verdict = Live::new(&examiner).follow(&examiner, &run, &|| false).unwrap();
+    assert!(verdict.awaits_trial() && !verdict.has_passed());
+    assert_eq!(grade(&examiner, "stop b1").word(), "failed");
+    assert_eq!(grade(&examiner, "stop b1\nstop b2").word(), "passed");
+}

@@ -2,13 +2,16 @@
 
 mod formats;
 mod grading;
+mod handing_in;
 mod library;
 mod live;
+mod looking;
 mod markdown;
 mod playing;
+mod released;
 mod rules;
 
-use tideline_course::{Examiner, HandIn, Material, Verdict};
+use tideline_course::{Examiner, HandIn, Verdict};
 
 fn document(kind: &str, body: &str) -> String {
     format!("---\nkind: {kind}\nformat: 1\nid: sample\n---\n# Sample\n{body}")
@@ -18,12 +21,13 @@ const SET_UP: &str = "cluster --brokers 4\ntopic orders --assignment 1:2:3\n";
 
 /// `rest` follows the goals.
 fn examiner(allow: &str, goals: &str, rest: &str) -> Examiner {
+    examiner_after(SET_UP, allow, goals, rest)
+}
+
+fn examiner_after(set_up: &str, allow: &str, goals: &str, rest: &str) -> Examiner {
     let body =
-        format!("```setup\n{SET_UP}```\n```allow\n{allow}\n```\n```goals\n{goals}\n```\n{rest}");
-    match Material::parse(&document("exercise", &body)).unwrap() {
-        Material::Exercise(exercise) => Examiner::new(exercise).unwrap(),
-        Material::Lesson(_) => unreachable!(),
-    }
+        format!("```setup\n{set_up}```\n```allow\n{allow}\n```\n```goals\n{goals}\n```\n{rest}");
+    Examiner::open(&document("exercise", &body)).unwrap()
 }
 
 fn grade(examiner: &Examiner, work: &str) -> Verdict {

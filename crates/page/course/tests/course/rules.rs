@@ -17,22 +17,6 @@ fn check(allow: &str, allowed: &[&str], forbidden: &[&str]) {
 }
 
 #[test]
-fn looking_and_waiting_are_always_allowed() {
-    let looking = [
-        "wait 1s\nstep\nexpect lost = 5\nuntil lost = 5 --within 1s\nhelp\nsleep 1",
-        "ssh b1 cat config/server.properties | grep id | head -n 1 2>/dev/null",
-        "kafka-topics.sh --zookeeper zk0:2181 --describe\nkafka-topics.sh --help",
-        "zkCli.sh -server zk0:2181 get /controller\nzookeeper-shell.sh zk0:2181 ls /",
-        "zkCli.sh -server zk0:2181\nls /brokers\nwait 1s\nquit",
-    ];
-    check(
-        "start",
-        &looking,
-        &["kill b1", "kafka-topics.sh --zookeeper zk0:2181 --describe --del --topic orders"],
-    );
-}
-
-#[test]
 fn a_forbidden_command_cannot_be_smuggled_in() {
     let smuggled = [
         "cluster",
@@ -44,7 +28,7 @@ fn a_forbidden_command_cannot_be_smuggled_in() {
         "docker exec b1 bin/kafka-server-stop.sh",
         "\"rm\" -r /tmp/kafka-logs",
         "kill 'b1'",
-        "kill -9 12345",
+        "kill -9 b1",
         "kill \\\n b1",
         "ssh b1 'echo broker.id=9 >> config/server.properties'",
         "echo x > config/server.properties",
@@ -54,8 +38,13 @@ fn a_forbidden_command_cannot_be_smuggled_in() {
         "kafka-run-class.sh kafka.admin.TopicCommand --zookeeper zk0:2181 --delete --topic orders",
         "zkCli.sh -server zk0:2181 delete /controller",
         "zookeeper-shell.sh zk0:2181 delete /controller",
+        "zookeeper-shell.sh -server ls set /controller 1",
+        "zookeeper-shell.sh -timeout 5000 -server get delete /controller",
+        "zkCli.sh -waitforconnection -server ls rmr /controller",
+        "kafka-topics.sh --zookeeper zk0:2181 --topic --list --create --partitions 1 --replication-factor 1",
         "zkCli.sh -server zk0:2181\ndelete /controller",
         "zkCli.sh -server zk0:2181\n'delete' /controller",
+        "echo a > b.txt > a.json",
         "zkCli.sh -server zk0:2181\nkill b1",
         "zkCli.sh -server zk0:2181 <<< 'delete /controller'",
         "zkCli.sh -server zk0:2181 <<END\nls /\ndelete /controller\nEND",
@@ -72,7 +61,11 @@ fn a_rule_can_name_operands_and_flags() {
         "produce orders --acks all\ncut b* zk\nrm /tmp/kafka-logs/orders-0/*\nzkCli.sh set /config/*",
         &[
             "produce --acks=all --async orders a",
+            "produce orders a --acks　all",
+            "produce orders a --set acks=-1",
             "cut zk b1",
+            "cut b1 zk0",
+            "ssh b1\ncd /tmp/kafka-logs/orders-0; rm 0.log",
             "zkCli.sh -server zk0:2181 set /config/x 1",
         ],
         &[
@@ -80,7 +73,10 @@ fn a_rule_can_name_operands_and_flags() {
             "produce orders a",
             "produce orders a --acks 1",
             "produce orders -- a --acks all",
+            "produce orders a --key --acks=all",
+            "produce --key --x other orders --acks all",
             "cut b1 b2",
+            "zkCli.sh -server zk0:2181/brokers set /config/x 1",
             "rm /tmp/kafka-logs/orders-0/a config/server.properties",
             "rm /tmp/kafka-logs/orders-0/../meta.properties",
             "zkCli.sh -server zk0:2181 set /controller /config/x",
@@ -92,13 +88,19 @@ fn a_rule_can_name_operands_and_flags() {
 fn an_exception_covers_every_spelling() {
     check(
         "kill\npoweroff\nkafka-topics\nzkCli.sh\nnot kill b0\nnot poweroff --torn\nnot kafka-topics.sh --delete\nnot zkCli.sh delete",
-        &["kill b1", "poweroff b1", "kafka-topics.sh --zookeeper zk0:2181 --create --topic t"],
+        &[
+            "kill b1",
+            "poweroff b1",
+            "kafka-topics.sh --zookeeper zk0:2181 --create --topic t --partitions 1 --replication-factor 1",
+        ],
         &[
             "kill b\"0\"",
             "kill -- b0",
-            "kill -9 12345",
+            "kill -9 b0",
+            "zkCli.sh -server zk0:2181 deleteall /controller",
+            "kafka-run-class.sh kafka.admin.TopicCommand --zookeeper zk0:2181 --delete --topic orders",
             "poweroff b1 —torn",
-            "bin/kafka-topics.sh --zookeeper zk0:2181 -del --topic orders",
+            "bin/kafka-topics.sh --zookeeper zk0:2181 -delete --topic orders",
             "echo 'delete /controller' | zkCli.sh -server zk0:2181",
         ],
     );
@@ -144,4 +146,75 @@ fn an_exception_covers_whatever_means_the_same() {
 fn records_may_be_typed_where_the_console_producer_is_allowed() {
     let typing = "kafka-console-producer.sh --broker-list b0:9092 --topic orders\ntea\n";
     check("kafka-console-producer.sh", &[&format!("{typing}^C")], &[&format!("{typing}kill b1")]);
+}
+
+#[test]
+fn a_script_or_a_signal_is_what_it_does_to_a_server() {
+    let (stop, start) =
+        ("ssh b1 kafka-server-stop.sh", "ssh b1 kafka-server-start.sh config/server.properties");
+    check(
+        "stop b1\nstart b1",
+        &[&format!("{stop}\n{start}"), "kill -15 b1", start],
+        &[
+            "kafka-server-stop.sh",
+            "kill -9 b1",
+            "kill -15 b1 b2",
+            &format!("{stop}\n{start} --override a=1"),
+        ],
+    );
+    check("*\nnot stop b1\nnot pause", &["kill -9 b1"], &[stop, "kill -STOP b2"]);
+    check("*\nnot stop zk1", &["ssh zk0 zkServer.sh stop"], &["zkServer.sh stop"]);
+    check("/bin/kill -9", &["kill -s KILL b1"], &["kill -15 b1"]);
+}
+
+#[test]
+fn a_file_is_the_same_by_every_path_and_program() {
+    let edit = "sed -i s/broker/b/ config/server.properties";
+    check(
+        "> config/server.properties",
+        &[edit, "cd config\necho a >> server.properties"],
+        &["rm config/server.properties"],
+    );
+    check(
+        "*\nnot > /config/server.properties\nnot rm /config/*",
+        &["cp config/server.properties /tmp"],
+        &[
+            edit,
+            "cd config; echo a >> ./server.properties",
+            "echo a > /opt/kafka/config/server.properties",
+            "echo a > /tmp/server.properties\ncp /tmp/server.properties config",
+            "rm -r conf*",
+        ],
+    );
+    check("rm -r", &["rm -fr /tmp/a"], &["rm /tmp/a"]);
+}
+
+#[test]
+fn a_tool_is_judged_by_what_its_patterns_and_lists_stand_for() {
+    let alter = "kafka-configs.sh --zookeeper zk0:2181 --alter --entity-type topics --entity-name orders --add-config";
+    check(
+        "kafka-configs.sh --alter --topic orders --add-config min.insync.replicas=*",
+        &[&format!("{alter} min.insync.replicas=2")],
+        &[&format!("{alter} min.insync.replicas=2,retention.ms=1")],
+    );
+    let delete = "topic other\nkafka-topics.sh --zookeeper zk0:2181 --delete --topic";
+    let (other, both) = (format!("{delete} 'ot.*'"), format!("{delete} 'other|ord.*'"));
+    check("*\nnot kafka-topics.sh --delete --topic orders", &[&other], &[&both]);
+    check("topic\nkafka-topics.sh --delete --topic ot*", &[&other], &[&both]);
+    check(
+        "*\nnot zkCli.sh delete /controller",
+        &[],
+        &["zkCli.sh -server zk0:2181/controller delete /"],
+    );
+}
+
+#[test]
+fn a_pipe_that_outlives_its_line_is_still_the_students() {
+    let trial = "```trial\nproduce orders 'delete /controller'\nwait 2s\n```";
+    let examiner = examiner("kill", "controller = 0", trial);
+    let pipe = "kafka-console-consumer.sh --bootstrap-server b0:9092 --topic orders | zkCli.sh -server zk0:2181";
+    assert_eq!(
+        grade(&examiner, &format!("{pipe}\nwait 1s")).fault,
+        Some(Fault::Forbidden(pipe.into()))
+    );
 }

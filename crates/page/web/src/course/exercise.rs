@@ -128,13 +128,14 @@ impl Solving {
         let (caption, scene) = match showing {
             Showing::Work => (
                 "The cluster is yours. Time passes while a command runs, or when you press Play.",
-                "",
+                String::new(),
             ),
             Showing::Solution => {
-                ("This is the solution. Your own work is kept.", exercise.solution())
+                ("This is the solution. Your own work is kept.", exercise.solution().into())
             }
             Showing::Trial => {
-                ("This is the trial, on the cluster as you left it.", exercise.trial())
+                let trial = examiner.trial_after(props.stage.playground.borrow().session());
+                ("This is the trial, on the cluster as you left it.", trial)
             }
         };
         (self.showing, self.check) = (showing, None);
@@ -143,7 +144,7 @@ impl Solving {
             set_up: if showing == Showing::Work { examiner.set_up_commands() } else { usize::MAX },
             focus: exercise.focus(),
             caption: caption.into(),
-            scene: scene.into(),
+            scene,
         });
         props.stage.dispatch.emit(match showing {
             Showing::Work => Action::StageAttempt(staging, self.home.clone()),
@@ -241,6 +242,9 @@ impl Solving {
             },
             (Some(fault), _) => parts::remark(false, &fault.to_string()),
             _ if verdict.has_passed() => parts::remark(true, "Passed: every goal is met."),
+            _ if verdict.awaits_trial() => {
+                html! { <p class="remark">{ "So far, so good. Press Check to hold the trial." }</p> }
+            }
             (_, Some(_)) => parts::remark(false, "Not yet. Under each open goal is what differs."),
             _ => Html::default(),
         }

@@ -8,10 +8,17 @@ use web_sys::{Blob, HtmlInputElement, Response};
 use yew::prelude::*;
 
 use crate::host;
-use crate::share::file::read;
+use crate::share::file::{read_bytes, text_of};
 
 /// A file's name, and its text or why it has none.
 pub(super) type File = (String, Result<String, String>);
+/// The same with its bytes, for a reader that chooses the encoding.
+pub(super) type RawFile = (String, Result<Vec<u8>, String>);
+
+pub(super) fn decoded(files: Vec<RawFile>) -> Vec<File> {
+    let decode = |(name, bytes): RawFile| (name, bytes.and_then(|bytes| Ok(text_of(&bytes)?)));
+    files.into_iter().map(decode).collect()
+}
 
 /// In the page's language if there is a translation. `id` cannot lead out of the folder.
 pub(super) async fn fetch(folder: &str, id: &str) -> Result<String, String> {
@@ -51,21 +58,30 @@ pub(super) fn show_in_address(fragment: &str) {
     }
 }
 
-fn read_all(holder: &JsValue, done: &Callback<Vec<File>>) {
+fn read_all(holder: &JsValue, done: &Callback<Vec<RawFile>>) {
     let files = Reflect::get(holder, &"files".into()).ok().filter(JsValue::is_object);
     let (files, done) = (files.map_or(Vec::new(), |it| Array::from(&it).to_vec()), done.clone());
     spawn_local(async move {
         let mut found = Vec::new();
         for file in files {
             let name = Reflect::get(&file, &"name".into()).ok().and_then(|name| name.as_string());
-            let text = read(&file.unchecked_into::<Blob>()).await.map_err(str::to_owned);
-            found.push((name.unwrap_or_default(), text));
+            let most = tideline_course::MOST_FILE_BYTES + 1;
+            let bytes = read_bytes(&file.unchecked_into::<Blob>(), most).await;
+            found.push((name.unwrap_or_default(), bytes.map_err(str::to_owned)));
         }
         done.emit(found);
     });
 }
 
 pub(super) fn picker(label: &'static str, multiple: bool, done: Callback<Vec<File>>) -> Html {
+    raw_picker(label, multiple, done.reform(decoded))
+}
+
+pub(super) fn raw_picker(
+    label: &'static str,
+    multiple: bool,
+    done: Callback<Vec<RawFile>>,
+) -> Html {
     let onchange = move |event: Event| {
         let input: HtmlInputElement = event.target_unchecked_into();
         read_all(&input, &done);
@@ -81,10 +97,15 @@ pub(super) fn allow_drop(event: DragEvent) {
 }
 
 pub(super) fn on_drop(done: Callback<Vec<File>>) -> Callback<DragEvent> {
+    on_raw_drop(done.reform(decoded))
+}
+
+/// Of two such elements inside each other, the inner one takes the files.
+pub(super) fn on_raw_drop(done: Callback<Vec<RawFile>>) -> Callback<DragEvent> {
     Callback::from(move |event: DragEvent| {
         let transfer = Reflect::get(&event, &"dataTransfer".into()).unwrap_or_default();
         let files = Reflect::get(&transfer, &"files".into()).ok().filter(JsValue::is_object);
-        if files.is_some_and(|files| Array::from(&files).length() > 0) {
+        if !event.default_prevented() && files.is_some_and(|it| Array::from(&it).length() > 0) {
             event.prevent_default();
             read_all(&transfer, &done);
         }

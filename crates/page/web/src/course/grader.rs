@@ -2,20 +2,27 @@
 
 use std::rc::Rc;
 
-use gloo::timers::callback::Timeout;
-use tideline_course::{Examiner, Fault, Grading, HandIn, Mark, Material, Problem};
+use tideline_base::{Encoding, UTF_8};
+use tideline_course::{Class, Examiner, Fault, Mark, Replay, Submission};
 use tideline_playground::Staging;
-use web_sys::HtmlTextAreaElement;
+use web_sys::{HtmlSelectElement, HtmlTextAreaElement};
 use yew::prelude::*;
 
-use super::files::{self, File};
-use super::{Stage, editor, parts};
-use crate::app::{Action, budget};
+use super::files::{self, File, RawFile};
+use super::{Stage, editor, marker, parts};
+use crate::app::Action;
+use crate::host;
 use crate::widgets::{prose, text};
 
-const SLICE_MS: u64 = 40;
-/// About a minute of them, as `tideline grade` allows.
-const MOST_SLICES: u32 = 1500;
+const ENCODINGS: [(&str, &str); 7] = [
+    ("UTF-8", "UTF-8"),
+    ("GBK", "GBK (Simplified Chinese)"),
+    ("Big5", "Big5 (Traditional Chinese)"),
+    ("Shift_JIS", "Shift_JIS (Japanese)"),
+    ("EUC-KR", "EUC-KR (Korean)"),
+    ("windows-1252", "Windows-1252 (Western)"),
+    ("windows-1251", "Windows-1251 (Cyrillic)"),
+];
 
 #[derive(Properties, PartialEq)]
 pub(super) struct Props {
@@ -24,12 +31,17 @@ pub(super) struct Props {
 }
 
 pub(super) enum Message {
-    Add(Vec<File>),
+    Add(Vec<RawFile>),
     AddPasted,
+    ChooseEncoding(String),
+    ChooseExercise(Vec<File>),
     UseDraft,
-    /// The site's own copy of the exercise that a hand-in names.
+    /// The exercise that came as this row.
+    UseRow(usize),
+    /// The site's own copy of the exercise that the hand-ins name.
     Fetched(Result<String, String>),
-    Work,
+    /// For the replay with this number.
+    Replayed(u64, Option<Replay>),
     Watch(Option<usize>),
     SaveCsv,
     Clear,
@@ -37,83 +49,133 @@ pub(super) enum Message {
 
 #[derive(Default)]
 pub(super) struct Grader {
+    class: Class,
     examiner: Option<Examiner>,
     problem: Option<String>,
-    hand_ins: Vec<(String, Result<HandIn, Problem>)>,
-    /// For the first so many of them.
+    /// For the first so many submissions.
     marks: Vec<Mark>,
-    /// The next one's replay, and how many slices it has had.
-    current: Option<(Grading, u32)>,
-    next_slice: Option<Timeout>,
+    /// Any answer but this replay's comes too late.
+    replay: u64,
+    is_replaying: bool,
+    encoding: Option<&'static Encoding>,
+    /// The files added since the page was opened, to be read again in another encoding.
+    originals: Vec<(String, Vec<u8>)>,
     watched: Option<usize>,
     pasted: NodeRef,
 }
 
 impl Grader {
-    fn take_exercise(&mut self, material: Result<Material, Problem>) {
-        let examiner = material.and_then(|material| match material {
-            Material::Exercise(exercise) => Examiner::new(exercise),
-            Material::Lesson(_) => Err(Problem::new("This is a lesson, not an exercise.")),
-        });
-        self.problem = examiner.as_ref().err().map(Problem::to_string);
-        if let Ok(examiner) = examiner {
-            (self.examiner, self.marks, self.current) = (Some(examiner), Vec::new(), None);
-        }
+    /// Says whether it could be used.
+    fn take_exercise(&mut self, file: Option<String>, text: &str) -> bool {
+        let examiner = Examiner::open(text);
+        self.problem = examiner.as_ref().err().map(ToString::to_string);
+        let Ok(examiner) = examiner else { return false };
+        (self.class.exercise, self.class.exercise_file) = (text.to_owned(), file);
+        self.examiner = Some(examiner);
+        self.forget_marks();
+        true
     }
 
-    /// An exercise that comes among hand-ins may be a student's, so it never replaces one.
-    fn add(&mut self, files: Vec<File>, context: &Context<Grader>) {
-        let is_alone = files.len() == 1;
-        let is_exercise = |file: &File| {
-            file.1.as_ref().is_ok_and(|it| matches!(Material::open(it), Ok(Material::Exercise(_))))
+    fn take_exercise_from(&mut self, row: Option<Submission>) {
+        let Some((row, text)) = row.as_ref().and_then(|row| Some((row, row.exercise()?))) else {
+            return;
         };
-        let exercises = files.iter().filter(|file| is_exercise(file)).count();
-        let may_take = exercises == 1 && (is_alone || self.examiner.is_none());
-        for file in files {
-            match file {
-                (ref name, Ok(ref text))
-                    if (may_take && is_exercise(&file)) || (is_alone && name.ends_with(".md")) =>
-                {
-                    self.take_exercise(Material::open(text))
+        if self.take_exercise(Some(row.source.clone()), text) {
+            self.class.submissions.retain(|other| other != row);
+        }
+    }
+
+    fn forget_marks(&mut self) {
+        (self.marks, self.is_replaying) = (Vec::new(), false);
+    }
+
+    fn read_originals(&self, from: usize) -> Vec<Submission> {
+        let read = |(name, bytes): &(String, Vec<u8>)| {
+            Submission::in_file(name, bytes, self.encoding.unwrap_or(UTF_8))
+        };
+        self.originals[from..].iter().flat_map(read).collect()
+    }
+
+    fn add_files(&mut self, files: Vec<RawFile>) {
+        for (name, bytes) in files {
+            let submissions = match bytes {
+                Ok(bytes) => {
+                    self.originals.push((name, bytes));
+                    self.read_originals(self.originals.len() - 1)
                 }
-                (name, Ok(text)) => self.hand_ins.extend(HandIn::find(&name, &text)),
-                (name, Err(cause)) => self.hand_ins.push((name, Err(Problem::new(cause)))),
-            }
+                Err(cause) => vec![Submission::unreadable(&name, cause)],
+            };
+            self.class.add(submissions);
         }
-        if let Some(id) = self.most_named().filter(|_| self.examiner.is_none()) {
-            context
+    }
+
+    fn choose_encoding(&mut self, name: &str) {
+        let before = self.read_originals(0);
+        self.encoding = Encoding::for_label(name.as_bytes());
+        let mut after = self.read_originals(0);
+        self.class.submissions.retain(|it| !before.contains(it) || after.contains(it));
+        after.retain(|it| !before.contains(it));
+        self.class.add(after);
+        self.forget_marks();
+    }
+
+    /// An exercise among the hand-ins may be a student's own version. So it is taken unasked only
+    /// while there is no other: neither a chosen one, nor one of the site's.
+    fn look_for_exercise(&mut self, context: &Context<Grader>) {
+        match self.class.most_named() {
+            _ if self.examiner.is_some() => {}
+            Some(id) => context
                 .link()
-                .send_future(async move { Message::Fetched(files::fetch("exercises", &id).await) });
+                .send_future(async move { Message::Fetched(files::fetch("exercises", &id).await) }),
+            None if self.class.submissions.len() == 1 => {
+                self.take_exercise_from(self.class.only_exercise().cloned())
+            }
+            None => {}
         }
     }
 
-    fn most_named(&self) -> Option<String> {
-        let named =
-            || self.hand_ins.iter().filter_map(|(_, it)| it.as_ref().ok()?.exercise.as_ref());
-        named().max_by_key(|id| named().filter(|other| other == id).count()).cloned()
+    fn replay_next(&mut self, context: &Context<Grader>) {
+        let next = self.class.submissions.get(self.marks.len()).cloned();
+        let Some(next) = next.filter(|_| self.examiner.is_some() && !self.is_replaying) else {
+            return;
+        };
+        (self.replay, self.is_replaying) = (self.replay + 1, true);
+        let (number, exercise) = (self.replay, self.class.exercise.clone());
+        context.link().send_future(async move {
+            Message::Replayed(number, marker::replay(&exercise, &next).await)
+        });
     }
 
-    /// Gives nothing when every hand-in has its mark.
-    fn work(&mut self) -> Option<()> {
-        let (examiner, (source, hand_in)) =
-            (self.examiner.as_ref()?, self.hand_ins.get(self.marks.len())?);
-        let (grading, slices) = self.current.get_or_insert_with(|| (examiner.begin(hand_in), 0));
-        *slices += 1;
-        let verdict = examiner.go_on(grading, &budget(SLICE_MS));
-        if let Some(verdict) =
-            verdict.or((*slices > MOST_SLICES).then(|| examiner.reject(Fault::TooLong)))
-        {
-            self.marks.push(examiner.mark(source, hand_in, verdict));
-            self.current = None;
-        }
-        Some(())
+    fn watch(&self, index: usize, Props { stage, .. }: &Props) {
+        let Some(Ok(hand_in)) = self.class.submissions.get(index).map(Submission::hand_in) else {
+            return;
+        };
+        stage.dispatch.emit(Action::Stage(Box::new(Staging {
+            script: hand_in.text().to_owned(),
+            set_up: usize::MAX,
+            focus: self.examiner.as_ref().and_then(|it| it.exercise().focus()),
+            caption: "This is where the hand-in ends. Rewind to see how it got here.".into(),
+            scene: String::new(),
+        })));
     }
 
     fn table(&self, context: &Context<Grader>) -> Html {
-        let row = |(index, mark): (usize, &Mark)| {
-            let Mark { name, source, verdict, reasons, .. } = mark;
-            let can_be_watched =
-                matches!(verdict.fault, None | Some(Fault::Trial(_) | Fault::Forbidden(_)));
+        let link = context.link();
+        let row = |(index, (mark, submission)): (usize, (&Mark, &Submission))| {
+            let Mark { name, source, verdict, reasons } = mark;
+            let button = match verdict.fault {
+                _ if submission.exercise().is_some() => parts::press(
+                    "small",
+                    "Grade with it",
+                    link.callback(move |_| Message::UseRow(index)),
+                ),
+                None | Some(Fault::Trial(_) | Fault::Forbidden(_)) => parts::press(
+                    "small",
+                    "Open the run",
+                    link.callback(move |_| Message::Watch(Some(index))),
+                ),
+                Some(_) => Html::default(),
+            };
             html! {
                 <tr>
                     <th scope="row" translate="no">{ name }</th>
@@ -121,7 +183,7 @@ impl Grader {
                     <td><span class={classes!("tag", verdict.word())}>{ verdict.word() }</span></td>
                     <td>{ format!("{}/{}", verdict.goals_met(), verdict.goals.len()) }</td>
                     <td>{ prose(reasons) }</td>
-                    <td>{ can_be_watched.then(|| parts::press("small", "Open the run", context.link().callback(move |_| Message::Watch(Some(index))))) }</td>
+                    <td>{ button }</td>
                 </tr>
             }
         };
@@ -130,21 +192,71 @@ impl Grader {
             <div class="marks" tabindex="0">
                 <table aria-label="Marks">
                     <thead><tr>{ Html::from_iter(headings.map(|it| html! { <th scope="col">{ it }</th> })) }</tr></thead>
-                    <tbody>{ self.marks.iter().enumerate().map(row).collect::<Html>() }</tbody>
+                    <tbody>{ self.marks.iter().zip(&self.class.submissions).enumerate().map(row).collect::<Html>() }</tbody>
                 </table>
             </div>
         }
     }
 
     fn summary(&self) -> String {
-        let (all, passed) =
-            (self.hand_ins.len(), self.marks.iter().filter(|it| it.verdict.has_passed()).count());
+        let all = self.class.submissions.len();
+        let passed = self.marks.iter().filter(|it| it.verdict.has_passed()).count();
         match self.examiner {
             None => format!("Hand-ins that wait for the exercise: {all}"),
             Some(_) if self.marks.len() < all => {
                 format!("Replaying {} of {all}…", self.marks.len() + 1)
             }
             Some(_) => format!("{passed} of {all} passed."),
+        }
+    }
+
+    fn exercise_box(&self, context: &Context<Grader>) -> Html {
+        let link = context.link();
+        let dropped = link.callback(|files: Vec<RawFile>| match files.len() {
+            1 => Message::ChooseExercise(files::decoded(files)),
+            _ => Message::Add(files),
+        });
+        html! {
+            <div ondrop={files::on_raw_drop(dropped)}>
+                <h2>{ "The exercise" }</h2>
+                if let Some(exercise) = self.examiner.as_ref().map(Examiner::exercise) {
+                    <div>
+                        <p class="chosen" translate="no">{ &exercise.title }{ " " }{ text("code", &exercise.id) }</p>
+                        { self.class.exercise_file.as_ref().map(|file| html! { <p class="muted">{ format!("From the file “{file}”.") }</p> }) }
+                    </div>
+                } else {
+                    <p class="muted">{ "Drop your own copy here. For an exercise of this site's, the hand-ins are enough." }</p>
+                }
+                <div class="choosers">
+                    { files::picker("Choose the exercise", false, link.callback(Message::ChooseExercise)) }
+                    { editor::draft().map(|_| parts::press("", "Use my draft", link.callback(|_| Message::UseDraft))) }
+                </div>
+                { self.problem.as_deref().map(parts::problem) }
+            </div>
+        }
+    }
+
+    fn hand_ins_box(&self, context: &Context<Grader>) -> Html {
+        let (link, chosen) = (context.link(), self.encoding.unwrap_or(UTF_8).name());
+        let option = |(name, label): (&'static str, &'static str)| {
+            html! { <option value={name} selected={name == chosen}>{ label }</option> }
+        };
+        let onchange = link.callback(|event: Event| {
+            Message::ChooseEncoding(event.target_unchecked_into::<HtmlSelectElement>().value())
+        });
+        html! {
+            <div>
+                <h2>{ "The hand-ins" }</h2>
+                <textarea rows="2" aria-label="Hand-in links" placeholder="Drop the files here, or paste the links" ref={&self.pasted} />
+                <div class="choosers">
+                    { files::raw_picker("Choose hand-ins", true, link.callback(Message::Add)) }
+                    { parts::press("", "Add the links", link.callback(|_| Message::AddPasted)) }
+                    <label class="option">
+                        { "CSV encoding" }
+                        <select {onchange}>{ Html::from_iter(ENCODINGS.map(option)) }</select>
+                    </label>
+                </div>
+            </div>
         }
     }
 }
@@ -154,54 +266,81 @@ impl Component for Grader {
     type Properties = Props;
 
     fn create(context: &Context<Grader>) -> Grader {
-        let first = context.props().first.iter().map(|text| ("link".into(), Ok(text.to_string())));
-        context.link().send_message(Message::Add(first.collect()));
-        Grader::default()
+        let mut grader = Grader::default();
+        let first = context.props().first.as_ref();
+        grader.class.add(first.map(|text| Submission::in_text("link", text)).unwrap_or_default());
+        context.link().send_message(Message::Add(Vec::new()));
+        grader
     }
 
     fn changed(&mut self, _: &Context<Grader>, _: &Props) -> bool {
         false
     }
 
+    fn destroy(&mut self, _: &Context<Grader>) {
+        host::stop_marking();
+    }
+
     fn update(&mut self, context: &Context<Grader>, message: Message) -> bool {
         match message {
-            Message::Add(files) => self.add(files, context),
+            Message::Add(files) => {
+                self.add_files(files);
+                self.look_for_exercise(context);
+            }
             Message::AddPasted => {
                 let field = self.pasted.cast::<HtmlTextAreaElement>();
                 if let Some(field) = field.filter(|field| !field.value().trim().is_empty()) {
-                    self.add(vec![("pasted".into(), Ok(field.value()))], context);
+                    self.class.add(Submission::in_text("pasted", &(field.value() + "\n")));
+                    self.look_for_exercise(context);
                     field.set_value("");
                 }
             }
-            Message::UseDraft => {
-                self.take_exercise(Material::parse(&editor::draft().unwrap_or_default()))
+            Message::ChooseEncoding(name) => {
+                self.choose_encoding(&name);
+                self.look_for_exercise(context);
             }
-            Message::Fetched(Ok(text)) if self.examiner.is_none() => {
-                self.take_exercise(Material::parse(&text))
+            Message::ChooseExercise(files) => match files.into_iter().next() {
+                Some((name, Ok(text))) => _ = self.take_exercise(Some(name), &text),
+                Some((_, Err(cause))) => self.problem = Some(cause),
+                None => {}
+            },
+            Message::UseDraft => _ = self.take_exercise(None, &editor::draft().unwrap_or_default()),
+            Message::UseRow(index) => {
+                self.take_exercise_from(self.class.submissions.get(index).cloned())
             }
-            Message::Fetched(_) | Message::Work => {}
+            Message::Fetched(_) if self.examiner.is_some() => {}
+            Message::Fetched(Ok(text)) => _ = self.take_exercise(None, &text),
+            Message::Fetched(Err(_)) => {
+                self.take_exercise_from(self.class.only_exercise().cloned())
+            }
+            Message::Replayed(number, _) if number != self.replay || !self.is_replaying => {
+                return false;
+            }
+            Message::Replayed(_, None) => {
+                let cause = "The browser would not start the worker that replays hand-ins. Reload the page, or use `tideline grade`.";
+                self.problem = Some(cause.into());
+            }
+            Message::Replayed(_, Some(replay)) => {
+                let submission = &self.class.submissions[self.marks.len()];
+                self.marks
+                    .extend(self.examiner.as_ref().map(|it| it.mark_replay(submission, replay)));
+                self.is_replaying = false;
+            }
             Message::Watch(index) => {
                 self.watched = index;
-                if let Some((_, Ok(hand_in))) = index.and_then(|index| self.hand_ins.get(index)) {
-                    context.props().stage.dispatch.emit(Action::Stage(Box::new(Staging {
-                        script: hand_in.text().to_owned(),
-                        set_up: usize::MAX,
-                        focus: self.examiner.as_ref().and_then(|it| it.exercise().focus()),
-                        caption: "This is where the hand-in ends. Rewind to see how it got here."
-                            .into(),
-                        scene: String::new(),
-                    })));
-                }
+                index.inspect(|index| self.watch(*index, context.props()));
             }
             Message::SaveCsv => self.examiner.iter().map(Examiner::exercise).for_each(|exercise| {
                 let csv = tideline_course::csv(exercise, &self.marks);
                 files::save(&format!("{}-marks.csv", exercise.id), &csv)
             }),
-            Message::Clear => *self = Grader { pasted: self.pasted.clone(), ..Grader::default() },
+            Message::Clear => {
+                host::stop_marking();
+                let (pasted, replay, encoding) = (self.pasted.clone(), self.replay, self.encoding);
+                *self = Grader { pasted, replay, encoding, ..Grader::default() };
+            }
         }
-        let link = context.link().clone();
-        self.next_slice =
-            self.work().map(|()| Timeout::new(0, move || link.send_message(Message::Work)));
+        self.replay_next(context);
         true
     }
 
@@ -222,37 +361,15 @@ impl Component for Grader {
                 </>
             };
         }
-        let is_done = !self.marks.is_empty() && self.marks.len() == self.hand_ins.len();
+        let count = self.class.submissions.len();
         html! {
-            <div class="desk grading" ondragover={files::allow_drop} ondrop={files::on_drop(link.callback(Message::Add))}>
-                <div class="intake">
-                    <div>
-                        <h2>{ "The exercise" }</h2>
-                        if let Some(exercise) = exercise {
-                            <p class="chosen" translate="no">{ &exercise.title }{ " " }{ text("code", &exercise.id) }</p>
-                        } else {
-                            <p class="muted">{ "Drop your own copy here. For an exercise of this site's, the hand-ins are enough." }</p>
-                        }
-                        <div class="choosers">
-                            { files::picker("Choose the exercise", false, link.callback(Message::Add)) }
-                            { editor::draft().map(|_| parts::press("", "Use my draft", link.callback(|_| Message::UseDraft))) }
-                        </div>
-                        { self.problem.as_deref().map(parts::problem) }
-                    </div>
-                    <div>
-                        <h2>{ "The hand-ins" }</h2>
-                        <textarea rows="2" aria-label="Hand-in links" placeholder="Drop the files here, or paste the links" ref={&self.pasted} />
-                        <div class="choosers">
-                            { files::picker("Choose hand-ins", true, link.callback(Message::Add)) }
-                            { parts::press("", "Add the links", link.callback(|_| Message::AddPasted)) }
-                        </div>
-                    </div>
-                </div>
-                if !self.hand_ins.is_empty() {
+            <div class="desk grading" ondragover={files::allow_drop} ondrop={files::on_raw_drop(link.callback(Message::Add))}>
+                <div class="intake">{ self.exercise_box(context) }{ self.hand_ins_box(context) }</div>
+                if count > 0 {
                     <div class="choosers">
                         <p class="tally" aria-live="polite">{ self.summary() }</p>
                         { parts::press("", "Clear", link.callback(|_| Message::Clear)) }
-                        <button type="button" class="primary" disabled={!is_done} onclick={link.callback(|_| Message::SaveCsv)}>{ "Save as CSV" }</button>
+                        <button type="button" class="primary" disabled={self.marks.len() < count} onclick={link.callback(|_| Message::SaveCsv)}>{ "Save as CSV" }</button>
                     </div>
                     { self.table(context) }
                 }

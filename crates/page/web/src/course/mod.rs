@@ -7,6 +7,7 @@ mod grader;
 mod handing_in;
 mod keeping;
 mod library;
+pub(crate) mod marker;
 mod parts;
 mod player;
 mod prose;

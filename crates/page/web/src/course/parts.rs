@@ -87,7 +87,7 @@ pub(super) fn goals(exercise: &Exercise, verdict: Option<&Verdict>) -> Html {
             Some(GoalResult::Missed(difference)) => {
                 ("missed", "Not met", Some(difference.as_str()))
             }
-            _ => ("untried", "Not checked", goal.is_for_trial.then_some("Decided by the trial.")),
+            _ => ("untried", "Not checked", goal.is_for_trial().then_some("Decided by the trial.")),
         };
         html! {
             <li {class}>

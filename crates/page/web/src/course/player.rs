@@ -1,5 +1,6 @@
 //! Plays a lesson, a step at a time.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use tideline_course::{Lesson, Step};
@@ -41,7 +42,9 @@ enum Phase {
 pub(super) struct Player {
     index: usize,
     phase: Phase,
-    chosen: Option<usize>,
+    chosen: BTreeSet<usize>,
+    /// The steps that have been run, here or earlier.
+    done: BTreeSet<usize>,
     copied: Option<Result<String, String>>,
     body: NodeRef,
     must_scroll: bool,
@@ -76,7 +79,7 @@ impl Player {
         props.stage.dispatch.emit(Action::Stage(Box::new(Staging {
             script: props.lesson.lead_in(self.index) + rushed,
             set_up: usize::MAX,
-            focus: step.focus.clone(),
+            focus: step.focus(),
             caption: caption.into(),
             scene: scene.into(),
         })));
@@ -84,7 +87,7 @@ impl Player {
 
     fn enter(&mut self, index: usize, props: &Props) {
         (self.index, self.phase) = (index.min(props.lesson.steps.len() - 1), Phase::Ready);
-        (self.chosen, self.copied, self.must_scroll) = (None, None, true);
+        (self.chosen, self.copied, self.must_scroll) = (BTreeSet::new(), None, true);
         self.stage(props, "", "");
         if self.step(props).script().is_empty() {
             self.phase = Phase::Done;
@@ -95,19 +98,22 @@ impl Player {
         self.keep(props);
     }
 
-    fn keep(&self, props: &Props) {
+    fn keep(&mut self, props: &Props) {
+        let (number, is_done) = (self.index + 1, self.phase == Phase::Done);
+        self.done.extend(is_done.then_some(number));
         let Some(key) = props.source.progress_key(&props.lesson.id) else { return };
         keeping::change(|progress| {
             let seen = progress.lessons.entry(key).or_default();
-            seen.step = self.index + 1;
-            seen.finished |= self.phase == Phase::Done && seen.step == props.lesson.steps.len();
+            seen.visit(number, props.lesson.steps.len(), is_done);
+            self.done.extend(seen.done.iter().flatten());
         });
     }
 
     fn prediction(&self, context: &Context<Player>) -> Html {
-        let choices = &self.step(context.props()).choices;
+        let step = self.step(context.props());
+        let (choices, is_several) = (&step.choices, step.has_several_answers());
         let choice = |(index, choice): (usize, &tideline_course::Choice)| {
-            let (is_chosen, is_shown) = (self.chosen == Some(index), self.phase == Phase::Done);
+            let (is_chosen, is_shown) = (self.chosen.contains(&index), self.phase == Phase::Done);
             let is_right = is_shown && choice.is_right;
             let class = classes!(
                 is_right.then_some("right"),
@@ -115,7 +121,7 @@ impl Player {
             );
             html! {
                 <label {class}>
-                    <input type="radio" name="prediction" checked={is_chosen} disabled={self.phase != Phase::Ready}
+                    <input type={if is_several { "checkbox" } else { "radio" }} name="prediction" checked={is_chosen} disabled={self.phase != Phase::Ready}
                         onchange={context.link().callback(move |_| Message::Choose(index))} />
                     <span translate="no">{ prose::inline(&choice.text) }</span>
                     { is_right.then(|| text("tag", "Answer")) }
@@ -124,7 +130,8 @@ impl Player {
         };
         html! {
             if !choices.is_empty() {
-                <div class="prediction" role="radiogroup" aria-label="Your prediction">
+                <div class="prediction" role={if is_several { "group" } else { "radiogroup" }} aria-label="Your prediction">
+                    { is_several.then(|| text("muted", "Choose all that are right.")) }
                     { choices.iter().enumerate().map(choice).collect::<Html>() }
                 </div>
             }
@@ -132,7 +139,8 @@ impl Player {
     }
 
     fn outcome(&self, step: &Step) -> Html {
-        let chosen = self.chosen.and_then(|index| step.choices.get(index));
+        let mut choices = step.choices.iter().enumerate();
+        let is_right = choices.all(|(index, it)| it.is_right == self.chosen.contains(&index));
         match self.phase {
             Phase::Ready | Phase::Playing => Html::default(),
             Phase::Interrupted => html! {
@@ -140,7 +148,7 @@ impl Player {
             },
             Phase::Done => html! {
                 <>
-                    { chosen.map(|it| parts::remark(it.is_right, if it.is_right { "You predicted it." } else { "Not what you predicted." })) }
+                    { (!self.chosen.is_empty()).then(|| parts::remark(is_right, if is_right { "You predicted it." } else { "Not what you predicted." })) }
                     { prose::view(&step.after) }
                 </>
             },
@@ -154,7 +162,7 @@ impl Player {
             parts::press(class, label, link.callback(move |_| message()))
         };
         let main = match self.phase {
-            Phase::Ready if !step.choices.is_empty() && self.chosen.is_none() => {
+            Phase::Ready if !step.choices.is_empty() && self.chosen.is_empty() => {
                 press("wide", "Just run it", || Message::Run)
             }
             Phase::Ready => press("wide primary", "Run", || Message::Run),
@@ -185,7 +193,8 @@ impl Component for Player {
         let mut player = Player {
             index: 0,
             phase: Phase::Ready,
-            chosen: None,
+            chosen: BTreeSet::new(),
+            done: BTreeSet::new(),
             copied: None,
             body: NodeRef::default(),
             must_scroll: false,
@@ -199,7 +208,10 @@ impl Component for Player {
         let script = self.step(props).script();
         match message {
             Message::Go(index) => self.enter(index, props),
-            Message::Choose(index) => self.chosen = Some(index),
+            Message::Choose(index) if self.step(props).has_several_answers() => {
+                self.chosen = &self.chosen ^ &BTreeSet::from([index])
+            }
+            Message::Choose(index) => self.chosen = BTreeSet::from([index]),
             Message::Run => {
                 self.phase = Phase::Playing;
                 self.stage(props, "", script);
@@ -239,7 +251,7 @@ impl Component for Player {
         let (lesson, step) = (&props.lesson, self.step(props));
         let pip = |(index, step): (usize, &Step)| {
             html! {
-                <button type="button" aria-current={(index == self.index).then_some("step")} translate="no"
+                <button type="button" class={classes!(self.done.contains(&(index + 1)).then_some("done"))} aria-current={(index == self.index).then_some("step")} translate="no"
                     title={step.title.clone()} onclick={link.callback(move |_| Message::Go(index))}>{ index + 1 }</button>
             }
         };

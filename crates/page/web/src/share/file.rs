@@ -11,7 +11,7 @@ use crate::app::{Action, Dispatch};
 /// `www/src/page/drop.ts` hands it a dropped file.
 const INPUT: &str = "script-file";
 /// Past the limit for a script in any encoding.
-const MOST_BYTES: f64 = 4_000_000.0;
+const MOST_BYTES: usize = 4_000_000;
 
 pub(crate) fn input(dispatch: &Dispatch) -> Html {
     let dispatch = dispatch.clone();
@@ -35,12 +35,21 @@ fn open_chosen(input: HtmlInputElement, dispatch: Dispatch) {
     spawn_local(async move { dispatch.emit(Action::OpenFile(read(&file).await)) });
 }
 
-pub(crate) async fn read(file: &Blob) -> Result<String, &'static str> {
-    if file.size() > MOST_BYTES {
+async fn read(file: &Blob) -> Result<String, &'static str> {
+    text_of(&read_bytes(file, MOST_BYTES + 1).await?)
+}
+
+/// No more than `most` of them.
+pub(crate) async fn read_bytes(file: &Blob, most: usize) -> Result<Vec<u8>, &'static str> {
+    let unreadable = |_| "The browser could not read this file.";
+    let start = file.slice_with_i32_and_i32(0, most as i32).map_err(unreadable)?;
+    Ok(Uint8Array::new(&JsFuture::from(start.array_buffer()).await.map_err(unreadable)?).to_vec())
+}
+
+pub(crate) fn text_of(bytes: &[u8]) -> Result<String, &'static str> {
+    if bytes.len() > MOST_BYTES {
         return Err("This file is too large: the limit for a script is 1 MiB.");
     }
-    let bytes = JsFuture::from(file.array_buffer()).await;
-    let bytes = bytes.map_err(|_| "The browser could not read this file.")?;
-    tideline_base::decode_text(&Uint8Array::new(&bytes).to_vec())
+    tideline_base::decode_text(bytes)
         .map_err(|_| "This file is not a script: it is not text in UTF-8 or UTF-16.")
 }

@@ -1,0 +1,129 @@
+//! Holds what a student does against the rules. Looking is whatever changes nothing that the
+//! exercise is about, so it needs no rule.
+
+use tideline_base::{Map, Name};
+use tideline_client::{ClientEvent, Effect, Program, ToolEvent};
+use tideline_script::{Command, Line, NodeAction};
+use tideline_shell::Session;
+use tideline_sim::{Event, EventKind, Machine, World};
+
+use crate::actions::Deed;
+use crate::{Exercise, Fault};
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Conduct {
+    /// The student's latest line.
+    line: String,
+    /// It went into an open tool.
+    is_typed: bool,
+    /// The tools that the student started, each with its line. One may act long after that.
+    tools: Map<Name, String>,
+    /// The console consumers that only look, and their groups.
+    onlookers: Vec<Name>,
+    onlooking_groups: Vec<Name>,
+}
+
+impl Conduct {
+    /// Before the line runs. Tools and the shell's programs are judged when they act.
+    pub(crate) fn admit(
+        &mut self,
+        line: &Line,
+        session: &Session,
+        exercise: &Exercise,
+    ) -> Result<(), Fault> {
+        let (command, rules) = (session.command_in(line), &exercise.rules);
+        (self.line, self.is_typed) = (line.text.clone(), command.is_none());
+        let is_allowed = match command {
+            None => !session.is_record(line) || rules.allow(&Deed::of_record()),
+            Some(
+                Command::Help(_)
+                | Command::Wait(_)
+                | Command::Step(_)
+                | Command::Until { .. }
+                | Command::Expect(_)
+                | Command::Break(_)
+                | Command::Tool { .. }
+                | Command::WriteFile { .. }
+                | Command::Shell(_),
+            ) => true,
+            Some(Command::Node(NodeAction::Stop | NodeAction::Kill, node))
+                if self.onlookers.contains(&node) =>
+            {
+                true
+            }
+            Some(command @ Command::Interrupt(_)) => !rules.except(&Deed::of_command(command)),
+            Some(command) => rules.allow(&Deed::of_command(command)),
+        };
+        if is_allowed { Ok(()) } else { Err(Fault::Forbidden(line.text.clone())) }
+    }
+
+    /// After each step. In the trial, only the tools that the student left running are theirs.
+    pub(crate) fn judge(
+        &mut self,
+        session: &mut Session,
+        is_on_trial: bool,
+        exercise: &Exercise,
+    ) -> Result<(), Fault> {
+        let mut deeds = session.take_shell_deeds().into_iter().map(Deed::of_shell);
+        if !is_on_trial && !deeds.all(|deed| exercise.rules.allow(&deed)) {
+            return Err(Fault::Forbidden(self.line.clone()));
+        }
+        for Event { node, kind, .. } in session.take_events() {
+            match kind {
+                EventKind::Launched if !is_on_trial => {
+                    if session.world().find(&node).and_then(Machine::tool).is_some() {
+                        self.tools.insert(node, self.line.clone());
+                    }
+                }
+                EventKind::Exited { .. } => drop(self.tools.remove(&node)),
+                EventKind::Client(ClientEvent::Tool(ToolEvent::Acts(deed))) => {
+                    let typed = (self.is_typed && !is_on_trial).then_some(&self.line);
+                    let Some(line) = typed.or(self.tools.get(&node)).cloned() else { continue };
+                    if !exercise.rules.allow(&Deed::of_tool(&deed))
+                        && !self.lets_look(node, &deed, session, exercise)
+                    {
+                        return Err(Fault::Forbidden(line));
+                    }
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn lets_look(
+        &mut self,
+        node: Name,
+        deed: &tideline_client::Deed,
+        session: &mut Session,
+        exercise: &Exercise,
+    ) -> bool {
+        let Effect::Reads { topics, group } = &deed.effect else {
+            // It takes a finished move's throttles away, and those slow nothing here.
+            return deed.program == "kafka-reassign-partitions.sh"
+                && deed.meaning.flags.iter().any(|(flag, _)| flag == "verify");
+        };
+        let (world, subjects) = (session.world(), &exercise.subjects);
+        let would_create = |topic: &Name| {
+            subjects.topics.contains(topic)
+                && world.partitions().keys().all(|it| it.topic != *topic)
+        };
+        let is_the_exercises = |group: &Name| {
+            subjects.groups.contains(group)
+                || (!self.onlooking_groups.contains(group) && is_in_use(group, world))
+        };
+        if topics.iter().any(would_create) || group.iter().any(is_the_exercises) {
+            return false;
+        }
+        if let Some(group) = group {
+            self.onlooking_groups.push(group.clone());
+            self.onlookers.push(node);
+        }
+        true
+    }
+}
+
+fn is_in_use(group: &Name, world: &World) -> bool {
+    let is_its = |program: &Program| matches!(program, Program::Consume { config, .. } if config.group.as_ref() == Some(group));
+    world.groups().contains_key(group) || world.machines().filter_map(Machine::program).any(is_its)
+}

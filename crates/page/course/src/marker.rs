@@ -1,0 +1,54 @@
+//! Marking where a crash or an endless step costs only one row: in another process, or in a page's
+//! worker. Each question and each answer is one line of JSON.
+
+use crate::{Examiner, Fault, Mark, Problem, Submission, Verdict};
+
+/// How long a replay may take, unless the teacher says otherwise.
+pub const TIME_LIMIT_SECONDS: u64 = 60;
+
+/// What came of handing a submission to a [`Marker`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Replay {
+    Answered(String),
+    OutOfTime,
+    Crashed,
+}
+
+/// The far side.
+#[derive(Default)]
+pub struct Marker(Option<Examiner>);
+
+impl Marker {
+    /// The first question, which has the set-up run. `exercise` is its text or its link.
+    pub fn briefing(exercise: &str) -> String {
+        serde_json::Value::from(exercise).to_string()
+    }
+
+    /// Each of the later ones.
+    pub fn question(submission: &Submission) -> String {
+        serde_json::to_string(submission).expect("it is plain data")
+    }
+
+    pub fn answer(&mut self, question: &str) -> Result<String, Problem> {
+        let damaged = |error: serde_json::Error| Problem::new(error.to_string());
+        let Some(examiner) = &self.0 else {
+            let exercise: String = serde_json::from_str(question).map_err(damaged)?;
+            self.0 = Some(Examiner::open(&exercise)?);
+            return Ok("null".into());
+        };
+        let submission: Submission = serde_json::from_str(question).map_err(damaged)?;
+        serde_json::to_string(&examiner.grade(&submission.hand_in())).map_err(damaged)
+    }
+}
+
+impl Examiner {
+    pub fn mark_replay(&self, submission: &Submission, replay: Replay) -> Mark {
+        let verdict: Option<Verdict> = match replay {
+            Replay::Answered(answer) => serde_json::from_str(&answer).ok(),
+            Replay::OutOfTime => Some(self.reject(Fault::TooLong)),
+            Replay::Crashed => None,
+        };
+        let crashed = || self.reject(Fault::Unreadable("It met a bug in Tideline.".into()));
+        self.mark(submission, verdict.unwrap_or_else(crashed))
+    }
+}

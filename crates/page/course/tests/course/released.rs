@@ -1,0 +1,53 @@
+//! The first release's exercises, and right hand-ins that its page saved as files and as links.
+
+use std::fs;
+use std::path::PathBuf;
+
+use tideline_course::{Examiner, Material, Submission};
+
+use crate::library::{ids, material};
+
+fn fixture(path: &str) -> PathBuf {
+    PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/format-1").join(path)
+}
+
+fn assert_all_pass(examiner: &Examiner, id: &str) {
+    let mut count = 0;
+    for entry in fs::read_dir(fixture(&format!("hand-ins/{id}"))).unwrap() {
+        let path = entry.unwrap().path();
+        for submission in
+            Submission::in_text(path.to_str().unwrap(), &fs::read_to_string(&path).unwrap())
+        {
+            let mark = examiner.mark(&submission, examiner.grade(&submission.hand_in()));
+            assert!(mark.verdict.has_passed(), "{}: {}", mark.source, mark.reasons);
+            count += 1;
+        }
+    }
+    assert!(count >= 4, "{id}");
+}
+
+fn released_ids() -> Vec<String> {
+    let mut all = ids("exercises");
+    all.retain(|id| fixture(&format!("exercises/{id}.md")).exists());
+    assert_eq!(all.len(), 15);
+    all
+}
+
+#[test]
+fn its_right_hand_ins_pass_todays_exercises() {
+    for id in released_ids() {
+        let Material::Exercise(exercise) = material("exercises", &id, ".md") else {
+            panic!("{id}")
+        };
+        assert_all_pass(&Examiner::new(exercise).unwrap(), &id);
+    }
+}
+
+#[test]
+fn its_exercises_still_check_and_grade() {
+    for id in released_ids() {
+        let text = fs::read_to_string(fixture(&format!("exercises/{id}.md"))).unwrap();
+        assert_eq!(Material::parse(&text).unwrap().check(), Ok(()), "{id}");
+        assert_all_pass(&Examiner::open(&text).unwrap(), &id);
+    }
+}

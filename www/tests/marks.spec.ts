@@ -2,7 +2,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, type Page } from "@playwright/test";
-import { click, run, test } from "./playground";
+import { click, reload, run, test } from "./playground";
+import { reopen } from "./work";
 
 const KEEP_ORDER = readFileSync(join(import.meta.dirname, "../exercises/keep-order.md"), "utf8");
 const LINK = readFileSync(
@@ -54,6 +55,20 @@ test("a form saved in GBK is read once the teacher names that", async ({ page })
   await page.getByLabel("CSV encoding").selectOption("GBK");
   await expect(results(page)).toHaveText(["passed", "passed", "unreadable"]);
   await expect(page.getByRole("rowheader")).toHaveText(["丙", "solution", "乙"]);
+});
+
+test("a class outlasts the library and a reload, and a link joins it", async ({ page }) => {
+  await openGrader(page);
+  await add(page, handIn("right", RIGHT), handIn("idle", "wait 1s"));
+  await expect(results(page)).toHaveText(["passed", "failed"]);
+  await press(page, "All lessons");
+  await reload(page);
+  await page.goto(`./#${LINK.split("#")[1]}`);
+  await expect(results(page)).toHaveText(["passed", "failed", "passed"]);
+  await press(page, "New class");
+  await expect(results(page)).toHaveCount(0);
+  await reopen(page, "3 hand-ins");
+  await expect(results(page)).toHaveText(["passed", "failed", "passed"]);
 });
 
 test("a replay that traps or never ends costs only its own row", async ({ page }) => {

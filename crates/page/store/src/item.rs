@@ -1,7 +1,7 @@
 //! One piece of work, and how it is written down.
 
 use serde::{Deserialize, Serialize};
-use tideline_course::Material;
+use tideline_course::{Class, Material};
 
 use crate::checksum;
 
@@ -62,15 +62,6 @@ pub struct Attempt {
     /// As in [`Work::Run`]. It is empty until the student has done something.
     pub run: String,
     pub passed: bool,
-}
-
-/// The marks are worked out again whenever it is opened.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Class {
-    /// Its text. It is empty while the hand-ins wait for it.
-    pub exercise: String,
-    /// Each one's name, and its text or why it has none.
-    pub files: Vec<(String, Result<String, String>)>,
 }
 
 /// What tells a lesson or an exercise from every other with its id. The teacher's file and the link

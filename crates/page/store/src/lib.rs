@@ -9,7 +9,7 @@ mod records;
 mod slot;
 mod store;
 
-pub use item::{Attempt, Class, Id, Item, Kind, Work, shared_key};
+pub use item::{Attempt, Id, Item, Kind, Work, shared_key};
 pub use records::Storage;
 pub use slot::Slot;
 pub use store::Store;

@@ -5,14 +5,15 @@ use std::rc::Rc;
 use tideline_base::{Encoding, UTF_8};
 use tideline_course::{Class, Examiner, Fault, Mark, Replay, Submission};
 use tideline_playground::Staging;
+use tideline_store::{Kind, Slot, Work};
 use web_sys::{HtmlSelectElement, HtmlTextAreaElement};
 use yew::prelude::*;
 
 use super::files::{self, File, RawFile};
 use super::{Stage, editor, marker, parts};
 use crate::app::Action;
-use crate::host;
 use crate::widgets::{prose, text};
+use crate::{host, work};
 
 const ENCODINGS: [(&str, &str); 7] = [
     ("UTF-8", "UTF-8"),
@@ -44,12 +45,13 @@ pub(super) enum Message {
     Replayed(u64, Option<Replay>),
     Watch(Option<usize>),
     SaveCsv,
-    Clear,
+    NewClass,
 }
 
 #[derive(Default)]
 pub(super) struct Grader {
     class: Class,
+    slot: Slot,
     examiner: Option<Examiner>,
     problem: Option<String>,
     /// For the first so many submissions.
@@ -82,6 +84,13 @@ impl Grader {
         };
         if self.take_exercise(Some(row.source.clone()), text) {
             self.class.submissions.retain(|other| other != row);
+        }
+    }
+
+    fn keep(&mut self) {
+        let is_kept = matches!(self.slot.work(), Some(Work::Class(kept)) if *kept == self.class);
+        if !is_kept && self.class != Class::default() {
+            work::with(|store| store.save(&mut self.slot, Work::Class(self.class.clone())));
         }
     }
 
@@ -203,6 +212,7 @@ impl Grader {
         let passed = self.marks.iter().filter(|it| it.verdict.has_passed()).count();
         match self.examiner {
             None => format!("Hand-ins that wait for the exercise: {all}"),
+            Some(_) if all == 0 => "No hand-ins yet.".into(),
             Some(_) if self.marks.len() < all => {
                 format!("Replaying {} of {all}…", self.marks.len() + 1)
             }
@@ -267,8 +277,19 @@ impl Component for Grader {
 
     fn create(context: &Context<Grader>) -> Grader {
         let mut grader = Grader::default();
-        let first = context.props().first.as_ref();
-        grader.class.add(first.map(|text| Submission::in_text("link", text)).unwrap_or_default());
+        let first = context.props().first.as_ref().map(|text| Submission::in_text("link", text));
+        let slot = work::with(|store| store.resume(Kind::Class));
+        // A hand-in's link joins the class at hand, unless it is for another exercise.
+        if let Some(Work::Class(class)) = slot.work()
+            && first.iter().flatten().all(|submission| class.expects(submission))
+        {
+            grader.class = class.clone();
+            if !class.exercise.is_empty() {
+                grader.take_exercise(class.exercise_file.clone(), &class.exercise);
+            }
+            grader.slot = slot;
+        }
+        grader.class.add(first.unwrap_or_default());
         context.link().send_message(Message::Add(Vec::new()));
         grader
     }
@@ -308,7 +329,8 @@ impl Component for Grader {
             Message::UseRow(index) => {
                 self.take_exercise_from(self.class.submissions.get(index).cloned())
             }
-            Message::Fetched(_) if self.examiner.is_some() => {}
+            Message::Fetched(_) if self.examiner.is_some() || self.class.submissions.is_empty() => {
+            }
             Message::Fetched(Ok(text)) => _ = self.take_exercise(None, &text),
             Message::Fetched(Err(_)) => {
                 self.take_exercise_from(self.class.only_exercise().cloned())
@@ -334,12 +356,14 @@ impl Component for Grader {
                 let csv = tideline_course::csv(exercise, &self.marks);
                 files::save(&format!("{}-marks.csv", exercise.id), &csv)
             }),
-            Message::Clear => {
+            Message::NewClass => {
+                work::with(|store| store.set_current(Kind::Class, None));
                 host::stop_marking();
                 let (pasted, replay, encoding) = (self.pasted.clone(), self.replay, self.encoding);
                 *self = Grader { pasted, replay, encoding, ..Grader::default() };
             }
         }
+        self.keep();
         self.replay_next(context);
         true
     }
@@ -365,13 +389,13 @@ impl Component for Grader {
         html! {
             <div class="desk grading" ondragover={files::allow_drop} ondrop={files::on_raw_drop(link.callback(Message::Add))}>
                 <div class="intake">{ self.exercise_box(context) }{ self.hand_ins_box(context) }</div>
-                if count > 0 {
+                if count > 0 || self.examiner.is_some() {
                     <div class="choosers">
                         <p class="tally" aria-live="polite">{ self.summary() }</p>
-                        { parts::press("", "Clear", link.callback(|_| Message::Clear)) }
-                        <button type="button" class="primary" disabled={self.marks.len() < count} onclick={link.callback(|_| Message::SaveCsv)}>{ "Save as CSV" }</button>
+                        { parts::press("", "New class", link.callback(|_| Message::NewClass)) }
+                        <button type="button" class="primary" disabled={count == 0 || self.marks.len() < count} onclick={link.callback(|_| Message::SaveCsv)}>{ "Save as CSV" }</button>
                     </div>
-                    { self.table(context) }
+                    { (count > 0).then(|| self.table(context)) }
                 }
             </div>
         }

@@ -71,9 +71,9 @@ pub(super) fn details(item: &Item) -> Vec<String> {
             1 => "1 line".to_owned(),
             count => format!("{count} lines"),
         }],
-        Work::Class(class) => vec![match class.files.len() {
-            1 => "1 file".to_owned(),
-            count => format!("{count} files"),
+        Work::Class(class) => vec![match class.submissions.len() {
+            1 => "1 hand-in".to_owned(),
+            count => format!("{count} hand-ins"),
         }],
         Work::Unreadable(_) => vec!["It is damaged, or from a later Tideline.".into()],
     }

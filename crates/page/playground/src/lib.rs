@@ -25,7 +25,7 @@ pub mod znodes;
 pub use flights::Flight;
 pub use history::{MarkerKind, Moment};
 pub use pacer::{Pace, Speed};
-pub use playground::{BlackBox, Destination, Playground, RunId, Staging, own_lines};
+pub use playground::{BlackBox, Destination, OPENED, Playground, RunId, Staging, own_lines};
 pub use stuck::Stuck;
 pub use tideline_protocol::APIS;
 pub use tideline_script::quote;

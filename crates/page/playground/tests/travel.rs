@@ -107,6 +107,13 @@ proptest! {
             travel(&mut playground, deed, choice);
             look_around(&playground, &mut tracer);
         }
+        // Or merely opening it in a second tab would count as a change.
+        let deeds = |saved: String| -> Vec<String> {
+            let is_place = |line: &str| ["# at:", "# events:", "# focus:"].iter().any(|it| line.starts_with(it));
+            saved.lines().filter(|line| !is_place(line)).map(str::to_owned).collect()
+        };
+        let saved = playground.save_with_branches();
+        prop_assert_eq!(deeds(loaded(&saved).save_with_branches()), deeds(saved));
         seek(&mut playground, Destination::End);
         playground.begin_rush("heal");
         playground.rush(&|| false);

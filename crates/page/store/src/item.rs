@@ -107,6 +107,11 @@ impl Item {
         item.unwrap_or_else(|| Item::new(Work::Unreadable(stored), 0))
     }
 
+    /// How much of the storage it takes.
+    pub fn bytes(&self) -> usize {
+        self.write().len()
+    }
+
     pub(crate) fn write(&self) -> String {
         match &self.work {
             Work::Unreadable(stored) => stored.clone(),

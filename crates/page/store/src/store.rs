@@ -119,12 +119,11 @@ impl Store {
 
     pub fn set_current(&mut self, kind: Kind, id: Option<&Id>) {
         let (key, value) = (current_key(kind), id.map_or("", Id::as_str));
-        if self.current.insert(kind, value.to_owned()).as_deref() != Some(value) {
-            for storage in [&self.records.tab, &self.records.browser] {
-                // No work is lost with it: the list has that.
-                if !storage.set(&key, value) {
-                    storage.remove(&key);
-                }
+        self.current.insert(kind, value.to_owned());
+        for storage in [&self.records.tab, &self.records.browser] {
+            // No work is lost with it: the list has that.
+            if storage.get(&key).as_deref() != Some(value) && !storage.set(&key, value) {
+                storage.remove(&key);
             }
         }
     }

@@ -210,6 +210,10 @@ fn looking_around_in_a_second_tab_makes_no_copy_and_undoes_nothing() {
     other.save(&mut second, run("# at: 6\n", "kill b1\n"));
     assert_eq!(works(&one), [run("", "kill b1\nkill b2\n")]);
     assert_eq!(one.list()[0].1.name, "Named");
+
+    other.save(&mut second, run("", "kill b1\nkill b0\n"));
+    one.save(&mut first, run("", "kill b1\nkill b2\nheal\n"));
+    assert_eq!((works(&one).len(), new_tab(&browser).resume(Kind::Run)), (2, first));
 }
 
 #[test]

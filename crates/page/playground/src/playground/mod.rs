@@ -21,6 +21,7 @@ use branches::Run;
 pub use branches::RunId;
 use errands::Errand;
 pub use run_file::own_lines;
+pub use saving::OPENED;
 pub use staging::Staging;
 use tideline_base::{Millis, Time};
 use tideline_protocol::TopicPartition;

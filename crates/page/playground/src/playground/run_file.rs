@@ -124,7 +124,7 @@ impl RunFile {
                 "at" => at = value.parse().ok(),
                 "events" => events = value.parse().ok(),
                 "focus" => file.focus = Some(value.into()),
-                "redo" | "future" => {
+                "redo" | "future" if value.starts_with('{') => {
                     let note: BranchNote = serde_json::from_str(value).map_err(|_| DAMAGED)?;
                     let branch = note.into_branch(&before);
                     (before, bytes) = (branch.script.clone(), bytes + branch.script.len());

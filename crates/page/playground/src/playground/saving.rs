@@ -9,7 +9,8 @@ use super::run_file::{RunFile, script_of};
 use super::{BlackBox, Errand};
 use crate::Playground;
 
-const OPENED: &str = "The run is open, paused where it was saved.";
+/// The greeting for a saved run.
+pub const OPENED: &str = "The run is open, paused where it was saved.";
 
 impl Playground {
     /// The run up to its end as lines, if the viewer is there.

@@ -1,6 +1,7 @@
 //! The page's side of My work: opening what is listed, and saying what could not be stored.
 
 use tideline_link::{self as link, Link, Route};
+use tideline_playground::OPENED;
 use tideline_store::{Attempt, Id, Work};
 use yew::prelude::*;
 
@@ -9,8 +10,6 @@ use crate::course::{self, Desk, Request};
 use crate::keeper::Home;
 use crate::widgets::hide_popover;
 use crate::work;
-
-const OPENED: &str = "The run is open, paused where it was saved.";
 
 impl App {
     pub(super) fn reopen(&mut self, id: &Id, context: &Context<App>) {

@@ -95,6 +95,8 @@ impl List {
         let (title, reopen) = (wording::title(item, &self.titles), Action::Reopen(id.clone()));
         let onclick = context.props().dispatch.reform(move |_| reopen.clone());
         let is_readable = item.work.kind() != Kind::Unreadable;
+        let has_a_file =
+            !matches!(&item.work, Work::Attempt(it) if it.run.is_empty() && it.text.is_none());
         let tags = [
             ("tag alarm", "Not stored", !super::with(|store| store.is_saved(id))),
             ("tag passed", "Passed", matches!(&item.work, Work::Attempt(it) if it.passed)),
@@ -120,7 +122,7 @@ impl List {
                         </button>
                     }
                     { is_readable.then(|| tool("Rename", PENCIL, Message::BeginRenaming)) }
-                    { tool("Download", DOWNLOAD, Message::Download) }
+                    { has_a_file.then(|| tool("Download", DOWNLOAD, Message::Download)) }
                     { tool("Delete", BIN, Message::Delete) }
                 }
             </li>

@@ -8,6 +8,8 @@ use crate::host;
 use crate::widgets::{prose, text};
 
 const LONGEST_COMMAND: usize = 60;
+/// From here on, deleting it makes room worth having.
+const LARGE_KIB: usize = 50;
 
 pub(super) const GROUPS: [(&str, &[Kind]); 5] = [
     ("Runs", &[Kind::Run]),
@@ -62,7 +64,12 @@ fn size_of_run(run: &str) -> Vec<String> {
 
 /// What tells it from its neighbours.
 pub(super) fn details(item: &Item) -> Vec<String> {
-    match &item.work {
+    let size = Some(item.bytes() >> 10).filter(|kib| *kib >= LARGE_KIB);
+    contents(&item.work).into_iter().chain(size.map(|kib| format!("{kib} KiB"))).collect()
+}
+
+fn contents(work: &Work) -> Vec<String> {
+    match work {
         Work::Run(run) => size_of_run(run),
         Work::Attempt(attempt) if attempt.run.is_empty() => vec!["Not begun".into()],
         Work::Attempt(attempt) => size_of_run(&attempt.run),

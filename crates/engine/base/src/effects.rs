@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{Map, Millis, Name, Time, price};
+use crate::{Allowance, MOST_WORK_AT_ONCE, Map, Millis, Name, Time, price};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Address {
@@ -94,6 +94,14 @@ impl<M, T: Ord + Clone, E> Effects<M, T, E> {
     /// Owns up to work that the size of its input does not show.
     pub fn note_work(&mut self, work: u64) {
         self.work += work;
+    }
+
+    /// Lets `act` spend what is left of this step's work.
+    pub fn spend<R>(&mut self, act: impl FnOnce(&mut Allowance) -> R) -> R {
+        let mut allowance = Allowance::of(MOST_WORK_AT_ONCE.saturating_sub(self.work));
+        let result = act(&mut allowance);
+        self.note_work(allowance.spent());
+        result
     }
 
     /// Sets a timer, replacing any of the same name.

@@ -20,7 +20,7 @@ impl MetadataCache {
         partitions: &[(TopicPartition, PartitionState)],
         deleted_topics: &[Name],
     ) {
-        self.topics.retain(|topic, _| !deleted_topics.contains(topic));
+        deleted_topics.iter().for_each(|topic| drop(self.topics.remove(topic)));
         self.controller = Some(controller);
         self.brokers = live_brokers.to_vec();
         for (partition, state) in partitions {

@@ -1,5 +1,6 @@
 //! Which names a topic may have, and which brokers hold its replicas.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use tideline_base::{Map, Name, join};
@@ -33,7 +34,7 @@ pub fn check_assignment(assignment: &[Vec<BrokerId>], dialect: Dialect) -> Resul
         if replicas.len() != assignment[0].len() {
             return Err("All partitions should have the same number of replicas".into());
         }
-        if (1..replicas.len()).any(|index| replicas[..index].contains(&replicas[index])) {
+        if BTreeSet::from_iter(replicas).len() < replicas.len() {
             let entry = |(index, ids)| format!("{index} -> ArrayBuffer({})", join(ids, ", "));
             let entries = join(assignment.iter().enumerate().map(entry), ", ");
             let map = dialect.pick("Map", "HashMap");
@@ -45,8 +46,12 @@ pub fn check_assignment(assignment: &[Vec<BrokerId>], dialect: Dialect) -> Resul
 
 /// Metric names write `.` as `_`, so names that differ only there collide.
 pub fn colliding<'a>(name: &str, existing: &'a [Name]) -> Option<&'a Name> {
-    let folded = name.replace('.', "_");
-    existing.iter().find(|other| other.replace('.', "_") == folded)
+    let fold = |byte| if byte == b'.' { b'_' } else { byte };
+    let collides = |other: &&Name| other.bytes().map(fold).eq(name.bytes().map(fold));
+    match name.contains(['.', '_']) {
+        true => existing.iter().filter(|other| other.len() == name.len()).find(collides),
+        false => existing.iter().find(|other| ***other == *name),
+    }
 }
 
 /// Why replicas cannot be placed, in Kafka's words.

@@ -174,7 +174,7 @@ impl World {
     /// Books each side's next frame if it can arrive, and forgets a connection that nobody holds.
     fn rebook_frames(&mut self, connection: Connection) {
         let Some(ends) = self.connections.get_mut(&connection) else { return };
-        self.work += (2 + self.holds.len() as u64) * price::GLANCE;
+        self.work += 2 * price::GLANCE;
         let is_held = ends.0.iter().any(|end| end.socket == Socket::Open);
         let link = self.links.between(ends[Side::Client].node, ends[Side::Server].node);
         for side in Side::BOTH {
@@ -183,6 +183,7 @@ impl World {
             if end.incoming.is_empty() && end.booking.is_none() {
                 continue;
             }
+            self.work += self.holds.len() as u64 * price::GLANCE;
             let machine = self.machines.get(&end.node);
             let is_caught = |message: &Message| {
                 self.holds

@@ -7,7 +7,7 @@ use tideline_protocol::{BROKER_PORT, PlantedBug, TopicPartition};
 use tideline_storage::{Disk, Log, is_within};
 
 use crate::machine::Process;
-use crate::usage::Stock;
+use crate::usage::{Stock, work_to_read_settings};
 use crate::{EventKind, Fault, Link, Machine, NodeId, NodeKind, NodeState, World};
 
 impl World {
@@ -30,6 +30,7 @@ impl World {
         edit: impl FnOnce(&mut ServerProperties) -> T,
     ) -> T {
         let disk = &mut self.machines[&node].disk;
+        self.work += work_to_read_settings(disk);
         let mut properties = ServerProperties::load(disk);
         let result = edit(&mut properties);
         properties.save(disk);
@@ -52,6 +53,9 @@ impl World {
         let disk = &mut self.machines[&node].disk;
         disk.advance_to(self.now);
         edit(disk);
+        if is_down || path == CONFIG_PATH {
+            self.work += work_to_read_settings(disk);
+        }
         if touches_logs {
             self.emit(node, EventKind::Fault(Fault::FileChanged { path: path.into() }));
         }
@@ -132,6 +136,13 @@ impl World {
                 Ok(Process::Client(Box::new((client, effects))))
             }
         };
+        // A tool is never started again, and its files and input can be large.
+        if let NodeKind::Client { program, .. } = &mut machine.kind
+            && let Program::Tool(tool) = &mut **program
+        {
+            tool.files = Default::default();
+            tool.input = tool.input.as_ref().map(|_| Name::default());
+        }
         match launched {
             Ok(process) => machine.process = Some(process),
             Err(fatal) => {

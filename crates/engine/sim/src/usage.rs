@@ -2,7 +2,9 @@
 //! every platform, so nothing here asks for the size of a type.
 
 use tideline_base::price;
+use tideline_broker::CONFIG_PATH;
 use tideline_protocol::{AdminResponse, Message, Request, Response};
+use tideline_storage::Disk;
 use tideline_zookeeper::{Outcome, Packet, children};
 
 use crate::{Machine, World};
@@ -101,6 +103,11 @@ impl Stock {
     pub(crate) fn work_to_recover(self) -> u64 {
         self.files * 3 * price::STEP + self.bytes * 2 * price::BYTE
     }
+}
+
+/// Reading `server.properties` and finding advice on it.
+pub(crate) fn work_to_read_settings(disk: &Disk) -> u64 {
+    disk.info(CONFIG_PATH).map_or(0, |file| file.stored * price::STEP / 2)
 }
 
 impl World {

@@ -6,7 +6,8 @@ use std::collections::VecDeque;
 
 use tideline_base::{Address, Connection, Dice, Effects, Input, Millis, Name};
 
-use crate::{Change, Op, Outcome, Packet, Reply, SessionId, Watch};
+use crate::watches::Watches;
+use crate::{Change, Op, Outcome, Packet, Reply, SessionId};
 
 const RETRY_PAUSE: Millis = Millis::seconds(1);
 
@@ -49,7 +50,7 @@ pub struct Client<Tag> {
     accepted: bool,
     closing: bool,
     last_zxid: i64,
-    watches: Vec<(Name, Watch)>,
+    watches: Watches,
     calls: VecDeque<Call<Tag>>,
     dice: Dice,
 }
@@ -70,7 +71,7 @@ impl<Tag> Client<Tag> {
             accepted: false,
             closing: false,
             last_zxid: 0,
-            watches: Vec::new(),
+            watches: Watches::default(),
             calls: VecDeque::new(),
             dice,
         }
@@ -153,7 +154,7 @@ impl<Tag> Client<Tag> {
                     session: self.session,
                     timeout: self.timeout,
                     last_zxid: self.last_zxid,
-                    watches: self.watches.clone(),
+                    watches: self.watches.in_order().into_iter().cloned().collect(),
                 };
                 fx.send(connection, hello);
             }
@@ -197,7 +198,7 @@ impl<Tag> Client<Tag> {
             Packet::Expired => {
                 self.hang_up(fx);
                 self.session = None;
-                self.watches.clear();
+                self.watches = Watches::default();
                 self.connect(fx);
                 Some(Notice::SessionExpired)
             }
@@ -205,9 +206,7 @@ impl<Tag> Client<Tag> {
                 self.last_zxid = zxid;
                 let call = self.calls.pop_front()?;
                 for watch in call.ops.iter().zip(&outcomes).filter_map(|(op, got)| op.watch(got)) {
-                    if !self.watches.contains(&watch) {
-                        self.watches.push(watch);
-                    }
+                    self.watches.add(watch);
                 }
                 for outcome in &mut outcomes {
                     if let Ok(Reply::Created(path, _)) = outcome {
@@ -217,7 +216,7 @@ impl<Tag> Client<Tag> {
                 Some(Notice::Done(call.tag?, outcomes))
             }
             Packet::WatchFired(change) => {
-                self.watches.retain(|watch| !change.triggers(watch));
+                self.watches.fire(&change);
                 Some(Notice::Watch(Change { path: self.without_chroot(&change.path), ..change }))
             }
             _ => None,

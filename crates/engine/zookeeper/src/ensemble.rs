@@ -2,6 +2,7 @@
 
 use tideline_base::{Connection, Effects, Input, Map, Millis, Name, Time};
 
+use crate::watches::Watches;
 use crate::{Change, ChangeKind, Error, Op, Packet, ServerState, SessionId, Tree, Watch, quorum};
 
 const TICK: Millis = Millis::seconds(2);
@@ -43,7 +44,7 @@ impl Session {
 struct Link {
     server: usize,
     session: SessionId,
-    watches: Vec<(Name, Watch)>,
+    watches: Watches,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -75,7 +76,10 @@ impl Ensemble {
     pub fn watches(&self) -> impl Iterator<Item = (&Session, &Name, Watch)> {
         self.links.values().flat_map(|link| {
             let session = self.sessions.get(&link.session);
-            link.watches.iter().filter_map(move |(path, watch)| Some((session?, path, *watch)))
+            link.watches
+                .in_order()
+                .into_iter()
+                .filter_map(move |(path, watch)| Some((session?, path, *watch)))
         })
     }
 
@@ -165,7 +169,8 @@ impl Ensemble {
     ) {
         if let Packet::Connect { host, session, timeout, last_zxid, watches } = packet {
             let id = session.unwrap_or_else(|| self.open_session(server, host, timeout, fx.now()));
-            return self.attach(connection, Link { server, session: id, watches }, last_zxid, fx);
+            let link = Link { server, session: id, watches: Watches::default() };
+            return self.attach(connection, link, watches, last_zxid, fx);
         }
         let Some(id) = self.links.get(&connection).map(|link| link.session) else {
             return fx.close(connection);
@@ -196,6 +201,7 @@ impl Ensemble {
         &mut self,
         connection: Connection,
         mut link: Link,
+        watches: Vec<(Name, Watch)>,
         last_zxid: i64,
         fx: &mut Fx<M>,
     ) {
@@ -206,19 +212,21 @@ impl Ensemble {
         };
         session.last_heard = fx.now();
         fx.send(connection, Packet::Accepted { session: link.session, timeout: session.timeout });
-        link.watches.retain(|(path, watch)| {
-            let missed = match (self.tree.get(path), watch) {
+        for (path, watch) in watches {
+            let missed = match (self.tree.get(&path), watch) {
                 (None, Watch::Data | Watch::Children) => ChangeKind::Deleted,
                 (Some(_), Watch::Creation) => ChangeKind::Created,
                 (Some(node), Watch::Data) if node.stat.mzxid > last_zxid => ChangeKind::DataChanged,
                 (Some(node), Watch::Children) if node.stat.pzxid > last_zxid => {
                     ChangeKind::ChildrenChanged
                 }
-                _ => return true,
+                _ => {
+                    link.watches.add((path, watch));
+                    continue;
+                }
             };
-            fx.send(connection, Packet::WatchFired(Change { path: path.clone(), kind: missed }));
-            false
-        });
+            fx.send(connection, Packet::WatchFired(Change { path, kind: missed }));
+        }
         self.links.insert(connection, link);
     }
 
@@ -234,9 +242,8 @@ impl Ensemble {
             let (outcome, changes) = self.tree.apply(session, fx.now().timestamp(), op);
             self.announce(changes, fx);
             if let (Some(watch), Some(link)) = (op.watch(&outcome), self.links.get_mut(&connection))
-                && !link.watches.contains(&watch)
             {
-                link.watches.push(watch);
+                link.watches.add(watch);
             }
             outcomes.push(outcome);
         }
@@ -246,9 +253,7 @@ impl Ensemble {
     fn announce<M: From<Packet>>(&mut self, changes: Vec<Change>, fx: &mut Fx<M>) {
         for change in changes {
             for (connection, link) in self.links.iter_mut() {
-                let before = link.watches.len();
-                link.watches.retain(|watch| !change.triggers(watch));
-                if link.watches.len() < before {
+                if link.watches.fire(&change) {
                     fx.send(*connection, Packet::WatchFired(change.clone()));
                 }
             }

@@ -7,6 +7,7 @@ mod client;
 mod ensemble;
 mod quorum;
 mod tree;
+mod watches;
 mod wire;
 
 pub use client::{Client, ClientTimer, Notice};

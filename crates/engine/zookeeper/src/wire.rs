@@ -202,17 +202,6 @@ pub struct Change {
     pub kind: ChangeKind,
 }
 
-impl Change {
-    pub(crate) fn triggers(&self, (path, watch): &(Name, Watch)) -> bool {
-        let kind_matches = match self.kind {
-            ChangeKind::Deleted => true,
-            ChangeKind::ChildrenChanged => *watch == Watch::Children,
-            ChangeKind::Created | ChangeKind::DataChanged => *watch != Watch::Children,
-        };
-        kind_matches && *path == self.path
-    }
-}
-
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Packet {

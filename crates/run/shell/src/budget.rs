@@ -1,7 +1,7 @@
 //! A run's two budgets, for work and for memory, and its account of them. Both are counted from
 //! what the run does, so it ends at the same step natively, in the page and after a rewind.
 
-use tideline_base::{Allowance, MOST_OUTPUT_BYTES, MOST_WORK_AT_ONCE, Millis, Overrun};
+use tideline_base::{Allowance, MOST_OUTPUT_BYTES, MOST_WORK_AT_ONCE, Millis, Overrun, price};
 
 use crate::{Refusal, Session, limits};
 
@@ -9,6 +9,8 @@ use crate::{Refusal, Session, limits};
 /// spends in `grep` or in restarting brokers. So what a command does on the spot counts this often.
 const COMMAND_WEIGHT: u64 = 50;
 const BYTES_FOR_AN_ENTRY: usize = 200;
+const BYTES_FOR_A_QUEUED_RECORD: u64 = 200;
+const PRICE_OF_A_RECORD: u64 = price::STEP;
 
 /// What a run may take, over all of its clusters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,7 +63,8 @@ impl Session {
         Budgets { work: self.work_done(), memory }
     }
 
-    fn work_done(&self) -> u64 {
+    /// The work in that, which is quicker to ask for.
+    pub fn work_done(&self) -> u64 {
         self.account.settled + self.world.work_done()
     }
 
@@ -123,6 +126,20 @@ impl Session {
                 budget >> 20
             )),
         }
+    }
+
+    /// For records that a producer will make in one step.
+    pub(crate) fn make_room_for_records(
+        &mut self,
+        count: usize,
+        bytes: u64,
+    ) -> Result<u64, Refusal> {
+        let memory = count as u64 * BYTES_FOR_A_QUEUED_RECORD + bytes;
+        self.check_memory(memory)?;
+        let work = count as u64 * PRICE_OF_A_RECORD + bytes * 2 * price::BYTE;
+        // The world counts it when it is done.
+        let paid = Allowance::default().spend(work, 1);
+        paid.map(|()| memory).map_err(|overrun| self.refusal_for(overrun))
     }
 
     /// Makes room on the terminal, whose text is kept.

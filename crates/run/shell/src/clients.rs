@@ -55,6 +55,12 @@ impl Session {
             .transpose()?;
         self.check_headers(&spec.headers)?;
         self.check_target(&spec.topic, spec.partition)?;
+        if spec.is_burst {
+            // Each record gets its own copy of the key and the headers.
+            let headers = spec.headers.iter().map(|(key, value)| 100 + key.len() + value.len());
+            let each = spec.key.as_ref().map_or(0, String::len) + headers.sum::<usize>();
+            self.make_room_for_records(spec.values.len(), spec.values.len() as u64 * each as u64)?;
+        }
         let workload = Workload::Values {
             values: spec.values.into(),
             key: spec.key,

@@ -4,6 +4,9 @@ use std::fmt;
 
 use tideline_base::Name;
 
+/// Nobody reads further, and a command with thousands of operands could have a hint for each.
+pub(crate) const MOST_HINTS: usize = 50;
+
 /// A command that was run, and what came of it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -34,7 +37,7 @@ impl Entry {
     }
 
     pub(crate) fn hint(&mut self, hint: String) {
-        if !self.hints.contains(&hint) {
+        if self.hints.len() < MOST_HINTS && !self.hints.contains(&hint) {
             self.hints.push(hint);
         }
     }

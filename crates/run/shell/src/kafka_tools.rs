@@ -1,12 +1,12 @@
 //! What Kafka's own tools are given, what is refused before they start, and advice on what they do.
 
-use tideline_base::Name;
+use tideline_base::{Allowance, Name, Overrun};
 use tideline_broker::check_topic_config;
 use tideline_client::{Files, Hosts, Tool, ToolEvent};
 use tideline_script::{Command, Line};
 use tideline_sim::{Machine, NodeKind, NodeState};
 
-use crate::{Refusal, Session, Stop, StopKind, limits};
+use crate::{Session, Stop, StopKind, limits};
 
 impl Session {
     /// Whether the lines could be understood if they ran now, in turn. Some may open or leave a
@@ -63,11 +63,16 @@ impl Session {
         Tool { program, arguments, files, input, hosts, check_topic_config, spare_replicas }
     }
 
-    pub(crate) fn check_tool(&self, tool: &Tool) -> Result<(), Refusal> {
-        let profile = *self.world.profile();
-        tool.check(None, profile)?;
+    /// What the real tool has and this one lacks, in its arguments or in the commands piped to it.
+    pub(crate) fn lack_of(
+        &self,
+        tool: &Tool,
+        allowance: &mut Allowance,
+    ) -> Result<Option<String>, Overrun> {
         let commands = tool.input.as_deref().filter(|_| tool.is_interactive()).unwrap_or_default();
-        commands.lines().try_for_each(|line| tool.check(Some(line), profile))
+        let lines = std::iter::once(None).chain(commands.lines().map(Some));
+        let checks = lines.map(|line| tool.check(line, *self.world.profile(), allowance));
+        checks.filter_map(Result::transpose).next().transpose()
     }
 
     pub(crate) fn advise_on_tool(&mut self, entry: usize, event: &ToolEvent) {

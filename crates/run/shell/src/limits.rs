@@ -13,9 +13,8 @@ const MOST_CLIENTS: u64 = 100;
 const MOST_RECORDS_A_SECOND: u64 = 1000;
 const MOST_KIB_A_SECOND: u64 = 1024;
 const MOST_LOG_MIB: u64 = 160;
-const MOST_OUTPUT_MIB: u64 = 16;
 const MOST_PRINTED_MIB: u64 = 64;
-const MOST_NUMBERS: u64 = 100_000;
+const MOST_SETTINGS_KIB: u64 = 64;
 const MOST_FILES: u64 = 50_000;
 pub const END_OF_TIME: Time = Time(Millis::seconds(31 * 86_400).0);
 
@@ -63,16 +62,13 @@ pub(crate) fn check_flow(rate_per_1000s: u64, bytes_each: usize) -> Result<(), R
     at_most(MOST_KIB_A_SECOND, "KiB of keys and headers a second for each producer", wanted)
 }
 
-pub(crate) fn check_output(bytes: usize) -> Result<(), Refusal> {
-    at_most(MOST_OUTPUT_MIB, "MiB of output from one command", (bytes as u64).div_ceil(1 << 20))
-}
-
 pub(crate) fn check_printed(bytes: usize) -> Result<(), Refusal> {
     at_most(MOST_PRINTED_MIB, "MiB of output in one run", (bytes as u64).div_ceil(1 << 20))
 }
 
-pub(crate) fn check_numbers(count: u64) -> Result<(), Refusal> {
-    at_most(MOST_NUMBERS, "numbers from one `seq`", count)
+/// A broker's file is read again for every change to it, and at every start.
+pub(crate) fn check_settings(bytes: usize) -> Result<(), Refusal> {
+    at_most(MOST_SETTINGS_KIB, "KiB of settings for a broker", (bytes as u64).div_ceil(1 << 10))
 }
 
 pub(crate) fn check_files(count: usize) -> Result<(), Refusal> {
@@ -89,8 +85,8 @@ pub(crate) fn check_time(time: Time) -> Result<(), Refusal> {
     }
 }
 
-pub(crate) fn check_log_data(world: &World) -> Result<(), Refusal> {
-    match world.stored_bytes() <= MOST_LOG_MIB << 20 {
+pub(crate) fn check_log_data(world: &World, more: u64) -> Result<(), Refusal> {
+    match world.stored_bytes() + more <= MOST_LOG_MIB << 20 {
         true => Ok(()),
         false => Err(format!(
             "The brokers' disks have reached the limit of {MOST_LOG_MIB} MiB of log data."

@@ -1,7 +1,7 @@
 //! Commands about machines: making a cluster, configuring brokers, and faults.
 
 use tideline_base::{Name, did_you_mean, join};
-use tideline_broker::ServerProperties;
+use tideline_broker::{CONFIG_PATH, ServerProperties};
 use tideline_protocol::{BrokerId, Profile, RecordFormat, TopicPartition, Truncation};
 use tideline_script::{ClusterSpec, NodeAction, PartitionName, Setting};
 use tideline_sim::{Machine, NodeId, NodeState, World};
@@ -82,6 +82,12 @@ impl Session {
         key: &str,
         value: Option<&str>,
     ) -> Result<(), Refusal> {
+        if let Some(value) = value {
+            let file = self.broker_named(name)?.disk().info(CONFIG_PATH);
+            limits::check_settings(
+                file.map_or(0, |it| it.stored as usize) + key.len() + value.len(),
+            )?;
+        }
         let mut was_missing = false;
         self.edit_properties(name, &mut |properties| match value {
             Some(value) => properties.set(key, value),
@@ -94,6 +100,7 @@ impl Session {
     }
 
     pub(crate) fn replace_properties(&mut self, name: &Name, text: &str) -> Result<(), Refusal> {
+        limits::check_settings(text.len())?;
         self.edit_properties(name, &mut |properties| {
             *properties = ServerProperties::parse(text.as_bytes())
         })

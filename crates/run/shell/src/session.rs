@@ -253,7 +253,7 @@ impl Session {
         loop {
             let events = self.world.take_events();
             if !events.is_empty() {
-                self.check_limit(limits::check_log_data(&self.world));
+                self.check_limit(limits::check_log_data(&self.world, 0));
                 self.check_limit(self.check_memory(0));
             }
             for event in &events {

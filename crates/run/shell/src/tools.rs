@@ -54,7 +54,7 @@ impl Session {
             }
             return;
         };
-        let dialect = self.world.profile().dialect;
+        let (dialect, printed_before) = (self.world.profile().dialect, entry.output.len());
         match &event.kind {
             EventKind::Client(ClientEvent::Delivered { partition, records, acks, .. }) => {
                 for record in records {
@@ -102,5 +102,6 @@ impl Session {
             EventKind::Exited { .. } => drop(self.tools.remove(&event.node)),
             _ => {}
         }
+        self.account.printed_bytes += entry.output.len() - printed_before;
     }
 }

@@ -43,11 +43,12 @@ impl Controller {
         cx: &mut Context,
     ) {
         let partitions = self.states_of(partitions);
+        let deleted_topics = self.topics.keys_where(|_, topic| topic.is_being_deleted());
         let live_brokers: Vec<BrokerInfo> =
             self.brokers.values().map(|broker| broker.info.clone()).collect();
         for broker in self.brokers.keys_where(|broker, _| to(*broker)) {
             let (partitions, live_brokers) = (partitions.clone(), live_brokers.clone());
-            let deleted_topics = self.topics.keys_where(|name, _| self.is_being_deleted(name));
+            let deleted_topics = deleted_topics.clone();
             self.enqueue(
                 broker,
                 |control| Request::UpdateMetadata {

@@ -174,13 +174,18 @@ impl Controller {
 
     /// A topic whose znode is deleted by hand is forgotten, and its logs stay where they are.
     pub(super) fn read_new_topics(&mut self, names: &[Name], cx: &mut Context) {
-        for gone in self.topics.keys_where(|name, _| !names.contains(name)) {
-            self.forget_topic(&gone);
+        // Both lists are sorted, so one pass finds what each lacks.
+        let (mut known, mut new, mut gone) =
+            (self.topics.keys().peekable(), Vec::new(), Vec::new());
+        for name in names {
+            gone.extend(std::iter::from_fn(|| known.next_if(|it| *it < name)).cloned());
+            if known.next_if_eq(&name).is_none() {
+                new.push(name.clone());
+            }
         }
-        self.read_topics(
-            names.iter().filter(|name| !self.topics.contains_key(*name)).cloned().collect(),
-            cx,
-        );
+        gone.extend(known.cloned());
+        gone.iter().for_each(|topic| self.forget_topic(topic));
+        self.read_topics(new, cx);
     }
 
     pub(super) fn read_topics(&mut self, names: Vec<Name>, cx: &mut Context) {

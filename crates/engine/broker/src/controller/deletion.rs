@@ -4,7 +4,7 @@ use tideline_base::Name;
 use tideline_protocol::{BrokerId, Request, TopicPartition, znodes};
 use tideline_zookeeper::Op;
 
-use super::{Controller, Partition, Step, Task, Transition};
+use super::{Controller, Partition, Step, Task, Topic, Transition};
 use crate::BrokerEvent;
 use crate::context::Context;
 
@@ -18,11 +18,15 @@ fn delete(path: String) -> Op {
     Op::Delete { path: path.into(), version: None }
 }
 
+impl Topic {
+    pub(super) fn is_being_deleted(&self) -> bool {
+        matches!(self.deletion, Some(Deletion::Started { .. }))
+    }
+}
+
 impl Controller {
     pub(super) fn is_being_deleted(&self, topic: &Name) -> bool {
-        self.topics
-            .get(topic)
-            .is_some_and(|topic| matches!(topic.deletion, Some(Deletion::Started { .. })))
+        self.topics.get(topic).is_some_and(Topic::is_being_deleted)
     }
 
     pub(super) fn partitions_of(

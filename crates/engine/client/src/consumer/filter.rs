@@ -8,15 +8,24 @@ use super::Consumer;
 use crate::ClientEffects;
 use crate::cluster::{Cluster, DEFAULT_REQUEST_TIMEOUT, RETRY_BACKOFF};
 use crate::timer::Timer;
-use crate::tool::matching;
+use crate::tool::{give_up, matching};
 
 impl Consumer {
     /// The topics that a registration stands for, among those that exist.
-    pub(super) fn resolve(&self, registration: Registration, existing: &[Name]) -> Vec<Name> {
+    pub(super) fn resolve(
+        &self,
+        registration: Registration,
+        existing: &[Name],
+        fx: &mut ClientEffects,
+    ) -> Vec<Name> {
+        let mut matching = |pattern: &str, wanted| {
+            let found = fx.spend(|allowance| matching(pattern, existing, wanted, allowance));
+            found.inspect_err(|overrun| give_up(*overrun, fx)).unwrap_or_default()
+        };
         let mut topics = match registration {
             Registration::Static(topics) => return topics,
-            Registration::BlackList(pattern) => matching(&pattern, existing, false),
-            Registration::WhiteList(pattern) => matching(&pattern, existing, true),
+            Registration::BlackList(pattern) => matching(&pattern, false),
+            Registration::WhiteList(pattern) => matching(&pattern, true),
             _ => Vec::new(),
         };
         topics.retain(|topic| {
@@ -26,9 +35,9 @@ impl Consumer {
     }
 
     /// Says whether its subscription has changed.
-    pub(super) fn resubscribe(&mut self, existing: &[Name]) -> bool {
+    pub(super) fn resubscribe(&mut self, existing: &[Name], fx: &mut ClientEffects) -> bool {
         let Some(filter) = self.config.filter.clone() else { return false };
-        let topics = self.resolve(filter, existing);
+        let topics = self.resolve(filter, existing, fx);
         self.awaits_topics = false;
         std::mem::replace(&mut self.topics, topics) != self.topics
     }
@@ -60,7 +69,7 @@ impl Consumer {
         };
         fx.after(self.config.metadata_max_age.max(RETRY_BACKOFF), Timer::TopicList);
         let existing: Vec<Name> = topics.into_iter().map(|(name, _)| name).collect();
-        if self.resubscribe(&existing) {
+        if self.resubscribe(&existing, fx) {
             cluster.look_up(&self.topics);
             self.group.iter_mut().for_each(|group| group.rejoin());
         }

@@ -63,6 +63,11 @@ impl Files {
         self.absolute(&typed.replace('\\', "/")).rsplit('/').next().is_some_and(is_kafka_home)
     }
 
+    /// The bytes that a file stores; 0 if there is none.
+    pub fn size(&self, typed: &str) -> usize {
+        self.disk.info(&self.resolve(typed)).map_or(0, |file| file.stored as usize)
+    }
+
     /// A file's text, without a byte order mark.
     pub fn text(&self, typed: &str) -> Option<String> {
         let bytes = self.disk.read_stored(&self.resolve(typed))?;

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 use std::rc::Rc;
 
-use tideline_base::{Map, Millis, Name, join};
+use tideline_base::{Allowance, Map, Millis, Name, join, price};
 use tideline_protocol::{BROKER_PORT, ErrorCode, OffsetSpec, Request, Response, TopicPartition};
 
 use super::errors::plain_exception;
@@ -64,17 +64,20 @@ fn by_record(run: &mut Run, options: &Options) -> Step {
             "Malformed time argument {time}. Please use -1 or latest / -2 or earliest / -3 or max-timestamp / -4 or earliest-local / -5 or latest-tiered, or a specified long format timestamp"
         ),
     };
-    let rules = rules(options)?;
+    let rules = rules(options, &mut run.allowance)?;
     run.dial(servers, false)?;
     let topics = run.topic_names()?;
-    let mut partitions: Vec<TopicPartition> = run.replicas(&topics)?.keys().cloned().collect();
-    partitions.retain(|name| {
-        let is_chosen = |(topics, numbers): &Rule| {
-            numbers.contains(&name.partition) && topics.matches(&name.topic)
-        };
-        rules.iter().any(is_chosen)
-            && !(name.is_internal() && options.has("exclude-internal-topics"))
-    });
+    let mut partitions = Vec::new();
+    for name in run.replicas(&topics)?.keys() {
+        run.allowance.spend(price::GLANCE, rules.len())?;
+        let mut is_chosen = false;
+        for (topics, _) in rules.iter().filter(|(_, numbers)| numbers.contains(&name.partition)) {
+            is_chosen = is_chosen || topics.matches(&name.topic, &mut run.allowance)?;
+        }
+        if is_chosen && !(name.is_internal() && options.has("exclude-internal-topics")) {
+            partitions.push(name.clone());
+        }
+    }
     if partitions.is_empty() {
         throw!("Could not match any topic-partitions with the specified filters");
     }
@@ -115,14 +118,14 @@ fn by_record(run: &mut Run, options: &Options) -> Step {
 /// Topics, and which of their partitions.
 type Rule = (Pattern, RangeInclusive<i32>);
 
-fn rules(options: &Options) -> Step<Vec<Rule>> {
+fn rules(options: &Options, allowance: &mut Allowance) -> Step<Vec<Rule>> {
     if let Some(list) = options.value("topic-partitions") {
         if options.has("topic") || options.has("partitions") {
             throw!("--topic-partitions cannot be used with --topic or --partitions");
         }
-        return list.split(',').map(rule).collect();
+        return list.split(',').map(|text| rule(text, allowance)).collect();
     }
-    let topics = || Pattern::parse(options.value("topic").unwrap_or(".*"));
+    let mut topics = || Pattern::parse(options.value("topic").unwrap_or(".*"), allowance);
     let Some(list) = options.value("partitions").filter(|list| !list.is_empty()) else {
         return Ok(vec![(topics()?, 0..=i32::MAX)]);
     };
@@ -136,7 +139,7 @@ fn rules(options: &Options) -> Step<Vec<Rule>> {
 }
 
 /// `TOPIC`, `TOPIC:1` or `TOPIC:1-3`, which leaves 3 out. Any part may be missing.
-fn rule(text: &str) -> Step<Rule> {
+fn rule(text: &str, allowance: &mut Allowance) -> Step<Rule> {
     let (topics, numbers) = text.split_once(':').unwrap_or((text, ""));
     let bound = |digits: &str, unset: i32| match digits.parse::<i32>() {
         _ if digits.is_empty() => Step::Ok(unset),
@@ -147,7 +150,7 @@ fn rule(text: &str) -> Step<Rule> {
         Some((from, below)) => bound(from, 0)?..=bound(below, i32::MAX)? - 1,
         None => bound(numbers, 0)?..=bound(numbers, i32::MAX)?,
     };
-    Ok((Pattern::parse(if topics.is_empty() { ".*" } else { topics })?, numbers))
+    Ok((Pattern::parse(if topics.is_empty() { ".*" } else { topics }, allowance)?, numbers))
 }
 
 /// 0.10's tool sends the first version of the request, which predates the time index.

@@ -32,7 +32,7 @@ mod zk_commands;
 mod zk_text;
 mod zk_tree;
 
-use tideline_base::{Dice, Name};
+use tideline_base::{Allowance, Dice, Name, Overrun, price};
 use tideline_protocol::{ConfigError, Profile};
 
 pub(crate) use console::{Console, Successor};
@@ -41,6 +41,8 @@ pub use files::Files;
 pub(crate) use pattern::matching;
 pub(crate) use process::Process;
 use run::{Halt, Run, Step};
+
+use crate::{ClientEffects, ClientEvent};
 
 /// Kafka's error for a bad topic setting, or else hints.
 pub type ConfigCheck = fn(&[(String, String)], &Profile) -> Result<Vec<String>, ConfigError>;
@@ -103,6 +105,14 @@ pub enum ToolEvent {
     OverLimit(u64),
     /// It is about to do more than look.
     Acts(Box<Deed>),
+    /// It has given up, and exits.
+    Overran(Overrun),
+}
+
+/// Ends a client that runs on by itself.
+pub(crate) fn give_up(overrun: Overrun, fx: &mut ClientEffects) {
+    fx.emit(ClientEvent::Tool(ToolEvent::Overran(overrun)));
+    fx.exit(1);
 }
 
 impl Tool {
@@ -131,21 +141,39 @@ impl Tool {
         }
     }
 
-    /// Refuses what the real tool can do and this one cannot, in its arguments or in a `line`
+    /// Names what the real tool can do and this one cannot, in its arguments or in a `line`
     /// typed into it. Nothing is sent.
-    pub fn check(&self, line: Option<&str>, profile: Profile) -> Result<(), String> {
-        match Run::new(self, profile, Dice::new(0), &[]).main(line).map_err(|halt| *halt) {
-            Err(Halt::Lacking(what)) => Err(self.lacks(&what)),
-            _ => Ok(()),
+    pub fn check(
+        &self,
+        line: Option<&str>,
+        profile: Profile,
+        allowance: &mut Allowance,
+    ) -> Result<Option<String>, Overrun> {
+        let mut run = Run::new(self, profile, Dice::new(0), &[]);
+        run.allowance = *allowance;
+        let result = run.main(line).map_err(|halt| *halt);
+        *allowance = run.allowance;
+        match result {
+            Err(Halt::Lacking(what)) => Ok(Some(self.lacks(&what))),
+            Err(Halt::Overrun(Overrun::Work)) => Err(Overrun::Work),
+            // Too much output is no fault if `head` takes only the start of it.
+            _ => Ok(None),
         }
     }
 }
 
 impl Run<'_> {
     fn main(&mut self, line: Option<&str>) -> Step {
-        if let Some(line) = line {
-            return zk_cli::line(self, line);
-        }
+        let words: usize = self.tool.arguments.iter().map(|word| 10 + word.len()).sum();
+        self.allowance.spend(price::GLANCE, 200 + line.map_or(words, str::len))?;
+        let result = match line {
+            Some(line) => zk_cli::line(self, line),
+            None => self.start(),
+        };
+        self.check_output().and(result)
+    }
+
+    fn start(&mut self) -> Step {
         match self.tool.program {
             "kafka-topics.sh" => topics::main(self),
             "kafka-console-producer.sh" => console::produce(self),

@@ -1,5 +1,7 @@
 //! A tool's flags, read as Kafka's option parser reads them and refused in its words.
 
+use std::collections::BTreeSet;
+
 use tideline_base::{Map, did_you_mean};
 use tideline_protocol::Dialect;
 
@@ -163,6 +165,7 @@ pub(super) fn settings(pairs: &[&str], owner: &str) -> Step<Map<String, String>>
 }
 
 /// The first item that comes twice.
-pub(super) fn duplicate<T: PartialEq>(items: &[T]) -> Option<&T> {
-    items.iter().enumerate().find(|(at, item)| items[..*at].contains(item)).map(|(_, item)| item)
+pub(super) fn duplicate<T: Ord>(items: &[T]) -> Option<&T> {
+    let mut seen = BTreeSet::new();
+    items.iter().find(|item| !seen.insert(*item))
 }

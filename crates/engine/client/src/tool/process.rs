@@ -52,6 +52,8 @@ pub(crate) struct Process {
     has_called_kafka: bool,
     /// As it was when the line began.
     zk_cli: zk_cli::Memory,
+    /// The lines before this one.
+    history: Vec<Name>,
 }
 
 fn emit(event: ToolEvent, fx: &mut ClientEffects) {
@@ -59,7 +61,11 @@ fn emit(event: ToolEvent, fx: &mut ClientEffects) {
 }
 
 impl Process {
-    pub(crate) fn new(host: Name, tool: Tool, dice: Dice, fx: &mut ClientEffects) -> Process {
+    pub(crate) fn new(host: Name, mut tool: Tool, dice: Dice, fx: &mut ClientEffects) -> Process {
+        // It reads none, and would keep deleted ones in memory for as long as it is open.
+        if tool.is_interactive() {
+            tool.files = Default::default();
+        }
         fx.after(START_UP, Timer::GiveUp);
         let commands = tool.input.as_deref().filter(|_| tool.is_interactive()).unwrap_or_default();
         Process {
@@ -81,6 +87,7 @@ impl Process {
             successor: None,
             has_called_kafka: false,
             zk_cli: zk_cli::Memory::default(),
+            history: Vec::new(),
         }
     }
 
@@ -233,9 +240,11 @@ impl Process {
     fn run(&mut self, cluster: &mut Cluster, fx: &mut ClientEffects) {
         let mut run = Run::new(&self.tool, cluster.profile, self.dice.clone(), &self.answers);
         run.zk_cli = self.zk_cli.clone();
+        run.history = &self.history;
         let result = run.main(self.line.as_deref());
         let deed = run.deed(&result, self.servers.as_ref());
-        let Run { events, servers, abandons_session, quits, zk_cli, successor, .. } = run;
+        fx.note_work(run.allowance.spent());
+        let Run { events, servers, abandons_session, mut quits, zk_cli, successor, .. } = run;
         self.zk_cli.prints_watches = zk_cli.prints_watches;
         self.successor = successor;
         for event in events.into_iter().skip(self.events_emitted) {
@@ -252,9 +261,14 @@ impl Process {
                 emit(ToolEvent::OverLimit(replicas), fx);
                 return fx.exit(1);
             }
+            Err(Halt::Overrun(overrun)) => {
+                quits = true;
+                emit(ToolEvent::Overran(overrun), fx)
+            }
             Ok(()) => {}
         }
         self.zk_cli = zk_cli;
+        self.history.extend(self.zk_cli.line.take());
         let has_read_all = self.tool.input.is_some() && self.piped_lines.is_empty();
         let exits = quits || has_read_all || !self.tool.is_interactive() || self.servers.is_none();
         if let Some(zookeeper) = self.zookeeper.as_mut().filter(|_| exits && !abandons_session) {

@@ -5,7 +5,7 @@
 use std::fmt;
 use std::rc::Rc;
 
-use tideline_base::{Dice, Millis, Name, Time};
+use tideline_base::{Allowance, Dice, MOST_OUTPUT_BYTES, Millis, Name, Overrun, Time, price};
 use tideline_protocol::{
     AdminRequest, AdminResponse, BrokerId, Dialect, Profile, Request, Response,
 };
@@ -27,6 +27,7 @@ pub(super) enum Halt {
     /// Something real that Tideline does not have.
     Lacking(String),
     OverLimit(u64),
+    Overrun(Overrun),
 }
 
 impl Halt {
@@ -38,6 +39,12 @@ impl Halt {
 impl From<String> for Box<Halt> {
     fn from(message: String) -> Box<Halt> {
         Box::new(Halt::Exception(message))
+    }
+}
+
+impl From<Overrun> for Box<Halt> {
+    fn from(overrun: Overrun) -> Box<Halt> {
+        Box::new(Halt::Overrun(overrun))
     }
 }
 
@@ -112,7 +119,11 @@ pub(super) struct Run<'a> {
     pub(super) abandons_session: bool,
     pub(super) quits: bool,
     pub(super) zk_cli: zk_cli::Memory,
+    /// The earlier lines of an open `zkCli.sh`.
+    pub(super) history: &'a [Name],
     pub(super) successor: Option<Box<Successor>>,
+    pub(super) allowance: Allowance,
+    printed_bytes: usize,
     answers: std::slice::Iter<'a, Answer>,
 }
 
@@ -130,23 +141,39 @@ impl<'a> Run<'a> {
             abandons_session: false,
             quits: false,
             zk_cli: zk_cli::Memory::default(),
+            history: &[],
             successor: None,
+            allowance: Allowance::default(),
+            printed_bytes: 0,
             answers: answers.iter(),
         }
     }
 
     pub(super) fn print(&mut self, text: String) {
-        self.events.push(ToolEvent::Printed(text));
+        self.put(ToolEvent::Printed, text);
+    }
+
+    /// What is past the limit is dropped, and [`Run::check_output`] halts the tool.
+    fn put(&mut self, kind: fn(String) -> ToolEvent, text: String) {
+        self.printed_bytes = self.printed_bytes.saturating_add(text.len() + 1);
+        self.allowance.note(price::STEP + text.len() as u64 * price::BYTE);
+        if self.printed_bytes <= MOST_OUTPUT_BYTES {
+            self.events.push(kind(text));
+        }
+    }
+
+    pub(super) fn check_output(&self) -> Step {
+        if self.printed_bytes <= MOST_OUTPUT_BYTES { Ok(()) } else { Err(Overrun::Output.into()) }
     }
 
     /// Prints the last words of a command that has succeeded.
     pub(super) fn conclude(&mut self, text: String) -> Step {
         self.print(text);
-        Ok(())
+        self.check_output()
     }
 
     pub(super) fn tell(&mut self, kind: fn(String) -> ToolEvent, text: fmt::Arguments) {
-        self.events.push(kind(fmt::format(text)));
+        self.put(kind, fmt::format(text));
     }
 
     pub(super) fn make_room_for(&self, replicas: u64) -> Step {
@@ -158,6 +185,8 @@ impl<'a> Run<'a> {
     }
 
     pub(super) fn file(&mut self, name: &str) -> Step<String> {
+        // Whoever asks for a file goes on to parse it.
+        self.allowance.spend(5 * price::ITEM, self.tool.files.size(name))?;
         if let Some(text) = self.tool.files.text(name) {
             if text.trim_start().starts_with('{')
                 && text.contains(['“', '”'])
@@ -197,9 +226,14 @@ impl<'a> Run<'a> {
         if ops.is_empty() {
             return Ok(Some(&[]));
         }
+        self.allowance.spend(price::STEP, ops.len())?;
         match self.answers.next() {
             None => Err(Box::new(Halt::Waiting(Call::ZooKeeper(ops)))),
-            Some(Answer::ZooKeeper(outcomes)) => Ok(Some(outcomes)),
+            Some(Answer::ZooKeeper(outcomes)) => {
+                let texts = outcomes.iter().filter_map(data);
+                self.allowance.spend(price::GLANCE, texts.map(str::len).sum())?;
+                Ok(Some(outcomes))
+            }
             Some(_) => {
                 hint!(
                     self,
@@ -270,6 +304,7 @@ impl<'a> Run<'a> {
         if requests.is_empty() {
             return Ok(&[]);
         }
+        self.allowance.spend(price::STEP, requests.len())?;
         match self.answers.next() {
             None => Err(Box::new(Halt::Waiting(Call::Kafka(target, requests)))),
             Some(Answer::Kafka(responses)) => Ok(responses),

@@ -127,7 +127,7 @@ impl Run<'_> {
             (&hosts.brokers, BROKER_PORT)
         };
         Address {
-            host: ours.iter().cycle().nth(earlier_strangers).cloned().unwrap_or_default(),
+            host: ours.get(earlier_strangers % ours.len().max(1)).cloned().unwrap_or_default(),
             port,
         }
     }

@@ -90,13 +90,13 @@ pub(super) fn main(run: &mut Run) -> Step {
 
 /// The topics that `--topic` matches.
 fn chosen(run: &mut Run, options: &Options) -> Step<Vec<Name>> {
-    let pattern = Pattern::parse(options.value("topic").unwrap_or(".*"))?;
+    let pattern = Pattern::parse(options.value("topic").unwrap_or(".*"), &mut run.allowance)?;
     if let Some(id) = options.value("topic-id").filter(|_| options.has("describe")) {
         return with_id(run, options, id);
     }
-    let mut topics = run.topic_names()?;
+    let mut topics = pattern.select(&run.topic_names()?, true, &mut run.allowance)?;
     let hides_internal = options.has("exclude-internal");
-    topics.retain(|name| pattern.matches(name) && !(hides_internal && &**name == OFFSETS_TOPIC));
+    topics.retain(|name| !(hides_internal && &**name == OFFSETS_TOPIC));
     run.meaning.restate("topic", &topics);
     let may_be_none = options.has("list") || options.has("if-exists");
     if let Some(wanted) = options.value("topic").filter(|_| topics.is_empty() && !may_be_none) {

@@ -1,7 +1,7 @@
 //! `zkCli.sh` and `zookeeper-shell.sh`, as in ZooKeeper 3.8: the client's start, and the commands
 //! that concern the client itself.
 
-use tideline_base::{Millis, Name, join};
+use tideline_base::{Millis, Name, join, price};
 use tideline_zookeeper::{Op, SessionId};
 
 use super::run::{Run, Step, exit, hint, lacking, say};
@@ -20,7 +20,8 @@ pub(super) struct Memory {
     /// By `close`, or because the session has expired.
     pub(super) is_closed: bool,
     server: Name,
-    history: Vec<Name>,
+    /// The line at hand, as the history will have it.
+    pub(super) line: Option<Name>,
 }
 
 #[derive(Default)]
@@ -131,7 +132,7 @@ fn close(run: &mut Run) -> Step {
 }
 
 pub(super) fn line(run: &mut Run, line: &str) -> Step {
-    run.zk_cli.history.push(line.into());
+    run.zk_cli.line = Some(line.into());
     execute(run, &zk_text::words(line))
 }
 
@@ -148,8 +149,8 @@ fn execute(run: &mut Run, words: &[&str]) -> Step {
             await_session(run)
         }
         ["history", ..] => {
-            let numbered = run.zk_cli.history.iter().enumerate();
-            let latest = numbered.skip(run.zk_cli.history.len().saturating_sub(11));
+            let first = run.history.len().saturating_sub(10);
+            let latest = (first..).zip(run.history[first..].iter().chain(&run.zk_cli.line));
             run.conclude(join(latest.map(|(number, line)| format!("{number} - {line}")), "\n"))
         }
         ["redo", number, ..] => redo(run, number),
@@ -175,16 +176,14 @@ fn execute(run: &mut Run, words: &[&str]) -> Step {
 }
 
 fn redo(run: &mut Run, number: &str) -> Step {
-    let Some((this, earlier)) = run.zk_cli.history.split_last_mut() else {
-        exit!("Command index out of range");
-    };
-    let Some(line) = number.parse().ok().and_then(|at: usize| earlier.get(at)).cloned() else {
+    let Some(line) = number.parse().ok().and_then(|at: usize| run.history.get(at)).cloned() else {
         exit!("Command index out of range");
     };
     let words = zk_text::words(&line);
     if words.first() == Some(&"redo") {
         exit!("No redoing redos");
     }
-    *this = line.clone();
+    run.allowance.spend(price::GLANCE, line.len())?;
+    run.zk_cli.line = Some(line.clone());
     execute(run, &words)
 }

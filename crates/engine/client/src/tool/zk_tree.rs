@@ -1,6 +1,6 @@
 //! What the commands of ZooKeeper's client do to the tree.
 
-use tideline_base::{Map, Name, join};
+use tideline_base::{Map, Name, join, price};
 use tideline_zookeeper::{CreateMode, Error, Op, Outcome, Reply};
 
 use super::run::{Run, Step, complain, exit, hint, lacking, say};
@@ -120,6 +120,7 @@ fn subtree(run: &mut Run, root: &Name, watch: bool) -> Step<Vec<Name>> {
                 _ => outcome.iter().flat_map(Reply::children),
             };
             let parent = path.trim_end_matches('/');
+            run.allowance.spend(price::GLANCE, path.len())?;
             let paths: Vec<Name> = names.map(|name| format!("{parent}/{name}").into()).collect();
             level.extend_from_slice(&paths);
             children.insert(path, paths);

@@ -89,6 +89,10 @@ fn operator<'a>(
     at_word_start: bool,
     hints: &mut Vec<String>,
 ) -> Parsed<Option<(&'static str, &'a str)>> {
+    // Nearly every letter of a long word ends here.
+    if text.starts_with(|first: char| first.is_ascii() && !"<>|&;12".contains(first)) {
+        return Ok(None);
+    }
     let ends_name = |letter: char| !letter.is_alphanumeric() && !"-_:".contains(letter);
     if let Some(rest) = text.strip_prefix('<').filter(|rest| rest.starts_with(char::is_alphabetic))
         && let Some((name, after)) = rest.find(ends_name).map(|end| rest.split_at(end))

@@ -1,6 +1,6 @@
 //! A utility's options and operands, sorted by reading its synopsis.
 
-use tideline_base::Millis;
+use tideline_base::{Map, Millis};
 
 use super::Utility;
 use crate::{Parsed, Setting, refuse, tools, values};
@@ -88,7 +88,10 @@ impl Options {
                 }
             }
         }
-        options.check(utility).map(|()| options)
+        options.check(utility)?;
+        // The last of each counts, and programs ask for them once a line.
+        options.flags = Map::from_iter(options.flags).into_vec();
+        Ok(options)
     }
 
     fn check(&self, utility: &Utility) -> Parsed<()> {

@@ -83,10 +83,7 @@ impl Look<'_> {
             ),
             Quantity::Partitions(topic) => {
                 partition(&PartitionName { topic: topic.clone(), partition: 0 }, world)?;
-                self.allowance.spend(price::GLANCE, world.partitions().len())?;
-                Value::Number(
-                    world.partitions().keys().filter(|it| it.topic == *topic).count() as i64
-                )
+                Value::Number(world.partitions_of(topic).len() as i64)
             }
             Quantity::Leader(name) => id(partition(name, world)?.state.leader),
             Quantity::Epoch(name) => {

@@ -62,11 +62,12 @@ struct Look<'a> {
 
 impl Look<'_> {
     fn evaluate(&mut self, condition: &Condition, memo: &mut Memo) -> Found<bool> {
-        self.allowance.spend(price::ITEM, 1)?;
+        self.allowance.spend(3 * price::ITEM, 1)?;
         match condition {
             Condition::Check { quantity, test, label } => {
                 let value = self.measure(quantity, test, memo)?;
                 if let Some(seen) = &mut self.seen {
+                    self.allowance.spend(price::GLANCE, seen.len())?;
                     let described = value.describe(label.strip_prefix("size ").unwrap_or(label));
                     seen.extend((!seen.contains(&described)).then_some(described));
                 }

@@ -7,9 +7,10 @@ use tideline_client::Files;
 use tideline_script::{Command, Line, NodeAction, Options, Stage};
 use tideline_sim::{Machine, NodeState};
 
+use super::globs::expand;
 use super::jobs::{State, options_of};
-use super::places::{Place, expand, is_directory};
-use super::utilities::Outcome;
+use super::outcome::{Done, Outcome};
+use super::places::{Place, is_directory};
 use crate::Session;
 
 #[derive(Clone, Debug)]
@@ -103,8 +104,17 @@ impl Session {
         if !is_for_servers && !matches!(program, "cp" | "rm" | "mkdir" | "sed") {
             return self.run_utility(stage, place, outcome);
         }
-        let files = self.files_at(place);
-        let options = options_of(stage, &expand(&stage.words, &files));
+        let mut look = || {
+            let files = self.files_for(place, outcome)?;
+            Done::Ok((options_of(stage, &expand(&stage.words, &files, outcome)?), files))
+        };
+        let (options, files) = match look() {
+            Ok(found) => found,
+            Err(failure) => {
+                outcome.end_with(Err(failure));
+                return State::Done;
+            }
+        };
         let before: Vec<_> = self.servers().map(|it| (it.id, Standing::of(it))).collect();
         let state = self.run_utility(stage, place, outcome);
         let Ok(mut options) = options else { return state };

@@ -2,13 +2,13 @@
 
 use std::collections::VecDeque;
 
-use regex_lite::Regex;
+use tideline_base::{Regex, price};
 use tideline_client::Files;
 use tideline_script::Options;
 
-use super::patterns;
-use super::places::is_directory;
-use super::utilities::Outcome;
+use super::outcome::{Done, Outcome};
+use super::patterns::{self, append};
+use super::places::{is_directory, resolved};
 
 pub(super) const NAMES: [&str; 6] = ["cat", "grep", "head", "tail", "wc", "sed"];
 
@@ -33,7 +33,7 @@ enum Kind {
     },
     Last {
         count: usize,
-        kept: VecDeque<String>,
+        kept: VecDeque<u8>,
     },
     Grep {
         pattern: Regex,
@@ -48,13 +48,14 @@ enum Kind {
 }
 
 impl Filter {
-    pub(super) fn new(program: &str, options: Options) -> Result<Filter, String> {
+    pub(super) fn new(program: &str, options: Options, outcome: &mut Outcome) -> Done<Filter> {
         let (mut files, count) = (options.operands.clone(), options.count('n').unwrap_or(10));
         let kind = match program {
-            "grep" => {
-                Kind::Grep { pattern: patterns::of_grep(&files.remove(0), &options)?, found: 0 }
-            }
-            "sed" => Kind::Sed(patterns::Substitution::read(&files.remove(0), &options)?),
+            "grep" => Kind::Grep {
+                pattern: patterns::of_grep(&files.remove(0), &options, outcome)?,
+                found: 0,
+            },
+            "sed" => Kind::Sed(patterns::Substitution::read(&files.remove(0), &options, outcome)?),
             "head" => Kind::Lines { first: 1, last: count },
             "tail" if options.value('n').is_some_and(|it| it.starts_with('+')) => {
                 Kind::Lines { first: count, last: usize::MAX }
@@ -71,61 +72,98 @@ impl Filter {
         matches!(self.kind, Kind::Lines { last, .. } if self.lines >= last)
     }
 
-    pub(super) fn read(&mut self, text: &str, outcome: &mut Outcome) {
-        let text = std::mem::take(&mut self.begun) + text;
-        let (whole, begun) = text.split_at(text.rfind('\n').map_or(0, |end| end + 1));
-        self.begun = begun.to_owned();
-        for line in whole.split_inclusive('\n') {
-            self.take(line, outcome);
-            if outcome.is_full() {
-                return;
+    pub(super) fn bytes_held(&self) -> u64 {
+        self.begun.len() as u64
+            + match &self.kind {
+                Kind::Last { kept, .. } => kept.len() as u64,
+                Kind::Grep { pattern, .. } => pattern.bytes_held(),
+                Kind::Sed(substitution) => substitution.pattern.bytes_held(),
+                Kind::Lines { .. } | Kind::Count { .. } => 0,
             }
-        }
     }
 
-    fn take(&mut self, line: &str, outcome: &mut Outcome) {
+    pub(super) fn read(&mut self, text: &str, outcome: &mut Outcome) -> Done {
+        for piece in text.split_inclusive('\n') {
+            if self.has_had_enough() {
+                break;
+            } else if !piece.ends_with('\n') {
+                self.begun += piece;
+            } else if self.begun.is_empty() {
+                self.take(piece, outcome)?;
+            } else {
+                let line = std::mem::take(&mut self.begun) + piece;
+                self.take(&line, outcome)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn take(&mut self, line: &str, outcome: &mut Outcome) -> Done {
+        outcome.spend(price::BYTE, 15 + line.len())?;
         self.lines += 1;
         let (text, options) = (line.trim_end_matches('\n'), &self.options);
         match &mut self.kind {
             Kind::Lines { first, last } if (*first..=*last).contains(&self.lines) => {
-                outcome.output += line
+                outcome.write(line)?
             }
             Kind::Lines { .. } => {}
             Kind::Last { count, kept } => {
-                kept.push_back(line.to_owned());
-                kept.drain(..kept.len().saturating_sub(*count));
+                kept.extend(line.as_bytes());
+                if self.lines > *count {
+                    let end = kept.iter().position(|byte| *byte == b'\n');
+                    kept.drain(..end.map_or(kept.len(), |end| end + 1));
+                }
             }
             Kind::Sed(substitution) => {
-                outcome.output.extend([&substitution.apply(text), &line[text.len()..]])
+                let edited = substitution.apply(text, &mut outcome.allowance)?;
+                outcome.write(&edited)?;
+                outcome.write(&line[text.len()..])?;
             }
             Kind::Count { line_breaks, words, bytes } => {
                 *line_breaks += line.len() - text.len();
                 *words += text.split_whitespace().count();
                 *bytes += line.len();
             }
-            Kind::Grep { pattern, .. } if pattern.is_match(text) == options.has('v') => {}
             Kind::Grep { pattern, found } => {
+                if pattern.is_match(text, &mut outcome.allowance)? == options.has('v') {
+                    return Ok(());
+                }
                 *found += 1;
+                if options.has('c') {
+                    return Ok(());
+                }
                 let mut prefix =
                     self.label.as_ref().map(|file| format!("{file}:")).unwrap_or_default();
                 prefix.extend(options.has('n').then(|| format!("{}:", self.lines)));
-                let parts =
-                    pattern.find_iter(text).map(|it| it.as_str()).filter(|it| !it.is_empty());
-                let shown: Vec<&str> = if options.has('o') { parts.collect() } else { vec![text] };
-                for part in shown.into_iter().filter(|_| !options.has('c')) {
-                    outcome.print(&format!("{prefix}{part}"));
+                if !options.has('o') {
+                    return [&prefix, text, "\n"].into_iter().try_for_each(|it| outcome.write(it));
                 }
+                let mut shown = String::new();
+                pattern.each_match(
+                    text,
+                    usize::MAX,
+                    &mut outcome.allowance,
+                    |found, allowance| {
+                        let pieces =
+                            [&prefix, &found[0], "\n"].into_iter().filter(|_| !found[0].is_empty());
+                        pieces.into_iter().try_for_each(|it| append(&mut shown, it, allowance))
+                    },
+                )?;
+                outcome.write(&shown)?;
             }
         }
+        Ok(())
     }
 
-    pub(super) fn finish(&mut self, outcome: &mut Outcome) {
+    pub(super) fn finish(&mut self, outcome: &mut Outcome) -> Done {
         let unended = std::mem::take(&mut self.begun);
         if !unended.is_empty() {
-            self.take(&unended, outcome);
+            self.take(&unended, outcome)?;
         }
-        match &self.kind {
-            Kind::Last { kept, .. } => outcome.output.extend(kept.iter().map(String::as_str)),
+        match &mut self.kind {
+            Kind::Last { kept, .. } => {
+                outcome.write(&String::from_utf8_lossy(kept.make_contiguous()))?
+            }
             Kind::Count { .. } => self.print_counts(self.counts(), self.label.as_deref(), outcome),
             Kind::Grep { found, .. } => {
                 if self.options.has('c') {
@@ -138,11 +176,19 @@ impl Filter {
             }
             _ => {}
         }
+        Ok(())
     }
 
-    pub(super) fn read_whole(&mut self, text: &str, outcome: &mut Outcome) {
-        self.read(text, outcome);
-        self.finish(outcome);
+    /// A file, from its first line.
+    pub(super) fn read_whole(&mut self, text: &str, outcome: &mut Outcome) -> Done {
+        self.lines = 0;
+        match &mut self.kind {
+            Kind::Last { kept, .. } => kept.clear(),
+            Kind::Grep { found, .. } => *found = 0,
+            Kind::Lines { .. } | Kind::Sed(_) | Kind::Count { .. } => {}
+        }
+        self.read(text, outcome)?;
+        self.finish(outcome)
     }
 
     /// Lines, words and bytes; for `grep`, the lines that it found.
@@ -162,17 +208,24 @@ impl Filter {
         outcome.print(&tideline_base::join(words, " "));
     }
 
-    pub(super) fn read_files(&self, program: &str, files: &Files, outcome: &mut Outcome) {
+    pub(super) fn read_files(
+        mut self,
+        program: &str,
+        files: &Files,
+        outcome: &mut Outcome,
+    ) -> Done {
         let (are_several, mut total) = (self.files.len() > 1, [0; 3]);
-        for (index, typed) in self.files.iter().enumerate() {
-            let path = files.resolve(typed);
-            let Some(bytes) = files.disk.read_stored(&path) else {
+        for (index, typed) in self.files.clone().iter().enumerate() {
+            let path = resolved(files, typed, outcome)?;
+            let Some(file) = files.disk.info(&path) else {
                 match is_directory(files, &path) {
                     true => outcome.fail(&format!("{typed}: Is a directory")),
                     false => outcome.missing(typed, typed, files),
                 }
                 continue;
             };
+            outcome.spend(price::BYTE, file.stored as usize)?;
+            let bytes = files.disk.read_stored(&path).unwrap_or_default();
             if are_several && matches!(program, "head" | "tail") {
                 outcome.print(&format!("{}==> {typed} <==", if index == 0 { "" } else { "\n" }));
             }
@@ -187,24 +240,23 @@ impl Filter {
             } else {
                 String::from_utf8_lossy(&bytes)
             };
-            let mut filter = Filter {
-                label: (are_several || program == "wc").then(|| typed.clone()),
-                ..self.clone()
-            };
-            if let Kind::Count { bytes: hole, .. } = &mut filter.kind {
-                *hole = files.disk.read(&path).map_or(0, |whole| whole.len() - bytes.len());
+            self.label = (are_several || program == "wc").then(|| typed.clone());
+            if let Kind::Count { line_breaks, words, bytes } = &mut self.kind {
+                // A preallocated file ends in a hole.
+                (*line_breaks, *words, *bytes) = (0, 0, (file.size - file.stored) as usize);
             }
-            filter.read_whole(&text, outcome);
-            total.iter_mut().zip(filter.counts()).for_each(|(sum, count)| *sum += count);
-            if outcome.is_full() {
-                return;
-            }
+            self.read_whole(&text, outcome)?;
+            total
+                .iter_mut()
+                .zip(self.counts())
+                .for_each(|(sum, count)| *sum = count.saturating_add(*sum));
         }
         match program {
             "wc" if are_several => self.print_counts(total, Some("total"), outcome),
             "grep" if total[0] == 0 && outcome.ok => nothing_matched(outcome),
             _ => {}
         }
+        Ok(())
     }
 }
 

@@ -1,15 +1,18 @@
 //! A running pipeline: each task's state, and how it moves on.
 
-use tideline_base::{Millis, Name};
-use tideline_script::{Options, Pipeline, Stage, Utility};
+use tideline_base::{Millis, Name, Overrun, price};
+use tideline_client::Tool;
+use tideline_script::{CONSOLE_PRODUCER, Options, Pipeline, Stage, Utility};
 use tideline_sim::NodeId;
 
 use super::filters::Filter;
+use super::globs::expand;
+use super::outcome::{Done, Failure, Outcome};
 use super::places::Place;
 use super::servers::Transition;
 use super::streams::Sink;
-use super::utilities::Outcome;
-use crate::Session;
+use crate::activity::is_down;
+use crate::{Refusal, Session};
 
 #[derive(Clone, Debug)]
 pub(super) struct Job {
@@ -24,6 +27,8 @@ pub(super) struct Job {
     pub(super) has_news: bool,
     /// It has let the script go on while it ran.
     pub(super) has_kept_running: bool,
+    /// It has run into a limit or a budget, and is on its way out.
+    pub(super) is_abandoned: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -39,6 +44,12 @@ pub(super) struct Task {
     /// Nobody reads its output any more, so its end is no failure.
     pub(super) is_cut_off: bool,
     pub(super) console: Option<Name>,
+    /// How much of the input has been typed into its tool.
+    typed: usize,
+    /// About what its tool takes to hold the input that it was started with.
+    handed_over: u64,
+    /// Why its tool has given up.
+    pub(super) overrun: Option<Overrun>,
 }
 
 #[derive(Clone, Debug)]
@@ -70,6 +81,26 @@ impl Task {
 
     pub(super) fn is_done(&self) -> bool {
         matches!(self.state, State::Done)
+    }
+
+    pub(super) fn bytes_held(&self) -> u64 {
+        let unread = self.input.as_ref().map_or(0, String::len) as u64;
+        match &self.state {
+            State::Filtering(filter) => unread + filter.bytes_held(),
+            State::Tool { .. } => unread + self.handed_over,
+            State::Unstarted | State::Sleeping | State::Awaiting(_) | State::Done => unread,
+        }
+    }
+
+    /// The next line for its tool. The input is cut only now and then, since that moves the rest.
+    fn next_line(&mut self) -> Option<String> {
+        let input = self.input.as_mut()?;
+        let line = input[self.typed..].split_inclusive('\n').next()?.to_owned();
+        self.typed += line.len();
+        if self.typed > input.len() / 2 {
+            input.drain(..std::mem::take(&mut self.typed));
+        }
+        Some(line)
     }
 
     fn has_settled(&self) -> bool {
@@ -109,7 +140,7 @@ pub(super) fn options_of(stage: &Stage, arguments: &[String]) -> Result<Options,
 }
 
 impl Session {
-    pub(super) fn new_job(&mut self, pipeline: Pipeline) -> Job {
+    pub(super) fn new_job(&mut self, pipeline: Pipeline) -> Result<Job, Refusal> {
         let (last, mut tasks) = (pipeline.stages.len() - 1, Vec::new());
         for (position, stage) in pipeline.stages.into_iter().enumerate() {
             let mut task = Task {
@@ -122,19 +153,31 @@ impl Session {
                 ok: true,
                 is_cut_off: false,
                 console: None,
+                typed: 0,
+                handed_over: 0,
+                overrun: None,
             };
             let host = self.host_name(task.place.host);
             if let Some(typed) = task.stage.host.as_ref().filter(|typed| ***typed != *host) {
                 self.entry()
                     .hint(format!("No machine is called `{typed}`, so this ran on {host}."));
             }
-            if let Err(error) = self.reach(&task.place).and_then(|()| self.redirect(&mut task)) {
-                self.entry().print(&error);
+            let mut outcome = self.outcome_for("bash");
+            match self.reach(&task.place) {
+                Ok(()) => {
+                    let redirected = self.redirect(&mut task, &mut outcome);
+                    outcome.end_with(redirected);
+                }
+                Err(error) => outcome.complain(&error),
+            }
+            let said = self.book(outcome)?;
+            if !said.ok {
+                self.entry().output += &said.errors;
                 (task.state, task.ok) = (State::Done, false);
             }
             tasks.push(task);
         }
-        Job {
+        Ok(Job {
             entry: self.entries.len() - 1,
             first_entry: self.entries.len() - 1,
             tasks,
@@ -142,7 +185,8 @@ impl Session {
             is_awaited: false,
             has_news: true,
             has_kept_running: false,
-        }
+            is_abandoned: false,
+        })
     }
 
     /// Says whether any task started or ended.
@@ -179,32 +223,47 @@ impl Session {
 
     fn start_tool_task(&mut self, job: &mut Job, at: usize, is_input_whole: bool) {
         let task = &mut job.tasks[at];
-        let files = self.files_at(&task.place);
-        let arguments = super::places::expand(&task.stage.words, &files);
+        let mut outcome = self.outcome_for(task.program());
+        let launched =
+            self.tool_for(task, is_input_whole, &mut outcome).and_then(|tool| match tool {
+                Some(tool) => self.launch_tool(tool).map(Some).map_err(Failure::Limit),
+                None => Ok(None),
+            });
+        task.state = State::Done;
+        if let Ok(Some((node, name))) = &launched {
+            task.console = Some(name.clone()).filter(|name| !name.contains('#'));
+            task.state = State::Tool { node: *node, name: name.clone(), phase: Phase::Busy };
+        }
+        outcome.end_with(launched.map(drop));
+        self.deliver(job, at, outcome);
+    }
+
+    /// Nothing if the tool lacks what it is asked for.
+    fn tool_for(
+        &mut self,
+        task: &mut Task,
+        is_input_whole: bool,
+        outcome: &mut Outcome,
+    ) -> Done<Option<Tool>> {
+        let files = self.files_for(&task.place, outcome)?;
+        let arguments = expand(&task.stage.words, &files, outcome)?;
         let input = task.input.as_mut().filter(|_| is_input_whole).map(std::mem::take);
+        if let Some(text) = &input {
+            outcome.spend(price::BYTE, text.len())?;
+            let records = if task.program() == CONSOLE_PRODUCER { text.lines().count() } else { 0 };
+            let room = self.make_room_for_records(records, text.len() as u64);
+            task.handed_over = room.map_err(Failure::Limit)?;
+        }
         let tool = self.tool(task.program(), arguments, files, input.map(Name::from));
         // What a pipe brings could not be refused before the line began.
-        if let Err(lack) = self.check_tool(&tool) {
-            task.state = State::Done;
-            let mut outcome = Outcome::of(tool.program);
-            outcome.complain(&lack);
-            return self.deliver(job, at, outcome);
-        }
-        match self.launch_tool(tool) {
-            Ok((node, name)) => {
-                task.console = Some(name.clone()).filter(|name| !name.contains('#'));
-                task.state = State::Tool { node, name, phase: Phase::Busy };
-            }
-            Err(cause) => {
-                (task.state, task.ok) = (State::Done, false);
-                self.check_limit(Err(cause));
-            }
-        }
+        let lack = self.lack_of(&tool, &mut outcome.allowance)?;
+        lack.iter().for_each(|lack| outcome.complain(lack));
+        Ok(lack.is_none().then_some(tool))
     }
 
     fn start_utility(&mut self, job: &mut Job, at: usize) {
         let Task { stage, place, .. } = &job.tasks[at];
-        let mut outcome = Outcome::of(stage.program);
+        let mut outcome = self.outcome_for(stage.program);
         let state = self.run_utility_on_record(stage, place, &mut outcome);
         job.tasks[at].state = state;
         self.deliver(job, at, outcome);
@@ -212,34 +271,29 @@ impl Session {
 
     fn move_task_on(&mut self, job: &mut Job, at: usize, is_input_whole: bool) {
         let task = &mut job.tasks[at];
-        let mut outcome = Outcome::of(task.program());
+        let mut outcome = self.outcome_for(task.program());
         let is_done = match &mut task.state {
             State::Filtering(filter) => {
                 let text = task.input.as_mut().map(std::mem::take).unwrap_or_default();
-                filter.read(&text, &mut outcome);
+                let read = filter.read(&text, &mut outcome);
                 let is_done = is_input_whole || filter.has_had_enough();
-                if is_done {
-                    filter.finish(&mut outcome);
-                }
+                let read =
+                    read.and_then(|()| if is_done { filter.finish(&mut outcome) } else { Ok(()) });
+                outcome.end_with(read);
                 is_done
             }
             State::Awaiting(transition) => self.has_completed(transition, &mut outcome),
-            State::Tool {
-                node, phase: phase @ (Phase::AwaitsInput | Phase::KeepsRunning), ..
-            } => {
-                let (node, takes_lines) = (*node, *phase == Phase::AwaitsInput);
-                match task.input.as_mut().filter(|_| takes_lines) {
-                    Some(input) if !input.is_empty() => {
-                        let line: String = input
-                            .drain(..input.find('\n').map_or(input.len(), |end| end + 1))
-                            .collect();
-                        *phase = Phase::Busy;
+            State::Tool { node, name, phase: Phase::AwaitsInput } => {
+                let (node, name) = (*node, name.clone());
+                match task.next_line() {
+                    Some(line) => {
+                        task.state = State::Tool { node, name, phase: Phase::Busy };
                         self.world.type_line(node, line.trim_end_matches('\n'));
                     }
-                    Some(_) if is_input_whole => drop(self.end_task(task)),
-                    _ => {}
+                    None if is_input_whole && !task.reads_keyboard() => drop(self.end_task(task)),
+                    None => {}
                 }
-                false
+                return;
             }
             _ => return,
         };
@@ -255,11 +309,28 @@ impl Session {
             State::Tool { phase: Phase::Ending, .. } | State::Done => return false,
             State::Tool { node, phase, .. } => {
                 *phase = Phase::Ending;
-                self.world.terminate(*node);
+                // It may have exited in this very step.
+                if !is_down(&self.world, *node) {
+                    self.world.terminate(*node);
+                }
             }
             state => *state = State::Done,
         }
         true
+    }
+
+    /// Stops the script. The whole job ends, so that nothing acts on half of its input.
+    pub(super) fn abandon(&mut self, job: &mut Job, cause: Refusal) {
+        if std::mem::replace(&mut job.is_abandoned, true) {
+            return;
+        }
+        for task in &mut job.tasks {
+            self.end_task(task);
+            (task.output, task.errors, task.ok) = (Sink::Nowhere, Sink::Nowhere, false);
+            (task.input, task.typed) = (Some(String::new()), 0);
+        }
+        (job.has_news, job.has_kept_running) = (true, true);
+        self.check_limit(Err(cause));
     }
 
     /// The job is over, or has let the script go on.

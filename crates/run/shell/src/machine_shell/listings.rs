@@ -1,11 +1,11 @@
 //! `ls` and `tree`.
 
-use tideline_base::{Time, java_date};
+use tideline_base::{Time, java_date, price};
 use tideline_client::Files;
 use tideline_script::Options;
 
-use super::places::is_directory;
-use super::utilities::Outcome;
+use super::outcome::{Done, Outcome};
+use super::places::{is_directory, resolved};
 
 const BLOCK_BYTES: u64 = 4096;
 
@@ -49,10 +49,44 @@ pub(crate) fn children(files: &Files, directory: &str) -> Vec<Child> {
     found
 }
 
-fn visible_children(options: &Options, files: &Files, directory: &str) -> Vec<Child> {
-    let mut all = children(files, directory);
+/// The same for a program, which pays for it.
+pub(super) fn listed(files: &Files, directory: &str, outcome: &mut Outcome) -> Done<Vec<Child>> {
+    pay_for_walk(files, directory, outcome)?;
+    Ok(children(files, directory))
+}
+
+fn pay_for_walk(files: &Files, directory: &str, outcome: &mut Outcome) -> Done {
+    outcome.spend(price::STEP, 1)?;
+    files
+        .disk
+        .files_under(directory)
+        .try_for_each(|it| outcome.spend(price::BYTE, 100 + it.path.len()))
+}
+
+/// What its directory's listing says of this path.
+fn child_at(files: &Files, path: &str, outcome: &mut Outcome) -> Done<Option<Child>> {
+    if let Some(file) = files.disk.info(path) {
+        let (size, blocks) = (file.size, file.stored.div_ceil(BLOCK_BYTES));
+        return Ok(Some(Child { size, blocks, modified: file.modified, ..Child::default() }));
+    }
+    let directory = Child { is_directory: true, size: BLOCK_BYTES, ..Child::default() };
+    if path == "/" {
+        return Ok(Some(directory));
+    }
+    pay_for_walk(files, path, outcome)?;
+    let modified = files.disk.files_under(path).map(|file| file.modified).max();
+    Ok(modified.map(|modified| Child { modified, ..directory }))
+}
+
+fn visible_children(
+    options: &Options,
+    files: &Files,
+    directory: &str,
+    outcome: &mut Outcome,
+) -> Done<Vec<Child>> {
+    let mut all = listed(files, directory, outcome)?;
     all.retain(|child| options.has('a') || options.has('A') || !child.name.starts_with('.'));
-    all
+    Ok(all)
 }
 
 fn paths(options: &Options) -> Vec<&str> {
@@ -60,17 +94,10 @@ fn paths(options: &Options) -> Vec<&str> {
     typed.chain(options.operands.is_empty().then_some(".")).collect()
 }
 
-pub(super) fn ls(options: &Options, files: &Files, outcome: &mut Outcome) {
+pub(super) fn ls(options: &Options, files: &Files, outcome: &mut Outcome) -> Done {
     let (mut named, mut directories) = (Vec::new(), Vec::new());
     for typed in paths(options) {
-        let path = files.resolve(typed);
-        let (parent, name) = path.rsplit_once('/').unwrap_or_default();
-        let root = name.is_empty().then(|| Child {
-            is_directory: true,
-            size: BLOCK_BYTES,
-            ..Child::default()
-        });
-        match children(files, parent).into_iter().find(|child| child.name == name).or(root) {
+        match child_at(files, &resolved(files, typed, outcome)?, outcome)? {
             None => outcome.missing(&format!("cannot access '{typed}'"), typed, files),
             Some(child) if child.is_directory && !options.has('d') => {
                 directories.push(typed.to_owned())
@@ -78,15 +105,14 @@ pub(super) fn ls(options: &Options, files: &Files, outcome: &mut Outcome) {
             Some(child) => named.push(Child { name: typed.into(), ..child }),
         }
     }
-    rows(options, named, outcome);
+    rows(options, named, outcome)?;
     let has_headings = options.operands.len() > 1 || options.has('R');
     directories.reverse();
     while let Some(typed) = directories.pop() {
         if has_headings {
-            outcome
-                .print(&format!("{}{typed}:", if outcome.output.is_empty() { "" } else { "\n" }));
+            outcome.print(&format!("{}{typed}:", if outcome.has_printed() { "\n" } else { "" }));
         }
-        let listed = visible_children(options, files, &files.resolve(&typed));
+        let listed = visible_children(options, files, &resolved(files, &typed, outcome)?, outcome)?;
         if options.has('l') {
             let bytes = listed.iter().map(|child| child.blocks).sum::<u64>() * BLOCK_BYTES;
             outcome.print(&format!(
@@ -95,18 +121,18 @@ pub(super) fn ls(options: &Options, files: &Files, outcome: &mut Outcome) {
             ));
         }
         let deeper = listed.iter().rev().filter(|child| child.is_directory && options.has('R'));
+        outcome.spend(price::GLANCE * typed.len() as u64, deeper.clone().count())?;
         directories
             .extend(deeper.map(|child| format!("{}/{}", typed.trim_end_matches('/'), child.name)));
-        rows(options, listed, outcome);
+        rows(options, listed, outcome)?;
     }
+    Ok(())
 }
 
-fn rows(options: &Options, listed: Vec<Child>, outcome: &mut Outcome) {
-    let mut ordered: Vec<Child> = Vec::new();
-    for child in listed {
-        let at =
-            ordered.partition_point(|other| !options.has('t') || other.modified >= child.modified);
-        ordered.insert(at, child);
+fn rows(options: &Options, mut ordered: Vec<Child>, outcome: &mut Outcome) -> Done {
+    outcome.spend(price::STEP, ordered.len())?;
+    if options.has('t') {
+        ordered.sort_by_key(|child| std::cmp::Reverse(child.modified));
     }
     if options.has('r') {
         ordered.reverse();
@@ -118,11 +144,15 @@ fn rows(options: &Options, listed: Vec<Child>, outcome: &mut Outcome) {
         if options.has('l') {
             let mode = if child.is_directory { "drwxr-xr-x 2" } else { "-rw-r--r-- 1" };
             let date = java_date(child.modified.timestamp());
-            outcome.output +=
-                &format!("{mode} kafka kafka {:>width$} {} ", size(child), &date[4..16]);
+            outcome.write(&format!(
+                "{mode} kafka kafka {:>width$} {} ",
+                size(child),
+                &date[4..16]
+            ))?;
         }
         outcome.print(&child.name);
     }
+    Ok(())
 }
 
 /// Rounded up, with one decimal below ten, as GNU's `ls -h` prints.
@@ -137,25 +167,26 @@ fn human(bytes: u64) -> String {
     }
 }
 
-pub(super) fn tree(options: &Options, files: &Files, outcome: &mut Outcome) {
+pub(super) fn tree(options: &Options, files: &Files, outcome: &mut Outcome) -> Done {
     let (mut directory_count, mut file_count) = (0, 0);
     for typed in paths(options) {
-        let root = files.resolve(typed);
+        let root = resolved(files, typed, outcome)?;
         if !is_directory(files, &root) {
             outcome.missing(typed, typed, files);
             continue;
         }
         outcome.print(typed);
-        let level = |path: String, margin: String| {
-            let unlisted = visible_children(options, files, &path).into_iter();
-            (path, margin, unlisted)
+        let level = |path: String, margin: String, outcome: &mut Outcome| {
+            let unlisted = visible_children(options, files, &path, outcome)?.into_iter();
+            Done::Ok((path, margin, unlisted))
         };
-        let mut open = vec![level(root, String::new())];
+        let mut open = vec![level(root, String::new(), outcome)?];
         while let Some((path, margin, unlisted)) = open.last_mut() {
             let Some(child) = unlisted.next() else {
                 open.pop();
                 continue;
             };
+            outcome.spend(price::STEP, 1)?;
             let (branch, below) =
                 if unlisted.len() == 0 { ("└── ", "    ") } else { ("├── ", "│   ") };
             outcome.print(&format!("{margin}{branch}{}", child.name));
@@ -165,11 +196,12 @@ pub(super) fn tree(options: &Options, files: &Files, outcome: &mut Outcome) {
                 format!("{margin}{below}"),
             );
             if child.is_directory && options.count('L').is_none_or(|most| open.len() < most) {
-                open.push(level(path, margin));
+                open.push(level(path, margin, outcome)?);
             }
         }
     }
     let directories = if directory_count == 1 { "directory" } else { "directories" };
     let noun = if file_count == 1 { "file" } else { "files" };
     outcome.print(&format!("\n{directory_count} {directories}, {file_count} {noun}"));
+    Ok(())
 }

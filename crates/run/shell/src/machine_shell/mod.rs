@@ -5,8 +5,10 @@ mod consoles;
 mod deeds;
 mod edits;
 mod filters;
+mod globs;
 mod jobs;
 mod listings;
+mod outcome;
 mod patterns;
 mod places;
 mod printing;
@@ -23,12 +25,15 @@ use tideline_sim::NodeId;
 
 pub use consoles::Console;
 pub use deeds::ShellDeed;
-use jobs::Job;
+use jobs::{Job, Task};
 pub(crate) use listings::children;
+use outcome::{Done, Outcome};
 use places::Place;
 
 use crate::activity::Activity;
 use crate::{Refusal, Session};
+
+const BYTES_FOR_A_DIRECTORY: u64 = 600;
 
 /// It lasts until the next `cluster`.
 #[derive(Clone, Debug, Default)]
@@ -38,7 +43,7 @@ pub(crate) struct Shell {
     /// Where `ssh HOST 'cd DIR; …'` is, until the line ends.
     remote_directory: Name,
     /// A disk knows a directory only by its files.
-    made_directories: Vec<(NodeId, String)>,
+    made_directories: Map<(NodeId, String), ()>,
     /// The file that `kafka-server-start.sh` was given, which `ps` shows.
     started_with: Map<NodeId, String>,
     /// What is left of the running line.
@@ -55,10 +60,11 @@ impl Shell {
         !self.jobs.is_empty()
     }
 
-    /// What its jobs have yet to read.
+    /// What its jobs hold, and the directories that no disk knows.
     pub(crate) fn bytes_held(&self) -> u64 {
         let tasks = self.jobs.iter().flat_map(|job| &job.tasks);
-        tasks.map(|task| task.input.as_ref().map_or(0, String::len) as u64).sum()
+        tasks.map(Task::bytes_held).sum::<u64>()
+            + self.made_directories.len() as u64 * BYTES_FOR_A_DIRECTORY
     }
 
     pub(crate) fn has_news(&self) -> bool {
@@ -73,7 +79,9 @@ impl Session {
     ) -> Result<Option<Activity>, Refusal> {
         for pipeline in &list {
             for (position, stage) in pipeline.stages.iter().enumerate() {
-                self.check_stage(stage, position > 0)?;
+                self.try_out(stage.program, |session, outcome| {
+                    session.check_stage(stage, position > 0, outcome)
+                })?;
             }
         }
         self.shell.deeds.clear();
@@ -96,20 +104,21 @@ impl Session {
     }
 
     /// Whatever is refused is refused before any of the line runs.
-    fn check_stage(&self, stage: &Stage, is_piped: bool) -> Result<(), Refusal> {
+    fn check_stage(&self, stage: &Stage, is_piped: bool, outcome: &mut Outcome) -> Done {
         let place = self.place_of(stage)?;
         if !stage.is_tool() {
-            return self.check_utility(stage, is_piped || stage.redirects_input());
+            return self.check_utility(stage, is_piped || stage.redirects_input(), outcome);
         }
         let input = stage.redirects.iter().find_map(|redirect| match redirect {
             Redirect::Text(text) => Some(Name::from(text.as_str())),
             _ => None,
         });
-        let tool = self.tool(stage.program, stage.arguments(), self.files_at(&place), input);
+        let tool =
+            self.tool(stage.program, stage.arguments(), self.files_for(&place, outcome)?, input);
         if tool.is_interactive() && self.is_zk_cli_open() && !is_piped && !stage.redirects_input() {
-            return Err("A zkCli.sh is open already. `quit` leaves it.".into());
+            return Err("A zkCli.sh is open already. `quit` leaves it.".to_owned().into());
         }
-        self.check_tool(&tool)
+        self.lack_of(&tool, &mut outcome.allowance)?.map_or(Ok(()), |lack| Err(lack.into()))
     }
 
     /// Moves every job on as far as it can go, and then the running line. Says whether anything
@@ -142,6 +151,13 @@ impl Session {
                 // As in a shell, a line's status is that of its last pipeline.
                 self.entry().ok = true;
                 let job = self.new_job(pipeline);
+                let job = match job {
+                    Ok(job) => job,
+                    Err(cause) => {
+                        self.activity = Some(self.await_job(None));
+                        return self.check_limit(Err(cause));
+                    }
+                };
                 self.shell.jobs.push(job);
                 self.activity = Some(self.await_job(Some(self.shell.jobs.len() - 1)));
                 return;

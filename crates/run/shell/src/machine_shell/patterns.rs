@@ -1,14 +1,16 @@
 //! The regular expressions of `grep` and `sed`.
 
-use regex_lite::{Regex, RegexBuilder};
+use tideline_base::{Allowance, MOST_OUTPUT_BYTES, Overrun, Regex, RegexError, price};
 use tideline_script::{Options, unescape};
+
+use super::outcome::{Done, Outcome};
 
 /// In a basic expression these are operators only after a backslash.
 const EXTENDED: &str = "+?|(){}";
 
 fn extended(pattern: &str, options: &Options) -> String {
     if options.has('F') {
-        return regex_lite::escape(pattern);
+        return Regex::escape(pattern);
     } else if options.has('E') || options.has('r') {
         return pattern.to_owned();
     }
@@ -25,30 +27,56 @@ fn extended(pattern: &str, options: &Options) -> String {
     result
 }
 
-fn compile(pattern: &str, typed: &str, ignores_case: bool) -> Result<Regex, String> {
-    let built =
-        RegexBuilder::new(pattern).case_insensitive(ignores_case).size_limit(1 << 18).build();
-    built.map_err(|error| {
-        format!("`{typed}` is not a regular expression that Tideline can read: {error}.")
+fn compile(pattern: &str, typed: &str, ignores_case: bool, outcome: &mut Outcome) -> Done<Regex> {
+    Regex::new(pattern, ignores_case, &mut outcome.allowance).map_err(|error| match error {
+        RegexError::Invalid(why) | RegexError::Unsupported(why) => {
+            format!("`{typed}` is not a regular expression that Tideline can read: {why}.").into()
+        }
+        RegexError::Overrun(overrun) => overrun.into(),
     })
 }
 
-pub(super) fn of_grep(typed: &str, options: &Options) -> Result<Regex, String> {
+/// Adds to what one line turns into, which can be far longer than the line.
+pub(super) fn append(
+    made: &mut String,
+    text: &str,
+    allowance: &mut Allowance,
+) -> Result<(), Overrun> {
+    if made.len() + text.len() > MOST_OUTPUT_BYTES {
+        return Err(Overrun::Output);
+    }
+    allowance.spend(price::BYTE, 5 + text.len())?;
+    *made += text;
+    Ok(())
+}
+
+pub(super) fn of_grep(typed: &str, options: &Options, outcome: &mut Outcome) -> Done<Regex> {
     let pattern = extended(typed, options);
     let pattern = if options.has('w') { format!("\\b(?:{pattern})\\b") } else { pattern };
-    compile(&pattern, typed, options.has('i'))
+    compile(&pattern, typed, options.has('i'), outcome)
 }
 
 /// `s/PATTERN/TEXT/`
 #[derive(Clone, Debug)]
 pub(super) struct Substitution {
-    pattern: Regex,
-    replacement: String,
+    pub(super) pattern: Regex,
+    replacement: Vec<Piece>,
     is_global: bool,
 }
 
+#[derive(Clone, Debug)]
+enum Piece {
+    Text(String),
+    /// `&` is group 0.
+    Group(usize),
+}
+
 impl Substitution {
-    pub(super) fn read(script: &str, options: &Options) -> Result<Substitution, String> {
+    pub(super) fn read(
+        script: &str,
+        options: &Options,
+        outcome: &mut Outcome,
+    ) -> Done<Substitution> {
         let lacks = || {
             format!(
                 "Tideline's `sed` runs one s/PATTERN/TEXT/, perhaps with g, and `{script}` is not that."
@@ -67,29 +95,47 @@ impl Substitution {
         }
         match &parts[..] {
             [pattern, text, flags] if matches!(flags.as_str(), "" | "g") => Ok(Substitution {
-                pattern: compile(&extended(pattern, options), pattern, false)?,
+                pattern: compile(&extended(pattern, options), pattern, false, outcome)?,
                 replacement: replacement(text),
                 is_global: flags == "g",
             }),
-            _ => Err(lacks()),
+            _ => Err(lacks().into()),
         }
     }
 
-    pub(super) fn apply(&self, line: &str) -> String {
-        self.pattern.replacen(line, usize::from(!self.is_global), &self.replacement).into_owned()
+    pub(super) fn apply(&self, line: &str, allowance: &mut Allowance) -> Result<String, Overrun> {
+        let (mut made, mut copied) = (String::new(), 0);
+        let most = if self.is_global { usize::MAX } else { 1 };
+        self.pattern.each_match(line, most, allowance, |found, allowance| {
+            let Some(whole) = found.get(0) else { return Ok(()) };
+            append(&mut made, &line[copied..whole.start()], allowance)?;
+            copied = whole.end();
+            self.replacement.iter().try_for_each(|piece| {
+                let text = match piece {
+                    Piece::Text(text) => text,
+                    Piece::Group(group) => found.get(*group).map_or("", |it| it.as_str()),
+                };
+                append(&mut made, text, allowance)
+            })
+        })?;
+        append(&mut made, &line[copied..], allowance)?;
+        Ok(made)
     }
 }
 
-/// From sed's `&` and `\1` to the library's `${0}` and `${1}`.
-fn replacement(text: &str) -> String {
-    let (mut result, mut letters) = (String::new(), text.chars());
+fn replacement(text: &str) -> Vec<Piece> {
+    let (mut pieces, mut letters) = (Vec::new(), text.chars());
     while let Some(letter) = letters.next() {
-        result += &match (letter, if letter == '\\' { letters.next() } else { None }) {
-            ('&', _) => "${0}".into(),
-            (_, Some(digit @ '0'..='9')) => format!("${{{digit}}}"),
-            (_, Some(escape @ ('n' | 't'))) => unescape(&format!("\\{escape}")),
-            (_, escaped) => escaped.unwrap_or(letter).to_string().replace('$', "$$"),
+        let piece = match (letter, if letter == '\\' { letters.next() } else { None }) {
+            ('&', _) => Piece::Group(0),
+            (_, Some(digit @ '0'..='9')) => Piece::Group(digit as usize - '0' as usize),
+            (_, Some(escape @ ('n' | 't'))) => Piece::Text(unescape(&format!("\\{escape}"))),
+            (_, escaped) => Piece::Text(escaped.unwrap_or(letter).into()),
         };
+        match (pieces.last_mut(), piece) {
+            (Some(Piece::Text(text)), Piece::Text(more)) => *text += &more,
+            (_, piece) => pieces.push(piece),
+        }
     }
-    result
+    pieces
 }

@@ -1,12 +1,11 @@
 //! Which machine a command runs on, and the files that it sees there.
 
-use tideline_base::{Name, join};
+use tideline_base::{Name, join, price};
 use tideline_client::Files;
-use tideline_script::{Stage, TOOLS, UTILITIES, Utility, Word};
+use tideline_script::{Stage, TOOLS, UTILITIES, Utility};
 use tideline_sim::{Machine, NodeId};
 
-use super::children;
-use super::utilities::Outcome;
+use super::outcome::{Done, Outcome};
 use crate::{Refusal, Session};
 
 /// The samples that tutorials pass to a tool. Writing one replaces it.
@@ -111,11 +110,19 @@ impl Session {
                 disk.write(path, text.as_bytes());
             }
         }
-        let made = self.shell.made_directories.iter().filter(|(host, _)| *host == place.host);
+        let made = self.shell.made_directories.keys().filter(|(host, _)| *host == place.host);
         for directory in made.map(|(_, path)| path.as_str()).chain(["/tmp"]) {
             disk.write(&format!("{directory}/"), b"");
         }
         Files { disk, directory: place.directory.clone() }
+    }
+
+    /// The same for a program, which pays for the copy.
+    pub(super) fn files_for(&self, place: &Place, outcome: &mut Outcome) -> Done<Files> {
+        let on_disk = self.world.machine(place.host).map_or(0, |it| it.disk().file_count());
+        outcome.spend(5 * price::GLANCE, 200 + on_disk)?;
+        outcome.spend(price::STEP + on_disk as u64 / 2, self.shell.made_directories.len())?;
+        Ok(self.files_at(place))
     }
 
     /// Those of the machine with this name, or else of the terminal's own.
@@ -183,56 +190,11 @@ pub(super) fn is_directory(files: &Files, path: &str) -> bool {
 }
 
 pub(super) fn is_file(files: &Files, path: &str) -> bool {
-    files.disk.files().any(|file| &*file.path == path)
+    files.disk.info(path).is_some()
 }
 
-/// A pattern that matches nothing stays as it is, as in a shell.
-pub(super) fn expand(words: &[Word], files: &Files) -> Vec<String> {
-    let mut expanded = Vec::new();
-    for word in words {
-        let found = if word.is_glob { matches_of(&word.text, files) } else { Vec::new() };
-        expanded.extend(found.is_empty().then(|| word.text.clone()));
-        expanded.extend(found);
-    }
-    expanded
-}
-
-fn matches_of(pattern: &str, files: &Files) -> Vec<String> {
-    let mut found = vec![String::new()];
-    for piece in pattern.split_inclusive('/') {
-        let (name, slash) = piece.split_at(piece.trim_end_matches('/').len());
-        for start in std::mem::take(&mut found) {
-            if !name.contains(['*', '?']) {
-                found.push(start + piece);
-                continue;
-            }
-            for child in children(files, &files.resolve(&start)) {
-                let is_hidden = child.name.starts_with('.') && !name.starts_with('.');
-                if !is_hidden && fits(name, &child.name) && (slash.is_empty() || child.is_directory)
-                {
-                    found.push(format!("{start}{}{slash}", child.name));
-                }
-            }
-        }
-    }
-    found.retain(|path| files.disk.exists(&files.resolve(path)));
-    found
-}
-
-/// Tracks every position that the pattern can have reached, so nothing backtracks.
-fn fits(pattern: &str, name: &str) -> bool {
-    let letters: Vec<char> = name.chars().collect();
-    let mut reached: Vec<usize> = vec![0];
-    for wanted in pattern.chars() {
-        reached = match (wanted, reached.first()) {
-            ('*', Some(first)) => (*first..=letters.len()).collect(),
-            _ => {
-                let is_next = |at: &&usize| {
-                    letters.get(**at).is_some_and(|it| wanted == '?' || *it == wanted)
-                };
-                reached.iter().filter(is_next).map(|at| at + 1).collect()
-            }
-        };
-    }
-    reached.contains(&letters.len())
+/// [`Files::resolve`], for one of many paths.
+pub(super) fn resolved(files: &Files, typed: &str, outcome: &mut Outcome) -> Done<String> {
+    outcome.spend(price::GLANCE, 100 + 2 * (files.directory.len() + typed.len()))?;
+    Ok(files.resolve(typed))
 }

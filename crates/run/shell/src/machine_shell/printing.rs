@@ -1,33 +1,35 @@
 //! `echo`, `printf` and `seq`.
 
+use tideline_base::{MOST_OUTPUT_BYTES, Overrun, price};
 use tideline_script::{Options, unescape};
 
-use super::utilities::Outcome;
+use super::outcome::{Done, Outcome};
 
-pub(super) fn echo(options: &Options, outcome: &mut Outcome) {
+pub(super) fn echo(options: &Options, outcome: &mut Outcome) -> Done {
     let text = options.operands.join(" ");
-    outcome.output = if options.has('e') { unescape(&text) } else { text };
-    outcome.output.extend((!options.has('n')).then_some('\n'));
+    outcome.write(&if options.has('e') { unescape(&text) } else { text })?;
+    outcome.write(if options.has('n') { "" } else { "\n" })
 }
 
 /// The format is used again for as long as values are left.
-pub(super) fn printf(words: &[String], outcome: &mut Outcome) -> Result<(), String> {
+pub(super) fn printf(words: &[String], outcome: &mut Outcome) -> Done {
     let Some((format, mut values)) = words.split_first() else { return Ok(()) };
     let format = unescape(format);
     loop {
         let before = values.len();
         fill(&format, &mut values, outcome)?;
-        if values.is_empty() || values.len() == before || outcome.is_full() {
+        if values.is_empty() || values.len() == before {
             return Ok(());
         }
     }
 }
 
-fn fill(mut format: &str, values: &mut &[String], outcome: &mut Outcome) -> Result<(), String> {
+fn fill(mut format: &str, values: &mut &[String], outcome: &mut Outcome) -> Done {
     while let Some((plain, directive)) = format.split_once('%') {
-        outcome.output += plain;
+        outcome.write(plain)?;
         let after =
             directive.trim_start_matches(|it: char| it.is_ascii_digit() || "-.".contains(it));
+        outcome.spend(price::BYTE, 100 + directive.len() - after.len())?;
         let (shape, kind) = (&directive[..directive.len() - after.len()], after.chars().next());
         let digits = shape.trim_start_matches('-').trim_end_matches(".0");
         let width =
@@ -39,7 +41,8 @@ fn fill(mut format: &str, values: &mut &[String], outcome: &mut Outcome) -> Resu
             return Err(format!(
                 "Tideline's formats have `%s`, `%d` and `%g` with a width, but not `%{shape}{}`.",
                 kind.unwrap_or(' ')
-            ));
+            )
+            .into());
         };
         format = &after[1..];
         let mut value =
@@ -50,16 +53,15 @@ fn fill(mut format: &str, values: &mut &[String], outcome: &mut Outcome) -> Resu
             }
             value = "0";
         }
-        outcome.output += &match shape.chars().next() {
+        outcome.write(&match shape.chars().next() {
             Some('-') => format!("{value:<width$}"),
             Some('0') if kind != 's' => {
                 format!("{:0width$}", value.parse::<i64>().unwrap_or_default())
             }
             _ => format!("{value:>width$}"),
-        };
+        })?;
     }
-    outcome.output += format;
-    Ok(())
+    outcome.write(format)
 }
 
 /// The first number, the step and the last.
@@ -72,14 +74,17 @@ fn range(options: &Options) -> [i64; 3] {
     }
 }
 
-pub(super) fn check_seq(options: &Options) -> Result<(), String> {
+pub(super) fn check_seq(options: &Options, outcome: &mut Outcome) -> Done {
     let [first, step, last] = range(options);
-    let count = (last - first).checked_div(step).ok_or("`seq` cannot count in steps of 0.")?;
-    crate::limits::check_numbers(count.max(-1).saturating_add(1).unsigned_abs())?;
-    fill(options.value('f').unwrap_or_default(), &mut &[][..], &mut Outcome::of("seq"))
+    let count =
+        (last - first).checked_div(step).ok_or("`seq` cannot count in steps of 0.".to_owned())?;
+    if count >= MOST_OUTPUT_BYTES as i64 {
+        return Err(Overrun::Output.into());
+    }
+    fill(options.value('f').unwrap_or_default(), &mut &[][..], outcome)
 }
 
-pub(super) fn seq(options: &Options, outcome: &mut Outcome) -> Result<(), String> {
+pub(super) fn seq(options: &Options, outcome: &mut Outcome) -> Done {
     let [first, step, last] = range(options);
     let widest = first.to_string().len().max(last.to_string().len());
     let plain = if options.has('w') { format!("%0{widest}d") } else { "%d".into() };
@@ -88,10 +93,7 @@ pub(super) fn seq(options: &Options, outcome: &mut Outcome) -> Result<(), String
         fill(options.value('f').unwrap_or(&plain), &mut &[number.to_string()][..], outcome)?;
         number += step;
         let is_last = (number - last).signum() == step.signum();
-        outcome.output += options.value('s').filter(|_| !is_last).unwrap_or("\n");
-        if outcome.is_full() {
-            break;
-        }
+        outcome.write(options.value('s').filter(|_| !is_last).unwrap_or("\n"))?;
     }
     Ok(())
 }

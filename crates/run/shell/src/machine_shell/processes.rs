@@ -5,9 +5,9 @@ use tideline_script::Options;
 use tideline_sim::{Machine, NodeState};
 
 use super::jobs::State;
+use super::outcome::Outcome;
 use super::places::Place;
 use super::servers::Transition;
-use super::utilities::Outcome;
 use crate::Session;
 
 impl Session {

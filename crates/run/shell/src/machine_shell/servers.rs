@@ -8,8 +8,8 @@ use tideline_sim::{NodeId, NodeKind};
 use tideline_zookeeper::ServerState;
 
 use super::jobs::State;
+use super::outcome::Outcome;
 use super::places::Place;
-use super::utilities::Outcome;
 use crate::activity::{is_down, is_starting};
 use crate::{Session, limits};
 

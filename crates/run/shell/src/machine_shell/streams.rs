@@ -1,13 +1,14 @@
 //! Where a task's text comes from and where it goes.
 
+use tideline_base::price;
 use tideline_client::{ClientEvent, ToolEvent};
 use tideline_script::{Redirect, Stream};
 use tideline_sim::{Event, EventKind, Fault, NodeId};
 
 use super::ShellDeed;
 use super::jobs::{Job, Phase, State, Task};
-use super::utilities::Outcome;
-use crate::{Session, limits};
+use super::outcome::{Done, Outcome};
+use crate::{Refusal, Session};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Sink {
@@ -18,16 +19,17 @@ pub(super) enum Sink {
 }
 
 impl Session {
-    pub(super) fn redirect(&mut self, task: &mut Task) -> Result<(), String> {
+    pub(super) fn redirect(&mut self, task: &mut Task, outcome: &mut Outcome) -> Done {
         let (here, there) = (self.here(), task.place.clone());
         let place = |is_remote: bool| if is_remote { &there } else { &here };
         for redirect in &task.stage.redirects {
             match redirect {
                 Redirect::Text(text) => task.input = Some(text.clone()),
                 Redirect::Read { path, is_remote } => {
-                    let text = self.files_at(place(*is_remote)).text(path);
-                    task.input =
-                        Some(text.ok_or(format!("bash: {path}: No such file or directory"))?);
+                    let files = self.files_for(place(*is_remote), outcome)?;
+                    outcome.spend(2 * price::BYTE, files.size(path))?;
+                    let text = files.text(path);
+                    task.input = Some(text.ok_or(format!("{path}: No such file or directory"))?);
                 }
                 Redirect::Merge(Stream::Error) => task.errors = task.output.clone(),
                 Redirect::Merge(Stream::Output) => task.output = task.errors.clone(),
@@ -36,12 +38,11 @@ impl Session {
                     let sink = match path.as_str() {
                         "/dev/null" => Sink::Nowhere,
                         _ => {
-                            let opened = self.open_for_writing(place, path, *appends);
-                            self.shell.deeds.extend(opened.clone().map(ShellDeed::Wrote));
-                            Sink::File(
-                                place.host,
-                                opened.map_err(|why| format!("bash: {path}: {why}"))?,
-                            )
+                            let (host, files) = (place.host, self.files_for(place, outcome)?);
+                            let opened =
+                                self.open_for_writing(host, &files, path, *appends, outcome)?;
+                            self.shell.deeds.push(ShellDeed::Wrote(opened.clone()));
+                            Sink::File(host, opened)
                         }
                     };
                     *(if *stream == Stream::Output {
@@ -57,39 +58,60 @@ impl Session {
     }
 
     pub(super) fn deliver(&mut self, job: &mut Job, at: usize, outcome: Outcome) {
-        job.tasks[at].ok &= outcome.ok;
-        self.write(job, at, Stream::Error, &outcome.errors);
-        self.write(job, at, Stream::Output, &outcome.output);
-        outcome.hints.into_iter().for_each(|hint| self.entries[job.entry].hint(hint));
+        match self.book(outcome) {
+            Ok(said) => {
+                job.tasks[at].ok &= said.ok;
+                self.write(job, at, Stream::Error, &said.errors);
+                self.write(job, at, Stream::Output, &said.output);
+                said.hints.into_iter().for_each(|hint| self.entries[job.entry].hint(hint));
+            }
+            Err(cause) => self.abandon(job, cause),
+        }
     }
 
     fn write(&mut self, job: &mut Job, at: usize, stream: Stream, text: &str) {
+        if let Err(cause) = self.try_write(job, at, stream, text) {
+            self.abandon(job, cause);
+        }
+    }
+
+    fn try_write(
+        &mut self,
+        job: &mut Job,
+        at: usize,
+        stream: Stream,
+        text: &str,
+    ) -> Result<(), Refusal> {
         let task = &job.tasks[at];
-        match if stream == Stream::Output { &task.output } else { &task.errors } {
-            _ if text.is_empty() => {}
-            Sink::Terminal => {
-                match limits::check_printed(self.account.printed_bytes + text.len()) {
-                    Ok(()) => {
-                        self.account.printed_bytes += text.len();
-                        self.entries[job.entry].output += text;
-                    }
-                    full => self.check_limit(full),
-                }
-            }
+        let sink = if stream == Stream::Output { &task.output } else { &task.errors };
+        if text.is_empty() || *sink == Sink::Nowhere {
+            return Ok(());
+        }
+        let paid = self.account.for_commands.spend(price::BYTE, 100 + job.tasks.len() + text.len());
+        paid.map_err(|overrun| self.refusal_for(overrun))?;
+        match sink {
             Sink::Nowhere => {}
+            Sink::Terminal => {
+                self.count_printed(text.len())?;
+                self.entries[job.entry].output += text;
+            }
             Sink::Pipe => {
                 let next = &mut job.tasks[at + 1];
                 if !next.is_done() && !next.stage.redirects_input() {
+                    // A job that is being moved on is not among the shell's.
+                    self.check_memory(next.bytes_held() + text.len() as u64)?;
                     *next.input.get_or_insert_default() += text;
                     job.has_news = true;
                 }
             }
             Sink::File(host, path) => {
-                self.world
-                    .edit_file(*host, path, |disk| disk.append_and_sync(path, text.as_bytes()));
-                self.check_limit(limits::check_log_data(&self.world));
+                let mut outcome = self.outcome_for("bash");
+                let appended = self.append_to_file(*host, path, text.as_bytes(), &mut outcome);
+                outcome.end_with(appended);
+                self.book(outcome)?;
             }
         }
+        Ok(())
     }
 
     pub(crate) fn observe_for_jobs(&mut self, event: &Event) {
@@ -112,8 +134,12 @@ impl Session {
         }
         match kind {
             EventKind::Exited { status } => {
-                task.ok = *status == 0 || *phase == Phase::Ending;
+                task.ok = (*status == 0 || *phase == Phase::Ending) && !job.is_abandoned;
                 task.state = State::Done;
+                // By now a `head` has taken what it wants, and then the rest does not matter.
+                if let Some(overrun) = task.overrun.filter(|_| !task.is_cut_off) {
+                    self.abandon(job, self.refusal_for(overrun));
+                }
             }
             EventKind::Fault(Fault::Killed | Fault::PoweredOff) => task.state = State::Done,
             EventKind::Client(ClientEvent::Tool(said)) => match said {
@@ -128,6 +154,7 @@ impl Session {
                     self.entries[job.entry].ok &= ok;
                 }
                 ToolEvent::KeepsRunning if *phase != Phase::Ending => *phase = Phase::KeepsRunning,
+                ToolEvent::Overran(overrun) => task.overrun = Some(*overrun),
                 _ => self.advise_on_tool(job.entry, said),
             },
             _ => return,

@@ -9,6 +9,7 @@ mod monitors;
 mod narration;
 mod output;
 mod refusals;
+mod runaways;
 mod state;
 
 use tideline_shell::{Entry, Session, StopKind};
@@ -41,7 +42,7 @@ fn assert_refused(session: &mut Session, line: &str, cause: &str) {
 
 #[track_caller]
 fn assert_stops(session: &mut Session, script: &str, limit: &str) {
-    let stop = session.run(script).expect_err(limit);
+    let stop = session.run(script).expect_err(&format!("{script:.80}"));
     assert_eq!(stop.kind, StopKind::Refused);
     assert_says(&stop.cause, limit);
 }

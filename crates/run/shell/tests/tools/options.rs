@@ -117,7 +117,7 @@ fn what_tideline_lacks_is_refused_and_changes_nothing() {
     for (line, words) in [
         ("kafka-reassign-partitions.sh SERVER --execute --timeout 10", "`--timeout`"),
         ("kafka-configs.sh SERVER --describe --entity-type users", "`users`"),
-        ("kafka-topics.sh SERVER --list --topic 'a{2}'", "regular expression"),
+        ("kafka-topics.sh SERVER --list --topic '(?!a).*'", "regular expression"),
         (
             "echo a > f; kafka-topics.sh SERVER --describe --command-config f | grep t",
             "`--command-config`",

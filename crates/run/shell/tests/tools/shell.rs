@@ -58,7 +58,7 @@ fn utilities_fail_as_a_shell_s_do() {
         terminal.fails(line, words);
     }
     assert_says(&terminal.fails("cat config/server.propertis", "No such"), "`server.properties`?");
-    terminal.refuses("seq 1000000000", "The limit is 100000");
+    terminal.refuses("seq 1000000000", "16 MiB of output");
     terminal.refuses("ssh centos2 ls /tmp", "Name one of zk0, zk1, zk2, b0, b1, b2");
 }
 

@@ -272,7 +272,7 @@ impl Consumer {
         match call {
             Call::Rewatch | Call::Other => {}
             Call::ListTopics => {
-                if self.resubscribe(last) {
+                if self.resubscribe(last, fx) {
                     self.link().trigger = Some(RebalanceTrigger::Watch(znodes::TOPICS.into()));
                 }
             }
@@ -307,7 +307,7 @@ impl Consumer {
                 let ops = last.iter().map(|id| Op::get(paths::id(&link.group, id))).collect();
                 let existing = children(&outcomes[outcomes.len() - 2]);
                 link.call(Call::ReadMembers(last.to_vec(), existing.to_vec()), ops, fx);
-                self.resubscribe(existing);
+                self.resubscribe(existing, fx);
             }
             Call::ReadMembers(ids, existing) => self.read_topics(ids, &existing, outcomes, fx),
             Call::ReadTopics(members, topics) => {

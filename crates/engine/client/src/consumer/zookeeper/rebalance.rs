@@ -54,7 +54,7 @@ impl Consumer {
             let Some(registration) = data(outcome).and_then(Registration::decode) else {
                 return self.attempt_failed(format!("it cannot read the registration of {id}"), fx);
             };
-            let wanted = self.resolve(registration, existing);
+            let wanted = self.resolve(registration, existing, fx);
             wanted.iter().for_each(|topic| _ = topics.insert(topic.clone(), ()));
             let subscription = Subscription { topics: wanted, ..Subscription::default() };
             members.push((format!("{id}-0").into(), subscription));

@@ -128,7 +128,7 @@ fn filter(run: &mut Run, options: &Options) -> Step<Option<Registration>> {
         pattern.map(str::to_owned)
     };
     let Some(pattern) = pattern else { return Ok(None) };
-    Pattern::parse(&pattern)?;
+    Pattern::parse(&pattern, &mut run.allowance)?;
     let excludes = options.has("zookeeper") && options.has("blacklist");
     Ok(Some(if excludes {
         Registration::BlackList(pattern.into())

@@ -117,24 +117,35 @@ impl Formatter {
             return self.offset_line(record).map(|line| line + "\n").unwrap_or_default();
         };
         let text = |field: &Option<Bytes>| {
-            field.as_ref().map_or(null.clone(), |it| String::from_utf8_lossy(it).into_owned())
+            field
+                .as_ref()
+                .map_or_else(|| null.clone(), |it| String::from_utf8_lossy(it).into_owned())
         };
-        let headers = record.headers.iter().map(|(name, value)| format!("{name}:{}", text(value)));
-        let fields = [
-            format!("CreateTime:{}", record.timestamp),
-            format!("Partition:{}", partition.partition),
-            format!("Offset:{}", record.offset),
-            if record.headers.is_empty() {
-                "NO_HEADERS".into()
-            } else {
-                join(headers, headers_separator)
+        let headers =
+            || record.headers.iter().map(|(name, value)| format!("{name}:{}", text(value)));
+        let fields: [&dyn Fn() -> String; 6] = [
+            &|| format!("CreateTime:{}", record.timestamp),
+            &|| format!("Partition:{}", partition.partition),
+            &|| format!("Offset:{}", record.offset),
+            &|| match record.headers.is_empty() {
+                true => "NO_HEADERS".into(),
+                false => join(headers(), headers_separator),
             },
-            text(&record.key),
-            text(&record.value),
+            &|| text(&record.key),
+            &|| text(&record.value),
         ];
-        let fields =
-            fields.iter().zip(shown).filter(|(_, is_shown)| **is_shown).map(|(field, _)| field);
+        let fields = fields.iter().zip(shown).filter(|(_, is_shown)| **is_shown);
+        let fields = fields.map(|(field, _)| field());
         if shown.contains(&true) { join(fields, separator) + line_end } else { String::new() }
+    }
+
+    /// The most that it can add to a record's own text.
+    pub(super) fn most_added_to(&self, record: &Record) -> usize {
+        let Formatter::Fields { separator, line_end, headers_separator, null, .. } = self else {
+            return 0;
+        };
+        let for_a_field = separator.len().max(headers_separator.len()) + null.len();
+        line_end.len() + for_a_field.saturating_mul(6 + record.headers.len()).min(usize::MAX / 2)
     }
 
     fn offset_line(&self, record: &Record) -> Option<String> {

@@ -1,13 +1,14 @@
 //! The console consumer while it runs: what it prints, and when it lets a script go on.
 
-use tideline_base::{Millis, Time};
-use tideline_protocol::{Dialect, OffsetSpec};
+use tideline_base::{MOST_OUTPUT_BYTES, Millis, Overrun, Time, price};
+use tideline_protocol::{Dialect, OffsetSpec, Record, TopicPartition};
 
 use super::formatter::Formatter;
 use super::{NO_BROKER, PATIENCE, logged, tell};
 use crate::ToolEvent::{Complained, Hint, KeepsRunning, Printed};
 use crate::cluster::Cluster;
 use crate::timer::Timer;
+use crate::tool::give_up;
 use crate::{ClientEffects, ClientEvent, Consumer, ConsumerConfig, PositionCause, Stage};
 
 #[derive(Clone, Debug)]
@@ -86,14 +87,9 @@ impl Screen {
             ClientEvent::Received { partition, records } => {
                 self.processed += records.len() as u64;
                 self.restart_timeout(fx);
-                records
-                    .iter()
-                    .for_each(|it| self.unfinished_line += &self.formatter.format(partition, it));
-                if let Some(end) = self.unfinished_line.rfind('\n') {
-                    self.unfinished_line[..end]
-                        .split('\n')
-                        .for_each(|line| tell(Printed, line, fx));
-                    self.unfinished_line.drain(..=end);
+                let printed = records.iter().try_for_each(|it| self.print(partition, it, fx));
+                if let Err(overrun) = printed {
+                    give_up(overrun, fx);
                 }
             }
             ClientEvent::Positioned { offset, cause, .. } if offset.0 > 0 && !self.has_let_go => {
@@ -117,6 +113,28 @@ impl Screen {
             }
             _ => {}
         }
+    }
+
+    fn print(
+        &mut self,
+        partition: &TopicPartition,
+        record: &Record,
+        fx: &mut ClientEffects,
+    ) -> Result<(), Overrun> {
+        let added = self.formatter.most_added_to(record);
+        if self.unfinished_line.len() + added > MOST_OUTPUT_BYTES {
+            return Err(Overrun::Output);
+        }
+        fx.spend(|allowance| allowance.spend(price::GLANCE, added))?;
+        for piece in self.formatter.format(partition, record).split_inclusive('\n') {
+            fx.spend(|allowance| allowance.spend(price::BYTE, 200 + piece.len()))?;
+            self.unfinished_line += piece;
+            if self.unfinished_line.ends_with('\n') {
+                self.unfinished_line.pop();
+                tell(Printed, std::mem::take(&mut self.unfinished_line), fx);
+            }
+        }
+        Ok(())
     }
 
     pub(super) fn settle(

@@ -1,5 +1,6 @@
 //! The two indexes, each entry checked against the log that it points into.
 
+use tideline_base::price;
 use tideline_records::{Batch, Bytes, Offset};
 use tideline_storage::SegmentFile;
 
@@ -17,11 +18,13 @@ struct Entries {
 impl Dump<'_, '_> {
     fn entries(&mut self, suffix: &str) -> Step<Entries> {
         let (base, stored) = (self.base()?, self.read(suffix)?.len() as u64);
+        // Each entry is held against a batch.
+        self.run.allowance.spend(price::ITEM, stored as usize)?;
         let disk = &self.run.tool.files.disk;
         let Some(file) = SegmentFile::at(&self.path) else {
             throw!("{} is not named after an offset of 20 digits", self.name());
         };
-        let size = disk.files().find(|info| *info.path == self.path).map_or(0, |info| info.size);
+        let size = disk.info(&self.path).map_or(0, |info| info.size);
         let [in_use, slots] = [stored, size].map(|bytes| bytes / file.kind.entry_size());
         let entry = |slot| file.index_entry(disk, slot);
         // Zeros read as the base offset, which only a first entry can really name.
@@ -115,6 +118,7 @@ impl Dump<'_, '_> {
         for (timestamp, offset) in listed {
             match batches.get(batches.partition_point(|it| it.last_offset() < Offset(offset))) {
                 Some(batch) if batch.last_offset().0 == offset => {
+                    self.run.allowance.spend(price::BYTE, batch.header().size)?;
                     let newest = batch.records().map(|record| record.timestamp).max().unwrap_or(-1);
                     if newest != timestamp {
                         self.note(Flaw::TimestampMismatch, timestamp, newest);

@@ -7,11 +7,11 @@ mod segment;
 
 pub(super) use schemas::offset_record;
 
-use tideline_base::Map;
+use tideline_base::{Map, price};
 use tideline_records::Offset;
 
 use super::options::{Flags, Options};
-use super::run::{Run, Step, complain, exit, hint, lacking, report, say, throw};
+use super::run::{Run, Step, complain, hint, lacking, report, say, throw};
 
 const FLAGS: Flags = Flags {
     summary: "Prints a broker's segments, indexes and producer snapshots.",
@@ -19,9 +19,6 @@ const FLAGS: Flags = Flags {
     old: "",
     new: "max-bytes= skip-record-metadata !transaction-log-decoder !cluster-metadata-decoder !remote-log-metadata-decoder",
 };
-
-/// What a terminal in a web page can be asked to hold.
-const MAX_OUTPUT: usize = 16 << 20;
 
 /// The kinds of flaw, in the order in which they are reported after the last file.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -40,7 +37,6 @@ struct Dump<'r, 'a> {
     typed: &'a str,
     path: String,
     flaws: Map<(Flaw, String), Vec<(i64, i64)>>,
-    printed: usize,
 }
 
 pub(super) fn script(run: &mut Run) -> Step {
@@ -60,8 +56,7 @@ pub(super) fn main(run: &mut Run) -> Step {
             lacking!("the decoder `{class}`");
         }
     }
-    let mut dump =
-        Dump { run, options, typed: "", path: String::new(), flaws: Map::new(), printed: 0 };
+    let mut dump = Dump { run, options, typed: "", path: String::new(), flaws: Map::new() };
     let result = files.split(',').try_for_each(|typed| dump.file(typed));
     report("Exception in thread \"main\" ", result)?;
     dump.report_flaws();
@@ -70,6 +65,7 @@ pub(super) fn main(run: &mut Run) -> Step {
 
 impl<'a> Dump<'_, 'a> {
     fn file(&mut self, typed: &'a str) -> Step {
+        self.run.allowance.spend(price::STEP, 5)?;
         (self.typed, self.path) = (typed, self.run.tool.files.resolve(typed));
         let is_new = self.run.dialect.pick(false, true);
         let print: Option<fn(&mut Self) -> Step> = match typed.rsplit('.').next() {
@@ -115,6 +111,7 @@ impl<'a> Dump<'_, 'a> {
     /// The stored bytes of the file of the same name that ends in `suffix`.
     fn read(&mut self, suffix: &str) -> Step<Vec<u8>> {
         let path = format!("{}.{suffix}", self.path.rsplit_once('.').unwrap_or_default().0);
+        self.run.allowance.spend(2 * price::BYTE, self.run.tool.files.size(&path))?;
         if let Some(bytes) = self.run.tool.files.disk.read_stored(&path) {
             return Ok(bytes);
         }
@@ -129,13 +126,7 @@ impl<'a> Dump<'_, 'a> {
     }
 
     fn print(&mut self, line: String) -> Step {
-        self.printed += line.len();
-        if self.printed > MAX_OUTPUT {
-            exit!(
-                "Tideline stops a dump at {} MiB of text. Dump fewer or smaller files.",
-                MAX_OUTPUT >> 20
-            );
-        }
+        self.run.allowance.spend(price::ITEM, 1)?;
         self.run.conclude(line)
     }
 

@@ -61,13 +61,13 @@ const captures = (pattern: RegExp) => (text: string) => [...text.matchAll(patter
 /** The first that fits a file says how to read it. */
 const READERS: [RegExp, (text: string) => string[]][] = [
   // Only what Kafka prints, or text for other programs.
-  [/(server_log\/(wording|loggers|fetcher)|stuck\/client_log|shell\/src\/state|export\/svg|\/(host|snippets|tests))\.rs$/, () => []],
+  [/(properties\/src\/checks\/\w+|server_log\/(wording|loggers|fetcher)|stuck\/client_log|shell\/src\/state|export\/svg|\/(host|snippets|tests))\.rs$/, () => []],
   [/^\w+\/(link|script|properties|shell|playground|course|store|web)\/src\/.*\.rs$/, stringsIn],
   [/^\w+\/client\/src\/(consumer\/(membership|zookeeper\/\w+)|tool\/other_version)\.rs$/, stringsIn],
   // Elsewhere in the engine, only hints are Tideline's own words.
   [/^\w+\/client\/src\/.*\.rs$/, (text) => captures(/\bhint!\(([^]*?\))[;,]?\n/g)(text).flatMap(stringsIn)],
   [/^\w+\/broker\/src\/.*\.rs$/, (text) => captures(/\bhint(?::| =)\s*(?:format!\(\s*)?("[^"]*")/g)(text).flatMap(stringsIn)],
-  [/^\w+\/properties\/src\/(described|modelled)\.txt$/, captures(/\|(.+)/g)],
+  [/^\w+\/properties\/src\/meanings\.txt$/, captures(/\|(.+)/g)],
   [/^\w+\/playground\/scenes\/compare-/, captures(/^# (.+)/g)],
 ];
 

@@ -47,6 +47,8 @@ public final class Driver {
             case "tree": Znodes.tree(words.pop()); break;
             case "writes": Znodes.writes(words.pop()); break;
             case "operation": Operations.apply(words); break;
+            case "settings": Settings.list(words.pop()); break;
+            case "judge": Settings.judge(words); break;
             default: throw new IllegalArgumentException(request);
         }
     }

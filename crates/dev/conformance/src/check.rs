@@ -7,7 +7,8 @@ use tideline_base::join;
 use crate::real::{Release, with_cluster};
 use crate::recording::Recording;
 use crate::{
-    Case, Profile, dumped_files, exported_log, mask, real_log, sequences, simulated, time_lookups,
+    Case, Profile, dumped_files, exported_log, mask, real_log, sequences, settings, simulated,
+    time_lookups,
 };
 
 #[derive(Clone, Debug)]
@@ -18,6 +19,7 @@ pub enum Check {
     ExportedLog,
     DumpedFiles,
     TimeLookups,
+    Settings,
 }
 
 impl Check {
@@ -28,6 +30,7 @@ impl Check {
             Check::ExportedLog,
             Check::DumpedFiles,
             Check::TimeLookups,
+            Check::Settings,
         ];
         Ok(Case::all()?.into_iter().map(Check::Script).chain(others).collect())
     }
@@ -40,6 +43,7 @@ impl Check {
             Check::ExportedLog => "exported-log",
             Check::DumpedFiles => "dumped-files",
             Check::TimeLookups => "time-lookups",
+            Check::Settings => "settings",
         }
     }
 
@@ -55,6 +59,7 @@ impl Check {
                 "The store reads a real broker's segments, and writes the same files byte for byte."
                     .to_owned()
             }
+            Check::Settings => "Kafka's configuration classes have the same keys, types and defaults, and give the same verdict on values at and past every bound, and on combinations.".to_owned(),
             Check::TimeLookups => "A real broker on an exported log finds the same offset for every timestamp in it, and so does kafka-get-offsets.".to_owned(),
 Check::DumpedFiles => { "Both `DumpLogSegments` print the same lines for a real broker's segments, indexes, snapshots and group records, whole and damaged.".to_owned()
 }
@@ -84,6 +89,7 @@ Check::ExportedLog => { "`DumpLogSegments` accepts an exported log, and a real b
             Check::ExportedLog => exported_log::real(release),
             Check::DumpedFiles => dumped_files::real(release),
             Check::TimeLookups => time_lookups::real(release),
+            Check::Settings => settings::real(release),
         }?;
         Recording::save(release, self.name(), &self.input(release.profile)?, &facts)
     }
@@ -97,6 +103,7 @@ Check::ExportedLog => { "`DumpLogSegments` accepts an exported log, and a real b
             Check::ExportedLog => exported_log::simulated(profile),
             Check::DumpedFiles => dumped_files::simulated(profile),
             Check::TimeLookups => time_lookups::simulated(profile),
+            Check::Settings => settings::simulated(profile),
         }?;
         if self.is_simulator_only() { Ok(()) } else { self.compare_facts(profile, &facts) }
     }
@@ -131,6 +138,7 @@ Check::ExportedLog => { "`DumpLogSegments` accepts an exported log, and a real b
             Check::Script(case) => case.commands(profile),
             Check::ZooKeeperSequences => sequences::input(),
             Check::DumpedFiles => dumped_files::input(profile)?,
+            Check::Settings => settings::input(profile)?,
             Check::RealLog | Check::ExportedLog | Check::TimeLookups => {
                 Case::storage()?.commands(profile)
             }

@@ -113,7 +113,6 @@ pub(crate) fn simulated(profile: Profile) -> Result<String> {
             files: tideline_client::Files { disk: disk.clone(), directory: "/".into() },
             input: None,
             hosts: Hosts::default(),
-            check_topic_config: tideline_broker::check_topic_config,
             spare_replicas: 0,
         };
         Ok(tool.offline_output(profile))

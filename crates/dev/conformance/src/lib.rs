@@ -17,6 +17,7 @@ mod real;
 mod real_log;
 mod recording;
 mod sequences;
+mod settings;
 mod simulated;
 mod time_lookups;
 mod tool_output;

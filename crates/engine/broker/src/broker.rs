@@ -47,15 +47,10 @@ impl Broker {
         disk: &Disk,
         fx: &mut BrokerEffects,
     ) -> Result<Broker, Fatal> {
-        let config = ServerProperties::load(disk).config(&profile).map_err(|error| {
-            let exception = match error.0.starts_with("requirement failed") {
-                true => "java.lang.IllegalArgumentException",
-                false => "org.apache.kafka.common.config.ConfigException",
-            };
-            Fatal {
-                log: format!("{exception}: {error}"),
-                hint: format!("Correct it with `set {host} KEY=VALUE` or `unset {host} KEY`."),
-            }
+        let config = ServerProperties::load(disk).config(&profile).map_err(|error| Fatal {
+            log: error.thrown(),
+            hint: format!("Correct it with `set {host} KEY=VALUE` or `unset {host} KEY`.")
+                + &error.advice,
         })?;
         let mut zookeeper = Client::new(
             host.clone(),

@@ -17,7 +17,7 @@ mod timer;
 mod topics;
 
 pub use broker::Broker;
-pub use config::{CONFIG_PATH, ServerProperties, check_topic_config};
+pub use config::{CONFIG_PATH, ServerProperties};
 pub use coordinator::{Group, Member, StoredOffset, groups_in};
 pub use event::{BrokerEvent, Election, Fatal, RebalanceCause, TruncationCause};
 pub use replicas::{

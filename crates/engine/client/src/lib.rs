@@ -20,7 +20,7 @@ pub use producer::{BatchState, BatchSummary, Producer, ProducerConfig, Workload}
 pub use setback::{Obstacle, Setback};
 pub use timer::ClientTimer;
 use timer::Timer;
-pub use tool::{ConfigCheck, Deed, Effect, Files, Hosts, Meaning, Tool, ToolEvent};
+pub use tool::{Deed, Effect, Files, Hosts, Meaning, Tool, ToolEvent};
 
 pub type ClientEffects = tideline_base::Effects<Message, ClientTimer, ClientEvent>;
 

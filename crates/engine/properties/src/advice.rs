@@ -1,12 +1,14 @@
-//! Where a `server.properties` does not say what its author meant.
+//! Where a properties file does not say what its author meant.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
-use tideline_base::{did_you_mean, join};
+use tideline_base::join;
 use tideline_protocol::Dialect;
 
-use crate::keys::{broker_key, broker_keys, is_open_ended_key};
+use crate::checks::trim;
 use crate::syntax::{Entry, split, unescape};
+use crate::{Key, Pair, Scope};
 
 const MOST_WARNINGS: usize = 50;
 
@@ -25,49 +27,76 @@ impl fmt::Display for Advice {
     }
 }
 
-pub(crate) fn advise(
-    entries: &[Entry],
-    pairs: &[(String, String)],
-    dialect: Dialect,
-) -> Vec<Advice> {
-    let mut advice = Vec::new();
-    let mut unmodelled = Vec::new();
+/// Advice for an error of Kafka's that does not name its key.
+pub(crate) fn blame(key: &str) -> String {
+    format!(" The setting to correct is `{key}`.")
+}
+
+pub(crate) fn blame_both(one: &str, other: &str) -> String {
+    format!(" The settings to compare are `{one}` and `{other}`.")
+}
+
+pub(crate) fn class_of_other_release(other: &str) -> String {
+    format!(" Only Kafka {other} has that class.")
+}
+
+pub(crate) fn advise(entries: &[Entry], pairs: &[Pair], dialect: Dialect) -> Vec<Advice> {
+    let (mut unmodelled, mut seen) = (Vec::new(), BTreeSet::new());
     let mut first_unmodelled = None;
-    let mut names = None;
-    for (index, (entry, (key, value))) in entries.iter().zip(pairs).enumerate() {
+    let mut advice = warnings(entries, pairs, dialect, &mut |key, line| {
+        let known = Scope::Broker.key(key, dialect);
+        if known.is_none() && !Scope::Broker.is_open_ended(key, dialect) {
+            return Some(Scope::Broker.ignores(key, dialect));
+        }
+        if !known.is_some_and(Key::is_modelled) && seen.insert(key) {
+            first_unmodelled.get_or_insert(line);
+            unmodelled.push(key);
+        }
+        None
+    });
+    if let Some(line) = first_unmodelled {
+        let text = format!("Accepted, but not modelled by Tideline: {}.", join(unmodelled, ", "));
+        advice.push(Advice { line, text, is_warning: false });
+    }
+    advice
+}
+
+pub(crate) fn advise_on_syntax(entries: &[Entry], pairs: &[Pair], dialect: Dialect) -> Vec<Advice> {
+    warnings(entries, pairs, dialect, &mut |_, _| None)
+}
+
+/// `object` is given each readable key and its line, and may have a warning that ends the matter.
+fn warnings<'a>(
+    entries: &[Entry],
+    pairs: &'a [Pair],
+    dialect: Dialect,
+    object: &mut dyn FnMut(&'a str, usize) -> Option<String>,
+) -> Vec<Advice> {
+    let (mut advice, mut lines) = (Vec::new(), BTreeMap::new());
+    for (entry, (key, value)) in entries.iter().zip(pairs) {
         let is_enough = advice.len() >= MOST_WARNINGS;
         let mut say = |text| advice.push(Advice { line: entry.line, text, is_warning: true });
         if is_enough {
-            say("Too many lines are wrong to go on. Is this a server.properties?".into());
+            say("Too many lines are wrong to go on. Is this the right file?".into());
             break;
         }
         if let Some(text) = unreadable(entry, key, value) {
             say(text);
             continue;
         }
-        let known = broker_key(key, dialect);
         if let Some(text) = swallowed_line(entry, dialect) {
             say(text);
         }
-        if known.is_none() && !is_open_ended_key(key, dialect) {
-            let all_names = || broker_keys(dialect).map(|key| key.name).collect::<Vec<_>>();
-            say(unknown_key(key, names.get_or_insert_with(all_names), dialect));
+        if let Some(text) = object(key, entry.line) {
+            say(text);
             continue;
         }
-        if let Some(text) = surprising_value(entry, key, value.trim()) {
+        if let Some(text) = surprising_value(entry, key, trim(value)) {
             say(text);
         }
-        if let Some(earlier) = pairs[..index].iter().rposition(|(name, _)| name == key) {
-            let line = entries[earlier].line;
+        if let Some(line) = lines.insert(key, entry.line) {
             say(format!("`{key}` is also set on line {line}. The last one wins."));
-        } else if !known.is_some_and(|key| key.is_modelled) {
-            first_unmodelled.get_or_insert(entry.line);
-            unmodelled.push(key);
         }
-    }
-    if let Some(line) = first_unmodelled {
-        let text = format!("Accepted, but not modelled by Tideline: {}.", join(unmodelled, ", "));
-        advice.push(Advice { line, text, is_warning: false });
     }
     advice
 }
@@ -97,29 +126,12 @@ fn unreadable(entry: &Entry, key: &str, value: &str) -> Option<String> {
 
 fn swallowed_line(entry: &Entry, dialect: Dialect) -> Option<String> {
     entry.joints.iter().zip(entry.line + 1..).find_map(|(joint, line)| {
-        let key = broker_key(split(&entry.raw[*joint..]).0, dialect)?.name;
+        let key = split(&entry.raw[*joint..]).0;
+        Scope::ALL.into_iter().find_map(|scope| scope.key(key, dialect))?;
         Some(format!(
             "A backslash at the end of a line joins the next one to it, so line {line} does not set `{key}`. Remove the backslash."
         ))
     })
-}
-
-fn unknown_key(key: &str, names: &[&'static str], dialect: Dialect) -> String {
-    if broker_key(key, dialect.pick(Dialect::V3_9, Dialect::V0_10)).is_some() {
-        let (this, other) = dialect.pick(("0.10", "3.9"), ("3.9", "0.10"));
-        return format!("`{key}` is a setting of Kafka {other}. Kafka {this} ignores it.");
-    }
-    let mut nearest = did_you_mean(key, names.iter().copied());
-    if nearest.is_empty() {
-        // A topic's `retention.ms` is a broker's `log.retention.ms`; Docker spells it in capitals.
-        let plain = key.to_ascii_lowercase().replace(['_', '-'], ".");
-        let plain = plain.strip_prefix("kafka.").unwrap_or(&plain);
-        let is_meant = |name: &&str| *name == plain || name.strip_prefix("log.") == Some(plain);
-        if let Some(name) = names.iter().copied().find(is_meant) {
-            nearest = format!(" Did you mean `{name}`?");
-        }
-    }
-    format!("`{key}` is not a broker setting, so Kafka ignores it.{nearest}")
 }
 
 fn surprising_value(entry: &Entry, key: &str, value: &str) -> Option<String> {

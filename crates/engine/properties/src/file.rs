@@ -2,10 +2,9 @@
 
 use std::ops::Range;
 
-use tideline_protocol::{ConfigError, Dialect};
+use tideline_protocol::{ConfigError, Dialect, Exception};
 
-use crate::advice::{Advice, advise};
-use crate::keys::broker_key;
+use crate::advice::{Advice, advise, advise_on_syntax};
 use crate::syntax::{self, Entry, unescape};
 
 #[derive(Clone, Debug, Default)]
@@ -77,21 +76,17 @@ impl Properties {
         advise(&self.entries, &self.pairs, dialect)
     }
 
-    /// What stops Kafka before it looks at what any value means: a malformed escape, or a value
-    /// of the wrong type under any real broker key, modelled or not.
-    pub fn check_types(&self, dialect: Dialect) -> Result<(), ConfigError> {
-        if self.entries.iter().any(|entry| unescape(&entry.raw).is_malformed) {
-            return Err(ConfigError("Malformed \\uxxxx encoding.".into()));
+    /// The same for a file of any other kind, whose keys are for its reader to judge.
+    pub fn advice_on_syntax(&self, dialect: Dialect) -> Vec<Advice> {
+        advise_on_syntax(&self.entries, &self.pairs, dialect)
+    }
+
+    /// What stops Java before Kafka sees any key.
+    pub fn check_escapes(&self) -> Result<(), ConfigError> {
+        match self.entries.iter().any(|entry| unescape(&entry.raw).is_malformed) {
+            true => Err(Exception::IllegalArgument.saying("Malformed \\uxxxx encoding.")),
+            false => Ok(()),
         }
-        for (index, (key, value)) in self.pairs.iter().enumerate() {
-            if let Some(reason) = broker_key(key, dialect).and_then(|key| key.kind.objection(value))
-                && self.position(key) == Some(index)
-            {
-                let message = format!("Invalid value {value} for configuration {key}: {reason}");
-                return Err(ConfigError(message));
-            }
-        }
-        Ok(())
     }
 
     fn position(&self, key: &str) -> Option<usize> {

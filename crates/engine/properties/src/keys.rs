@@ -1,26 +1,47 @@
-//! Every broker setting of Kafka 0.10.2 and 3.9.
+//! Every setting of each release, as its own definitions give it.
 
 use std::fmt;
+use std::sync::OnceLock;
 
 use tideline_protocol::Dialect;
 
-/// Rows of `name|kind and mode|default in 3.9|default in 0.10`. As a default, `-` is none, `x` is
-/// "no such key in that version" and `=` is "as in 3.9".
+/// Sorted rows of `name|scopes|releases|kind|default|rule|update mode|broker's names|support`, with
+/// `-` for no default. A key has another row wherever its facts differ. The conformance check
+/// `settings` compares all but the last column with the real releases.
 const KEYS: &str = include_str!("keys.txt");
-/// Rows of `name|meaning`, for the keys that Tideline's broker reads.
-const MODELLED: &str = include_str!("modelled.txt");
-/// The same for the other keys of Kafka's sample file.
-const DESCRIBED: &str = include_str!("described.txt");
+/// Rows of `name|meaning`, for the broker keys that are modelled or in Kafka's sample file.
+const MEANINGS: &str = include_str!("meanings.txt");
+
+pub(crate) const RELEASES: [(Dialect, &str); 2] =
+    [(Dialect::V0_10, "0.10"), (Dialect::V3_9, "3.9")];
+
+pub(crate) fn release(dialect: Dialect) -> &'static str {
+    RELEASES[dialect as usize].1
+}
+
+/// Whose setting it is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    Broker,
+    Topic,
+    /// A broker's quotas, which only `kafka-configs.sh` can set.
+    Dynamic,
+    Producer,
+    Consumer,
+    Admin,
+    /// 0.10's ZooKeeper consumer.
+    OldConsumer,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct BrokerKey {
+pub struct Key {
     pub name: &'static str,
     pub kind: Kind,
     pub default: Option<&'static str>,
+    pub rule: Rule,
     pub update_mode: UpdateMode,
-    pub is_modelled: bool,
-    /// Empty for a key that is neither modelled nor in Kafka's sample file.
-    pub meaning: &'static str,
+    pub support: Support,
+    broker_names: &'static str,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,7 +57,30 @@ pub enum Kind {
     Password,
 }
 
-/// How far a change can reach without a restart.
+/// What a value must be, beyond its type. Bounds and choices are spelt as in Kafka's errors.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rule {
+    Any,
+    Range {
+        least: &'static str,
+        most: Option<&'static str>,
+        or_minus_one: bool,
+    },
+    /// Choices are separated by commas. Each item of a list must be one.
+    OneOf(&'static str),
+    AnyCaseOf(&'static str),
+    NotEmpty,
+    /// Of Kafka's protocol or format.
+    Version,
+    /// `PARTITION:BROKER`, or `*`.
+    Replicas,
+    /// `ID@HOST:PORT`
+    Voters,
+    /// `HOST:PORT`
+    Addresses,
+}
+
+/// How far a change to a broker's key can reach without a restart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum UpdateMode {
     ReadOnly,
@@ -44,101 +88,140 @@ pub enum UpdateMode {
     ClusterWide,
 }
 
-pub fn broker_key(name: &str, dialect: Dialect) -> Option<BrokerKey> {
-    let (name, facts) = row_of(KEYS, name)?;
-    read_row(name, facts, dialect)
+/// What Tideline does with a value that Kafka accepts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Support {
+    /// It has its effect. A number below `least`, which Kafka's rule lets through, is refused.
+    Modelled {
+        least: Option<i64>,
+    },
+    Ignored,
 }
 
-/// In alphabetical order.
-pub fn broker_keys(dialect: Dialect) -> impl Iterator<Item = BrokerKey> {
-    rows(KEYS).filter_map(move |(name, facts)| read_row(name, facts, dialect))
-}
+impl Scope {
+    pub const ALL: [Scope; 7] = [
+        Scope::Broker,
+        Scope::Topic,
+        Scope::Dynamic,
+        Scope::Producer,
+        Scope::Consumer,
+        Scope::Admin,
+        Scope::OldConsumer,
+    ];
 
-/// Whether the name is in a family of real keys that the user or a plug-in completes, such as
-/// `listener.name.internal.ssl.keystore.location`.
-pub fn is_open_ended_key(name: &str, dialect: Dialect) -> bool {
-    let families = ["listener.name.", "config.providers", "rsm.config.", "rlmm.config."];
-    dialect == Dialect::V3_9 && families.iter().any(|family| name.starts_with(family))
-}
-
-fn rows(table: &'static str) -> impl Iterator<Item = (&'static str, &'static str)> {
-    table.lines().filter_map(|row| row.split_once('|'))
-}
-
-/// A search through the text, which is far quicker than splitting every row.
-fn row_of(table: &'static str, name: &str) -> Option<(&'static str, &'static str)> {
-    let start = if table.starts_with(&format!("{name}|")) {
-        0
-    } else {
-        table.find(&format!("\n{name}|"))? + 1
-    };
-    rows(&table[start..]).next().filter(|(key, _)| *key == name)
-}
-
-fn read_row(name: &'static str, facts: &'static str, dialect: Dialect) -> Option<BrokerKey> {
-    let (letters, defaults) = facts.split_once('|')?;
-    let (new, old) = defaults.split_once('|')?;
-    let default = match dialect.pick(if old == "=" { new } else { old }, new) {
-        "x" => return None,
-        "-" => None,
-        default => Some(default),
-    };
-    let (kind, mode) = letters.split_at(1);
-    let kind = match kind {
-        "i" => Kind::Int,
-        "l" => Kind::Long,
-        "h" => Kind::Short,
-        "d" => Kind::Double,
-        "b" => Kind::Boolean,
-        "," => Kind::List,
-        "c" => Kind::Class,
-        "p" => Kind::Password,
-        _ => Kind::String,
-    };
-    let update_mode = match dialect.pick("r", mode) {
-        "p" => UpdateMode::PerBroker,
-        "c" => UpdateMode::ClusterWide,
-        _ => UpdateMode::ReadOnly,
-    };
-    let meaning_in = |table| row_of(table, name).map(|(_, text)| text);
-    let modelled = meaning_in(MODELLED);
-    let meaning = modelled.or_else(|| meaning_in(DESCRIBED)).unwrap_or_default();
-    Some(BrokerKey { name, kind, default, update_mode, is_modelled: modelled.is_some(), meaning })
-}
-
-impl Kind {
-    /// Kafka's reason for refusing a value that is not of this type.
-    pub fn objection(self, value: &str) -> Option<&'static str> {
-        let value = value.trim();
-        let fits = |most: i64| value.parse::<i64>().is_ok_and(|n| (-most - 1..=most).contains(&n));
-        let is = |word| value.eq_ignore_ascii_case(word);
+    pub fn name(self) -> &'static str {
         match self {
-            Kind::Short if !fits(i16::MAX.into()) => Some("Not a number of type SHORT"),
-            Kind::Int if !fits(i32::MAX.into()) => Some("Not a number of type INT"),
-            Kind::Long if !fits(i64::MAX) => Some("Not a number of type LONG"),
-            Kind::Double if !is_decimal(value) => Some("Not a number of type DOUBLE"),
-            Kind::Boolean if !is("true") && !is("false") => {
-                Some("Expected value to be either true or false")
-            }
-            _ => None,
+            Scope::Broker => "broker",
+            Scope::Topic => "topic",
+            Scope::Dynamic => "dynamic",
+            Scope::Producer => "producer",
+            Scope::Consumer => "consumer",
+            Scope::Admin => "admin",
+            Scope::OldConsumer => "old-consumer",
         }
+    }
+
+    /// In alphabetical order.
+    pub fn keys(self, dialect: Dialect) -> &'static [Key] {
+        type Tables = [OnceLock<Vec<Key>>; Scope::ALL.len()];
+        static TABLES: [Tables; RELEASES.len()] =
+            [const { [const { OnceLock::new() }; Scope::ALL.len()] }; RELEASES.len()];
+        TABLES[dialect as usize][self as usize]
+            .get_or_init(|| KEYS.lines().filter_map(|row| read_row(row, self, dialect)).collect())
+    }
+
+    pub fn key(self, name: &str, dialect: Dialect) -> Option<&'static Key> {
+        let keys = self.keys(dialect);
+        keys.binary_search_by(|key| key.name.cmp(name)).ok().map(|index| &keys[index])
+    }
+
+    /// Whether the name is in a family of real keys that the user or a plug-in completes, such as
+    /// `listener.name.internal.ssl.keystore.location`.
+    pub fn is_open_ended(self, name: &str, dialect: Dialect) -> bool {
+        let families: &[&str] = match self {
+            Scope::Broker => &["listener.name.", "config.providers", "rsm.config.", "rlmm.config."],
+            Scope::Producer | Scope::Consumer | Scope::Admin => &["config.providers"],
+            Scope::Topic | Scope::Dynamic | Scope::OldConsumer => &[],
+        };
+        dialect == Dialect::V3_9 && families.iter().any(|family| name.starts_with(family))
     }
 }
 
-/// Checks the shape only, which keeps the parser of floats out of the download.
-fn is_decimal(text: &str) -> bool {
-    let text = text.strip_prefix(['+', '-']).unwrap_or(text);
-    let number = text.strip_suffix(['d', 'D', 'f', 'F']).unwrap_or(text);
-    let (mantissa, exponent) = number.split_once(['e', 'E']).unwrap_or((number, "0"));
-    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
-    let mut digits = whole.bytes().chain(fraction.bytes()).peekable();
-    let has_digits = digits.peek().is_some() && digits.all(|byte| byte.is_ascii_digit());
-    (has_digits && exponent.parse::<i64>().is_ok()) || matches!(text, "Infinity" | "NaN")
+impl Key {
+    pub fn is_modelled(&self) -> bool {
+        self.support != Support::Ignored
+    }
+
+    /// For a topic's key, the broker keys that give its default. The first that is set counts.
+    pub fn broker_names(&self) -> impl Iterator<Item = &'static str> + use<> {
+        self.broker_names.split_terminator(',')
+    }
+
+    /// Of a broker's key. Empty unless it is modelled or in Kafka's sample file.
+    pub fn meaning(&self) -> &'static str {
+        let meaning = |row: &'static str| row.strip_prefix(self.name)?.strip_prefix('|');
+        MEANINGS.lines().find_map(meaning).unwrap_or_default()
+    }
 }
 
-impl fmt::Display for Kind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
+fn read_row(row: &'static str, scope: Scope, dialect: Dialect) -> Option<Key> {
+    let mut cells = row.split('|');
+    let name = cells.next()?;
+    for wanted in [scope.name(), release(dialect)] {
+        cells.next()?.split(',').find(|listed| *listed == wanted)?;
+    }
+    let [kind, default, rule, mode, broker_names, support] =
+        [(); 6].map(|()| cells.next().unwrap_or_default());
+    let support = match support.strip_prefix("modelled") {
+        Some(rest) => Support::Modelled { least: rest.trim_start_matches(" from ").parse().ok() },
+        None => Support::Ignored,
+    };
+    let modes = [UpdateMode::PerBroker, UpdateMode::ClusterWide];
+    Some(Key {
+        name,
+        kind: Kind::ALL.into_iter().find(|it| it.name() == kind)?,
+        default: (default != "-").then_some(default),
+        rule: read_rule(rule)?,
+        update_mode: modes.into_iter().find(|it| it.name() == mode).unwrap_or(UpdateMode::ReadOnly),
+        support,
+        broker_names,
+    })
+}
+
+fn read_rule(text: &'static str) -> Option<Rule> {
+    if let Some((least, rest)) = text.split_once("..") {
+        let most = rest.trim_end_matches(" or -1");
+        let or_minus_one = most != rest;
+        return Some(Rule::Range { least, most: (!most.is_empty()).then_some(most), or_minus_one });
+    }
+    Some(match text.rsplit_once(" of ").unwrap_or((text, "")) {
+        ("", _) => Rule::Any,
+        ("one", choices) => Rule::OneOf(choices),
+        ("any case", choices) => Rule::AnyCaseOf(choices),
+        ("not empty", _) => Rule::NotEmpty,
+        ("version", _) => Rule::Version,
+        ("replicas", _) => Rule::Replicas,
+        ("voters", _) => Rule::Voters,
+        ("addresses", _) => Rule::Addresses,
+        _ => return None,
+    })
+}
+
+impl Kind {
+    const ALL: [Kind; 9] = [
+        Kind::Int,
+        Kind::Long,
+        Kind::Short,
+        Kind::Double,
+        Kind::Boolean,
+        Kind::String,
+        Kind::List,
+        Kind::Class,
+        Kind::Password,
+    ];
+
+    fn name(self) -> &'static str {
+        match self {
             Kind::Int => "int",
             Kind::Long => "long",
             Kind::Short => "short",
@@ -148,16 +231,28 @@ impl fmt::Display for Kind {
             Kind::List => "list",
             Kind::Class => "class",
             Kind::Password => "password",
-        })
+        }
+    }
+}
+
+impl UpdateMode {
+    fn name(self) -> &'static str {
+        match self {
+            UpdateMode::ReadOnly => "read-only",
+            UpdateMode::PerBroker => "per-broker",
+            UpdateMode::ClusterWide => "cluster-wide",
+        }
+    }
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
     }
 }
 
 impl fmt::Display for UpdateMode {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            UpdateMode::ReadOnly => "read-only",
-            UpdateMode::PerBroker => "per-broker",
-            UpdateMode::ClusterWide => "cluster-wide",
-        })
+        f.write_str(self.name())
     }
 }

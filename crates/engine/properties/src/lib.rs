@@ -1,10 +1,20 @@
-//! Java properties files, and what Kafka's broker settings mean.
+//! Java properties files, and Kafka's settings: which exist, and what values it takes for them.
 
 mod advice;
+mod checks;
 mod file;
 mod keys;
+mod settings;
 mod syntax;
+mod topic_defaults;
+mod unknown;
 
 pub use advice::Advice;
+pub use checks::{check_dynamic, check_topic, check_transition};
 pub use file::Properties;
-pub use keys::{BrokerKey, Kind, UpdateMode, broker_key, broker_keys, is_open_ended_key};
+pub use keys::{Key, Kind, Rule, Scope, Support, UpdateMode};
+pub use settings::{Settings, check_admin_client};
+pub use topic_defaults::topic_defaults;
+
+/// A key and its value.
+type Pair = (String, String);

@@ -27,7 +27,8 @@ fn each_mistake_is_named_once_with_its_line() {
         ("broker.rack=a;", "semicolon"),
         ("broker.rack==a", "first `=`"),
         ("log.retension.hours=1", "Did you mean `log.retention.hours`?"),
-        ("retention.ms=1", "Did you mean `log.retention.ms`?"),
+        ("retention.ms=1", "a topic setting, whose default on a broker is `log.retention.ms`."),
+        ("acks=all", "It is a producer setting."),
         ("KAFKA_BROKER_ID=1", "Did you mean `broker.id`?"),
         ("port=9092", "a setting of Kafka 0.10"),
     ] {

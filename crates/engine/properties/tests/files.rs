@@ -2,7 +2,7 @@
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use tideline_properties::Properties;
+use tideline_properties::{Properties, Scope, Settings};
 use tideline_protocol::Dialect;
 
 fn read(bytes: impl AsRef<[u8]>) -> Vec<String> {
@@ -58,7 +58,7 @@ proptest! {
     fn any_bytes_can_be_read(bytes in any::<Vec<u8>>(), text in awkward(60)) {
         for bytes in [bytes, format!("log.dirs={text}").into_bytes()] {
             let file = Properties::parse(&bytes);
-            let _ = file.check_types(Dialect::V3_9);
+            let _ = Settings::checked(Scope::Broker, Dialect::V3_9, file.pairs());
             for advice in file.advice(Dialect::V3_9) {
                 prop_assert!(advice.line >= 1 && !advice.text.contains('\n'));
             }

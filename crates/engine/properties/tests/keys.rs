@@ -1,64 +1,117 @@
-//! The table of broker keys, and the manual's copy of it.
+//! The table of keys, and the manual's copy of it.
 
-use tideline_properties::{Kind, Properties, UpdateMode, broker_key, broker_keys};
-use tideline_protocol::Dialect::{V0_10, V3_9};
+use tideline_properties::{Properties, Scope, Settings, check_topic};
+use tideline_protocol::Dialect::{self, V0_10, V3_9};
 
 const MANUAL: &str = include_str!("../../../../docs/configuration.md");
 
-#[test]
-fn versions_differ() {
-    let facts = |name, dialect| broker_key(name, dialect).map(|key| (key.default, key.update_mode));
-    assert_eq!(facts("message.max.bytes", V0_10), Some((Some("1000012"), UpdateMode::ReadOnly)));
-    assert_eq!(facts("message.max.bytes", V3_9), Some((Some("1048588"), UpdateMode::ClusterWide)));
-    assert_eq!(facts("advertised.listeners", V3_9), Some((None, UpdateMode::PerBroker)));
-    assert_eq!(facts("host.name", V0_10), Some((Some(""), UpdateMode::ReadOnly)));
-    assert_eq!(facts("host.name", V3_9), None);
-    assert_eq!(facts("node.id", V0_10), None);
+fn pairs(text: &str) -> Vec<(String, String)> {
+    Properties::parse(text.as_bytes()).pairs().to_vec()
+}
+
+fn hints(scope: Scope, dialect: Dialect, text: &str) -> Vec<String> {
+    Settings::lenient(scope, dialect, &pairs(text)).hints()
+}
+
+fn refusal(scope: Scope, dialect: Dialect, text: &str) -> Option<String> {
+    Settings::checked(scope, dialect, &pairs(text)).err().map(|error| error.to_string())
 }
 
 #[test]
-fn every_default_is_of_its_type() {
-    for key in broker_keys(V0_10).chain(broker_keys(V3_9)) {
-        assert_eq!(key.default.and_then(|value| key.kind.objection(value)), None, "{}", key.name);
+fn every_key_is_found_by_its_name_and_takes_its_own_default() {
+    for (scope, dialect) in Scope::ALL.into_iter().flat_map(|it| [(it, V0_10), (it, V3_9)]) {
+        for key in scope.keys(dialect) {
+            assert_eq!(scope.key(key.name, dialect), Some(key));
+            assert_eq!(key.default.and_then(|value| key.check(value, dialect).err()), None);
+        }
     }
 }
 
 #[test]
-fn values_of_the_wrong_type() {
-    for (kind, good, bad) in [
-        (Kind::Short, "-32768", "32768"),
-        (Kind::Int, " +7 ", "2147483648"),
-        (Kind::Long, "2147483648", "1e3"),
-        (Kind::Double, ".5e-1", "0,5"),
-        (Kind::Double, "1", "."),
-        (Kind::Boolean, "TRUE", "yes"),
+fn a_key_of_any_release_is_never_taken_for_a_typo() {
+    let every = || Scope::ALL.into_iter().flat_map(|scope| [(scope, V0_10), (scope, V3_9)]);
+    let mut names = Vec::from_iter(every().flat_map(|(it, at)| it.keys(at)).map(|key| key.name));
+    names.sort_unstable();
+    names.dedup();
+    for ((scope, dialect), name) in every().flat_map(|it| names.iter().map(move |name| (it, name)))
+    {
+        let said = hints(scope, dialect, &format!("{name}=1")).concat();
+        assert!(!said.contains("Did you mean"), "{said}");
+    }
+}
+
+#[test]
+fn a_key_without_effect_is_named_for_what_it_is() {
+    for (scope, dialect, key, words) in [
+        (Scope::Consumer, V3_9, "fetch.max.bytes", "Tideline does not model this setting."),
+        (Scope::Consumer, V3_9, "fetch.max.byte", "Did you mean `fetch.max.bytes`?"),
+        (Scope::Producer, V0_10, "enable.idempotence", "is a setting of Kafka 3.9."),
+        (Scope::Producer, V3_9, "max.poll.records", "It is a consumer setting."),
+        (Scope::Consumer, V3_9, "auto.commit.enable", "In Kafka 0.10 it is a ZooKeeper consumer"),
     ] {
-        assert_eq!(kind.objection(good), None, "{good}");
-        assert!(kind.objection(bad).is_some(), "{bad}");
+        let said = hints(scope, dialect, &format!("{key}=1\n{key}=2"));
+        assert!(said.len() == 1 && said[0].contains(words), "{said:?}");
     }
-    let check =
-        |text: &str| Properties::parse(text.as_bytes()).check_types(V3_9).map_err(|error| error.0);
-    let error = "Invalid value x for configuration num.io.threads: Not a number of type INT";
-    assert_eq!(check("num.io.threads=x"), Err(error.into()));
-    assert_eq!(check("num.io.threads=x\nnum.io.threads=8"), Ok(()));
-    assert_eq!(check(r"log.dirs=C:\users"), Err(r"Malformed \uxxxx encoding.".into()));
+    let error = |text, dialect| check_topic(&pairs(text), None, dialect).unwrap_err().to_string();
+    assert_eq!(
+        error("max.compaction.lag.ms=1", V0_10),
+        "Unknown Log configuration max.compaction.lag.ms. It is a setting of Kafka 3.9."
+    );
+    assert!(error("log.retention.hours=1", V3_9).ends_with("the topic setting `retention.ms`."));
+}
+
+#[test]
+fn only_the_last_of_a_repeated_key_is_judged() {
+    assert_eq!(refusal(Scope::Producer, V3_9, "acks=2\nacks=1"), None);
+    assert!(refusal(Scope::Producer, V3_9, "acks=1\nacks=2").is_some());
+}
+
+#[test]
+fn a_limit_of_tidelines_own_is_not_put_in_kafkas_mouth() {
+    let error = check_topic(&pairs("segment.index.bytes=11"), None, V3_9).unwrap_err();
+    assert!(error.thrown().starts_with("Tideline cannot run with `segment.index.bytes=11`"));
+    assert_eq!(refusal(Scope::Topic, V3_9, "segment.index.bytes=12"), None);
+    assert_eq!(refusal(Scope::Producer, V3_9, "metadata.max.age.ms=0"), None);
+}
+
+#[test]
+fn an_error_that_names_no_key_or_a_missing_class_comes_with_advice() {
+    for (scope, text, advice) in [
+        (Scope::Broker, "zookeeper.connect=a\nlog.cleaner.threads=0", "`log.cleaner.threads`."),
+        (Scope::Broker, "zookeeper.connect=a\nlog.cleaner.min.cleanable.ratio=2", "ratio`."),
+        (Scope::OldConsumer, "fetch.min.bytes=few", "`fetch.min.bytes`."),
+        (Scope::Consumer, "partition.assignment.strategy=round-robin", ".RoundRobinAssignor`?"),
+        (Scope::Producer, "key.serializer=StringSerializer", "serialization.StringSerializer`?"),
+    ] {
+        let error = refusal(scope, V0_10, text).unwrap();
+        assert!(error.ends_with(advice), "{error}");
+    }
+}
+
+#[test]
+fn fractions_are_read_however_java_spells_them() {
+    for (typed, permille) in [("1", 1000), (".25", 250), ("1e-2", 10), ("0.0019d", 1), ("-0", 0)] {
+        let pairs = pairs(&format!("min.cleanable.dirty.ratio={typed}"));
+        let topic = Settings::checked(Scope::Topic, V3_9, &pairs).unwrap();
+        assert_eq!(topic.permille("min.cleanable.dirty.ratio"), permille, "{typed}");
+    }
 }
 
 #[test]
 fn the_manual_lists_the_modelled_keys() {
-    let default = |name, dialect| match broker_key(name, dialect).map(|key| key.default) {
+    let default = |name, dialect| match Scope::Broker.key(name, dialect).map(|key| key.default) {
         None => "no such key".to_owned(),
         Some(None) => "none".to_owned(),
         Some(Some(default)) => format!("`{default}`"),
     };
-    let rows = broker_keys(V3_9).filter(|key| key.is_modelled).map(|key| {
+    let rows = Scope::Broker.keys(V3_9).iter().filter(|key| key.is_modelled()).map(|key| {
         let (old, new) = (default(key.name, V0_10), default(key.name, V3_9));
         let (kind, mode) = (key.kind, key.update_mode);
-        format!("| `{}` | {kind} | {old} | {new} | {mode} | {} |\n", key.name, key.meaning)
+        format!("| `{}` | {kind} | {old} | {new} | {mode} | {} |\n", key.name, key.meaning())
     });
     let table: String = rows.collect();
     assert!(MANUAL.ends_with(&format!("---|\n{table}")), "The table should be:\n{table}");
-    let (old, new) = (broker_keys(V0_10).count(), broker_keys(V3_9).count());
+    let (old, new) = (Scope::Broker.keys(V0_10).len(), Scope::Broker.keys(V3_9).len());
     assert!(
         MANUAL.contains(&format!("all {old} broker keys of Kafka 0.10.2 and all {new} of 3.9"))
     );

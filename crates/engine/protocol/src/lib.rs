@@ -4,6 +4,7 @@
 
 mod admin;
 mod api;
+mod config_error;
 pub mod consumer_znodes;
 mod error;
 mod group;
@@ -15,7 +16,6 @@ mod planted;
 mod profile;
 mod request;
 mod response;
-mod settings;
 pub mod znodes;
 
 use std::rc::Rc;
@@ -24,6 +24,7 @@ pub use admin::{
     AdminRequest, AdminResponse, ConfigEntry, ConfigResource, ConfigSource, Reassignment,
 };
 pub use api::APIS;
+pub use config_error::{ConfigError, Exception};
 pub use error::ErrorCode;
 pub use group::{
     Assignment, Assignor, Committed, GroupDescription, GroupState, JoinRequest, JoinResponse,
@@ -36,13 +37,12 @@ pub use ids::{
 };
 pub use network_client::{Exchange, Failure, NetworkClient, RequestTimeout};
 pub use planted::PlantedBug;
-pub use profile::{Defaults, Dialect, Imposed, IsrWriter, Profile, Truncation};
+pub use profile::{Dialect, Imposed, IsrWriter, Profile, Truncation};
 pub use request::{
     Acks, Control, EpochQuery, FetchPartition, FetchRequest, IsrProposal, NewTopic, OffsetSpec,
     Request,
 };
 pub use response::{Fetched, MetadataResponse, PerPartition, Response};
-pub use settings::{ConfigError, Settings};
 pub use tideline_records::{
     Bytes, LeaderEpoch, Offset, ProducerStamp, Record, RecordFormat, Records,
 };

@@ -1,7 +1,5 @@
 //! A Kafka version as a preset of named behaviours. Code asks about a behaviour, never a version.
 
-use tideline_base::Millis;
-
 use crate::{Acks, RecordFormat};
 
 /// How a follower finds out which of its records to drop.
@@ -100,28 +98,9 @@ pub struct Profile {
     /// A partition that a follower cannot append to fails alone, and not with its fetcher's
     /// thread (KIP-461).
     pub isolates_failed_partitions: bool,
-    pub defaults: Defaults,
     pub imposed: Option<Imposed>,
     #[doc(hidden)]
     pub planted_bug: Option<crate::PlantedBug>,
-}
-
-/// The built-in defaults that differ between versions.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Defaults {
-    pub zookeeper_session_timeout: Millis,
-    pub replica_lag_time_max: Millis,
-    pub unclean_leader_election: bool,
-    pub delete_topic_enable: bool,
-    pub group_max_session_timeout: Millis,
-    /// Absent where the setting does not exist.
-    pub group_initial_rebalance_delay: Option<Millis>,
-    pub offsets_retention_minutes: u64,
-    pub acks: Acks,
-    pub retries: u64,
-    pub consumer_session_timeout: Millis,
-    pub consumer_request_timeout: Millis,
 }
 
 impl Profile {
@@ -161,19 +140,6 @@ impl Profile {
         isolates_failed_partitions: false,
         imposed: None,
         planted_bug: None,
-        defaults: Defaults {
-            zookeeper_session_timeout: Millis::seconds(6),
-            replica_lag_time_max: Millis::seconds(10),
-            unclean_leader_election: true,
-            delete_topic_enable: false,
-            group_max_session_timeout: Millis::seconds(300),
-            group_initial_rebalance_delay: None,
-            offsets_retention_minutes: 1440,
-            acks: Acks::Leader,
-            retries: 0,
-            consumer_session_timeout: Millis::seconds(10),
-            consumer_request_timeout: Millis::seconds(305),
-        },
     };
 
     pub const V3_9: Profile = Profile {
@@ -212,19 +178,6 @@ impl Profile {
         isolates_failed_partitions: true,
         imposed: None,
         planted_bug: None,
-        defaults: Defaults {
-            zookeeper_session_timeout: Millis::seconds(18),
-            replica_lag_time_max: Millis::seconds(30),
-            unclean_leader_election: false,
-            delete_topic_enable: true,
-            group_max_session_timeout: Millis::seconds(1800),
-            group_initial_rebalance_delay: Some(Millis::seconds(3)),
-            offsets_retention_minutes: 10_080,
-            acks: Acks::All,
-            retries: i32::MAX as u64,
-            consumer_session_timeout: Millis::seconds(45),
-            consumer_request_timeout: Millis::seconds(30),
-        },
     };
 
     pub fn impose(&mut self, imposed: Imposed) {

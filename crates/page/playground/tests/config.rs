@@ -73,3 +73,19 @@ fn a_dynamic_value_outranks_the_file_after_a_restart() {
     assert_eq!(setting.value.as_deref(), Some("3"));
     assert!(setting.running.as_ref().unwrap().starts_with("b0 runs with 2, set in ZooKeeper"));
 }
+
+#[test]
+fn an_error_leads_to_its_line_however_kafka_words_it() {
+    let (playground, mut editor) = cluster("");
+    for line in [
+        "compression.type=zip",
+        "compression.type=broker.id",
+        "listeners=b0:9092",
+        "log.cleaner.threads=0",
+        "replica.lag.time.max.ms=100",
+    ] {
+        editor.edit(&playground, "b0", &format!("{CLEAN}{line}\n"));
+        let finding = editor.view(&playground, "b0", "").findings.remove(0);
+        assert_eq!((finding.severity, finding.line), (Severity::Error, Some(3)), "{finding:?}");
+    }
+}

@@ -1,8 +1,8 @@
 //! Commands that create a topic or start a producer, and what every client's start shares.
 
 use tideline_base::{Name, did_you_mean};
-use tideline_broker::check_topic_config;
 use tideline_client::{ProducerConfig, Program, Workload};
+use tideline_properties::check_topic;
 use tideline_protocol::placement::check_name;
 use tideline_protocol::{BrokerId, ConfigError, NewTopic, RecordFormat};
 use tideline_script::{ProduceSpec, ProducerSpec, Setting, TopicSpec};
@@ -31,7 +31,7 @@ impl Session {
         let listed = topic.assignment.iter().map(|replicas| replicas.len() as u64).sum();
         limits::check_new_replicas(&self.world, counted.max(listed))?;
         self.entry().hints =
-            check_topic_config(&topic.config, self.world.profile()).unwrap_or_default();
+            check_topic(&topic.config, None, self.world.profile().dialect).unwrap_or_default();
         for replicas in &topic.assignment {
             let unknown: Vec<_> =
                 replicas.iter().filter(|id| self.world.broker(**id).is_none()).collect();
@@ -106,7 +106,7 @@ impl Session {
         &mut self,
         read: Result<(T, Vec<String>), ConfigError>,
     ) -> Result<T, Refusal> {
-        let (config, hints) = read.map_err(|error| error.0)?;
+        let (config, hints) = read.map_err(|error| error.to_string())?;
         self.entry().hints = hints;
         Ok(config)
     }

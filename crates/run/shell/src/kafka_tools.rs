@@ -1,7 +1,6 @@
 //! What Kafka's own tools are given, what is refused before they start, and advice on what they do.
 
 use tideline_base::{Allowance, Name, Overrun};
-use tideline_broker::check_topic_config;
 use tideline_client::{Files, Hosts, Tool, ToolEvent};
 use tideline_script::{Command, Line};
 use tideline_sim::{Machine, NodeKind, NodeState};
@@ -60,7 +59,7 @@ impl Session {
             chroot: world.chroot().into(),
         };
         let spare_replicas = limits::spare_replicas(world);
-        Tool { program, arguments, files, input, hosts, check_topic_config, spare_replicas }
+        Tool { program, arguments, files, input, hosts, spare_replicas }
     }
 
     /// What the real tool has and this one lacks, in its arguments or in the commands piped to it.

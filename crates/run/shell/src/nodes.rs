@@ -46,7 +46,7 @@ impl Session {
                 apply(properties, &spec.settings);
                 properties.check(&profile).map(|()| properties.advice(&profile))
             });
-            self.entry().hints = hints.map_err(|error| error.0)?;
+            self.entry().hints = hints.map_err(|error| error.to_string())?;
             brokers.push(node);
         }
         self.earlier_violations.extend(self.world.audit().violations);

@@ -11,6 +11,7 @@ mod exchange;
 mod guard;
 mod install;
 mod ledger;
+mod lone_driver;
 mod machine;
 mod network;
 mod observe;
@@ -29,6 +30,7 @@ pub(crate) use broker_log::fatal_exception;
 pub(crate) use cluster::Cluster;
 pub(crate) use driver::NONE;
 pub use install::Release;
+pub(crate) use lone_driver::ask_lone_driver;
 pub use process::{check_interrupt, unwind_on_interrupt};
 pub(crate) use server_scripts::{outcome_of_start, server_script};
 

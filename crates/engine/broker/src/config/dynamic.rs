@@ -1,14 +1,15 @@
 //! Settings that change while a broker runs. They live under `/config`, and a numbered
 //! notification tells every broker which entity to read again.
 
-use tideline_base::{Connection, Map, Name, join};
-use tideline_properties::{UpdateMode, broker_key};
+use tideline_base::{Connection, Map, Name};
+use tideline_properties::{Scope, check_dynamic, check_topic, check_transition};
 use tideline_protocol::{
-    AdminResponse, ConfigEntry, ConfigResource, ConfigSource, ErrorCode, Response, znodes,
+    AdminResponse, ConfigEntry, ConfigError, ConfigResource, ConfigSource, ErrorCode, Exception,
+    Response, znodes,
 };
 use tideline_zookeeper::{CreateMode, Op, Outcome, children, data};
 
-use super::topic::{BROKER_NAMES, broker_name, check_topic_config, check_topic_keys, overrides_in};
+use super::topic::overrides_in;
 use super::{BrokerConfig, Pairs};
 use crate::BrokerEvent;
 use crate::broker::Parts;
@@ -112,7 +113,7 @@ impl Parts {
                 cx.respond(connection, Response::Admin(AdminResponse::DescribeConfigs(entries)));
             }
             Call::Alter(connection, resource, changes) => {
-                match alter(&resource, &changes, &outcomes[0], cx) {
+                match self.dynamic_config.alter(&resource, &changes, &outcomes[0], cx) {
                     Ok(ops) => call(Call::Altered(connection), ops, cx),
                     Err((code, message)) => {
                         cx.respond(connection, Response::TopicRefused(code, message))
@@ -137,7 +138,7 @@ impl Parts {
             // Of what Tideline models, only the defaults for topics can change on a running broker.
             let layers = [&cx.config.file[..], &dynamic.cluster_wide, &dynamic.own].concat();
             if let Ok(config) = BrokerConfig::read(&layers, &cx.profile) {
-                cx.config.topic_defaults = config.topic_defaults;
+                (cx.config.topic_defaults, cx.config.in_force) = (config.topic_defaults, layers);
             }
         }
         let change = topic.as_ref().map(|topic| (topic, &overrides[..]));
@@ -157,6 +158,7 @@ impl DynamicConfig {
         cx: &Context,
     ) -> Vec<ConfigEntry> {
         use ConfigSource::*;
+        let dialect = cx.profile.dialect;
         let (own, cluster_wide, file) = (
             (DynamicBroker, &self.own),
             (DynamicDefaultBroker, &self.cluster_wide),
@@ -171,10 +173,11 @@ impl DynamicConfig {
         for (source, pairs) in layers {
             for (name, value) in pairs.iter().rev() {
                 let key = match resource {
-                    ConfigResource::Topic(_) if source != DynamicTopic => BROKER_NAMES
-                        .iter()
-                        .find(|(_, broker_name)| broker_name == name)
-                        .map(|(key, _)| *key),
+                    ConfigResource::Topic(_) if source != DynamicTopic => (Scope::Topic
+                        .keys(dialect))
+                    .iter()
+                    .find(|key| key.broker_names().next() == Some(name))
+                    .map(|key| key.name),
                     _ => Some(name.as_str()),
                 };
                 key.into_iter().for_each(|key| {
@@ -183,73 +186,73 @@ impl DynamicConfig {
             }
         }
         let entry = |(key, mut synonyms): (&str, Vec<_>)| {
-            let name = broker_name(key);
-            let built_in = broker_key(name, cx.profile.dialect).and_then(|known| known.default);
+            let topic_key = Scope::Topic.key(key, dialect);
+            let name = topic_key.and_then(|key| key.broker_names().next()).unwrap_or(key);
+            let built_in = Scope::Broker.key(name, dialect).and_then(|known| known.default);
             synonyms.extend(built_in.map(|value| (Default, name.to_owned(), value.to_owned())));
             ConfigEntry { key: key.to_owned(), synonyms }
         };
         entries.into_iter().map(entry).collect()
     }
+
+    fn check(
+        &self,
+        resource: &ConfigResource,
+        overrides: &Pairs,
+        cx: &Context,
+    ) -> Result<(), (ErrorCode, String)> {
+        let (dialect, config) = (cx.profile.dialect, &cx.config);
+        let (cluster_wide, own) = match resource {
+            ConfigResource::Topic(topic) => {
+                let verdict = check_topic(overrides, Some(&config.in_force), dialect);
+                return verdict.map(drop).map_err(|error| refuse_for_topic(topic, &error));
+            }
+            ConfigResource::Broker(None) => (overrides, &self.own),
+            _ => (&self.cluster_wide, overrides),
+        };
+        let layers = [&config.file[..], cluster_wide, own].concat();
+        check_dynamic(overrides, *resource != ConfigResource::Broker(None), dialect)
+            .and_then(|_| BrokerConfig::read(&layers, &cx.profile))
+            .and_then(|_| check_transition(&config.in_force, &layers, dialect))
+            .map_err(|error| (ErrorCode::InvalidRequest, error.to_string()))
+    }
+
+    fn alter(
+        &self,
+        resource: &ConfigResource,
+        changes: &Changes,
+        znode: &Outcome,
+        cx: &Context,
+    ) -> Result<Vec<Op>, (ErrorCode, String)> {
+        let mut overrides = overrides_in(znode);
+        for (key, value) in changes {
+            overrides.retain(|(other, _)| other != key);
+            overrides.extend(value.clone().map(|value| (key.clone(), value)));
+        }
+        self.check(resource, &overrides, cx)?;
+        let (entity, data) = (resource.entity_path(), znodes::encode_topic_config(&overrides));
+        let write = match znode {
+            Ok(_) => Op::set(path(&entity), data, None),
+            Err(_) => Op::create(path(&entity), Some(data), CreateMode::Persistent),
+        };
+        let notification = format!("{}/config_change_", znodes::CONFIG_CHANGES);
+        Ok(vec![
+            write,
+            Op::create(
+                notification,
+                Some(znodes::encode_config_change(&entity)),
+                CreateMode::PersistentSequential,
+            ),
+        ])
+    }
 }
 
-fn alter(
-    resource: &ConfigResource,
-    changes: &Changes,
-    znode: &Outcome,
-    cx: &Context,
-) -> Result<Vec<Op>, (ErrorCode, String)> {
-    let mut overrides = overrides_in(znode);
-    for (key, value) in changes {
-        overrides.retain(|(other, _)| other != key);
-        overrides.extend(value.clone().map(|value| (key.clone(), value)));
-    }
-    let with_mode = |mode| {
-        let has_mode = |key: &&String| {
-            broker_key(key, cx.profile.dialect).is_some_and(|known| known.update_mode == mode)
-        };
-        Some(join(overrides.iter().map(|(key, _)| key).filter(has_mode), ", "))
-            .filter(|keys| !keys.is_empty())
-    };
-    let invalid = |message| Err((ErrorCode::InvalidRequest, message));
-    match (resource, with_mode(UpdateMode::ReadOnly), with_mode(UpdateMode::PerBroker)) {
-        (ConfigResource::Topic(topic), ..) => {
-            check_topic_keys(&overrides, cx.profile.dialect)
-                .map_err(|error| (ErrorCode::InvalidConfig, error.0))?;
-            if let Err(error) = check_topic_config(&overrides, &cx.profile) {
-                let message = format!(
-                    "Invalid config value for resource ConfigResource(type=TOPIC, name='{topic}'): {error}"
-                );
-                return Err((ErrorCode::InvalidConfig, message));
-            }
-        }
-        (_, Some(keys), _) => {
-            return invalid(format!("Cannot update these configs dynamically: Set({keys})"));
-        }
-        (ConfigResource::Broker(None), _, Some(keys)) => {
-            return invalid(format!(
-                "Cannot update these configs at default cluster level, broker id must be specified: Set({keys})"
-            ));
-        }
-        _ => {
-            if let Err(error) =
-                BrokerConfig::read(&[&cx.config.file[..], &overrides].concat(), &cx.profile)
-            {
-                return invalid(error.0);
-            }
-        }
-    }
-    let (entity, data) = (resource.entity_path(), znodes::encode_topic_config(&overrides));
-    let write = match znode {
-        Ok(_) => Op::set(path(&entity), data, None),
-        Err(_) => Op::create(path(&entity), Some(data), CreateMode::Persistent),
-    };
-    let notification = format!("{}/config_change_", znodes::CONFIG_CHANGES);
-    Ok(vec![
-        write,
-        Op::create(
-            notification,
-            Some(znodes::encode_config_change(&entity)),
-            CreateMode::PersistentSequential,
+fn refuse_for_topic(topic: &str, error: &ConfigError) -> (ErrorCode, String) {
+    let message = match error.exception == Some(Exception::InvalidConfiguration) {
+        true => error.to_string(),
+        false => format!(
+            "Invalid config value for resource ConfigResource(type=TOPIC, name='{topic}'): {error}"
         ),
-    ])
+    };
+    (ErrorCode::InvalidConfig, message)
 }

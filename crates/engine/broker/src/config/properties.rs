@@ -52,7 +52,7 @@ impl ServerProperties {
     }
 
     pub(crate) fn config(&self, profile: &Profile) -> Result<BrokerConfig, ConfigError> {
-        self.0.check_types(profile.dialect)?;
+        self.0.check_escapes()?;
         BrokerConfig::read(self.0.pairs(), profile)
     }
 }

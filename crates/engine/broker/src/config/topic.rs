@@ -1,7 +1,8 @@
 //! Settings that a topic can override.
 
-use tideline_base::{Millis, did_you_mean};
-use tideline_protocol::{ConfigError, Dialect, Profile, Settings, znodes};
+use tideline_base::Millis;
+use tideline_properties::{Scope, Settings, topic_defaults};
+use tideline_protocol::{Dialect, Profile, znodes};
 use tideline_storage::LogConfig;
 use tideline_zookeeper::{Outcome, data};
 
@@ -11,143 +12,67 @@ pub(crate) struct TopicConfig {
     pub(crate) file_delete_delay: Millis,
     pub(crate) min_insync_replicas: u64,
     pub(crate) unclean_leader_election: bool,
+    dialect: Dialect,
 }
 
-/// Every topic setting of Kafka's; the last twelve came after 0.10.
-const KEYS: [&str; 36] = [
-    "cleanup.policy",
-    "compression.type",
-    "delete.retention.ms",
-    "file.delete.delay.ms",
-    "flush.messages",
-    "flush.ms",
-    "follower.replication.throttled.replicas",
-    "index.interval.bytes",
-    "leader.replication.throttled.replicas",
-    "max.message.bytes",
-    "message.format.version",
-    "message.timestamp.difference.max.ms",
-    "message.timestamp.type",
-    "min.cleanable.dirty.ratio",
-    "min.compaction.lag.ms",
-    "min.insync.replicas",
-    "preallocate",
-    "retention.bytes",
-    "retention.ms",
-    "segment.bytes",
-    "segment.index.bytes",
-    "segment.jitter.ms",
-    "segment.ms",
-    "unclean.leader.election.enable",
-    "compression.gzip.level",
-    "compression.lz4.level",
-    "compression.zstd.level",
-    "local.retention.bytes",
-    "local.retention.ms",
-    "max.compaction.lag.ms",
-    "message.downconversion.enable",
-    "message.timestamp.after.max.ms",
-    "message.timestamp.before.max.ms",
-    "remote.log.copy.disable",
-    "remote.log.delete.on.disable",
-    "remote.storage.enable",
-];
-
-/// Each modelled topic setting, and the broker setting that is its default.
-pub(super) const BROKER_NAMES: [(&str, &str); 15] = [
-    ("cleanup.policy", "log.cleanup.policy"),
-    ("delete.retention.ms", "log.cleaner.delete.retention.ms"),
-    ("file.delete.delay.ms", "log.segment.delete.delay.ms"),
-    ("flush.messages", "log.flush.interval.messages"),
-    ("index.interval.bytes", "log.index.interval.bytes"),
-    ("max.message.bytes", "message.max.bytes"),
-    ("min.cleanable.dirty.ratio", "log.cleaner.min.cleanable.ratio"),
-    ("min.compaction.lag.ms", "log.cleaner.min.compaction.lag.ms"),
-    ("min.insync.replicas", "min.insync.replicas"),
-    ("retention.bytes", "log.retention.bytes"),
-    ("retention.ms", "log.retention.ms"),
-    ("segment.bytes", "log.segment.bytes"),
-    ("segment.index.bytes", "log.index.size.max.bytes"),
-    ("segment.ms", "log.roll.ms"),
-    ("unclean.leader.election.enable", "unclean.leader.election.enable"),
-];
-
 impl TopicConfig {
-    fn built_in(profile: &Profile) -> TopicConfig {
-        TopicConfig {
-            log: LogConfig::new(profile.record_format),
-            file_delete_delay: Millis::seconds(60),
-            min_insync_replicas: 1,
-            unclean_leader_election: profile.defaults.unclean_leader_election,
-        }
-    }
-
-    pub(super) fn broker_defaults(file: &mut Settings, profile: &Profile) -> TopicConfig {
-        let mut config = TopicConfig::built_in(profile);
-        let hour = Millis::seconds(3600);
-        if let Some(hours) = file.integer("log.roll.hours", 1) {
-            config.log.segment_ms = hour * hours.unsigned_abs();
-        }
-        // The finer unit wins, and milliseconds are read last of all.
-        for (key, unit) in [("log.retention.hours", hour), ("log.retention.minutes", hour / 60)] {
-            if let Some(count) = file.integer(key, i64::MIN) {
-                config.log.retention_ms = u64::try_from(count).ok().map(|count| unit * count);
-            }
-        }
-        config.read(file, broker_name);
-        config
+    pub(super) fn broker_defaults(broker: &Settings, profile: &Profile) -> TopicConfig {
+        let built_in = Settings::lenient(Scope::Topic, profile.dialect, &[]);
+        let config = TopicConfig {
+            log: LogConfig {
+                max_message_bytes: built_in.count("max.message.bytes"),
+                ..LogConfig::new(profile.record_format)
+            },
+            file_delete_delay: built_in.delay("file.delete.delay.ms"),
+            min_insync_replicas: built_in.count("min.insync.replicas"),
+            unclean_leader_election: built_in.flag("unclean.leader.election.enable"),
+            dialect: profile.dialect,
+        };
+        config.overridden_by(&topic_defaults(broker))
     }
 
     pub(crate) fn overridden_by(&self, overrides: &[(String, String)]) -> TopicConfig {
         let mut config = self.clone();
         if !overrides.is_empty() {
-            config.read(&mut Settings::new(overrides), |key| key);
+            config.read(&Settings::lenient(Scope::Topic, self.dialect, overrides));
         }
         config
     }
 
-    /// `name` turns a topic's key into the one that the file uses.
-    fn read(&mut self, file: &mut Settings, name: fn(&'static str) -> &'static str) {
+    fn read(&mut self, topic: &Settings) {
         let log = &mut self.log;
+        let number = |key| topic.given(key).map(|_| topic.number(key));
+        // 0.10 allows zero where 3.9 asks for one, and the two come to the same.
         for (key, least, value) in [
-            ("segment.bytes", 14, &mut log.segment_bytes),
+            ("segment.bytes", 0, &mut log.segment_bytes),
             ("segment.ms", 1, &mut log.segment_ms.0),
-            ("segment.index.bytes", 12, &mut log.segment_index_bytes),
+            ("segment.index.bytes", 0, &mut log.segment_index_bytes),
             ("index.interval.bytes", 0, &mut log.index_interval_bytes),
             ("max.message.bytes", 0, &mut log.max_message_bytes),
             ("flush.messages", 1, &mut log.flush_messages),
             ("delete.retention.ms", 0, &mut log.delete_retention_ms.0),
             ("min.compaction.lag.ms", 0, &mut log.min_compaction_lag_ms.0),
             ("file.delete.delay.ms", 0, &mut self.file_delete_delay.0),
-            ("min.insync.replicas", 1, &mut self.min_insync_replicas),
+            ("min.insync.replicas", 0, &mut self.min_insync_replicas),
         ] {
-            *value = file.count(name(key), least, *value);
+            *value = number(key).map_or(*value, |given| given.max(least).unsigned_abs());
         }
         // A negative limit is no limit.
-        let mut limit =
-            |key| file.integer(name(key), i64::MIN).map(|limit| u64::try_from(limit).ok());
+        let limit = |key| number(key).map(|limit| u64::try_from(limit).ok());
         log.retention_ms =
             limit("retention.ms").map_or(log.retention_ms, |limit| limit.map(Millis));
         log.retention_bytes = limit("retention.bytes").unwrap_or(log.retention_bytes);
-        if let Some(permille) = file.permille(name("min.cleanable.dirty.ratio")) {
-            log.min_cleanable_dirty_permille = permille;
+        if topic.given("min.cleanable.dirty.ratio").is_some() {
+            log.min_cleanable_dirty_permille = topic.permille("min.cleanable.dirty.ratio");
         }
-        if let Some(list) = file.text(name("cleanup.policy")) {
-            let policies = || list.split(',').map(str::trim);
-            [log.deletes, log.compacts] =
-                ["delete", "compact"].map(|wanted| policies().any(|policy| policy == wanted));
-            if policies().any(|policy| !matches!(policy, "delete" | "compact")) {
-                file.reject(name("cleanup.policy"), "String must be one of: compact, delete");
-            }
+        if topic.given("cleanup.policy").is_some() {
+            [log.deletes, log.compacts] = ["delete", "compact"]
+                .map(|wanted| topic.list("cleanup.policy").any(|policy| policy == wanted));
         }
-        if let Some(enabled) = file.flag("unclean.leader.election.enable") {
-            self.unclean_leader_election = enabled;
+        if topic.given("unclean.leader.election.enable").is_some() {
+            self.unclean_leader_election = topic.flag("unclean.leader.election.enable");
         }
     }
-}
-
-pub(super) fn broker_name(key: &str) -> &str {
-    BROKER_NAMES.iter().find(|(topic_key, _)| *topic_key == key).map_or(key, |(_, name)| name)
 }
 
 /// What a config znode holds. One that is missing or unreadable holds nothing.
@@ -155,29 +80,24 @@ pub(crate) fn overrides_in(znode: &Outcome) -> Vec<(String, String)> {
     data(znode).and_then(znodes::decode_topic_config).unwrap_or_default()
 }
 
-pub(crate) fn check_topic_keys(
-    overrides: &[(String, String)],
-    dialect: Dialect,
-) -> Result<(), ConfigError> {
-    let keys = &KEYS[..dialect.pick(KEYS.len() - 12, KEYS.len())];
-    let Some((key, _)) = overrides.iter().find(|(key, _)| !keys.contains(&key.as_str())) else {
-        return Ok(());
-    };
-    let nearest = did_you_mean(key, keys.iter().copied());
-    let stop = if nearest.is_empty() { "" } else { "." };
-    Err(ConfigError(dialect.pick(
-        format!("Unknown Log configuration {key}.{nearest}"),
-        format!("Unknown topic config name: {key}{stop}{nearest}"),
-    )))
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-/// Kafka's error for a bad key or value; otherwise a hint for each real key without effect here.
-pub fn check_topic_config(
-    overrides: &[(String, String)],
-    profile: &Profile,
-) -> Result<Vec<String>, ConfigError> {
-    check_topic_keys(overrides, profile.dialect)?;
-    let mut file = Settings::new(overrides);
-    TopicConfig::built_in(profile).read(&mut file, |key| key);
-    file.finish()
+    #[test]
+    fn the_table_marks_exactly_the_keys_that_a_topic_reads_and_has_their_defaults() {
+        for profile in [Profile::V0_10, Profile::V3_9] {
+            let keys = Scope::Topic.keys(profile.dialect);
+            let defaults = keys.iter().map(|key| (key.name.into(), key.default.unwrap().into()));
+            let defaults: Vec<_> = defaults.collect();
+            let topic = Settings::lenient(Scope::Topic, profile.dialect, &defaults);
+            let broker = Settings::lenient(Scope::Broker, profile.dialect, &[]);
+            let built_in = TopicConfig::broker_defaults(&broker, &profile);
+            let mut config = built_in.clone();
+            config.read(&topic);
+            assert_eq!(format!("{config:?}"), format!("{built_in:?}"));
+            let marked = keys.iter().filter(|key| key.is_modelled()).map(|key| key.name);
+            assert_eq!(topic.keys_read(), Vec::from_iter(marked));
+        }
+    }
 }

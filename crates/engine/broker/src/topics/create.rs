@@ -1,16 +1,18 @@
 //! Creating topics, on request or on first use.
 
 use tideline_base::{Connection, Millis, Name};
+use tideline_properties::check_topic;
 use tideline_protocol::placement::{self, MOST_REPLICAS, PlacementError};
 use tideline_protocol::znodes::{self, TopicAssignment};
-use tideline_protocol::{Dialect, ErrorCode, NewTopic, OFFSETS_TOPIC, Response, base64_id};
+use tideline_protocol::{
+    Dialect, ErrorCode, Exception, NewTopic, OFFSETS_TOPIC, Response, base64_id,
+};
 use tideline_zookeeper::{CreateMode, Error, Op, Outcome, children};
 
 use super::{Awaited, Call, Refusal, TopicAdmin, answer};
-use crate::config::check_topic_keys;
+use crate::BrokerEvent;
 use crate::context::{self, Context};
 use crate::timer::Timer;
-use crate::{BrokerEvent, check_topic_config};
 
 /// Clients ask again at once, and laying out thousands of replicas each time would be slow.
 const REST_AFTER_REFUSAL: Millis = Millis::seconds(5);
@@ -126,11 +128,14 @@ fn begin(
     let dialect = cx.profile.dialect;
     placement::check_name(&topic.name, dialect)
         .map_err(|cause| (ErrorCode::InvalidTopicException, cause))?;
-    check_topic_keys(&topic.config, dialect)
-        .map_err(|error| (ErrorCode::InvalidConfig, error.0))?;
-    // 0.10 has no error code for a bad value.
-    let bad_value = dialect.pick(ErrorCode::UnknownServerError, ErrorCode::InvalidConfig);
-    check_topic_config(&topic.config, &cx.profile).map_err(|error| (bad_value, error.0))?;
+    check_topic(&topic.config, Some(&cx.config.in_force), dialect).map_err(|error| {
+        // 0.10 has no error code for a bad value.
+        let code = match error.exception == Some(Exception::Config) {
+            true => dialect.pick(ErrorCode::UnknownServerError, ErrorCode::InvalidConfig),
+            false => ErrorCode::InvalidConfig,
+        };
+        (code, error.to_string())
+    })?;
     if topic.assignment.is_empty() {
         for (count, default) in [
             (&mut topic.partitions, cx.config.num_partitions),

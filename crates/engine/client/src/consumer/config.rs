@@ -1,6 +1,7 @@
 use tideline_base::{Address, Millis, Name};
+use tideline_properties::{Scope, Settings};
 use tideline_protocol::consumer_znodes::Registration;
-use tideline_protocol::{Assignor, ConfigError, OffsetSpec, Profile, Settings};
+use tideline_protocol::{Assignor, ConfigError, OffsetSpec, Profile};
 
 const STRATEGY: &str = "partition.assignment.strategy";
 
@@ -66,45 +67,41 @@ impl ConsumerConfig {
         partition: Option<i32>,
         profile: &Profile,
     ) -> Result<(ConsumerConfig, Vec<String>), ConfigError> {
-        let mut file = Settings::new(pairs);
-        let resets = [
-            ("latest", Some(OffsetSpec::Latest)),
-            ("earliest", Some(OffsetSpec::Earliest)),
-            ("none", None),
-        ];
-        let commit_interval = file.period("auto.commit.interval.ms", Millis::seconds(5));
-        let defaults = &profile.defaults;
-        let config = ConsumerConfig {
-            given: pairs.to_vec(),
-            group: group(&mut file),
-            partition,
+        // With neither a group nor a partition, it will invent a group.
+        let invented = partition.is_none().then(|| ("group.id".into(), "invented".into()));
+        let complete = Vec::from_iter(invented.into_iter().chain(pairs.iter().cloned()));
+        let hints = Settings::checked(Scope::Consumer, profile.dialect, &complete)?.hints();
+        let file = Settings::lenient(Scope::Consumer, profile.dialect, pairs);
+        let config = ConsumerConfig::read_from(&file)?;
+        Ok((ConsumerConfig { given: pairs.to_vec(), partition, ..config }, hints))
+    }
+
+    fn read_from(file: &Settings) -> Result<ConsumerConfig, ConfigError> {
+        let commit_interval = file.period("auto.commit.interval.ms");
+        Ok(ConsumerConfig {
+            given: Vec::new(),
+            group: group(file)?,
+            partition: None,
             zookeeper: None,
             application: Application::default(),
-            assignors: assignors(&mut file, profile),
-            auto_commit_interval: file
-                .flag("enable.auto.commit")
-                .unwrap_or(true)
-                .then_some(commit_interval),
-            auto_offset_reset: file.choice("auto.offset.reset", &resets).unwrap_or(resets[0].1),
-            session_timeout: file.period("session.timeout.ms", defaults.consumer_session_timeout),
-            max_poll_interval: file.period("max.poll.interval.ms", Millis::seconds(300)),
-            max_poll_records: file.count("max.poll.records", 1, 500) as usize,
+            assignors: assignors(file)?,
+            auto_commit_interval: file.flag("enable.auto.commit").then_some(commit_interval),
+            auto_offset_reset: offset_reset(file),
+            session_timeout: file.period("session.timeout.ms"),
+            max_poll_interval: file.period("max.poll.interval.ms"),
+            max_poll_records: file.count("max.poll.records") as usize,
             filter: None,
-            reads_internal_topics: file.flag("exclude.internal.topics") == Some(false),
+            reads_internal_topics: !file.flag("exclude.internal.topics"),
             removes_its_znodes: false,
-            client_id: file.text("client.id").map(Name::from),
-            heartbeat_interval: file.period("heartbeat.interval.ms", Millis::seconds(3)),
-            request_timeout: file.period("request.timeout.ms", defaults.consumer_request_timeout),
-            check_crcs: file.flag("check.crcs").unwrap_or(true),
-            fetch_min_bytes: file.count("fetch.min.bytes", 0, 1),
-            fetch_max_wait: file.delay("fetch.max.wait.ms", Millis(500)),
-            max_partition_fetch_bytes: file.count("max.partition.fetch.bytes", 0, 1 << 20),
-            metadata_max_age: file.period("metadata.max.age.ms", crate::cluster::METADATA_MAX_AGE),
-        };
-        if config.heartbeat_interval >= config.session_timeout {
-            file.fail("heartbeat.interval.ms must be lower than session.timeout.ms".into());
-        }
-        Ok((config, file.finish()?))
+            client_id: file.given("client.id").map(Name::from),
+            heartbeat_interval: file.period("heartbeat.interval.ms"),
+            request_timeout: file.period("request.timeout.ms"),
+            check_crcs: file.flag("check.crcs"),
+            fetch_min_bytes: file.count("fetch.min.bytes"),
+            fetch_max_wait: file.delay("fetch.max.wait.ms"),
+            max_partition_fetch_bytes: file.count("max.partition.fetch.bytes"),
+            metadata_max_age: file.period("metadata.max.age.ms"),
+        })
     }
 
     /// The old consumer has keys of its own, some of them a word away from the new one's.
@@ -114,57 +111,57 @@ impl ConsumerConfig {
         chroot: Name,
         profile: &Profile,
     ) -> Result<(ConsumerConfig, Vec<String>), ConfigError> {
-        let (defaults, _) = ConsumerConfig::read(&[], None, profile)?;
-        let mut file = Settings::new(pairs);
-        let resets = [("largest", OffsetSpec::Latest), ("smallest", OffsetSpec::Earliest)];
-        let assignors = [Assignor::Range, Assignor::RoundRobin].map(|it| (it.name(), it));
-        let commit_interval = file.period("auto.commit.interval.ms", Millis::seconds(60));
-        let sync_time = file.period("zookeeper.sync.time.ms", Millis::seconds(2));
-        if file.text("offsets.storage").is_some_and(|storage| storage != "zookeeper") {
-            file.reject(
-                "offsets.storage",
-                "Tideline's old consumer keeps offsets in zookeeper only",
-            );
+        let file = Settings::checked(Scope::OldConsumer, profile.dialect, pairs)?;
+        let config = ConsumerConfig::read_old_from(&file, servers, chroot, profile)?;
+        Ok((ConsumerConfig { given: pairs.to_vec(), ..config }, file.hints()))
+    }
+
+    fn read_old_from(
+        file: &Settings,
+        servers: Vec<Address>,
+        chroot: Name,
+        profile: &Profile,
+    ) -> Result<ConsumerConfig, ConfigError> {
+        if !file.text("offsets.storage").eq_ignore_ascii_case("zookeeper") {
+            let reason = "Tideline's old consumer keeps offsets in zookeeper only";
+            return Err(file.refusal("offsets.storage", reason));
         }
         for key in ["group.id", "consumer.id"] {
             let is_legal = |byte: u8| byte.is_ascii_alphanumeric() || b"._-".contains(&byte);
-            if file
-                .text(key)
-                .is_some_and(|id| !id.bytes().all(is_legal) || matches!(id, "." | ".."))
-            {
-                file.reject(
-                    key,
-                    "It names a znode, and may hold only ASCII alphanumerics, '.', '_' and '-'",
-                );
+            if !file.text(key).bytes().all(is_legal) || matches!(file.text(key), "." | "..") {
+                let reason =
+                    "It names a znode, and may hold only ASCII alphanumerics, '.', '_' and '-'";
+                return Err(file.refusal(key, reason));
             }
         }
-        let config = ConsumerConfig {
-            given: pairs.to_vec(),
-            group: group(&mut file),
+        let commit_interval = file.period("auto.commit.interval.ms");
+        let backoff = match file.given("rebalance.backoff.ms") {
+            Some(_) => "rebalance.backoff.ms",
+            None => "zookeeper.sync.time.ms",
+        };
+        let assignor = Assignor::ALL.into_iter().find(|it| it.name() == file.text(STRATEGY));
+        Ok(ConsumerConfig {
+            group: group(file)?,
             zookeeper: Some(ZooKeeperConfig {
                 servers,
                 chroot,
-                consumer_id: file.text("consumer.id").map(Name::from),
-                rebalance_attempts: file.count("rebalance.max.retries", 1, 4),
-                rebalance_backoff: file.period("rebalance.backoff.ms", sync_time),
+                consumer_id: file.given("consumer.id").map(Name::from),
+                rebalance_attempts: file.count("rebalance.max.retries"),
+                rebalance_backoff: file.period(backoff),
             }),
-            assignors: vec![file.choice(STRATEGY, &assignors).unwrap_or(Assignor::Range)],
-            auto_commit_interval: file
-                .flag("auto.commit.enable")
-                .unwrap_or(true)
-                .then_some(commit_interval),
-            auto_offset_reset: file.choice("auto.offset.reset", &resets).or(Some(resets[0].1)),
-            session_timeout: file.period("zookeeper.session.timeout.ms", Millis::seconds(6)),
+            assignors: Vec::from_iter(assignor),
+            auto_commit_interval: file.flag("auto.commit.enable").then_some(commit_interval),
+            auto_offset_reset: offset_reset(file),
+            session_timeout: file.period("zookeeper.session.timeout.ms"),
             // Its iterator hands out one message at a time.
             max_poll_records: 1,
-            reads_internal_topics: file.flag("exclude.internal.topics") == Some(false),
-            request_timeout: file.period("socket.timeout.ms", Millis::seconds(30)),
-            fetch_min_bytes: file.count("fetch.min.bytes", 0, 1),
-            fetch_max_wait: file.delay("fetch.wait.max.ms", Millis(100)),
-            max_partition_fetch_bytes: file.count("fetch.message.max.bytes", 0, 1 << 20),
-            ..defaults
-        };
-        Ok((config, file.finish()?))
+            reads_internal_topics: !file.flag("exclude.internal.topics"),
+            request_timeout: file.period("socket.timeout.ms"),
+            fetch_min_bytes: file.count("fetch.min.bytes"),
+            fetch_max_wait: file.delay("fetch.wait.max.ms"),
+            max_partition_fetch_bytes: file.count("fetch.message.max.bytes"),
+            ..ConsumerConfig::read_from(&Settings::lenient(Scope::Consumer, profile.dialect, &[]))?
+        })
     }
 
     /// Only then does it keep its partitions through a rebalance.
@@ -173,27 +170,49 @@ impl ConsumerConfig {
     }
 }
 
-fn group(file: &mut Settings) -> Option<Name> {
-    let group = file.text("group.id")?;
-    if !(1..=255).contains(&group.len()) {
-        file.reject("group.id", "A group's name has 1 to 255 bytes");
+fn group(file: &Settings) -> Result<Option<Name>, ConfigError> {
+    match file.given("group.id") {
+        Some(group) if !(1..=255).contains(&group.len()) => {
+            Err(file.refusal("group.id", "A group's name has 1 to 255 bytes"))
+        }
+        group => Ok(group.map(Name::from)),
     }
-    Some(group.into())
 }
 
-/// Kafka takes class names; the assignors' own names do too.
-fn assignors(file: &mut Settings, profile: &Profile) -> Vec<Assignor> {
-    let available = &Assignor::ALL[..if profile.has_sticky_assignors { 4 } else { 2 }];
-    let default = if profile.has_sticky_assignors { "range,cooperative-sticky" } else { "range" };
-    let mut chosen = Vec::new();
-    for typed in file.text(STRATEGY).unwrap_or(default).split(',') {
-        let class = typed.trim().trim_start_matches("org.apache.kafka.clients.consumer.");
-        let is_named = |it: &Assignor| class == it.name() || class == format!("{it:?}Assignor");
-        match Assignor::ALL.into_iter().find(is_named) {
-            Some(assignor) if available.contains(&assignor) => chosen.push(assignor),
-            Some(_) => file.reject(STRATEGY, "Kafka 0.10 has only range and roundrobin"),
-            None => file.reject(STRATEGY, &format!("Class {} could not be found.", typed.trim())),
+fn offset_reset(file: &Settings) -> Option<OffsetSpec> {
+    match file.text("auto.offset.reset") {
+        "earliest" | "smallest" => Some(OffsetSpec::Earliest),
+        "latest" | "largest" => Some(OffsetSpec::Latest),
+        _ => None,
+    }
+}
+
+fn assignors(file: &Settings) -> Result<Vec<Assignor>, ConfigError> {
+    let class = |it: &Assignor| format!("org.apache.kafka.clients.consumer.{it:?}Assignor");
+    let named = |name| Assignor::ALL.into_iter().find(|it| class(it) == name);
+    let chosen: Option<Vec<_>> = file.list(STRATEGY).map(named).collect();
+    let reason = "Expected one or more of Kafka's assignor classes";
+    chosen.filter(|chosen| !chosen.is_empty()).ok_or_else(|| file.refusal(STRATEGY, reason))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_table_marks_exactly_the_keys_that_a_consumer_reads() {
+        let (old, new) = (Profile::V0_10, Profile::V3_9);
+        for (scope, profile) in
+            [(Scope::Consumer, old), (Scope::Consumer, new), (Scope::OldConsumer, old)]
+        {
+            let file = Settings::lenient(scope, profile.dialect, &[]);
+            match scope == Scope::Consumer {
+                true => ConsumerConfig::read_from(&file),
+                false => ConsumerConfig::read_old_from(&file, Vec::new(), "".into(), &profile),
+            }
+            .unwrap();
+            let marked = scope.keys(profile.dialect).iter().filter(|key| key.is_modelled());
+            assert_eq!(file.keys_read(), Vec::from_iter(marked.map(|key| key.name)));
         }
     }
-    chosen
 }

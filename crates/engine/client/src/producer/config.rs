@@ -1,7 +1,6 @@
 use tideline_base::Millis;
-use tideline_protocol::{Acks, ConfigError, Profile, Settings};
-
-use crate::cluster::{DEFAULT_REQUEST_TIMEOUT, METADATA_MAX_AGE, RETRY_BACKOFF};
+use tideline_properties::{Scope, Settings};
+use tideline_protocol::{Acks, ConfigError, Profile};
 
 #[derive(Clone, Debug)]
 pub struct ProducerConfig {
@@ -29,48 +28,58 @@ impl ProducerConfig {
         pairs: &[(String, String)],
         profile: &Profile,
     ) -> Result<(ProducerConfig, Vec<String>), ConfigError> {
-        let mut file = Settings::new(pairs);
-        let acks = [("all", Acks::All), ("-1", Acks::All), ("0", Acks::None), ("1", Acks::Leader)];
-        let mut config = ProducerConfig {
-            acks: file.choice("acks", &acks).unwrap_or(profile.defaults.acks),
-            retries: file.count("retries", 0, profile.defaults.retries),
-            idempotent: false,
-            ignores_keys: false,
-            is_adaptive: false,
-            max_request_size: file.count("max.request.size", 0, 1 << 20) as usize,
-            metadata_max_age: file.period("metadata.max.age.ms", METADATA_MAX_AGE),
-            batch_size: file.count("batch.size", 0, 16_384) as usize,
-            linger: file.delay("linger.ms", Millis::ZERO),
-            max_in_flight: file.count("max.in.flight.requests.per.connection", 1, 5) as usize,
-            request_timeout: file.period("request.timeout.ms", DEFAULT_REQUEST_TIMEOUT),
-            delivery_timeout: None,
-            retry_backoff_max: None,
-            max_block: file.delay("max.block.ms", Millis::seconds(60)),
-            retry_backoff: file.delay("retry.backoff.ms", RETRY_BACKOFF),
+        let file = Settings::checked(Scope::Producer, profile.dialect, pairs)?;
+        Ok((ProducerConfig::read_from(&file, profile), file.hints()))
+    }
+
+    fn read_from(file: &Settings, profile: &Profile) -> ProducerConfig {
+        let acks = match file.text("acks") {
+            "0" => Acks::None,
+            "1" => Acks::Leader,
+            _ => Acks::All,
         };
-        if profile.has_delivery_timeout {
-            let least = config.linger + config.request_timeout;
-            let timeout = file.period("delivery.timeout.ms", least.max(Millis::seconds(120)));
-            if timeout < least {
-                file.fail("delivery.timeout.ms should be equal to or larger than linger.ms + request.timeout.ms".into());
-            }
-            config.delivery_timeout = Some(timeout);
-            config.retry_backoff_max = Some(file.delay("retry.backoff.max.ms", Millis::seconds(1)));
+        let retries = file.count("retries");
+        let max_in_flight = file.count("max.in.flight.requests.per.connection") as usize;
+        let (linger, request_timeout) =
+            (file.delay("linger.ms"), file.period("request.timeout.ms"));
+        // A conflicting setting turns idempotence off.
+        let can_be_idempotent = acks == Acks::All && retries > 0 && max_in_flight <= 5;
+        ProducerConfig {
+            acks,
+            retries,
+            idempotent: file.flag("enable.idempotence")
+                && profile.has_idempotence
+                && can_be_idempotent,
+            batch_size: file.count("batch.size") as usize,
+            linger,
+            max_in_flight,
+            ignores_keys: profile.sticky_partitioning && file.flag("partitioner.ignore.keys"),
+            is_adaptive: profile.sticky_partitioning
+                && file.flag("partitioner.adaptive.partitioning.enable"),
+            max_request_size: file.count("max.request.size") as usize,
+            metadata_max_age: file.period("metadata.max.age.ms"),
+            request_timeout,
+            delivery_timeout: (profile.has_delivery_timeout)
+                .then(|| file.period("delivery.timeout.ms").max(linger + request_timeout)),
+            max_block: file.delay("max.block.ms"),
+            retry_backoff: file.delay("retry.backoff.ms"),
+            retry_backoff_max: (profile.has_delivery_timeout)
+                .then(|| file.delay("retry.backoff.max.ms")),
         }
-        if profile.sticky_partitioning {
-            config.ignores_keys = file.flag("partitioner.ignore.keys").unwrap_or(false);
-            config.is_adaptive =
-                file.flag("partitioner.adaptive.partitioning.enable").unwrap_or(true);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_table_marks_exactly_the_keys_that_a_producer_reads() {
+        for profile in [Profile::V0_10, Profile::V3_9] {
+            let file = Settings::lenient(Scope::Producer, profile.dialect, &[]);
+            ProducerConfig::read_from(&file, &profile);
+            let marked = Scope::Producer.keys(profile.dialect).iter().filter(|it| it.is_modelled());
+            assert_eq!(file.keys_read(), Vec::from_iter(marked.map(|key| key.name)));
         }
-        if profile.has_idempotence {
-            // A conflicting setting turns idempotence off, unless it was asked for by name.
-            let is_possible =
-                config.acks == Acks::All && config.retries > 0 && config.max_in_flight <= 5;
-            config.idempotent = file.flag("enable.idempotence").unwrap_or(is_possible);
-            if config.idempotent && !is_possible {
-                file.fail("The idempotent producer needs acks=all, retries above 0 and at most 5 requests in flight".into());
-            }
-        }
-        Ok((config, file.finish()?))
     }
 }

@@ -1,7 +1,7 @@
 //! `kafka-configs.sh`
 
 use tideline_base::{Map, Name, join};
-use tideline_properties::Properties;
+use tideline_properties::check_dynamic;
 use tideline_protocol::{BrokerId, ConfigEntry, ConfigResource, ConfigSource};
 
 use super::Meaning;
@@ -144,9 +144,7 @@ fn alter(run: &mut Run, options: &Options, entity: Entity) -> Step {
         (Some(_), Some(_)) => {
             exit!("Only one of --add-config or --add-config-file must be specified")
         }
-        (None, Some(file)) => {
-            Map::from_iter(Properties::parse(run.file(file)?.as_bytes()).pairs().to_vec())
-        }
+        (None, Some(file)) => Map::from_iter(run.properties_file(file)?),
         (text, _) => text.map(additions).transpose()?.unwrap_or_default(),
     };
     let deleted = options.values("delete-config");
@@ -171,9 +169,12 @@ fn alter(run: &mut Run, options: &Options, entity: Entity) -> Step {
         hint!(run, "{}", NOT_SET);
         exit!("Invalid config(s): {unset}");
     }
+    // The broker is the judge; this is for the hints.
     if entity.is_topic {
-        // The broker is the judge; this is for the hints.
         drop(check_for_topic(run, &added));
+    } else {
+        let hints = check_dynamic(&added, true, run.dialect).unwrap_or_default();
+        hints.into_iter().for_each(|hint| hint!(run, "{}", hint));
     }
     let changes = added.into_iter().map(|(key, value)| (key, Some(value)));
     let changes = changes.chain(deleted.iter().map(|key| (key.to_string(), None))).collect();

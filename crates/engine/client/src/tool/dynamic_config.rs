@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use tideline_base::{Map, join};
+use tideline_properties::{Scope, check_dynamic, check_topic};
 use tideline_protocol::{
     AdminRequest, AdminResponse, ConfigEntry, ConfigResource, ErrorCode, Request, Response, znodes,
 };
@@ -72,7 +73,7 @@ pub(super) fn change(
 ) -> Step {
     let request = AdminRequest::IncrementalAlterConfigs(resource.clone(), changes);
     let response = run.admin("incrementalAlterConfigs", target(&resource), request)?;
-    if message_of(response).contains("dynamically") {
+    if message_of(response).starts_with("Cannot update these configs dynamically") {
         hint!(run, "{READ_AT_START}");
     }
     expect_done(response).map_err(|_| failure(response))
@@ -109,9 +110,11 @@ pub(super) fn rewrite(
             throw!("Topic \"{topic}\" does not exist.");
         }
         check_for_topic(run, &config)?;
-    } else if let Some((key, _)) = config.iter().find(|(key, _)| !throttles::is_rate(key)) {
-        hint!(run, "{READ_AT_START}");
-        throw!("requirement failed: Unknown Dynamic Configuration '{key}'.");
+    } else if let Err(error) = check_dynamic(&config, true, run.dialect) {
+        if config.iter().any(|(key, _)| Scope::Broker.key(key, run.dialect).is_some()) {
+            hint!(run, "{READ_AT_START}");
+        }
+        throw!("{error}");
     } else if !config.is_empty() {
         hint!(run, "{}", throttles::NO_EFFECT);
     }
@@ -123,7 +126,7 @@ pub(super) fn rewrite(
 }
 
 pub(super) fn check_for_topic(run: &mut Run, config: &Settings) -> Step {
-    let hints = (run.tool.check_topic_config)(config, &run.profile).map_err(|error| error.0)?;
+    let hints = check_topic(config, None, run.dialect).map_err(|error| error.to_string())?;
     hints.into_iter().for_each(|hint| hint!(run, "{}", hint));
     Ok(())
 }

@@ -21,6 +21,7 @@ mod options;
 mod other_version;
 mod pattern;
 mod process;
+mod properties_file;
 mod reassign;
 mod run;
 mod run_class;
@@ -33,7 +34,7 @@ mod zk_text;
 mod zk_tree;
 
 use tideline_base::{Allowance, Dice, Name, Overrun, price};
-use tideline_protocol::{ConfigError, Profile};
+use tideline_protocol::Profile;
 
 pub(crate) use console::{Console, Successor};
 pub use deed::{Deed, Effect, Meaning};
@@ -43,9 +44,6 @@ pub(crate) use process::Process;
 use run::{Halt, Run, Step};
 
 use crate::{ClientEffects, ClientEvent};
-
-/// Kafka's error for a bad topic setting, or else hints.
-pub type ConfigCheck = fn(&[(String, String)], &Profile) -> Result<Vec<String>, ConfigError>;
 
 /// One command line, and the machine that it is typed on.
 #[derive(Clone, Debug)]
@@ -58,8 +56,6 @@ pub struct Tool {
     pub input: Option<Name>,
 
     pub hosts: Hosts,
-    /// 0.10's tools link the broker's own validation.
-    pub check_topic_config: ConfigCheck,
     /// How many replicas it may add before the run is too large.
     pub spare_replicas: u64,
 }

@@ -17,10 +17,6 @@ fn keys(resource: &ConfigResource) -> [String; 2] {
     ["leader", "follower"].map(|side| format!("{side}.replication.throttled.{kind}"))
 }
 
-pub(super) fn is_rate(key: &str) -> bool {
-    keys(&ConfigResource::Broker(None)).iter().any(|rate| rate == key)
-}
-
 fn put(run: &mut Run, resource: ConfigResource, values: [String; 2]) -> Step {
     let pairs = keys(&resource).into_iter().zip(values);
     match run.servers.is_zookeeper {

@@ -5,8 +5,8 @@ mod settings;
 
 use tideline_base::{Map, Name};
 use tideline_broker::{CONFIG_PATH, ServerProperties};
-use tideline_properties::{Properties, broker_key};
-use tideline_protocol::Dialect;
+use tideline_properties::{Properties, Scope};
+use tideline_protocol::{ConfigError, Dialect};
 use tideline_script::quote_lines;
 use tideline_sim::{Machine, NodeState};
 
@@ -82,7 +82,8 @@ impl Editor {
     pub fn add(&mut self, playground: &Playground, broker: &str, text: &str, key: &str) -> usize {
         let dialect = playground.session().world().profile().dialect;
         let mut file = Properties::parse(text.as_bytes());
-        file.set(key, broker_key(key, dialect).and_then(|key| key.default).unwrap_or_default());
+        let default = Scope::Broker.key(key, dialect).and_then(|key| key.default);
+        file.set(key, default.unwrap_or_default());
         self.edit(playground, broker, file.text());
         file.line_of(key).unwrap_or(1)
     }
@@ -104,7 +105,7 @@ impl Editor {
             log_dirs.iter().flatten().find_map(|dir| foreign_dir(&file, dir, machine));
         let error = log_dirs.err().map(|error| Finding {
             severity: Severity::Error,
-            line: blamed_key(&error.0).and_then(|key| file.line_of(key)),
+            line: blamed_line(&error, &file),
             text: format!("{broker} would not start: {error}"),
         });
         let advice = file.advice(profile.dialect).into_iter().map(|advice| Finding {
@@ -149,9 +150,13 @@ fn saved_text(machine: &Machine) -> String {
     file.text().replace("\r\n", "\n").replace('\r', "\n")
 }
 
-fn blamed_key(error: &str) -> Option<&str> {
-    let (_, rest) = error.split_once(" for configuration ")?;
-    rest.split(':').next()
+/// That of the first key in the error which the file sets.
+fn blamed_line(error: &ConfigError, file: &Properties) -> Option<usize> {
+    // A bad value comes before its key, and may look like one.
+    let message = error.message.rsplit(" for configuration ").next()?;
+    let words = [&error.advice, message].map(|text| text.split([' ', '`', '\'', ':', '=', ',']));
+    let keys = words.into_iter().flatten().map(|word| word.trim_end_matches('.'));
+    keys.filter(|key| !key.is_empty()).find_map(|key| file.line_of(key))
 }
 
 /// The usual fate of a pasted file: it brings another broker's id.

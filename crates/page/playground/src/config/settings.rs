@@ -1,7 +1,6 @@
 //! What each key means, and how its value stands to the one that the broker runs with.
 
-use tideline_base::did_you_mean;
-use tideline_properties::{BrokerKey, Properties, broker_key, broker_keys, is_open_ended_key};
+use tideline_properties::{Key, Properties, Scope};
 use tideline_protocol::{BROKER_PORT, Dialect, Profile};
 use tideline_script::quote;
 use tideline_sim::Machine;
@@ -41,7 +40,7 @@ pub(super) fn in_use(
     let [own, cluster_wide, _] = layers.unwrap_or_default();
     let mut settings: Vec<Setting> = Vec::new();
     for (key, _) in file.pairs().iter().chain(own).chain(cluster_wide).take(MOST_SETTINGS) {
-        let known = broker_key(key, dialect);
+        let known = Scope::Broker.key(key, dialect);
         let mut setting = known.map_or_else(|| unknown(key, dialect), describe);
         if !matches(&setting.key, setting.meaning, query)
             || settings.iter().any(|earlier| earlier.key == *key)
@@ -59,10 +58,12 @@ pub(super) fn in_use(
 
 pub(super) fn others(in_use: &[Setting], dialect: Dialect, query: &str) -> Vec<Setting> {
     let (mut modelled, mut rest) = (Vec::new(), Vec::new());
-    for key in broker_keys(dialect).filter(|key| matches(key.name, key.meaning, query)) {
+    for key in
+        Scope::Broker.keys(dialect).iter().filter(|key| matches(key.name, key.meaning(), query))
+    {
         if in_use.iter().any(|setting| setting.key == key.name) {
             continue;
-        } else if key.is_modelled {
+        } else if key.is_modelled() {
             modelled.push(describe(key));
         } else if !query.trim().is_empty() {
             rest.push(describe(key));
@@ -73,8 +74,7 @@ pub(super) fn others(in_use: &[Setting], dialect: Dialect, query: &str) -> Vec<S
 }
 
 pub(super) fn no_match(profile: &Profile, query: &str) -> String {
-    let names: Vec<_> = broker_keys(profile.dialect).map(|key| key.name).collect();
-    let nearest = did_you_mean(query.trim(), names.iter().copied());
+    let nearest = Scope::Broker.explain_unknown(query.trim(), profile.dialect);
     format!("Kafka {} has no such broker setting.{nearest}", profile.name)
 }
 
@@ -83,7 +83,7 @@ fn matches(name: &str, meaning: &str, query: &str) -> bool {
     query.to_ascii_lowercase().split(' ').all(|word| text.contains(word))
 }
 
-fn describe(key: BrokerKey) -> Setting {
+fn describe(key: &Key) -> Setting {
     let default = match key.default {
         None => "no default".into(),
         Some("") => "empty by default".into(),
@@ -92,20 +92,20 @@ fn describe(key: BrokerKey) -> Setting {
     Setting {
         key: key.name.to_owned(),
         facts: format!("{} · {default} · {}", key.kind, key.update_mode),
-        meaning: key.meaning,
-        tag: (!key.is_modelled).then_some("not modelled"),
+        meaning: key.meaning(),
+        tag: (!key.is_modelled()).then_some("not modelled"),
         ..Setting::default()
     }
 }
 
 fn unknown(key: &str, dialect: Dialect) -> Setting {
-    let tag = if is_open_ended_key(key, dialect) { "not modelled" } else { "ignored" };
+    let tag = if Scope::Broker.is_open_ended(key, dialect) { "not modelled" } else { "ignored" };
     Setting { key: key.to_owned(), tag: Some(tag), ..Setting::default() }
 }
 
 fn compare_with_running(
     setting: &mut Setting,
-    key: BrokerKey,
+    key: &Key,
     layers: [&[(String, String)]; 3],
     machine: &Machine,
     dialect: Dialect,

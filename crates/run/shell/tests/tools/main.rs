@@ -17,6 +17,7 @@ mod quickstart;
 mod reassign;
 mod reference;
 mod servers;
+mod settings;
 mod shell;
 mod topics;
 mod zk_cli;

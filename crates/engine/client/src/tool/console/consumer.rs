@@ -1,13 +1,14 @@
 //! The flags of `kafka-console-consumer.sh`.
 
 use tideline_base::{Millis, Name, join};
+use tideline_properties::{Scope, Settings};
 use tideline_protocol::consumer_znodes::{ROOT, Registration};
-use tideline_protocol::{Dialect, Offset, OffsetSpec, TopicPartition, znodes};
+use tideline_protocol::{ConfigError, Dialect, Offset, OffsetSpec, TopicPartition, znodes};
 use tideline_zookeeper::Op;
 
 use super::formatter::Formatter;
-use super::screen::Screen;
-use super::{Console, Pairs, Successor, last};
+use super::screen::{Screen, logger};
+use super::{Console, Pairs, Successor, last, logged};
 use crate::tool::options::{Flags, Options};
 use crate::tool::pattern::Pattern;
 use crate::tool::run::{Run, Step, complain, exit, hint};
@@ -34,14 +35,22 @@ pub(in crate::tool) fn main(run: &mut Run) -> Step {
     let servers =
         options.required(if is_old_consumer { "zookeeper" } else { "bootstrap-server" })?;
     let mut settings = run.properties(&options, "consumer.config", "consumer-property")?;
-    // The flags decide these, and Kafka's sample files name them.
-    settings.retain(|(key, _)| {
-        !["bootstrap.servers", "zookeeper.connect", "zookeeper.connection.timeout.ms"]
-            .contains(&key.as_str())
-    });
+    // The flags decide these, and sample files name them.
+    let replaced = [
+        "bootstrap.servers",
+        "key.deserializer",
+        "value.deserializer",
+        "zookeeper.connect",
+        "zookeeper.connection.timeout.ms",
+    ];
+    settings.retain(|(key, _)| !replaced.contains(&key.as_str()));
     let is_group_invented = choose_group(run, &options, &mut settings)?;
     choose_reset(run, &options, &mut settings)?;
-    if options.has("isolation-level") {
+    if let Some(level) = options.value("isolation-level") {
+        settings.retain(|(key, _)| key != "isolation.level");
+        let flag = [("isolation.level".into(), level.into())];
+        let verdict = Settings::checked(Scope::Consumer, run.dialect, &flag);
+        configure(run, verdict.map(|_| ((), Vec::new())))?;
         hint!(run, "There are no transactions here, so `--isolation-level` changes nothing.");
     }
     let formatter = Formatter::new(run, &options)?;
@@ -49,19 +58,17 @@ pub(in crate::tool) fn main(run: &mut Run) -> Step {
     let (addresses, profile) = (run.servers.addresses.clone(), run.profile);
     let mut config = if is_old_consumer {
         let chroot = run.servers.chroot.clone();
-        let config = run.client_config(ConsumerConfig::read_for_zookeeper(
-            &settings,
-            addresses.clone(),
-            chroot,
-            &profile,
-        ))?;
+        let config = configure(
+            run,
+            ConsumerConfig::read_for_zookeeper(&settings, addresses.clone(), chroot, &profile),
+        )?;
         check_zookeeper(run, &options, config.group.as_deref().unwrap_or_default())?;
         config
     } else {
         let client_id =
             ("client.id".into(), run.dialect.pick("consumer-1", "console-consumer").into());
         settings.insert(0, client_id);
-        run.client_config(ConsumerConfig::read(&settings, options.number("partition")?, &profile))?
+        configure(run, ConsumerConfig::read(&settings, options.number("partition")?, &profile))?
     };
     let positive = |number: Option<i32>| number.and_then(|number| u64::try_from(number).ok());
     config.application.most_records = positive(options.number("max-messages")?);
@@ -83,6 +90,15 @@ pub(in crate::tool) fn main(run: &mut Run) -> Step {
         first,
     }));
     Ok(())
+}
+
+/// The tool logs a line of its own before the exception.
+fn configure<T>(run: &mut Run, read: Result<(T, Vec<String>), ConfigError>) -> Step<T> {
+    if read.is_err() {
+        let (logger, now) = (logger(run.dialect), run.sleep(Millis::ZERO)?);
+        complain!(run, "{}", logged("ERROR", "Unknown error when running consumer: ", logger, now));
+    }
+    run.client_config(read)
 }
 
 /// The old consumer takes even `--topic` as a pattern.

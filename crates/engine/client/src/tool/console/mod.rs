@@ -13,11 +13,9 @@ use keyboard::Keyboard;
 pub(super) use producer::main as produce;
 use screen::Screen;
 use tideline_base::{Action, Address, Millis, Time, date_and_time};
-use tideline_properties::Properties;
-use tideline_protocol::ConfigError;
 
 use super::options::Options;
-use super::run::{Run, Step, exit};
+use super::run::{Run, Step};
 use crate::cluster::Cluster;
 use crate::{ClientEffects, ClientEvent, Instruction, Program, Role, ToolEvent};
 
@@ -109,7 +107,7 @@ impl Run<'_> {
     /// The file that one flag names, and after it, so that they win, the values of another.
     fn properties(&mut self, options: &Options, file_flag: &str, flag: &str) -> Step<Pairs> {
         let mut pairs = match options.value(file_flag) {
-            Some(file) => Properties::parse(self.file(file)?.as_bytes()).pairs().to_vec(),
+            Some(file) => self.properties_file(file)?,
             None => Vec::new(),
         };
         for pair in options.values(flag) {
@@ -117,18 +115,6 @@ impl Run<'_> {
             pairs.push((key.to_owned(), value.to_owned()));
         }
         Ok(pairs)
-    }
-
-    fn client_config<T>(&mut self, read: Result<(T, Vec<String>), ConfigError>) -> Step<T> {
-        match read {
-            Ok((config, hints)) => {
-                self.events.extend(hints.into_iter().map(ToolEvent::Hint));
-                Ok(config)
-            }
-            Err(ConfigError(cause)) => {
-                exit!("org.apache.kafka.common.config.ConfigException: {cause}")
-            }
-        }
     }
 
     fn hint_unread(&mut self, properties: &Pairs, known: &[&str]) {

@@ -55,9 +55,17 @@ pub(in crate::tool) fn main(run: &mut Run) -> Step {
         lacking!("compression");
     }
     let mut settings = run.properties(&options, "producer.config", "producer-property")?;
-    // The flags decide these, and Kafka's sample file names both.
-    settings.retain(|(key, value)| {
-        key != "bootstrap.servers" && (key.as_str(), value.as_str()) != ("compression.type", "none")
+    if let Some(codec) = last(&settings, "compression.type").filter(|codec| *codec != "none") {
+        hint!(
+            run,
+            "This tool ignores compression.type={codec}: only `--compression-codec` counts."
+        );
+    }
+    // The tool replaces these unread, and sample files name them.
+    let replaced = ["bootstrap.servers", "compression.type", "key.serializer", "value.serializer"];
+    let replaced_in_0_10 = ["buffer.memory", "send.buffer.bytes"];
+    settings.retain(|(key, _)| {
+        !(replaced.contains(&key.as_str()) || (is_old && replaced_in_0_10.contains(&key.as_str())))
     });
     match options.value("batch-size") {
         Some(_) if is_old => hint!(

@@ -73,10 +73,7 @@ impl Screen {
     }
 
     fn log_error(&self, exception: &str, fx: &mut ClientEffects) {
-        let logger = self.dialect.pick(
-            "kafka.tools.ConsoleConsumer$",
-            "org.apache.kafka.tools.consumer.ConsoleConsumer",
-        );
+        let logger = logger(self.dialect);
         let message = "Error processing message, terminating consumer process: ";
         tell(Complained, logged("ERROR", message, logger, fx.now()), fx);
         tell(Complained, exception, fx);
@@ -186,4 +183,8 @@ impl Screen {
         tell(Complained, format!("Processed a total of {} messages", self.processed), fx);
         self.has_thrown.into()
     }
+}
+
+pub(super) fn logger(dialect: Dialect) -> &'static str {
+    dialect.pick("kafka.tools.ConsoleConsumer$", "org.apache.kafka.tools.consumer.ConsoleConsumer")
 }

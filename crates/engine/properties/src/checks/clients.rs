@@ -1,0 +1,201 @@
+//! What a client's constructor asks of its settings.
+
+use tideline_protocol::Dialect;
+use tideline_protocol::Exception::{
+    Config, IllegalArgument, InvalidConfig, InvalidConfiguration, Kafka,
+};
+
+use super::listeners::is_security_protocol;
+use super::{Verdict, classes, ensure, invalid, parse_int, require, trim};
+use crate::advice::{blame, blame_both};
+use crate::{Kind, Settings};
+
+const STRATEGY: &str = "partition.assignment.strategy";
+
+pub(super) fn check_sasl_mechanism(client: &Settings) -> Verdict {
+    let uses_sasl = client.text("security.protocol").to_uppercase().starts_with("SASL_");
+    if client.dialect == Dialect::V3_9 && uses_sasl && client.text("sasl.mechanism").is_empty() {
+        let reason = "When the security.protocol configuration enables SASL, mechanism must be non-null and non-empty string.";
+        return Err(invalid("sasl.mechanism", "null", reason));
+    }
+    Ok(())
+}
+
+/// Producers and consumers alike.
+fn check_client(client: &Settings) -> Verdict {
+    check_sasl_mechanism(client)?;
+    let dialect = client.dialect;
+    let protocol = client.text("security.protocol").to_uppercase();
+    let message =
+        format!("No enum constant org.apache.kafka.common.protocol.SecurityProtocol.{protocol}");
+    ensure(is_security_protocol(&protocol, dialect), IllegalArgument, message)
+        .map_err(|error| error.advising(blame("security.protocol")))?;
+    // 0.10 puts the id into a JMX name without quoting it.
+    let id = client.text("client.id");
+    let message = format!(
+        "Error creating mbean attribute for metricName :MetricName [name=count, group=kafka-metrics-count, description=total number of registered metrics, tags={{client-id={id}}}]"
+    );
+    ensure(dialect == Dialect::V3_9 || !id.contains([',', ':', '=', '"']), Kafka, message)
+        .map_err(|error| error.advising(blame("client.id")))?;
+    for class in client.list("metric.reporters").chain(client.list("interceptor.classes")) {
+        classes::find(class, dialect, || {
+            Kafka.saying(dialect.pick(
+                format!("{class} ClassNotFoundException exception occured"),
+                format!("Class {class} cannot be found"),
+            ))
+        })?;
+    }
+    Ok(())
+}
+
+pub(super) fn check_producer(producer: &Settings) -> Verdict {
+    check_client(producer)?;
+    if producer.dialect == Dialect::V0_10 {
+        let codec = producer.text("compression.type");
+        let is_known = matches!(codec, "none" | "gzip" | "snappy" | "lz4");
+        return ensure(
+            is_known,
+            IllegalArgument,
+            format_args!("Unknown compression name: {codec}"),
+        );
+    }
+    // A conflicting setting turns idempotence off, unless that was asked for by name.
+    let conflicts = [
+        (
+            producer.number("retries") == 0,
+            "Must set retries to non-zero when using the idempotent producer.",
+        ),
+        (
+            !matches!(producer.text("acks"), "all" | "-1"),
+            "Must set acks to all in order to use the idempotent producer. Otherwise we cannot guarantee idempotence.",
+        ),
+        (
+            producer.number("max.in.flight.requests.per.connection") > 5,
+            "Must set max.in.flight.requests.per.connection to at most 5 to use the idempotent producer.",
+        ),
+    ];
+    let conflict = conflicts.into_iter().find_map(|(is_so, message)| is_so.then_some(message));
+    let is_wanted = producer.flag("enable.idempotence");
+    if let Some(message) = conflict {
+        ensure(!is_wanted || producer.given("enable.idempotence").is_none(), Config, message)?;
+    }
+    ensure(
+        (is_wanted && conflict.is_none()) || producer.given("transactional.id").is_none(),
+        Config,
+        "Cannot set a transactional.id without also enabling idempotence.",
+    )?;
+    let least = producer.number("linger.ms").saturating_add(producer.number("request.timeout.ms"));
+    ensure(
+        producer.given("delivery.timeout.ms").is_none()
+            || producer.number("delivery.timeout.ms") >= least.min(i32::MAX.into()),
+        Config,
+        "delivery.timeout.ms should be equal to or larger than linger.ms + request.timeout.ms",
+    )
+}
+
+pub(super) fn check_consumer(consumer: &Settings) -> Verdict {
+    check_client(consumer)?;
+    let (dialect, session) = (consumer.dialect, consumer.number("session.timeout.ms"));
+    match dialect {
+        Dialect::V0_10 => ensure(
+            consumer.number("request.timeout.ms")
+                > session.max(consumer.number("fetch.max.wait.ms")),
+            Config,
+            "request.timeout.ms should be greater than session.timeout.ms and fetch.max.wait.ms",
+        )?,
+        Dialect::V3_9 => check_membership(consumer)?,
+    }
+    if consumer.text("group.protocol").eq_ignore_ascii_case("consumer") {
+        return Ok(());
+    }
+    ensure(
+        consumer.text("group.remote.assignor").is_empty(),
+        Config,
+        "group.remote.assignor cannot be set when group.protocol=CLASSIC",
+    )?;
+    for class in consumer.list(STRATEGY) {
+        classes::find(class, dialect, || {
+            let occurred = dialect.pick("occured", "occurred");
+            Kafka.saying(format!("{class} ClassNotFoundException exception {occurred}"))
+        })?;
+    }
+    // Only a member of a group has a heartbeat.
+    let Some(_) = consumer.value("group.id") else { return Ok(()) };
+    let interval = consumer.number("heartbeat.interval.ms");
+    let negative = format!("Invalid negative timeout {interval}");
+    ensure(
+        interval < session,
+        IllegalArgument,
+        "Heartbeat must be set lower than the session timeout",
+    )
+    .and(ensure(interval >= 0 || dialect == Dialect::V0_10, IllegalArgument, negative))
+    .map_err(|error| error.advising(blame_both("heartbeat.interval.ms", "session.timeout.ms")))
+}
+
+fn is_plain_name(text: &str) -> bool {
+    text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte))
+}
+
+fn check_membership(consumer: &Settings) -> Verdict {
+    if let Some(id) = consumer.given("group.instance.id") {
+        let flaw = match id {
+            "." | ".." => format!("'{id}' is not allowed"),
+            _ if id.len() > 249 => {
+                format!("the length of '{id}' is longer than the max allowed length 249")
+            }
+            _ if is_plain_name(id) => String::new(),
+            _ => format!(
+                "'{id}' contains one or more characters other than ASCII alphanumerics, '.', '_' and '-'"
+            ),
+        };
+        let message = format!("Group instance id is invalid: {flaw}");
+        ensure(flaw.is_empty(), InvalidConfiguration, message)?;
+    }
+    let commits =
+        consumer.given("enable.auto.commit").is_some() && consumer.flag("enable.auto.commit");
+    ensure(
+        !commits || consumer.given("group.id").is_some(),
+        InvalidConfiguration,
+        "enable.auto.commit cannot be set to true when default group id (null) is used.",
+    )
+}
+
+pub(super) fn check_old_consumer(consumer: &Settings) -> Verdict {
+    for (key, value) in &consumer.values {
+        let (name, value) = (key.name, trim(value));
+        if key.kind == Kind::Int {
+            parse_int(name, value)?;
+        }
+        let message = format!(
+            "Unacceptable value for property '{name}', boolean values must be either 'true' or 'false"
+        );
+        require(key.kind != Kind::Boolean || matches!(value, "true" | "false"), message)?;
+    }
+    require(
+        consumer.number("fetch.wait.max.ms") <= consumer.number("socket.timeout.ms"),
+        "socket.timeout.ms should always be at least fetch.wait.max.ms to prevent unnecessary socket timeouts",
+    )?;
+    // Without an id of its own, the client goes by its group's name.
+    let group = consumer.text("group.id");
+    for (key, id) in
+        [("client.id", consumer.given("client.id").unwrap_or(group)), ("group.id", group)]
+    {
+        let message = format!(
+            "{key} {id} is illegal, contains a character other than ASCII alphanumerics, '.', '_' and '-'"
+        );
+        ensure(is_plain_name(id), InvalidConfig, message)?;
+    }
+    let (reset, strategy) = (consumer.text("auto.offset.reset"), consumer.text(STRATEGY));
+    let storage = consumer.text("offsets.storage").to_lowercase();
+    for (key, value, [one, other], owner, quote) in [
+        ("auto.offset.reset", reset, ["smallest", "largest"], "ConsumerConfig", ""),
+        ("offsets.storage", &storage, ["zookeeper", "kafka"], "consumer config", "'"),
+        (STRATEGY, strategy, ["range", "roundrobin"], "consumer config", "'"),
+    ] {
+        let message = format!(
+            "Wrong value {value} of {key} in {owner}; Valid values are {quote}{one}{quote} and {quote}{other}{quote}"
+        );
+        ensure(value == one || value == other, InvalidConfig, message)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,75 @@
+//! A topic's settings, with each other and with its broker's.
+
+use tideline_protocol::Exception::{Config, InvalidConfiguration};
+use tideline_protocol::{ConfigError, Dialect};
+
+use super::{Verdict, ensure, invalid};
+use crate::{Pair, Scope, Settings, topic_defaults};
+
+/// Gives a hint for each key without effect. A tool checks with no `broker`, and so misses what
+/// depends on one.
+pub fn check_topic(
+    overrides: &[Pair],
+    broker: Option<&[Pair]>,
+    dialect: Dialect,
+) -> Result<Vec<String>, ConfigError> {
+    if let Some((key, _)) = overrides.iter().find(|it| Scope::Topic.key(&it.0, dialect).is_none()) {
+        let message = dialect.pick(
+            format!("Unknown Log configuration {key}."),
+            format!("Unknown topic config name: {key}"),
+        );
+        let advice = Scope::Topic.explain_unknown(key, dialect);
+        return Err(InvalidConfiguration.saying(message).advising(advice));
+    }
+    if let Some(broker) = broker.filter(|_| !overrides.is_empty()) {
+        let broker = Settings::unchecked(Scope::Broker, dialect, broker);
+        let merged = [&topic_defaults(&broker), overrides].concat();
+        check_tiering(&Settings::checked(Scope::Topic, dialect, &merged)?, &broker)?;
+    }
+    Settings::checked(Scope::Topic, dialect, overrides).map(|topic| topic.hints())
+}
+
+pub(super) fn check_compaction_lag(topic: &Settings) -> Verdict {
+    let [least, most] = ["min.compaction.lag.ms", "max.compaction.lag.ms"];
+    let (low, high) = (topic.number(least), topic.number(most));
+    let message = format!("conflict topic config setting {least} ({low}) > {most} ({high})");
+    ensure(topic.value(most).is_none() || low <= high, InvalidConfiguration, message)
+}
+
+fn check_tiering(topic: &Settings, broker: &Settings) -> Verdict {
+    ensure(
+        !topic.flag("remote.log.delete.on.disable") && !topic.flag("remote.log.copy.disable"),
+        InvalidConfiguration,
+        "It is invalid to set `remote.log.delete.on.disable` or `remote.log.copy.disable` under Zookeeper's mode.",
+    )?;
+    if !topic.flag("remote.storage.enable") {
+        return Ok(());
+    }
+    ensure(
+        broker.flag("remote.log.storage.system.enable"),
+        Config,
+        "Tiered Storage functionality is disabled in the broker. Topic cannot be configured with remote log storage.",
+    )?;
+    let compacts = topic.list("cleanup.policy").any(|policy| policy == "compact");
+    ensure(!compacts, Config, "Remote log storage is unsupported for the compacted topics")?;
+    check_local_retention(topic, "")
+}
+
+/// No more is kept on the broker than in all. `prefix` makes a broker's keys of a topic's.
+pub(super) fn check_local_retention(topic: &Settings, prefix: &str) -> Verdict {
+    const AS_IN_ALL: i64 = -2;
+    for (local, total) in
+        [("local.retention.bytes", "retention.bytes"), ("local.retention.ms", "retention.ms")]
+    {
+        let reason = match (topic.number(local), topic.number(total)) {
+            (AS_IN_ALL, _) | (_, ..0) => continue,
+            (-1, all) => format!("Value must not be -1 as {prefix}{total} value is set as {all}."),
+            (here, all) if here > all => {
+                format!("Value must not be more than {prefix}{total} property value: {all}")
+            }
+            _ => continue,
+        };
+        return Err(invalid(&format!("{prefix}{local}"), topic.number(local), reason));
+    }
+    Ok(())
+}

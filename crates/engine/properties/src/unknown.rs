@@ -1,0 +1,75 @@
+//! What to say about a key that is not where it was given.
+
+use tideline_base::did_you_mean;
+use tideline_protocol::Dialect;
+
+use crate::keys::{RELEASES, Scope, release};
+
+impl Scope {
+    /// For a key that Kafka passes over without an error.
+    pub(crate) fn ignores(self, key: &str, dialect: Dialect) -> String {
+        match self.release_with(key) {
+            Some(other) => {
+                let this = release(dialect);
+                format!("`{key}` is a setting of Kafka {other}. Kafka {this} ignores it.")
+            }
+            None => {
+                let (kind, why) = (self.noun(), self.explain_unknown(key, dialect));
+                format!("`{key}` is not {kind}, so Kafka ignores it.{why}")
+            }
+        }
+    }
+
+    /// Whose key it is, or else the nearest of this scope's: a real key is never taken for a typo.
+    /// Empty, or sentences that each follow a space.
+    pub fn explain_unknown(self, key: &str, dialect: Dialect) -> String {
+        if let Some(other) = self.release_with(key) {
+            return format!(" It is a setting of Kafka {other}.");
+        }
+        if let Some(name) = self.counterpart(key, dialect) {
+            return match self == Scope::Topic {
+                true => format!(" It is a broker's default for the topic setting `{name}`."),
+                false => format!(" It is a topic setting, whose default on a broker is `{name}`."),
+            };
+        }
+        if let Some(owner) = Scope::ALL.into_iter().find(|it| it.key(key, dialect).is_some()) {
+            return format!(" It is {}.", owner.noun());
+        }
+        if let Some((owner, other)) =
+            Scope::ALL.into_iter().find_map(|it| Some((it, it.release_with(key)?)))
+        {
+            return format!(" In Kafka {other} it is {}.", owner.noun());
+        }
+        // Docker spells `broker.id` as `KAFKA_BROKER_ID`.
+        let plain = key.to_ascii_lowercase().replace(['_', '-'], ".");
+        let plain = plain.strip_prefix("kafka.").unwrap_or(&plain);
+        let plain = self.counterpart(plain, dialect).unwrap_or(plain);
+        did_you_mean(plain, self.keys(dialect).iter().map(|key| key.name))
+    }
+
+    fn release_with(self, key: &str) -> Option<&'static str> {
+        let mut releases = RELEASES.into_iter();
+        releases.find(|(dialect, _)| self.key(key, *dialect).is_some()).map(|(_, name)| name)
+    }
+
+    /// A broker's name for a topic's key, or the other way round.
+    fn counterpart(self, key: &str, dialect: Dialect) -> Option<&'static str> {
+        if self == Scope::Broker {
+            return Scope::Topic.key(key, dialect)?.broker_names().next();
+        }
+        let keys = (self == Scope::Topic).then(|| self.keys(dialect))?;
+        keys.iter().find(|it| it.broker_names().any(|name| name == key)).map(|it| it.name)
+    }
+
+    fn noun(self) -> &'static str {
+        match self {
+            Scope::Broker => "a broker setting",
+            Scope::Topic => "a topic setting",
+            Scope::Dynamic => "a quota that only kafka-configs.sh can set",
+            Scope::Producer => "a producer setting",
+            Scope::Consumer => "a consumer setting",
+            Scope::Admin => "an admin client setting",
+            Scope::OldConsumer => "a ZooKeeper consumer setting",
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! Why settings were refused.
+
+use std::fmt;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ConfigError {
+    /// Absent where Kafka would go on, and it is Tideline that cannot.
+    pub exception: Option<Exception>,
+    pub message: String,
+    /// Tideline's own words on what was meant. Empty, or sentences that each follow a space.
+    pub advice: String,
+}
+
+/// What Kafka throws.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exception {
+    Config,
+    InvalidConfiguration,
+    /// The old consumer's.
+    InvalidConfig,
+    Kafka,
+    UnknownCodec,
+    IllegalArgument,
+    NumberFormat,
+    Arithmetic,
+}
+
+impl Exception {
+    pub fn saying(self, message: impl Into<String>) -> ConfigError {
+        ConfigError { exception: Some(self), ..ConfigError::beyond_tideline(message) }
+    }
+
+    fn class(self) -> &'static str {
+        match self {
+            Exception::Config => "org.apache.kafka.common.config.ConfigException",
+            Exception::InvalidConfiguration => {
+                "org.apache.kafka.common.errors.InvalidConfigurationException"
+            }
+            Exception::InvalidConfig => "kafka.common.InvalidConfigException",
+            Exception::Kafka => "org.apache.kafka.common.KafkaException",
+            Exception::UnknownCodec => "kafka.common.UnknownCodecException",
+            Exception::IllegalArgument => "java.lang.IllegalArgumentException",
+            Exception::NumberFormat => "java.lang.NumberFormatException",
+            Exception::Arithmetic => "java.lang.ArithmeticException",
+        }
+    }
+}
+
+impl ConfigError {
+    pub fn beyond_tideline(message: impl Into<String>) -> ConfigError {
+        ConfigError { exception: None, message: message.into(), advice: String::new() }
+    }
+
+    pub fn advising(self, advice: String) -> ConfigError {
+        ConfigError { advice, ..self }
+    }
+
+    /// As Java prints it: the exception's class and its message, without the advice.
+    pub fn thrown(&self) -> String {
+        match self.exception {
+            Some(exception) => format!("{}: {}", exception.class(), self.message),
+            None => self.message.clone(),
+        }
+    }
+
+    /// The advice, to be shown by itself.
+    pub fn hint(&self) -> Option<String> {
+        self.advice.strip_prefix(' ').map(str::to_owned)
+    }
+}
+
+impl fmt::Display for ConfigError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let stop = if self.advice.is_empty() || self.message.ends_with('.') { "" } else { "." };
+        write!(f, "{}{stop}{}", self.message, self.advice)
+    }
+}

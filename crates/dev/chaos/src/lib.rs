@@ -1,6 +1,7 @@
 //! Chaos: a seed picks a cluster, a workload and a run of faults and operations. Then everything is
 //! healed, and Kafka must recover and keep its promises.
 
+mod books;
 mod demands;
 mod faults;
 mod monkey;

@@ -5,11 +5,12 @@ use std::collections::BTreeSet;
 use tideline_base::{Name, Time};
 use tideline_broker::BrokerEvent;
 use tideline_client::ClientEvent;
-use tideline_protocol::{BrokerId, Record, TopicPartition, znodes};
+use tideline_protocol::{Acks, BrokerId, Record, TopicPartition, znodes};
 use tideline_shell::Session;
 use tideline_sim::{Event, EventKind, NodeState, World};
 use tideline_zookeeper::{Change, ChangeKind, EnsembleEvent};
 
+use crate::books::Books;
 use crate::{PlantedBug, Violation};
 
 pub(crate) type Checked = Result<(), Violation>;
@@ -33,6 +34,7 @@ pub(crate) struct Run {
     pub(crate) brokerless: BTreeSet<Name>,
     /// What an operator had to do beyond healing and starting.
     pub(crate) interventions: BTreeSet<&'static str>,
+    pub(crate) books: Books,
     known: BTreeSet<BrokerId>,
 }
 
@@ -74,6 +76,7 @@ impl Run {
         let (mut instant, mut steps) = (self.world().now(), 0);
         loop {
             self.session.take_events().into_iter().for_each(|event| self.observe(event));
+            self.books.check_losses(self.session.world())?;
             if self.session.running().is_none() {
                 return Ok(());
             }
@@ -129,6 +132,11 @@ impl Run {
                 path,
                 kind: ChangeKind::Created,
             })) => self.observe_new_znode(&path),
+            EventKind::Client(ClientEvent::Delivered { partition, records, acks, .. })
+                if acks != Acks::None =>
+            {
+                self.books.acknowledge(&partition, &records)
+            }
             EventKind::Client(ClientEvent::FoundNoBrokers) => {
                 _ = self.brokerless.insert(event.node)
             }

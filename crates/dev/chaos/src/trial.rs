@@ -91,6 +91,7 @@ fn judge(
         recover(&mut run, plan.kind)?;
         permitted = counted_findings(&run.session.audit());
         run.audit()?;
+        run.books.balance(run.world())?;
         demands::promises_are_kept(&mut run, plan.kind)
     });
     let outcome = catch_unwind(play).unwrap_or_else(|panic| {

@@ -19,7 +19,7 @@ pub struct Hold {
 impl Hold {
     pub const ANY: &str = "any";
 
-    fn spans(&self, from: Option<&Machine>, to: Option<&Machine>) -> bool {
+    pub(crate) fn spans(&self, from: Option<&Machine>, to: Option<&Machine>) -> bool {
         let is_named = |name: &Name, machine: Option<&Machine>| {
             **name == *Hold::ANY
                 || machine.is_some_and(|machine| match machine.kind {
@@ -59,22 +59,17 @@ impl World {
     }
 
     pub fn hold(&mut self, hold: Hold) {
-        let fault = Fault::Held { to: hold.to.clone(), api: hold.api };
-        self.record(hold.from.clone(), None, EventKind::Fault(fault));
+        let (from, fault) = (hold.from.clone(), Fault::Held { to: hold.to.clone(), api: hold.api });
         self.holds.retain(|other| *other != hold);
         self.holds.push(hold);
+        self.record(from, None, EventKind::Fault(fault));
         self.rebook_all_frames();
     }
 
     pub fn release(&mut self, is_released: impl Fn(&Hold) -> bool) {
-        let holds = std::mem::take(&mut self.holds);
-        for hold in holds {
-            match is_released(&hold) {
-                true => {
-                    self.record(hold.from, None, EventKind::Fault(Fault::Released { to: hold.to }))
-                }
-                false => self.holds.push(hold),
-            }
+        let released: Vec<Hold> = self.holds.extract_if(.., |hold| is_released(hold)).collect();
+        for hold in released {
+            self.record(hold.from, None, EventKind::Fault(Fault::Released { to: hold.to }));
         }
         self.rebook_all_frames();
     }

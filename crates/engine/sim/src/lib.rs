@@ -21,8 +21,8 @@ mod usage;
 mod world;
 
 pub use audit::{
-    Cause, Divergence, Finding, Gap, LagSample, Outcome, Reader, Receipt, Report, Send, Sends,
-    Truncation,
+    Absence, Cause, Divergence, Finding, Findings, Gap, LagSample, Listed, Listing, Outcome,
+    Reader, Receipt, Removal, RemovedBy, Report, Send, Sends, Truncation,
 };
 pub use event::{Event, EventKind, Fault};
 pub use groups::{Coordination, GroupInfo, MemberInfo, StoredGroup};

@@ -113,7 +113,7 @@ pub(crate) fn work_to_read_settings(disk: &Disk) -> u64 {
 impl World {
     /// It grows with every step and every operation.
     pub fn work_done(&self) -> u64 {
-        self.work
+        self.work + self.audit_work()
     }
 
     /// Its audit, files and znodes, and the traffic that has not arrived.

@@ -262,7 +262,7 @@ impl World {
                         self.work += tree.znodes().len() as u64;
                         self.auditor.observe_znode(change, tree, self.now);
                         match self.partitions.znode_changed(change, tree) {
-                            Some(News::Topic(topic)) => self.auditor.begin_topic(&topic, self.now),
+                            Some(News::Topic(topic)) => self.auditor.begin_topic(&topic),
                             Some(News::UncleanElection(partition)) => {
                                 self.auditor.note_unclean_election(&partition)
                             }
@@ -351,6 +351,7 @@ impl World {
             self.work += Stock::of(machine).work_to_recover();
             machine.rereads += 1;
             machine.recoverable = Rc::new(replicas_on_disk(&machine.disk, &self.profile));
+            self.audit_disk(node);
         }
     }
 

@@ -118,7 +118,10 @@ fn a_record_is_followed_through_truncation_and_apart_from_its_successor() {
     let life = |is_truncated| {
         ask(&playground, Target::Record { broker: "b3".into(), offset: 0, is_truncated })
     };
-    assert_eq!(stages(&life(true)), "sent appended replicated acknowledged left behind truncated");
+    assert_eq!(
+        stages(&life(true)),
+        "fault sent appended replicated acknowledged fault left behind truncated"
+    );
     assert!(life(true).verdict.contains("is lost, because with acks=1"));
     assert_eq!(stages(&life(false)), "sent appended replicated committed consumed acknowledged");
     let ledger = playground.view(12).ledger.clone();

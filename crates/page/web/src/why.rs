@@ -131,7 +131,7 @@ pub(crate) fn answer(
                 <p class="rule">{ prose(&answer.rule) }</p>
             }
             if !answer.chain.is_empty() {
-                <h3>{ if answer.is_timeless { "Its life" } else { "How it came to this" } }</h3>
+                <h3>{ if answer.is_life { "Its life" } else { "How it came to this" } }</h3>
                 <ol class="chain">{ answer.chain.iter().map(link).collect::<Html>() }</ol>
             }
             { answer.related.iter().map(related).collect::<Html>() }

@@ -24,6 +24,10 @@ fn wording(cause: Cause) -> (&'static str, &'static str) {
         Cause::DiskLoss => {
             ("disk-loss", "a disk lost what had not been flushed, or was wiped or damaged")
         }
+        Cause::OtherLogDirectory => (
+            "other-log-directory",
+            "its broker was started on a log directory that does not have it",
+        ),
         Cause::EditedZooKeeper => {
             ("edited-zookeeper", "the controller's znodes were edited by hand")
         }
@@ -68,7 +72,7 @@ fn wording(cause: Cause) -> (&'static str, &'static str) {
         Cause::LogRewritten => {
             ("log-rewritten", "the log was cut back below the consumer's position, and grew again")
         }
-        _ => ("unexplained", "of a bug in Tideline"),
+        Cause::Unexplained => ("unexplained", "of a bug in Tideline"),
     }
 }
 
@@ -91,17 +95,6 @@ pub(crate) fn by_kind(report: &Report) -> impl Iterator<Item = (&'static str, &F
         ("redelivered", &report.redelivered),
     ];
     kinds.into_iter().flat_map(|(kind, findings)| findings.iter().map(move |found| (kind, found)))
-}
-
-/// Each once.
-pub(crate) fn causes(report: &Report) -> Vec<Cause> {
-    let (all, mut causes) = (by_kind(report).map(|(_, found)| found.cause), Vec::new());
-    for cause in all.chain(report.diverged.iter().map(|found| found.cause)) {
-        if !causes.contains(&cause) {
-            causes.push(cause);
-        }
-    }
-    causes
 }
 
 /// How many findings there are of each kind and cause, by their names in the state.

@@ -1,7 +1,6 @@
 //! Why Kafka lost, repeated, reordered or skipped a record.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Cause {
     /// With acks=1 the answer came before the next leader had the record.
     AcknowledgedBeforeReplication,
@@ -12,6 +11,8 @@ pub enum Cause {
     StaleIsr,
     /// A power cut, a wipe or a corrupt file.
     DiskLoss,
+    /// A broker was started with `log.dirs` that do not have the record.
+    OtherLogDirectory,
     EditedZooKeeper,
 
     ProducerRetry,

@@ -2,31 +2,37 @@
 //! which is the lesson, from violations, which are Tideline's bugs.
 
 mod cause;
-mod memory;
+mod findings;
+mod hindrances;
+mod history;
 mod reads;
 mod report;
 mod sends;
 mod series;
 mod skips;
+mod usage;
 
-use std::ops::{Range, RangeInclusive};
+use std::ops::Range;
 
 pub use cause::Cause;
+pub use findings::{Divergence, Finding, Findings, Listed, Listing};
+use hindrances::Hindrances;
+pub use history::{Absence, Removal, RemovedBy};
+use history::{Context, History, Launch};
 use reads::Reads;
 pub use reads::{LagSample, Reader, Receipt};
-pub use report::{Divergence, Finding, Report};
+pub use report::Report;
 pub use sends::{Outcome, Send, Sends};
-use series::Series;
 pub use skips::Gap;
-use tideline_base::{Ledger, Map, Name, Time};
-use tideline_broker::{BrokerEvent, TruncationCause};
+use tideline_base::{Map, Name, Time};
+use tideline_broker::{BrokerEvent, ServerProperties, TruncationCause};
 use tideline_client::ClientEvent;
 use tideline_protocol::{
-    Acks, BrokerId, ErrorCode, LeaderEpoch, Offset, Record, TopicPartition, consumer_znodes, znodes,
+    Acks, BrokerId, ErrorCode, Offset, TopicPartition, consumer_znodes, znodes,
 };
-use tideline_zookeeper::{Change, Op, Tree};
+use tideline_zookeeper::{Change, EnsembleEvent, Op, Tree};
 
-use crate::{Event, EventKind, Fault, World};
+use crate::{Event, EventKind, Fault, Machine, NodeId, World};
 
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -38,46 +44,12 @@ pub struct Truncation {
     pub cause: TruncationCause,
 }
 
-/// Counts the processes that have been started.
-type Launch = u32;
-
-#[derive(Clone, Debug)]
-struct Acknowledgement {
-    record: Record,
-    acks: Acks,
-}
-
-#[derive(Clone, Debug, Default)]
-struct History {
-    /// Each with its producer's process.
-    sent: Ledger<(Record, Launch)>,
-    /// The timestamps of records whose batch had to be sent again.
-    retried: Map<i64, ()>,
-    /// What a producer had under way when a leader refused its sequence number, by timestamp.
-    out_of_sequence: Vec<RangeInclusive<i64>>,
-    hw: Series,
-    acknowledged: Ledger<Acknowledgement>,
-    leaders: Map<LeaderEpoch, Name>,
-    /// Every broker that has written to a replica, in its AR now or not.
-    holders: Map<BrokerId, ()>,
-    highest_hw: Offset,
-    had_unclean_election: bool,
-    /// Leaders whose change to the ISR was refused, until their role next changes.
-    stale_leaders: Map<Name, ()>,
-    /// Each HW that one of those set, and when.
-    stale_hws: Vec<(Time, Offset)>,
-    /// Retention or compaction may have taken any record below this.
-    tidied_below: Offset,
-    /// An answer for a record from before this timestamp may be about an earlier topic.
-    created: i64,
-}
-
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Auditor {
     histories: Map<TopicPartition, History>,
+    findings: Findings,
+    hindrances: Hindrances,
     truncations: Vec<Truncation>,
-    /// Power cuts, wipes and corruption.
-    disk_losses: Vec<(Time, BrokerId)>,
     sends: Map<Name, Sends>,
     launches: Launch,
     running: Map<Name, Launch>,
@@ -85,42 +57,96 @@ pub(crate) struct Auditor {
     violations: Vec<String>,
     acknowledged: usize,
     remembered_bytes: u64,
+    reviewed: u64,
     was_edited_by_hand: bool,
 }
 
 impl Auditor {
-    fn observe(&mut self, event: &Event, broker: Option<BrokerId>) {
+    fn observe(&mut self, event: &Event, broker: Option<BrokerId>, world: &World) {
+        let node = &event.node;
+        self.hindrances.observe(event, world);
         match &event.kind {
-            EventKind::Broker(happened) => self.observe_broker(event, happened, broker),
-            EventKind::Client(happened) => self.observe_client(event, happened),
+            EventKind::Broker(happened) => self.observe_broker(event, happened, broker, world),
+            EventKind::Client(happened) => self.observe_client(event, happened, world),
+            EventKind::ZooKeeper(EnsembleEvent::Changed(change)) => {
+                if let Some(partition) = partition_of_state(&change.path) {
+                    self.follow(&partition, world, History::state_changed);
+                }
+            }
             EventKind::Launched => {
                 self.launches += 1;
-                self.running.insert(event.node.clone(), self.launches);
+                self.running.insert(node.clone(), self.launches);
             }
-            EventKind::Exited { .. } => _ = self.running.remove(&event.node),
-            EventKind::Fault(
-                Fault::PoweredOff
-                | Fault::Wiped
-                | Fault::Corrupted { .. }
-                | Fault::FileChanged { .. },
-            ) => self.disk_losses.extend(broker.map(|broker| (event.at, broker))),
+            EventKind::Exited { .. } => {
+                self.running.remove(node);
+                self.follow_broker(node, world, History::broker_ended);
+            }
+            EventKind::Fault(fault) => self.observe_fault(node, fault, world),
             _ => {}
-        }
-        if let (EventKind::Fault(Fault::Killed | Fault::PoweredOff), Some(sends)) =
-            (&event.kind, self.sends.get_mut(&event.node))
-        {
-            sends.abandon();
         }
     }
 
-    /// A topic owes nothing to an earlier one of the same name.
-    pub(crate) fn begin_topic(&mut self, topic: &Name, now: Time) {
-        self.reads.begin_topic(topic);
-        for (_, history) in self.histories.iter_mut().filter(|(name, _)| name.topic == *topic) {
-            // What was sent may still be on its way, and what was read may be too.
-            let (sent, highest_hw) = (std::mem::take(&mut history.sent), history.highest_hw);
-            *history = History { sent, highest_hw, created: now.timestamp(), ..History::default() };
+    fn observe_fault(&mut self, node: &Name, fault: &Fault, world: &World) {
+        if matches!(fault, Fault::Killed | Fault::PoweredOff) {
+            self.sends.get_mut(node).into_iter().for_each(Sends::abandon);
+            self.follow_broker(node, world, History::broker_ended);
         }
+        if matches!(
+            fault,
+            Fault::PoweredOff | Fault::Wiped | Fault::Corrupted { .. } | Fault::FileChanged { .. }
+        ) {
+            self.follow_broker(node, world, |history, _, cx| {
+                history.note_disk_fault(node, fault, cx)
+            });
+        }
+    }
+
+    /// Nobody is told that a record of `__consumer_offsets` is safe, so it is not followed.
+    fn follow(
+        &mut self,
+        partition: &TopicPartition,
+        world: &World,
+        act: impl FnOnce(&mut History, &mut Context),
+    ) {
+        if !partition.is_internal() {
+            let (findings, was_edited_by_hand) = (&mut self.findings, self.was_edited_by_hand);
+            let history = self.histories.entry(partition.clone()).or_default();
+            act(
+                history,
+                &mut Context {
+                    world,
+                    partition,
+                    findings,
+                    was_edited_by_hand,
+                    reviewed: &mut self.reviewed,
+                },
+            );
+        }
+    }
+
+    /// In every partition, if the node is a broker.
+    fn follow_broker(
+        &mut self,
+        node: &Name,
+        world: &World,
+        act: impl Fn(&mut History, &Name, &mut Context),
+    ) {
+        if world.find(node).is_some_and(Machine::is_broker) {
+            for partition in self.histories.keys_where(|_, _| true) {
+                self.follow(&partition, world, |history, cx| act(history, node, cx));
+            }
+        }
+    }
+
+    pub(crate) fn begin_topic(&mut self, topic: &Name) {
+        self.reads.begin_topic(topic);
+        self.histories_of(topic).for_each(History::begin_topic);
+    }
+
+    fn histories_of(&mut self, topic: &Name) -> impl Iterator<Item = &mut History> {
+        let (Ok(first) | Err(first)) = self.histories.search(&TopicPartition::new(topic, 0));
+        let following = self.histories.iter_mut().skip(first);
+        following.take_while(move |(name, _)| name.topic == *topic).map(|(_, history)| history)
     }
 
     /// Kafka promises nothing once somebody else has rewritten the controller's own records.
@@ -143,19 +169,41 @@ impl Auditor {
     }
 
     pub(crate) fn note_unclean_election(&mut self, partition: &TopicPartition) {
-        self.history(partition).had_unclean_election = true;
+        self.history(partition).note_unclean_election();
     }
 
     fn history(&mut self, partition: &TopicPartition) -> &mut History {
         self.histories.entry(partition.clone()).or_default()
     }
 
-    fn observe_broker(&mut self, event: &Event, happened: &BrokerEvent, broker: Option<BrokerId>) {
+    fn observe_broker(
+        &mut self,
+        event: &Event,
+        happened: &BrokerEvent,
+        broker: Option<BrokerId>,
+        world: &World,
+    ) {
+        use BrokerEvent::*;
+        if let BecameLeader { partition, .. }
+        | BecameFollower { partition, .. }
+        | IsrChangeRefused { partition }
+        | Appended { partition, .. }
+        | HighWatermarkRaised { partition, .. }
+        | HighWatermarkLearned { partition, .. }
+        | Truncated { partition, .. }
+        | LogRestarted { partition, .. }
+        | ReplicaDeleted { partition }
+        | SegmentsExpired { partition, .. }
+        | LogStartRaised { partition, .. }
+        | LogCleaned { partition, .. } = happened
+        {
+            self.follow(partition, world, |it, cx| it.observe_replica(&event.node, happened, cx));
+        }
         match happened {
-            BrokerEvent::BecameLeader { partition, epoch, hw, .. } => {
+            Started { .. } => self.follow_broker(&event.node, world, History::broker_started),
+            BecameLeader { partition, epoch, hw, .. } => {
                 let history = self.history(partition);
                 history.hw.set(event.at, *hw);
-                history.stale_leaders.remove(&event.node);
                 let other = history.leaders.insert(*epoch, event.node.clone());
                 if let Some(other) =
                     other.filter(|other| *other != event.node && !self.was_edited_by_hand)
@@ -166,25 +214,12 @@ impl Auditor {
                     ));
                 }
             }
-
-            BrokerEvent::IsrChangeRefused { partition } => {
-                self.history(partition).stale_leaders.insert(event.node.clone(), ());
-            }
-            BrokerEvent::BecameFollower { partition, .. } => {
-                self.history(partition).stale_leaders.remove(&event.node);
-            }
-            BrokerEvent::Appended { partition, .. } => {
-                broker.into_iter().for_each(|id| _ = self.history(partition).holders.insert(id, ()))
-            }
-            BrokerEvent::HighWatermarkRaised { partition, to, .. } => {
+            HighWatermarkRaised { partition, to, .. } => {
                 let history = self.history(partition);
                 history.highest_hw = history.highest_hw.max(*to);
                 history.hw.set(event.at, *to);
-                if history.stale_leaders.contains_key(&event.node) {
-                    history.stale_hws.push((event.at, *to));
-                }
             }
-            BrokerEvent::GroupStable { group, generation, assignments, .. } => {
+            GroupStable { group, generation, assignments, .. } => {
                 let mut owners = Map::new();
                 for (member, partition) in assignments
                     .iter()
@@ -193,7 +228,7 @@ impl Auditor {
                     self.violations.extend(owners.insert(partition, member).map(|other| format!("{other} and {member} both own {partition} in generation {generation} of {group}")));
                 }
             }
-            BrokerEvent::OffsetsCommitted { group, offsets, is_by_member } => {
+            OffsetsCommitted { group, offsets, is_by_member } => {
                 for (partition, committed) in offsets {
                     let (reader, offset) = (Reader::Group(group.clone()), committed.offset);
                     self.reads.commit(partition.clone(), reader.clone(), offset, event.at);
@@ -204,19 +239,10 @@ impl Auditor {
                     );
                 }
             }
-            BrokerEvent::SegmentsExpired {
-                partition, offsets: Range { end: below, .. }, ..
+            TopicDeletionBegan { topic, .. } => {
+                self.histories_of(topic).for_each(History::begin_deletion)
             }
-            | BrokerEvent::LogStartRaised { partition, to: below, .. }
-            | BrokerEvent::LogCleaned { partition, below, .. } => {
-                let history = self.history(partition);
-                history.tidied_below = history.tidied_below.max(*below);
-            }
-            BrokerEvent::TopicDeletionBegan { topic, .. } => {
-                let doomed = self.histories.iter_mut().filter(|(name, _)| name.topic == *topic);
-                doomed.for_each(|(_, history)| history.tidied_below = Offset(i64::MAX));
-            }
-            BrokerEvent::Truncated { partition, removed, cause, .. } => {
+            Truncated { partition, removed, cause, .. } => {
                 let (partition, removed) = (partition.clone(), removed.clone());
                 let truncation =
                     |broker| Truncation { at: event.at, broker, partition, removed, cause: *cause };
@@ -226,39 +252,54 @@ impl Auditor {
         }
     }
 
-    fn observe_client(&mut self, event: &Event, happened: &ClientEvent) {
+    fn observe_client(&mut self, event: &Event, happened: &ClientEvent, world: &World) {
         use ClientEvent::{Delivered, Retrying, SendFailed, Sent};
         if let Sent { .. } | Delivered { .. } | Retrying { .. } | SendFailed { .. } = happened {
             let name =
                 if event.node.contains('#') { World::YOU.into() } else { event.node.clone() };
             self.sends.entry(name).or_default().observe(happened, event.at);
         }
-        self.reads.observe(&event.node, happened, event.at);
+        let (node, now) = (&event.node, event.at);
         match happened {
             ClientEvent::Sent { partition, record } => {
-                let process = self.running.get(&event.node).copied().unwrap_or_default();
-                self.remembered_bytes += memory::bytes_to_remember(record);
-                self.history(partition).sent.push((record.clone(), process))
+                let producer = self.running.get(node).copied().unwrap_or_default();
+                self.remembered_bytes += usage::bytes_to_remember(record);
+                self.history(partition).note_send(record, producer);
             }
             ClientEvent::Retrying { partition, records, error, .. } => {
-                let history = self.history(partition);
-                records.iter().for_each(|record| _ = history.retried.insert(record.timestamp, ()));
-                let refused =
-                    records.first().filter(|_| *error == ErrorCode::OutOfOrderSequenceNumber);
-                history
-                    .out_of_sequence
-                    .extend(refused.map(|first| first.timestamp..=event.at.timestamp()));
+                let was_refused = *error == ErrorCode::OutOfOrderSequenceNumber;
+                self.history(partition).note_retry(records, was_refused, now);
             }
             ClientEvent::Delivered { partition, records, acks, .. } if *acks != Acks::None => {
-                let acknowledge =
-                    |record: &Record| Acknowledgement { record: record.clone(), acks: *acks };
                 self.acknowledged += records.len();
-                let history = self.history(partition);
-                records.iter().for_each(|record| history.acknowledged.push(acknowledge(record)));
+                self.follow(partition, world, |history, cx| {
+                    records.iter().for_each(|record| history.acknowledge(record, *acks, cx))
+                });
+            }
+            ClientEvent::ConsumerStarted { .. } => {
+                if let Some(consumer) = world.find(node).and_then(Machine::consumer) {
+                    self.reads.start(node, consumer, now);
+                }
+            }
+            ClientEvent::Committed { offsets, .. } => offsets
+                .iter()
+                .for_each(|(partition, _)| self.reads.note_own_commit(node, partition)),
+            ClientEvent::Positioned { partition, offset, cause } => {
+                let of = (partition, &*self.histories.entry(partition.clone()).or_default());
+                self.reviewed +=
+                    self.reads.position(node, of, (*offset, *cause), now, &mut self.findings);
             }
             ClientEvent::Received { partition, records } => {
-                self.remembered_bytes += records.iter().map(memory::bytes_to_remember).sum::<u64>();
-                let highest_hw = self.history(partition).highest_hw;
+                self.remembered_bytes += records.iter().map(usage::bytes_to_remember).sum::<u64>();
+                let history = &*self.histories.entry(partition.clone()).or_default();
+                self.reviewed += self.reads.receive(
+                    node,
+                    (partition, history),
+                    records,
+                    now,
+                    &mut self.findings,
+                );
+                let highest_hw = history.highest_hw;
                 if let Some(early) = records
                     .iter()
                     .find(|record| record.offset >= highest_hw && !self.was_edited_by_hand)
@@ -298,6 +339,12 @@ fn stored_offset(path: &str, data: Option<&str>) -> Option<(TopicPartition, Read
     Some((partition, Reader::ZooKeeperGroup(group.into()), Offset(data?.parse().ok()?)))
 }
 
+fn partition_of_state(path: &str) -> Option<TopicPartition> {
+    let below = path.strip_suffix("/state")?.split_once(znodes::TOPICS)?.1.strip_prefix('/')?;
+    let (topic, index) = below.split_once("/partitions/")?;
+    Some(TopicPartition { topic: topic.into(), partition: index.parse().ok()? })
+}
+
 fn tampers(op: &Op) -> bool {
     match op {
         Op::Multi(ops) => ops.iter().any(tampers),
@@ -314,12 +361,26 @@ fn tampers(op: &Op) -> bool {
 impl World {
     /// `broker` is the id of the machine that the event happened on.
     pub(crate) fn audit_event(&mut self, event: &Event, broker: Option<BrokerId>) {
-        if let EventKind::Client(ClientEvent::ConsumerStarted { .. }) = event.kind
-            && let Some(consumer) = self.find(&event.node).and_then(|it| it.consumer()).cloned()
-        {
-            self.auditor.reads.start(&event.node, &consumer, event.at);
+        self.with_auditor(|auditor, world| auditor.observe(event, broker, world));
+    }
+
+    /// After anything that may have changed the files of a broker that is down. While its settings
+    /// cannot be read, there is no telling where its logs are.
+    pub(crate) fn audit_disk(&mut self, node: NodeId) {
+        let machine = &self.machines[&node];
+        if ServerProperties::load(&machine.disk).check(&self.profile).is_ok() {
+            let name = machine.name.clone();
+            self.with_auditor(|it, world| {
+                it.follow_broker(&name, world, History::assess_disk_fault)
+            });
         }
-        self.auditor.observe(event, broker);
+    }
+
+    /// The auditor steps out of the world to look at it.
+    fn with_auditor(&mut self, act: impl FnOnce(&mut Auditor, &World)) {
+        let mut auditor = std::mem::take(&mut self.auditor);
+        act(&mut auditor, self);
+        self.auditor = auditor;
     }
 
     pub fn truncations(&self) -> &[Truncation] {
@@ -339,14 +400,14 @@ impl World {
 
 #[cfg(test)]
 mod tests {
+    use tideline_protocol::{LeaderEpoch, Profile, Record};
+
     use super::*;
 
     fn violations(events: Vec<(&str, EventKind)>) -> Vec<String> {
-        let mut auditor = Auditor::default();
-        for (node, kind) in events {
-            auditor.observe(&Event { at: Time(0), node: node.into(), kind }, None);
-        }
-        auditor.violations
+        let mut world = World::new(Profile::V3_9, 0, 1);
+        events.into_iter().for_each(|(node, kind)| world.record(node.into(), None, kind));
+        world.audit().violations
     }
 
     fn partition() -> TopicPartition {

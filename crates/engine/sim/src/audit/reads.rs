@@ -1,14 +1,15 @@
 //! What each group has processed, and where it went back or jumped ahead.
 
-use std::ops::Range;
 use std::rc::Rc;
 
 use tideline_base::{Ledger, Map, Name, Time};
-use tideline_client::{ClientEvent, Consumer, ConsumerConfig, PositionCause};
+use tideline_client::{Consumer, ConsumerConfig, PositionCause};
 use tideline_protocol::{Offset, OffsetSpec, Record, TopicPartition};
 
-use super::Cause;
+use super::history::History;
 use super::series::Series;
+use super::skips::{Jump, Passage, Reading};
+use super::{Cause, Finding, Findings};
 use crate::World;
 
 /// Those who share the work of reading a partition once.
@@ -54,12 +55,12 @@ pub(super) struct Reads {
     subscriptions: Map<(Reader, Option<Name>), Subscription>,
 }
 
-#[derive(Clone, Copy, Debug)]
-struct Subscription {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Subscription {
     /// The timestamp at which its first consumer started.
-    since: i64,
+    pub(super) since: i64,
     /// One of its members was told to read from the beginning.
-    wants_all: bool,
+    pub(super) wants_all: bool,
 }
 
 /// Of all consumers that have had one name.
@@ -75,8 +76,7 @@ pub(super) struct Consumption {
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Progress {
-    /// Sorted. The timestamp tells a record from another that later took its offset.
-    processed: Vec<(Offset, i64)>,
+    processed: Processed,
     /// The next offset to process.
     pub(super) frontier: Series,
     committed: Series,
@@ -84,32 +84,33 @@ pub(super) struct Progress {
     edited_to: Option<Offset>,
     has_had_member: bool,
     has_had_outsider: bool,
-    pub(super) jumps: Vec<Jump>,
+    pub(super) passage: Passage,
 }
 
-#[derive(Clone, Debug)]
-pub(super) struct Jump {
-    pub(super) over: Range<Offset>,
-    /// Records from before this timestamp were never the group's to read.
-    pub(super) since: i64,
-    pub(super) cause: Cause,
-    pub(super) consumer: Name,
-    /// How many records that consumer had processed.
-    pub(super) after: usize,
+/// Sorted. The timestamp tells a record from another that later took its offset.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Processed(Vec<(Offset, i64)>);
+
+impl Processed {
+    pub(super) fn has(&self, offset: Offset, record: &Record) -> bool {
+        self.0.binary_search(&(offset, record.timestamp)).is_ok()
+    }
+
+    pub(super) fn has_offset(&self, offset: Offset) -> bool {
+        self.0.binary_search_by_key(&offset, |(offset, _)| *offset).is_ok()
+    }
+
+    /// Says whether it is new.
+    fn insert(&mut self, record: &Record) -> bool {
+        let mark = (record.offset, record.timestamp);
+        self.0.binary_search(&mark).map_err(|index| self.0.insert(index, mark)).is_err()
+    }
 }
 
 impl Progress {
     pub(super) fn bytes(&self) -> usize {
         let series = self.frontier.bytes() + self.committed.bytes();
-        size_of::<Progress>() + series + size_of_val(&*self.processed) + size_of_val(&*self.jumps)
-    }
-
-    pub(super) fn has_processed(&self, record: &Record) -> bool {
-        self.processed.binary_search(&(record.offset, record.timestamp)).is_ok()
-    }
-
-    pub(super) fn has_processed_offset(&self, offset: Offset) -> bool {
-        self.processed.binary_search_by_key(&offset, |(offset, _)| *offset).is_ok()
+        size_of::<Progress>() + series + size_of_val(&*self.processed.0) + self.passage.bytes()
     }
 
     /// What to blame if the new position makes it skip, and if it makes it repeat.
@@ -150,90 +151,81 @@ impl Reads {
         self.consumers.insert(name.clone(), consumption);
     }
 
-    pub(super) fn observe(&mut self, name: &Name, event: &ClientEvent, now: Time) {
-        match event {
-            ClientEvent::Positioned { partition, offset, cause } => {
-                self.position(name, partition, *offset, *cause, now)
-            }
-            ClientEvent::Received { partition, records } => {
-                self.receive(name, partition, records, now)
-            }
-            ClientEvent::Committed { offsets, .. } => {
-                // A consumer that chose its partition commits as a tool does.
-                let Some(consumer) = self.consumers.get(name) else { return };
-                for (partition, _) in offsets {
-                    let key = (partition.clone(), consumer.reader.clone());
-                    self.progress.entry(key).or_default().edited_to = None;
-                }
-            }
-            _ => {}
+    /// A consumer that chose its partition commits as a tool does, and that is no edit.
+    pub(super) fn note_own_commit(&mut self, name: &Name, partition: &TopicPartition) {
+        if let Some(consumer) = self.consumers.get(name) {
+            let key = (partition.clone(), consumer.reader.clone());
+            self.progress.entry(key).or_default().edited_to = None;
         }
     }
 
-    fn position(
+    /// This and the next say how many records they had to go through.
+    pub(super) fn position(
         &mut self,
         name: &Name,
-        partition: &TopicPartition,
-        offset: Offset,
-        cause: PositionCause,
+        (partition, history): (&TopicPartition, &History),
+        (offset, cause): (Offset, PositionCause),
         now: Time,
-    ) {
-        let Some(consumer) = self.consumers.get_mut(name) else { return };
-        let progress =
-            self.progress.entry((partition.clone(), consumer.reader.clone())).or_default();
+        findings: &mut Findings,
+    ) -> u64 {
+        let Some(consumer) = self.consumers.get_mut(name) else { return 0 };
+        let reader = &consumer.reader;
+        let progress = self.progress.entry((partition.clone(), reader.clone())).or_default();
         let (for_skips, for_repeats) = progress.blame(offset, cause);
-        let subscription = [Some(partition.topic.clone()), None]
-            .into_iter()
-            .find_map(|topic| self.subscriptions.get(&(consumer.reader.clone(), topic)));
-        let (from, since) = match (progress.frontier.latest(), subscription) {
-            (Some(frontier), _) => (frontier, i64::MIN),
-            (None, Some(it)) if it.wants_all && cause != PositionCause::ResetToEarliest => {
-                (Offset::ZERO, i64::MIN)
-            }
-            (None, _) => (Offset::ZERO, subscription.map_or(now.timestamp(), |it| it.since)),
-        };
         let is_pinned = consumer.config.partition.is_some();
-        *(if is_pinned { &mut progress.has_had_outsider } else { &mut progress.has_had_member }) =
-            true;
-        if offset > from && !(is_pinned && progress.has_had_member) {
+        progress.has_had_outsider |= is_pinned;
+        progress.has_had_member |= !is_pinned;
+        let frontier = progress.frontier.latest();
+        let over = frontier.unwrap_or_default()..offset;
+        if !(over.is_empty() || (is_pinned && progress.has_had_member)) {
+            let mut topics = [Some(partition.topic.clone()), None].into_iter();
+            let subscription = topics.find_map(|it| self.subscriptions.get(&(reader.clone(), it)));
+            let subscription = subscription.copied().filter(|_| frontier.is_none());
             let (consumer, after) = (name.clone(), consumer.receipts.len());
-            progress.jumps.push(Jump {
-                over: from..offset,
-                since,
-                cause: for_skips,
-                consumer,
-                after,
-            });
+            progress.passage.jump(over, Jump { cause: for_skips, subscription, consumer, after });
         }
+        let mut reading = Reading { partition, reader, history, findings };
         progress.frontier.set(now, offset);
         consumer.expected.insert(partition.clone(), (offset, for_repeats));
+        progress.passage.turn_to(offset, &progress.processed, &mut reading)
     }
 
-    fn receive(&mut self, name: &Name, partition: &TopicPartition, records: &[Record], now: Time) {
-        let Some(consumer) = self.consumers.get_mut(name) else { return };
-        let progress =
-            self.progress.entry((partition.clone(), consumer.reader.clone())).or_default();
+    pub(super) fn receive(
+        &mut self,
+        name: &Name,
+        (partition, history): (&TopicPartition, &History),
+        records: &[Record],
+        now: Time,
+        findings: &mut Findings,
+    ) -> u64 {
+        let Some(consumer) = self.consumers.get_mut(name) else { return 0 };
+        let reader = &consumer.reader;
+        let progress = self.progress.entry((partition.clone(), reader.clone())).or_default();
         let unplaced = (Offset::ZERO, Cause::Unexplained);
         let (expected, for_repeats) =
             consumer.expected.entry(partition.clone()).or_insert(unplaced);
+        let is_shared = progress.has_had_member && progress.has_had_outsider;
+        let for_repeats = if is_shared { Cause::ReadBesideGroup } else { *for_repeats };
+        let mut reading = Reading { partition, reader, history, findings };
         for record in records {
             if record.offset > *expected {
-                // Compaction leaves such holes, and then no record is found in them.
-                let (over, after) = (*expected..record.offset, consumer.receipts.len());
-                let (since, cause, consumer) = (i64::MIN, Cause::Unexplained, name.clone());
-                progress.jumps.push(Jump { over, since, cause, consumer, after });
+                reading.check_hole(*expected..record.offset, &progress.processed);
             }
             *expected = record.offset + 1;
-            let mark = (record.offset, record.timestamp);
-            let found = progress.processed.binary_search(&mark);
-            found.err().into_iter().for_each(|index| progress.processed.insert(index, mark));
-            let is_shared = progress.has_had_member && progress.has_had_outsider;
-            let repeat =
-                found.ok().map(|_| if is_shared { Cause::ReadBesideGroup } else { *for_repeats });
+            reading.make_up_for(record);
+            let repeat = (!progress.processed.insert(record)).then_some(for_repeats);
+            if let Some(cause) = repeat {
+                let turn = [0, 0, consumer.receipts.len() as i64];
+                let key = (None, Some(Reader::Alone(name.clone())), turn);
+                let finding = Finding::new(partition, record.clone(), cause);
+                let reader = Some(name.clone());
+                reading.findings.redelivered.add(key, || Finding { reader, ..finding });
+            }
             let (partition, record) = (partition.clone(), record.clone());
             consumer.receipts.push(Receipt { partition, record, repeat });
         }
         progress.frontier.set(now, *expected);
+        progress.passage.advance_to(*expected, &progress.processed, &mut reading)
     }
 
     pub(super) fn commit(

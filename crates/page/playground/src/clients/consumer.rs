@@ -104,7 +104,7 @@ fn settings(config: &ConsumerConfig) -> Vec<Setting> {
 
 fn received(name: &Name, world: &World) -> Vec<Received> {
     let receipts = world.received_by(name);
-    let (gaps, duplicated) = (world.gaps_of(name), world.audit().duplicated);
+    let (gaps, duplicated) = (world.gaps_of(name), &world.findings().duplicated);
     let gap = |Gap { partition, records, cause, .. }: &Gap| {
         Received::Gap(format!(
             "Skipped {} of {partition}: {}.",

@@ -65,7 +65,7 @@ fn identity(record: &Record) -> Identity {
 }
 
 fn outcomes(side: &Playground) -> Vec<(Outcome, &Note)> {
-    let audit = side.session.world().audit();
+    let audit = side.session.world().findings();
     let mut fates = BTreeMap::new();
     for (findings, fate) in [(&audit.duplicated, Fate::Duplicated), (&audit.lost, Fate::Lost)] {
         fates.extend(findings.iter().map(|finding| (identity(&finding.record), fate)));

@@ -1,12 +1,10 @@
 //! Sentences that no single event gives: they come from looking at the world.
 
-use std::rc::Rc;
-
 use tideline_base::Millis;
 use tideline_protocol::{Record, Truncation};
 use tideline_script::TopicSpec;
 use tideline_shell::{describe_cause, quoted};
-use tideline_sim::{Cause, NodeState, Report};
+use tideline_sim::{Cause, Findings, NodeState};
 
 use super::Mode;
 use crate::story::Told;
@@ -44,11 +42,10 @@ impl Playground {
     }
 
     /// Brings the ledger up to date, and gives what it said before.
-    pub(super) fn audit(&mut self) -> Rc<Report> {
+    pub(super) fn audit(&mut self) -> Findings {
         let watch = &mut self.watch;
         (watch.needs_audit, watch.is_audit_stale, watch.since_audit) = (false, false, 0);
-        let report = watch.is_troubled.then(|| self.session.world().audit());
-        std::mem::replace(&mut watch.audit, Rc::new(report.unwrap_or_default()))
+        std::mem::replace(&mut watch.audit, self.session.world().findings().clone())
     }
 
     /// Once a frame at most, because an audit reads every log.
@@ -63,7 +60,7 @@ impl Playground {
         }
         let before = self.audit();
         let world = self.session.world();
-        let fresh = self.watch.audit.lost.get(before.lost.len()..).unwrap_or_default();
+        let fresh: Vec<_> = self.watch.audit.lost.since(&before.lost).collect();
         let Some(first) = fresh.first() else { return };
         let records: Vec<Record> = fresh
             .iter()

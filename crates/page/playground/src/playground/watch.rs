@@ -1,14 +1,13 @@
 //! What the viewer is watching: which partition, which events, and what they leave behind.
 
 use std::ops::Range;
-use std::rc::Rc;
 
 use tideline_base::{Map, Millis, Name, Time};
 use tideline_broker::BrokerEvent;
 use tideline_client::ClientEvent;
 use tideline_protocol::{LeaderEpoch, Offset, Record, TopicPartition};
 use tideline_shell::{Weight, is_tool, sentence, subject};
-use tideline_sim::{Event, EventKind, Fault, Report, World};
+use tideline_sim::{Event, EventKind, Fault, Findings, World};
 use tideline_zookeeper::EnsembleEvent;
 
 use super::Mode;
@@ -38,10 +37,9 @@ pub(crate) struct Ghost {
 pub(crate) struct Watch {
     pub(crate) focus: Option<TopicPartition>,
     pub(crate) ghosts: Map<(TopicPartition, Name), Ghost>,
-    pub(crate) audit: Rc<Report>,
+    /// The findings that the viewer has been shown.
+    pub(crate) audit: Findings,
     pub(crate) consumed: usize,
-    /// Something has happened that could lose, duplicate or diverge a record.
-    pub(super) is_troubled: bool,
     pub(super) is_audit_stale: bool,
     pub(super) since_audit: RealMs,
     /// Who has truncated the focused partition, and when, and has yet to fetch again.
@@ -121,12 +119,7 @@ impl Watch {
     fn notice(&mut self, event: &Event, world: &World) {
         let is_key = subject(event).is_some_and(|about| about.weight == Weight::Key);
         self.needs_audit |= is_key;
-        self.is_troubled |= is_key
-            || matches!(
-                event.kind,
-                EventKind::Client(ClientEvent::Retrying { .. } | ClientEvent::Positioned { .. })
-            );
-        self.is_audit_stale = self.is_troubled;
+        self.is_audit_stale = true;
         match &event.kind {
             EventKind::Client(ClientEvent::Received { records, .. }) => {
                 self.consumed += records.len()

@@ -1,14 +1,19 @@
 //! What led to an event. Each kind of event names the earlier ones that can have caused it.
 
-use tideline_base::Name;
+use std::ops::RangeInclusive;
+
+use tideline_base::{Millis, Name, Time};
 use tideline_broker::{BrokerEvent, Election, RebalanceCause, TruncationCause};
 use tideline_client::ClientEvent;
 use tideline_protocol::{BrokerId, LeaderAndIsr, TopicPartition};
-use tideline_sim::{EventKind, Fault, Hold};
+use tideline_sim::{Event, EventKind, Fault};
 use tideline_zookeeper::EnsembleEvent;
 
 use super::{Inquiry, Link};
 use crate::history::Note;
+
+/// ZooKeeper looks for sessions to expire only this often.
+const SESSION_TICK: Millis = Millis::seconds(2);
 
 /// The state that the controller wrote, if that is what happened.
 fn controllers_state(note: &Note) -> Option<&LeaderAndIsr> {
@@ -35,24 +40,9 @@ pub(super) fn isr_after(note: &Note) -> Option<&[BrokerId]> {
     }
 }
 
-/// Whether it is a fault that bears on the way between these two, or on either itself.
-fn is_between(note: &Note, one: &str, other: &str) -> bool {
-    let EventKind::Fault(fault) = &note.event.kind else { return false };
-    let is = |end: &str, name: &str| {
-        end == name || end == Hold::ANY || (name == "zk" && end.starts_with("zk"))
-    };
-    let node = &*note.event.node;
-    match fault {
-        Fault::Cut { from: end }
-        | Fault::Slowed { to: end, .. }
-        | Fault::Held { to: end, .. }
-        | Fault::Released { to: end } => {
-            (is(node, one) && is(end, other)) || (is(node, other) && is(end, one))
-        }
-        Fault::Synced => false,
-        Fault::Healed => node.is_empty() || node == one || node == other,
-        _ => node == one,
-    }
+/// The span of this length that ends then.
+fn span_before(end: Time, length: Millis) -> RangeInclusive<Time> {
+    Time(end.0.saturating_sub(length.0))..=end
 }
 
 fn is_repair(note: &Note) -> bool {
@@ -76,13 +66,40 @@ impl Inquiry<'_> {
         self.last(self.notes.len(), &|note| wanted(note) && note.partition() == Some(partition))
     }
 
-    /// What last kept `node` from talking to `peer`.
-    pub(super) fn hindrance(&self, end: usize, node: &str, peer: &str) -> Option<usize> {
-        self.last(end, &|note| is_between(note, node, peer) && !is_repair(note))
+    pub(super) fn note_at(
+        &self,
+        at: Time,
+        node: &str,
+        wanted: &dyn Fn(&Note) -> bool,
+    ) -> Option<usize> {
+        let first = self.notes.partition_point(|note| note.at.time < at);
+        let mut then = (first..self.notes.len()).take_while(|it| self.notes[*it].at.time == at);
+        then.find(|index| *self.notes[*index].event.node == *node && wanted(&self.notes[*index]))
+    }
+
+    /// Of a fault, or of a broker's fatal error.
+    pub(super) fn note_of(&self, fault: Option<&Event>) -> Option<usize> {
+        let Event { at, node, kind, .. } = fault?;
+        self.note_at(*at, node, &|note| match (kind, &note.event.kind) {
+            (EventKind::Fault(fault), EventKind::Fault(other)) => fault == other,
+            (EventKind::Broker(_), EventKind::Broker(BrokerEvent::Fatal(_))) => true,
+            _ => false,
+        })
+    }
+
+    /// What had a node down or frozen at that time.
+    pub(super) fn outage(&self, node: &str, at: Time) -> Option<usize> {
+        self.note_of(self.world.outage(node, at..=at))
     }
 
     /// These events and all that led to them, oldest first.
     pub(super) fn chain(&self, effects: impl IntoIterator<Item = Option<usize>>) -> Vec<Link> {
+        let link =
+            |index: usize| self.link(&self.notes[index], None, self.notes[index].text(self.world));
+        self.ancestry(effects).into_iter().map(link).collect()
+    }
+
+    pub(super) fn ancestry(&self, effects: impl IntoIterator<Item = Option<usize>>) -> Vec<usize> {
         let mut found: Vec<usize> = Vec::new();
         let mut open: Vec<Option<usize>> = effects.into_iter().collect();
         while let Some(next) = open.pop() {
@@ -93,17 +110,15 @@ impl Inquiry<'_> {
                 open.extend(self.causes(index));
             }
         }
-        let link =
-            |index: usize| self.link(&self.notes[index], None, self.notes[index].text(self.world));
-        found.into_iter().map(link).collect()
+        found
     }
 
     fn causes(&self, index: usize) -> Vec<Option<usize>> {
         let effect = &self.notes[index];
         let node = &effect.event.node;
         match &effect.event.kind {
-            EventKind::ZooKeeper(EnsembleEvent::SessionExpired { host, .. }) => {
-                vec![self.hindrance(index, host, "zk")]
+            EventKind::ZooKeeper(EnsembleEvent::SessionExpired { .. }) => {
+                vec![self.note_of(self.silenced_by(effect))]
             }
             EventKind::Client(ClientEvent::Claimed(_)) => vec![self.last(index, &|note| {
                 note.event.node == *node
@@ -117,6 +132,18 @@ impl Inquiry<'_> {
         }
     }
 
+    /// The fault for which a session expired.
+    fn silenced_by(&self, expiry: &Note) -> Option<&Event> {
+        let EventKind::ZooKeeper(EnsembleEvent::SessionExpired { host, timeout }) =
+            &expiry.event.kind
+        else {
+            return None;
+        };
+        [*timeout, *timeout + SESSION_TICK].into_iter().find_map(|silence| {
+            self.world.hindrance_to_zookeeper(host, span_before(expiry.at.time, silence))
+        })
+    }
+
     fn causes_on_broker(
         &self,
         index: usize,
@@ -126,6 +153,9 @@ impl Inquiry<'_> {
         use BrokerEvent::*;
         let name = |id: &BrokerId| self.world.broker_name(*id);
         let effect = &self.notes[index];
+        let hindrance = |ends: [&str; 2], api, silence| {
+            self.note_of(self.world.hindrance(ends, api, span_before(effect.at.time, silence)))
+        };
         // Within one tick, an effect may be reported before its cause.
         let tick_ends = self.notes.partition_point(|note| note.at.tick <= effect.at.tick);
         let here = |end: usize, wanted: &dyn Fn(&Note, &BrokerEvent) -> bool| {
@@ -141,7 +171,7 @@ impl Inquiry<'_> {
                 self.start(index, node).filter(|start| *cause == TruncationCause::Restarted || Some(*start) > election()),
             ],
             BecameFollower { .. } | BecameLeader { .. } => vec![election()],
-            Started { .. } => vec![self.hindrance(index, node, "")],
+            Started { .. } => vec![self.outage(node, effect.at.time)],
             LeaderElected { election: Election::NewPartition, .. } => Vec::new(),
             LeaderElected { election: Election::Reassignment, .. } => vec![here(index, &|_, event| matches!(event, ReassignmentBegan { .. }))],
             LeaderElected { election: Election::Preferred, state, .. } => vec![here(index, &|_, event| {
@@ -152,17 +182,19 @@ impl Inquiry<'_> {
                 let former = before.and_then(|before| controllers_state(&self.notes[before])?.leader);
                 let mut causes = former.map(|former| self.departure(index, &name(&former))).unwrap_or_default();
                 let was_offline = election().is_some_and(|earlier| controllers_state(&self.notes[earlier]).is_none());
-if let LeaderElected { state: LeaderAndIsr { leader: Some(leader), .. }, election, .. } = event {
+                if let LeaderElected { state: LeaderAndIsr { leader: Some(leader), .. }, election, .. } = event {
                     causes.push(self.start(index, &name(leader)).filter(|_| was_offline));
                     causes.push(self.removal(index, effect.partition(), *leader).filter(|_| *election == Election::Unclean));
                 }
                 causes
             }
             DroppedFromIsr { broker, .. } => self.departure(index, &name(broker)),
-            IsrShrunk { removed, .. } => removed.iter().map(|id| self.hindrance(index, &name(id), node)).collect(),
+            IsrShrunk { removed, lag, .. } => removed.iter().map(|id| hindrance([&name(id), node], "Fetch", *lag)).collect(),
             IsrExpanded { added, .. } => {
                 let comeback = |id| {
-                    let repair = self.last(index, &|note| is_repair(note) && is_between(note, &name(id), node));
+                    // A repair counts if the way was shut just before it, and open just after.
+                    let is_shut = |at| self.world.hindrance([&name(id), node], "Fetch", at..=at).is_some();
+                    let repair = self.last(index, &|note| is_repair(note) && is_shut(note.at.time) && !is_shut(note.at.time + Millis(1)));
                     repair.max(self.start(index, &name(id)))
                 };
                 added.iter().map(comeback).collect()
@@ -184,10 +216,14 @@ if let LeaderElected { state: LeaderAndIsr { leader: Some(leader), .. }, electio
                     if effect.appended.last().is_some_and(|last| super::record::is_same(last, record)))
             })],
             GroupStable { group, .. } => vec![self.last(index, &|note| matches!(note.broker_event(), Some(JoinCompleted { group: other, .. }) if other == group))],
-JoinCompleted { group, .. } => vec![self.last(index, &|note| {
+            JoinCompleted { group, .. } => vec![self.last(index, &|note| {
                 matches!(note.broker_event(), Some(RebalanceBegan { group: other, .. }) if other == group)
             })],
-            RebalanceBegan { cause: RebalanceCause::Left(member) | RebalanceCause::SessionExpired(member), .. } => vec![self.hindrance(index, member, node)],
+            RebalanceBegan { cause: RebalanceCause::Left(member), .. } => vec![self.outage(member, effect.at.time)],
+            RebalanceBegan { cause: RebalanceCause::SessionExpired(member), .. } => {
+                let timeout = self.world.started_as(member).map(|(_, config)| config.session_timeout);
+                vec![timeout.and_then(|timeout| hindrance([member, node], "Heartbeat", timeout))]
+            }
             _ => Vec::new(),
         }
     }
@@ -201,12 +237,22 @@ JoinCompleted { group, .. } => vec![self.last(index, &|note| {
 
     /// How the controller came to count this broker as gone, and who took over if it was itself
     /// the controller.
-    fn departure(&self, end: usize, node: &Name) -> Vec<Option<usize>> {
-        let gone = self.last(end, &|note| match &note.event.kind {
-            EventKind::ZooKeeper(EnsembleEvent::SessionExpired { host, .. }) => host == node,
-            EventKind::Fault(Fault::Terminated) => note.event.node == *node,
-            _ => false,
+    pub(super) fn departure(&self, end: usize, node: &Name) -> Vec<Option<usize>> {
+        let expiry = self.last(end, &|note| {
+            matches!(&note.event.kind, EventKind::ZooKeeper(EnsembleEvent::SessionExpired { host, .. }) if host == node)
         });
+        let stop = self.last(end, &|note| {
+            note.event.node == *node
+                && matches!(note.event.kind, EventKind::Fault(Fault::Terminated))
+        });
+        // Stopping a broker that is gone already changes nothing.
+        let was_gone = expiry.zip(stop).is_some_and(|(expiry, stop)| {
+            let at = self.notes[stop].at.time;
+            let then = self.world.hindrance_to_zookeeper(node, at..=at);
+            then.zip(self.silenced_by(&self.notes[expiry]))
+                .is_some_and(|(one, other)| std::ptr::eq(one, other))
+        });
+        let gone = if was_gone { expiry } else { expiry.max(stop) };
         let successor = self.last(end, &|note| {
             matches!(note.broker_event(), Some(BrokerEvent::BecameController { .. }))
         });

@@ -41,8 +41,7 @@ impl Inquiry<'_> {
 (note.event.node == *name && matches!(note.event.kind, EventKind::Client(ClientEvent::Claimed(_)))) ||
             matches!(note.broker_event(), Some(BrokerEvent::GroupStable { group: other, .. } | BrokerEvent::RebalanceBegan { group: other, .. }) if Some(other) == group.name.as_ref())
         });
-        let fault =
-            self.hindrance(self.notes.len(), name, "").filter(|_| machine.state() != NodeState::Up);
+        let fault = self.outage(name, self.now.time).filter(|_| machine.state() != NodeState::Up);
         Some(Answer {
             title: match card.is_idle { true => format!("Why is {name} idle?"),
                 false => format!("What does {name} read, and why?"),

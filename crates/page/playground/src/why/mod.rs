@@ -3,6 +3,8 @@
 
 mod causes;
 mod consumer;
+mod ledger;
+mod loss;
 mod record;
 mod replication;
 
@@ -63,7 +65,9 @@ pub struct Answer {
     pub facts: Vec<(String, String)>,
     /// Oldest first.
     pub chain: Vec<Link>,
-    /// Its chain covers the whole run, wherever the viewer is.
+    /// Its chain follows a record.
+    pub is_life: bool,
+    /// Its chain is the same wherever the viewer is.
     pub is_timeless: bool,
     pub related: Vec<(String, Question)>,
     /// Each command with a label for its button.

@@ -1,25 +1,24 @@
-//! One record's life, and the ledger of them all.
+//! One record's life.
 
 use std::ops::Range;
 
-use tideline_base::{Name, join};
+use tideline_base::{Map, Name, join};
 use tideline_broker::BrokerEvent;
 use tideline_client::ClientEvent;
 use tideline_protocol::{Acks, Offset, Record, TopicPartition};
 use tideline_shell::{describe_cause, is_tool, quoted};
-use tideline_sim::{EventKind, Finding};
+use tideline_sim::{EventKind, Fault, Finding};
 
-use super::{About, Answer, Inquiry, Question};
+use super::loss::summary;
+use super::{Answer, Inquiry};
 use crate::history::Note;
-
-const MOST_FINDINGS: usize = 20;
 
 /// Records carry no ids, and a retry gives one a second offset.
 pub(super) fn is_same(one: &Record, other: &Record) -> bool {
     (one.timestamp, &one.key, &one.value) == (other.timestamp, &other.key, &other.value)
 }
 
-fn quote(record: &Record) -> String {
+pub(super) fn quote(record: &Record) -> String {
     quoted(std::slice::from_ref(record))
 }
 
@@ -123,6 +122,15 @@ impl Trail<'_> {
                     note.text(world),
                 )
             }
+            BrokerEvent::LogStartRaised { to, .. } => {
+                self.held_by(node, &(Offset::ZERO..*to))?;
+                self.drop_copies(node, &(Offset::ZERO..*to));
+                ("deleted", note.text(world))
+            }
+            BrokerEvent::ReplicaDeleted { .. } => {
+                self.copies.extract_if(.., |(holder, _)| holder == node).last()?;
+                ("deleted", note.text(world))
+            }
             BrokerEvent::BecameLeader { leo, .. }
                 if !self.copies.is_empty()
                     && self.held_by(node, &(Offset::ZERO..*leo)).is_none() =>
@@ -141,14 +149,28 @@ impl Inquiry<'_> {
             Trail { inquiry: self, record, copies: Vec::new(), committed: Vec::new(), appends: 0 };
         let since_sent =
             chronicle.notes().partition_point(|note| note.at.time.timestamp() < record.timestamp);
-        let notes = chronicle.notes()[since_sent..]
-            .iter()
-            .filter(|note| note.partition().is_none_or(|own| own == partition));
-        let chain: Vec<_> = notes
-            .filter_map(|note| {
-                trail.follow(note).map(|(stage, text)| self.link(note, Some(stage), text))
+        let notes = chronicle.notes().iter().enumerate().skip(since_sent);
+        let mut links: Map<usize, _> = notes
+            .filter(|(_, note)| note.partition().is_none_or(|own| own == partition))
+            .filter_map(|(index, note)| {
+                let (stage, text) = trail.follow(note)?;
+                Some((index, self.link(note, Some(stage), text)))
             })
             .collect();
+        let findings = self.world.findings();
+        let is_it =
+            |found: &&Finding| found.partition == *partition && is_same(&found.record, record);
+        let [loss, copy, skip] = [&findings.lost, &findings.duplicated, &findings.skipped]
+            .map(|all| all.iter().find(is_it));
+        let absence = loss.and_then(|loss| loss.absence.as_deref());
+        for index in self.ancestry(absence.into_iter().flat_map(|it| self.behind(partition, it))) {
+            let note = &self.notes[index];
+            let is_fault = matches!(&note.event.kind, EventKind::Fault(fault)
+                if !matches!(fault, Fault::Healed | Fault::Resumed | Fault::Released { .. }));
+            let link = self.link(note, is_fault.then_some("fault"), note.text(self.world));
+            links.entry(index).or_insert(link);
+        }
+        let chain: Vec<_> = links.into_iter().map(|(_, link)| link).collect();
         let is_forgotten =
             chronicle.thinned_before.is_some_and(|at| at.time.timestamp() >= record.timestamp);
 
@@ -160,7 +182,7 @@ impl Inquiry<'_> {
                 .any(|(stored, _)| is_same(stored, record))
                 .then(|| record.offset < replica.hw())
         };
-        let copy = |id: &_| {
+        let standing = |id: &_| {
             let state = match self.world.replica(partition, *id).and_then(holds) {
                 Some(true) => "holds it, below its HW",
                 Some(false) => "holds it, not below its HW yet",
@@ -168,16 +190,10 @@ impl Inquiry<'_> {
             };
             (self.world.broker_name(*id).to_string(), state.to_owned())
         };
-        let audit = &self.playground.watch.audit;
-        let among = |findings: &[Finding]| {
-            findings
-                .iter()
-                .find(|found| found.partition == *partition && is_same(&found.record, record))
-                .map(|found| describe_cause(found.cause))
-        };
-        let verdict = match (
-            among(&audit.lost),
-            among(&audit.duplicated),
+        let because = |found: Option<&Finding>| found.map(|found| describe_cause(found.cause));
+        let verdict: String = match (
+            because(loss),
+            because(copy),
             self.world.leader_replica(partition).and_then(holds),
         ) {
             (Some(cause), ..) => format!("It was acknowledged, and is lost, because {cause}."),
@@ -196,12 +212,21 @@ impl Inquiry<'_> {
             }
             _ => "No leader holds it at this offset now.".into(),
         };
+        let skipped = skip.and_then(|Finding { reader, cause, .. }| {
+            Some(format!(
+                "It is skipped by {}, because {}.",
+                reader.as_ref()?,
+                describe_cause(*cause)
+            ))
+        });
+        let verdict =
+            join([Some(verdict), absence.and_then(summary), skipped].into_iter().flatten(), " ");
         let mut facts: Vec<_> = record
             .key
             .iter()
             .map(|key| ("key".to_owned(), String::from_utf8_lossy(key).chars().take(200).collect()))
             .collect();
-        facts.extend(info.iter().flat_map(|info| &info.ar).map(copy));
+        facts.extend(info.iter().flat_map(|info| &info.ar).map(standing));
         Answer {
             title: format!("{}, offset {} of {partition}", quote(record), record.offset),
             verdict,
@@ -213,69 +238,9 @@ impl Inquiry<'_> {
             .into(),
             facts,
             chain,
-            is_timeless: true,
-            ..Answer::default()
-        }
-    }
-
-    pub(super) fn ledger(&self) -> Answer {
-        let (watch, mut related) = (&self.playground.watch, Vec::new());
-        let audit = &watch.audit;
-        let mut relate = |partition: &TopicPartition, record: &Record, what: &str, cause| {
-            let text = format!(
-                "{} ({partition}) {what} because {}.",
-                quote(record),
-                describe_cause(cause)
-            );
-            related.push((text, Question(About::Record(partition.clone(), record.clone()))));
-        };
-        for (findings, what) in [(&audit.lost, "is lost"), (&audit.duplicated, "is duplicated")] {
-            findings
-                .iter()
-                .take(MOST_FINDINGS)
-                .for_each(|found| relate(&found.partition, &found.record, what, found.cause));
-        }
-        for found in audit.diverged.iter().take(MOST_FINDINGS) {
-            for (broker, record) in &found.records {
-                let what = format!(
-                    "on {} differs from another replica's offset {}",
-                    self.world.broker_name(*broker),
-                    found.offset
-                );
-                relate(&found.partition, record, &what, found.cause);
-            }
-        }
-        for found in audit.skipped.iter().take(MOST_FINDINGS) {
-            let what = format!("is skipped by {}", found.reader.as_deref().unwrap_or_default());
-            relate(&found.partition, &found.record, &what, found.cause);
-        }
-        let facts = [
-            (
-                self.world.acknowledged(),
-                "acknowledged",
-                "confirmed to a producer, with acks=1 or acks=all",
-            ),
-            (watch.consumed, "consumed", "handed to a consumer; each reading counts"),
-            (audit.lost.len(), "lost", "acknowledged, but not in the leader's log"),
-            (audit.duplicated.len(), "duplicated", "extra copies in the leader's log"),
-            (
-                audit.diverged.len(),
-                "diverged",
-                "offsets at which ISR members have committed different records",
-            ),
-            (audit.skipped.len(), "skipped", "passed over by a group, which never processed them"),
-        ];
-        Answer {
-            title: "The ledger".into(),
-            verdict: match related.is_empty() {
-                true => "Nothing is lost, duplicated, diverged or skipped.",
-                false if audit.lost.len() + audit.duplicated.len() + audit.diverged.len() == 0 => "The logs are right, but consumers have passed records over.",
-                false => "What producers were told and what the logs hold no longer agree.",
-            }.into(),
-            rule: "It covers the whole cluster, and is kept from outside: no broker or client knows these numbers.".into(),
-            facts: facts.map(|(count, name, meaning)| (format!("{count} {name}"), meaning.to_owned())).into(),
-            related,
-            commands: vec![("Pause at the next loss".into(), format!("break lost > {}", audit.lost.len()))],
+            is_life: true,
+            // Before its loss there is no fault to name.
+            is_timeless: loss.is_none(),
             ..Answer::default()
         }
     }

@@ -42,7 +42,7 @@ impl Inquiry<'_> {
                 "{broker} is down, and {hw} is the HW in its checkpoint file. It will start again from there."
             );
             answer.rule = "A broker writes its HWs to disk only every `replica.high.watermark.checkpoint.interval.ms`, so a crash can set them back.".into();
-            effects.push(self.hindrance(self.notes.len(), broker, ""));
+            effects.push(self.outage(broker, self.now.time));
         } else if replica.is_leader() {
             let followers = replica.followers();
             answer.verdict = self.leaders_verdict(&replica, &followers);
@@ -67,7 +67,11 @@ impl Inquiry<'_> {
                     && hw < leo
                     && self.is_hindered(&name, broker)
                 {
-                    effects.push(self.hindrance(self.notes.len(), &name, broker));
+                    effects.push(self.note_of(self.world.hindrance(
+                        [&name, broker],
+                        "Fetch",
+                        self.now.time..=self.now.time,
+                    )));
                 }
             }
         } else {

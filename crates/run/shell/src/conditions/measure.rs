@@ -4,12 +4,12 @@ use tideline_base::{Name, join, price};
 use tideline_protocol::{BrokerId, Offset, TopicPartition};
 use tideline_script::{PartitionName, Quantity, Test};
 use tideline_sim::{
-    Coordination, Finding, GroupInfo, Machine, PartitionInfo, ReplicaOnDisk, Report, World,
+    Coordination, Finding, GroupInfo, Listing, Machine, PartitionInfo, ReplicaOnDisk, World,
 };
 
 use super::scan::{MOST_LISTED, Scan};
 use super::{Doubt, Found, Look, Memo};
-use crate::findings::{cause_name, causes};
+use crate::findings::cause_name;
 use crate::state::state_name;
 use crate::value_text;
 
@@ -60,10 +60,6 @@ fn sorted(items: &[String]) -> Vec<&String> {
 
 fn list<T: ToString>(items: impl IntoIterator<Item = T>) -> Value<'static> {
     Value::List(items.into_iter().map(|item| item.to_string()).collect())
-}
-
-fn found(findings: &[Finding]) -> Value<'static> {
-    list(findings.iter().map(|finding| value_text(&finding.record)))
 }
 
 impl Look<'_> {
@@ -119,13 +115,13 @@ impl Look<'_> {
                 )
             }
             Quantity::Acknowledged => Value::Number(world.acknowledged() as i64),
-            Quantity::Lost => found(&self.audit().lost),
-            Quantity::Duplicated => found(&self.audit().duplicated),
-            Quantity::Diverged => Value::Number(self.audit().diverged.len() as i64),
-            Quantity::Reordered => found(&self.audit().reordered),
-            Quantity::Skipped => found(&self.audit().skipped),
-            Quantity::Redelivered => found(&self.audit().redelivered),
-            Quantity::Causes => list(causes(self.audit()).into_iter().map(cause_name)),
+            Quantity::Lost => self.found(&world.findings().lost, test),
+            Quantity::Duplicated => self.found(&world.findings().duplicated, test),
+            Quantity::Diverged => Value::Number(world.findings().diverged.len() as i64),
+            Quantity::Reordered => self.found(&world.findings().reordered, test),
+            Quantity::Skipped => self.found(&world.findings().skipped, test),
+            Quantity::Redelivered => self.found(&world.findings().redelivered, test),
+            Quantity::Causes => list(world.findings().causes().into_iter().map(cause_name)),
             Quantity::Delivered(node) => {
                 Value::Number(world.sends_of(node).map_or(0, |sends| sends.delivered as i64))
             }
@@ -199,8 +195,20 @@ impl Look<'_> {
         Ok(value)
     }
 
-    fn audit(&mut self) -> &Report {
-        self.report.get_or_insert_with(|| self.world.audit())
+    /// The values are listed only if that can decide the test, or somebody will read them.
+    fn found(&self, findings: &Listing<Finding>, test: &Test) -> Value<'static> {
+        let count = findings.len();
+        let needs_values = match test {
+            Test::Sequence(wanted) | Test::Set(wanted) => wanted.len() == count,
+            _ => false,
+        };
+        match test {
+            _ if needs_values || self.seen.is_some() => {
+                list(findings.iter().map(|finding| value_text(&finding.record)))
+            }
+            Test::Has(wanted) => list(findings.has(wanted).then_some(wanted)),
+            _ => Value::Number(count as i64),
+        }
     }
 
     fn group(&mut self, name: &Name, memo: &mut Memo) -> Found<GroupInfo> {

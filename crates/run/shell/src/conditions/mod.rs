@@ -6,7 +6,7 @@ mod scan;
 use tideline_base::{Allowance, Overrun, did_you_mean, join, price};
 use tideline_protocol::TopicPartition;
 use tideline_script::{Condition, Quantity};
-use tideline_sim::{Report, StoredGroup, World};
+use tideline_sim::{StoredGroup, World};
 
 use crate::{Refusal, Session};
 use scan::Scan;
@@ -55,7 +55,6 @@ type Found<T> = Result<T, Doubt>;
 struct Look<'a> {
     world: &'a World,
     allowance: &'a mut Allowance,
-    report: Option<Report>,
     /// How each quantity stands, if anybody will read that.
     seen: Option<Vec<String>>,
 }
@@ -113,7 +112,7 @@ impl Monitor {
         world: &World,
         allowance: &mut Allowance,
     ) -> Result<bool, Overrun> {
-        let mut look = Look { world, allowance, report: None, seen: None };
+        let mut look = Look { world, allowance, seen: None };
         match look.evaluate(&self.condition, &mut self.memo) {
             Ok(holds) => Ok(holds),
             Err(Doubt::NoPartition(_) | Doubt::Missing(_)) => Ok(false),
@@ -127,7 +126,7 @@ impl Monitor {
         world: &World,
         allowance: &mut Allowance,
     ) -> Result<Option<String>, Overrun> {
-        let mut look = Look { world, allowance, report: None, seen: Some(Vec::new()) };
+        let mut look = Look { world, allowance, seen: Some(Vec::new()) };
         Ok(match look.evaluate(&self.condition, &mut self.memo) {
             Ok(true) => None,
             Ok(false) => Some(join(look.seen.into_iter().flatten(), " and ")),

@@ -3,6 +3,7 @@
 mod audit;
 mod budgets;
 mod determinism;
+mod ledger;
 mod limits;
 mod log_dirs;
 mod monitors;

@@ -1,0 +1,117 @@
+//! The records that producers have sent to a partition, in turn.
+
+use std::ops::{Index, IndexMut};
+
+use rpds::{RedBlackTreeMap, RedBlackTreeSet, Vector};
+use tideline_protocol::{Acks, Bytes, Offset, Record};
+
+use super::Place;
+
+/// Counts the processes that have been started.
+pub(in crate::audit) type Launch = u32;
+/// Counts the records that have been sent to a partition.
+pub(super) type Turn = usize;
+
+/// Records carry no ids, so equal ones sent in the same millisecond are told apart by count.
+type Identity = (i64, Option<Bytes>, Option<Bytes>);
+
+#[derive(Clone, Debug)]
+pub(super) struct Sent {
+    pub(super) record: Record,
+    /// Absent for one that was found on a disk.
+    pub(super) producer: Option<Launch>,
+    pub(super) acknowledged: Option<(Offset, Acks)>,
+    pub(super) places: Vec<Place>,
+}
+
+#[derive(Clone, Debug, Default)]
+struct Equals {
+    turns: Vec<Turn>,
+    acknowledged: usize,
+}
+
+/// Clones share their contents.
+#[derive(Clone, Debug, Default)]
+pub(super) struct SentRecords {
+    all: Vector<Sent>,
+    /// Those of which a copy may yet reach a leader.
+    unsettled: RedBlackTreeMap<Identity, Equals>,
+    /// The timestamps of records whose batch had to be sent again.
+    retried: RedBlackTreeSet<i64>,
+}
+
+fn identity(record: &Record) -> Identity {
+    (record.timestamp, record.key.clone(), record.value.clone())
+}
+
+impl SentRecords {
+    pub(super) fn push(&mut self, record: &Record, producer: Option<Launch>) -> Turn {
+        let (turn, places) = (self.all.len(), Vec::with_capacity(1));
+        self.all.push_back_mut(Sent {
+            record: record.clone(),
+            producer,
+            acknowledged: None,
+            places,
+        });
+        if producer.is_some() {
+            let identity = identity(record);
+            match self.unsettled.get_mut(&identity) {
+                Some(equals) => equals.turns.push(turn),
+                None => self
+                    .unsettled
+                    .insert_mut(identity, Equals { turns: vec![turn], acknowledged: 0 }),
+            }
+        }
+        turn
+    }
+
+    /// The turn of a record that a leader has received: the first that it lacks, else the last.
+    pub(super) fn turn_of(&self, record: &Record, is_held: impl Fn(&Sent) -> bool) -> Option<Turn> {
+        let Equals { turns, acknowledged } = self.unsettled.get(&identity(record))?;
+        let open = &turns[*acknowledged..];
+        open.get(open.partition_point(|turn| is_held(&self[*turn]))).or(turns.last()).copied()
+    }
+
+    pub(super) fn acknowledge(&mut self, record: &Record, acks: Acks) -> Option<Turn> {
+        let (identity, was_retried) = (identity(record), self.was_retried(record));
+        let equals = self.unsettled.get_mut(&identity)?;
+        let turn = *equals.turns.get(equals.acknowledged)?;
+        equals.acknowledged += 1;
+        if equals.acknowledged == equals.turns.len() && !was_retried {
+            self.unsettled.remove_mut(&identity);
+        }
+        self[turn].acknowledged = Some((record.offset, acks));
+        Some(turn)
+    }
+
+    pub(super) fn retry(&mut self, record: &Record) {
+        if !self.was_retried(record) {
+            self.retried.insert_mut(record.timestamp);
+        }
+    }
+
+    pub(super) fn was_retried(&self, record: &Record) -> bool {
+        self.retried.contains(&record.timestamp)
+    }
+}
+
+impl Sent {
+    pub(super) fn is(&self, record: &Record) -> bool {
+        let own = &self.record;
+        (own.timestamp, &own.key, &own.value) == (record.timestamp, &record.key, &record.value)
+    }
+}
+
+impl Index<Turn> for SentRecords {
+    type Output = Sent;
+
+    fn index(&self, turn: Turn) -> &Sent {
+        &self.all[turn]
+    }
+}
+
+impl IndexMut<Turn> for SentRecords {
+    fn index_mut(&mut self, turn: Turn) -> &mut Sent {
+        &mut self.all[turn]
+    }
+}

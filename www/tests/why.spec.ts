@@ -60,7 +60,7 @@ test("a record has a life, and the ledger leads to a lost one", async ({ page })
   await expect(ledger).toHaveText("1 acknowledged 0 consumed 1 lost 0 duplicated 0 diverged 0 skipped");
   await ledger.click();
   await page.getByRole("button", { name: "“m0” (t-0) is lost" }).click();
-  await expect(stages).toContainText(["acknowledged", "truncated", "left behind"]);
+  await expect(stages).toContainText(["fault", "acknowledged", "fault", "truncated", "left behind"]);
 });
 
 test("a request in flight is read, held and released by clicking", async ({ page }) => {

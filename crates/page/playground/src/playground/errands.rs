@@ -102,7 +102,6 @@ impl Playground {
             self.black_box.keep(&self.session, self.history.set_up, None);
         }
         self.flights = Flights::default();
-        self.watch.needs_audit |= self.watch.is_audit_stale;
         self.end_frame(0);
         self.mode = afterwards;
         Some(self.stop.take().map_or(Ok(()), Err))

@@ -8,13 +8,10 @@ use tideline_sim::{Cause, Findings, NodeState};
 
 use super::Mode;
 use crate::story::Told;
-use crate::{Playground, RealMs, Speed, countdowns};
+use crate::{Playground, Speed, countdowns};
 
 /// A deposed leader loses every record that it takes, and only the first is worth stopping for.
 const BETWEEN_LOSSES: Millis = Millis::seconds(30);
-/// Between audits that no turning point calls for. The longer the logs, the longer the rest.
-const AUDIT_REST: RealMs = 400;
-const RECORDS_FOR_A_MS_OF_REST: u64 = 5;
 
 impl Playground {
     /// In the feed, and in the caption for as long as it takes to read.
@@ -43,19 +40,12 @@ impl Playground {
 
     /// Brings the ledger up to date, and gives what it said before.
     pub(super) fn audit(&mut self) -> Findings {
-        let watch = &mut self.watch;
-        (watch.needs_audit, watch.is_audit_stale, watch.since_audit) = (false, false, 0);
-        std::mem::replace(&mut watch.audit, self.session.world().findings().clone())
+        std::mem::replace(&mut self.watch.audit, self.session.world().findings().clone())
     }
 
-    /// Once a frame at most, because an audit reads every log.
     pub(super) fn tell_of_losses(&mut self) {
-        let rest =
-            AUDIT_REST + self.session.world().acknowledged() as u64 / RECORDS_FOR_A_MS_OF_REST;
-        let is_due = self.watch.is_audit_stale
-            && (self.mode == Mode::Paused || self.watch.since_audit > rest);
         // A scene shows the records go before it says that they are lost.
-        if (self.is_scene && self.watch.ghosts.is_empty()) || !(is_due || self.watch.needs_audit) {
+        if self.is_scene && self.watch.ghosts.is_empty() {
             return;
         }
         let before = self.audit();

@@ -239,7 +239,6 @@ impl Playground {
         if matches!(self.mode, Mode::Playing | Mode::Finishing) {
             self.story.advance(elapsed);
             self.changes.played += elapsed;
-            self.watch.since_audit += elapsed;
             if self.chaos.is_some() {
                 self.give_chaos_its_turn();
             }

@@ -54,7 +54,6 @@ impl Playground {
         let was_guided = std::mem::take(&mut self.is_guided);
         if was_guided {
             self.history.set_up = self.session.entries().len();
-            self.watch.needs_audit |= self.watch.is_audit_stale;
         }
         was_guided
     }

@@ -40,14 +40,11 @@ pub(crate) struct Watch {
     /// The findings that the viewer has been shown.
     pub(crate) audit: Findings,
     pub(crate) consumed: usize,
-    pub(super) is_audit_stale: bool,
-    pub(super) since_audit: RealMs,
     /// Who has truncated the focused partition, and when, and has yet to fetch again.
     refetching: Map<Name, Time>,
     pub(super) is_stepping: bool,
     /// The viewer chose the focus, so faults do not move it.
     is_pinned: bool,
-    pub(super) needs_audit: bool,
     pub(super) last_loss: Option<Time>,
     pub(super) has_told_of_stall: bool,
     pub(super) close_ups_left: u32,
@@ -117,9 +114,6 @@ impl Watch {
     }
 
     fn notice(&mut self, event: &Event, world: &World) {
-        let is_key = subject(event).is_some_and(|about| about.weight == Weight::Key);
-        self.needs_audit |= is_key;
-        self.is_audit_stale = true;
         match &event.kind {
             EventKind::Client(ClientEvent::Received { records, .. }) => {
                 self.consumed += records.len()
@@ -191,13 +185,6 @@ impl Watch {
                 }
             }
             _ => {}
-        }
-        // What a deposed leader acknowledges is lost from the start.
-        if let EventKind::Client(ClientEvent::Delivered { partition, leader, .. }) = &event.kind {
-            self.needs_audit |= world
-                .partitions()
-                .get(partition)
-                .is_some_and(|info| info.state.leader != Some(*leader));
         }
     }
 

@@ -13,7 +13,7 @@ pub(super) fn summary(absence: &Absence) -> Option<String> {
     let (holder, [(leader, None)]) = (&absence.holder.0, &absence.lacking[..]) else { return None };
     Some(match absence.at == absence.written_at {
         true => format!("{holder} took it without knowing that {leader} had become leader."),
-        false => format!("{leader} became leader before it had copied it from {holder}."),
+        false => format!("{leader} took over without having copied it from {holder}."),
     })
 }
 

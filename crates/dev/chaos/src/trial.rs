@@ -71,7 +71,14 @@ impl Trial {
         (Trial { plan, moves, bug }, verdict)
     }
 
-    pub(crate) fn replay(&self) -> Verdict {
+    /// A cluster's set-up and the moves made on it, without the repair.
+    pub fn scripted(kind: Kind, script: &str) -> Trial {
+        let plan = Plan { kind, set_up: Vec::new(), may_lose_disks: false, may_corrupt: false };
+        let moves = script.lines().filter(|line| !line.starts_with('#'));
+        Trial { plan, moves: moves.map(str::to_owned).collect(), bug: None }
+    }
+
+    pub fn replay(&self) -> Verdict {
         judge(&self.plan, self.bug, &mut |run| {
             self.moves.iter().try_for_each(|line| run.line(line))
         })

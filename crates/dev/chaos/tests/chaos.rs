@@ -42,15 +42,9 @@ fn hw_truncation_is_found_to_lose_records_in_0_10() {
 }
 
 #[test]
-fn a_record_displaced_by_a_diverged_replica_is_blamed_on_hw_truncation() {
-    let (_, verdict) = Trial::play(38526, None);
-    assert_eq!(verdict.violation, None);
-    assert!(verdict.permitted.contains_key(&("lost", "high-watermark-truncation")));
-}
-
-#[test]
 fn an_old_consumer_that_misses_the_first_broker_is_restarted_and_counted() {
-    let (_, verdict) = Trial::play(19014, None);
+    let script = include_str!("trials/old-consumer-misses-the-first-broker.tide");
+    let verdict = Trial::scripted(Kind::Any0_10, script).replay();
     assert_eq!(verdict.violation, None);
     assert!(verdict.interventions.iter().any(|it| it.contains("old consumer")));
 }

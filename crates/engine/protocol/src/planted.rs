@@ -17,6 +17,9 @@ pub enum PlantedBug {
 }
 
 impl PlantedBug {
+    /// Without the feature, the compiler drops every branch that has one.
+    pub const ARE_BUILT: bool = cfg!(feature = "planted-bugs");
+
     pub const ALL: [PlantedBug; 9] = [
         PlantedBug::HwFollowsFastestFollower,
         PlantedBug::ElectsOutsideIsr,
@@ -30,6 +33,6 @@ impl PlantedBug {
     ];
 
     pub fn is_in(self, profile: &crate::Profile) -> bool {
-        profile.planted_bug == Some(self)
+        Self::ARE_BUILT && profile.planted_bug == Some(self)
     }
 }

@@ -46,6 +46,9 @@ fn seeds(text: &str) -> Result<Range<u64>, String> {
 }
 
 fn planted_bug(name: &str) -> Result<PlantedBug, String> {
+    if !PlantedBug::ARE_BUILT {
+        return Err("only the build that the tests make has planted bugs".into());
+    }
     let known = PlantedBug::ALL.into_iter().find(|bug| format!("{bug:?}") == name);
     known.ok_or_else(|| format!("the bugs are {:?}", PlantedBug::ALL))
 }

@@ -120,6 +120,16 @@ fn cancelling_a_replay_keeps_what_had_not_come_back() {
 }
 
 #[test]
+fn a_cluster_typed_during_a_replay_is_another_run() {
+    let mut playground = Playground::default();
+    playground.begin_load(&paused_after(FAILOVER).save(), "").unwrap();
+    let loading = playground.run_id();
+    assert_eq!(playground.rush(&|| true), None);
+    playground.submit("cluster --brokers 1");
+    assert!(playground.run_id() != loading && playground.take_left_runs().is_empty());
+}
+
+#[test]
 fn a_line_that_is_no_longer_taken_stays_in_the_saved_run() {
     let back = opened("# Tideline run, format 1\ncluster\nkill b9\nkill b1\n");
     assert!(back.save_with_branches().contains("kill b9"));

@@ -4,9 +4,10 @@
 
 use tideline_course::Progress;
 
+use crate::item::first_form_key;
 use crate::records::PROGRESS;
 use crate::store::current_key;
-use crate::{Attempt, Id, Kind, Storage, Store, Work};
+use crate::{Attempt, Id, Kind, Storage, Store, Work, shared_key};
 
 type IntoWork = fn(String) -> Work;
 
@@ -62,6 +63,32 @@ impl Store {
                 });
             }
         }
+    }
+
+    /// That form kept no shared exercise's text, so its attempts wait for one that they fit.
+    pub(crate) fn adopt_first_form_attempts(&mut self, blank: &Attempt, set_up: &str) {
+        let older_key = first_form_key(blank.exercise_id());
+        let mut older = self.attempts_at(&older_key);
+        older.retain(|(_, attempt)| blank.is_at_shared_exercise() && attempt.fits(set_up));
+        for (id, Attempt { run, passed, .. }) in older {
+            if let Some(mut item) = self.get(&id) {
+                item.work = Work::Attempt(Attempt { run, passed, ..blank.clone() });
+                self.put(&id, &item);
+            }
+            self.change_progress(|progress| {
+                let seen = progress.exercises.remove(&older_key).unwrap_or_default();
+                let now = progress.exercises.entry(blank.exercise.clone()).or_default();
+                (now.passed, now.hints) = (now.passed || seen.passed, now.hints.max(seen.hints));
+            });
+        }
+    }
+
+    pub(crate) fn adopt_first_form_lesson(&mut self, id: &str, text: &str) {
+        self.change_progress(|progress| {
+            if let Some(seen) = progress.lessons.remove(&first_form_key(id)) {
+                progress.lessons.entry(shared_key(id, text)).or_insert(seen);
+            }
+        });
     }
 
     /// In that form, progress held one attempt at each exercise. Gives each one's key and new id.

@@ -90,10 +90,19 @@ impl Attempt {
         self.exercise.split('/').nth(1).unwrap_or(&self.exercise)
     }
 
+    fn lines(&self) -> impl Iterator<Item = &str> {
+        self.run.lines().skip_while(|line| line.starts_with('#'))
+    }
+
     /// Whether its run begins with these lines, or has yet to begin.
     pub(crate) fn fits(&self, set_up: &str) -> bool {
-        let mut lines = self.run.lines().skip_while(|line| line.starts_with('#'));
+        let mut lines = self.lines();
         self.run.is_empty() || set_up.lines().all(|wanted| lines.next() == Some(wanted))
+    }
+
+    /// The first storage form took an exercise that was merely opened for an attempt.
+    pub(crate) fn goes_beyond(&self, set_up: &str) -> bool {
+        self.lines().count() > set_up.lines().count()
     }
 }
 

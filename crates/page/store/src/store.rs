@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 
 use tideline_course::Progress;
 
-use crate::item::first_form_key;
 use crate::records::{ITEM, PROGRESS, Records};
 use crate::{Attempt, Id, Item, Kind, Slot, Storage, Work};
 
@@ -135,46 +134,28 @@ impl Store {
 
     /// For going on with the attempt that this tab was at, or else the latest that was begun.
     pub fn resume_attempt(&mut self, blank: &Attempt, set_up: &str) -> Slot {
-        let all = self.list();
-        let at = |exercise: &str| -> Vec<(&Id, &Attempt)> {
-            let attempts = all.iter().filter_map(|(id, item)| match &item.work {
-                Work::Attempt(attempt) if attempt.exercise == exercise => Some((id, attempt)),
-                _ => None,
-            });
-            attempts.collect()
-        };
-        let (own, current) = (at(&blank.exercise), self.current(Kind::Attempt));
-        let older_key = first_form_key(blank.exercise_id());
-        let older = at(&older_key).into_iter().filter(|_| blank.is_at_shared_exercise());
-        let mut older = older.filter(|(_, attempt)| attempt.fits(set_up));
-        if let Some((id, attempt)) = older.next() {
-            let mut slot = self.slot(id);
-            let (run, passed) = (attempt.run.clone(), attempt.passed);
-            self.save(&mut slot, Work::Attempt(Attempt { run, passed, ..blank.clone() }));
-            self.change_progress(|progress| {
-                let seen = progress.exercises.remove(&older_key).unwrap_or_default();
-                let now = progress.exercises.entry(blank.exercise.clone()).or_default();
-                (now.passed, now.hints) = (now.passed || seen.passed, now.hints.max(seen.hints));
-            });
-            return slot;
-        }
-        let chosen = own.iter().find(|(id, _)| Some(*id) == current.as_ref());
+        self.adopt_first_form_attempts(blank, set_up);
+        let (own, current) = (self.attempts_at(&blank.exercise), self.current(Kind::Attempt));
+        let chosen = own.iter().find(|(id, _)| Some(id) == current.as_ref());
         let fitting = || own.iter().filter(|(_, attempt)| attempt.fits(set_up));
-        let begun = fitting().find(|(_, attempt)| !attempt.run.is_empty());
+        let begun = fitting().find(|(_, attempt)| attempt.goes_beyond(set_up));
         let chosen = chosen.or(begun).or(fitting().next());
         chosen.map(|(id, _)| self.slot(id)).unwrap_or_default()
+    }
+
+    /// The latest first.
+    pub(crate) fn attempts_at(&self, exercise: &str) -> Vec<(Id, Attempt)> {
+        let attempts = self.list().into_iter().filter_map(|(id, item)| match item.work {
+            Work::Attempt(attempt) if attempt.exercise == exercise => Some((id, attempt)),
+            _ => None,
+        });
+        attempts.collect()
     }
 
     /// Lists a lesson that came as a link or a file.
     pub fn add_lesson(&mut self, id: &str, text: &str) {
         self.add_work(Work::Lesson(text.to_owned()));
-        let older_key = first_form_key(id);
-        if self.progress().lessons.contains_key(&older_key) {
-            self.change_progress(|progress| {
-                let seen = progress.lessons.remove(&older_key).unwrap_or_default();
-                progress.lessons.entry(crate::shared_key(id, text)).or_insert(seen);
-            });
-        }
+        self.adopt_first_form_lesson(id, text);
     }
 
     pub fn progress(&self) -> Progress {

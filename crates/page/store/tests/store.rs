@@ -168,6 +168,8 @@ fn first_form_work_on_shared_material_goes_to_the_material_that_it_fits() {
 fn an_exercise_is_known_by_its_content_but_not_by_its_answers_or_line_ends() {
     let key = |text: &str| shared_key("week-1", text);
     assert_ne!(key(EXERCISE), key(&EXERCISE.replace("t-0 = 2", "t-0 = 1")));
+    // Stored attempts have it, so no release may change it.
+    assert_eq!(key(EXERCISE), "shared/week-1/ddae993d62bb0b1d");
     assert_eq!(key(EXERCISE), key(&EXERCISE.replace("stop b1\n", "")));
     assert_eq!(key(EXERCISE), key(&format!("\u{feff}{}\r\n", EXERCISE.replace('\n', "\r\n"))));
 }
@@ -193,6 +195,14 @@ fn an_import_keeps_both_attempts_and_adds_nothing_twice() {
     ] {
         assert!(store.import(file).unwrap_err().cause.contains(cause));
     }
+}
+
+#[test]
+fn an_imported_attempt_that_is_only_the_set_up_does_not_open_in_place_of_work() {
+    let (mut store, blank) = (new_tab(&Memory::default()), attempt_at(EXERCISE));
+    store.add_work(Work::Attempt(Attempt { run: format!("{SET_UP}stop b2\n"), ..blank.clone() }));
+    assert_eq!(store.import(&EXPORTED.replace("stop b1\\n", "")), Ok(3));
+    assert!(run_in(&store.resume_attempt(&blank, SET_UP)).ends_with("stop b2\n"));
 }
 
 #[test]

@@ -10,6 +10,7 @@ use tideline_zookeeper::{Outcome, Packet, children};
 use crate::{Machine, World};
 
 const BYTES_FOR_A_FILE: u64 = 600;
+const BYTES_FOR_A_CLONED_ZNODE: u64 = 140;
 const BYTES_FOR_A_CONNECTION: u64 = 600;
 const BYTES_FOR_A_FRAME: u64 = 200;
 const BYTES_FOR_AN_ITEM: u64 = 50;
@@ -122,7 +123,16 @@ impl World {
         on_disks.map(|it| it.bytes + it.files * BYTES_FOR_A_FILE).sum::<u64>()
             + self.audited_bytes()
             + self.ensemble.tree().bytes_held()
-            + self.connections.len() as u64 * BYTES_FOR_A_CONNECTION
-            + self.bytes_in_transit
+            + self.bytes_of_traffic()
+    }
+
+    /// The part of that which every clone has for itself: it shares names and contents.
+    pub fn bytes_of_a_clone(&self) -> u64 {
+        let znodes = self.ensemble.tree().znodes().len() as u64;
+        znodes * BYTES_FOR_A_CLONED_ZNODE + self.bytes_of_traffic()
+    }
+
+    fn bytes_of_traffic(&self) -> u64 {
+        self.connections.len() as u64 * BYTES_FOR_A_CONNECTION + self.bytes_in_transit
     }
 }

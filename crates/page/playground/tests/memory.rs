@@ -37,6 +37,20 @@ fn a_long_run_keeps_its_history_within_64_mib() {
         producer p --topic t --rate 100 --keys {}",
         "k".repeat(5000)
     );
-    let sizes = [history_mib(many_partitions, 720), history_mib(&data_that_expires, 120)];
+    let text_in_a_pipe = format!(
+        "cluster
+        topic t --replicas 3
+        topic wide
+        produce wide --burst{}
+        kafka-console-consumer.sh --bootstrap-server b0:9092 --topic wide --from-beginning --property line.separator=$'{}\\n' | tail -n 999 &
+        producer p --topic t --rate 100",
+        " a".repeat(100),
+        "-".repeat(80_000)
+    );
+    let sizes = [
+        history_mib(many_partitions, 720),
+        history_mib(&data_that_expires, 120),
+        history_mib(&text_in_a_pipe, 120),
+    ];
     assert!(sizes.iter().all(|mib| (24..=64).contains(mib)), "{sizes:?} MiB");
 }

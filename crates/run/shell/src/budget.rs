@@ -63,7 +63,12 @@ impl Session {
         Budgets { work: self.work_done(), memory }
     }
 
-    /// The work in that, which is quicker to ask for.
+    /// What a copy takes for piles that a script can make as large as it likes.
+    pub fn bytes_of_a_clone(&self) -> u64 {
+        self.world.bytes_of_a_clone() + self.shell.bytes_held()
+    }
+
+    /// The work in [`Session::usage`], which is quicker to ask for.
     pub fn work_done(&self) -> u64 {
         self.account.settled + self.world.work_done()
     }

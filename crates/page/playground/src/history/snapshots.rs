@@ -34,7 +34,9 @@ impl Snapshot {
         let brokers = world.machines().filter(|machine| machine.is_broker()).count();
         let cached = brokers * world.partitions().len();
         let fixed = 100_000 + 1600 * replicas + 200 * cached + 8 * self.server_logs.len() + printed;
-        fixed as u64 + world.bytes_apart_from(next.session.world())
+        fixed as u64
+            + self.session.bytes_of_a_clone()
+            + world.bytes_apart_from(next.session.world())
     }
 }
 

@@ -44,13 +44,13 @@ pub fn check_assignment(assignment: &[Vec<BrokerId>], dialect: Dialect) -> Resul
     Ok(())
 }
 
-/// Metric names write `.` as `_`, so names that differ only there collide.
+/// Metric names write `.` as `_`, so names that differ only there collide. `existing` is sorted.
 pub fn colliding<'a>(name: &str, existing: &'a [Name]) -> Option<&'a Name> {
     let fold = |byte| if byte == b'.' { b'_' } else { byte };
     let collides = |other: &&Name| other.bytes().map(fold).eq(name.bytes().map(fold));
     match name.contains(['.', '_']) {
         true => existing.iter().filter(|other| other.len() == name.len()).find(collides),
-        false => existing.iter().find(|other| ***other == *name),
+        false => existing.get(existing.binary_search_by(|other| other.compare(name)).ok()?),
     }
 }
 

@@ -80,7 +80,7 @@ fn of_response(response: &Response) -> (usize, usize) {
 fn of_outcomes(outcomes: &[Outcome]) -> (usize, usize) {
     let names: usize = outcomes.iter().map(|outcome| children(outcome).len()).sum();
     let data = outcomes.iter().filter_map(tideline_zookeeper::data).map(str::len).sum();
-    (10 * outcomes.len() + names / 4, data)
+    (10 * outcomes.len() + names / 10, data)
 }
 
 /// A machine's files, as far as the cost of changing them goes.

@@ -1,5 +1,7 @@
 //! The znodes, and what each op does to them.
 
+use std::rc::Rc;
+
 use tideline_base::{Map, Name};
 
 use crate::{Change, ChangeKind, CreateMode, Error, Op, Outcome, Reply, SessionId, Stat};
@@ -18,7 +20,7 @@ pub struct Znode {
 pub struct Tree {
     nodes: Map<Name, Znode>,
     /// Sorted names, for each znode that has children.
-    children: Map<Name, Vec<Name>>,
+    children: Map<Name, Rc<Vec<Name>>>,
     bytes_held: u64,
     zxid: i64,
 }
@@ -60,6 +62,10 @@ impl Tree {
 
     /// Names, sorted.
     pub fn children(&self, path: &str) -> Vec<Name> {
+        self.shared_children(path).to_vec()
+    }
+
+    fn shared_children(&self, path: &str) -> Rc<Vec<Name>> {
         self.children.get(path.trim_end_matches('/')).cloned().unwrap_or_default()
     }
 
@@ -116,7 +122,7 @@ impl Tree {
             Op::GetData { path, .. } => node(path).map(|node| Reply::Data(node.data, node.stat)),
             Op::Exists { path, .. } => node(path).map(|node| Reply::Stat(node.stat)),
             Op::GetChildren { path, .. } => {
-                node(path).map(|node| Reply::Children(self.children(path), node.stat))
+                node(path).map(|node| Reply::Children(self.shared_children(path), node.stat))
             }
             _ => return None,
         })
@@ -277,7 +283,7 @@ impl Tree {
 
     fn list_or_unlist(&mut self, path: &str) {
         let Some((parent, name)) = path.rsplit_once('/').filter(|_| path != "/") else { return };
-        let names = self.children.entry(parent.into()).or_default();
+        let names = Rc::make_mut(self.children.entry(parent.into()).or_default());
         match names.binary_search_by(|other| other.compare(name)) {
             Ok(at) => drop(names.remove(at)),
             Err(at) => names.insert(at, name.into()),

@@ -1,6 +1,7 @@
 //! What clients and servers say to each other.
 
 use std::fmt;
+use std::rc::Rc;
 
 use tideline_base::{Millis, Name};
 
@@ -122,7 +123,8 @@ pub enum Reply {
     Done,
     Stat(Stat),
     Data(Option<Name>, Stat),
-    Children(Vec<Name>, Stat),
+    /// Shared with the tree: a topic's creation lists all topics, twice.
+    Children(Rc<Vec<Name>>, Stat),
     Multi(Vec<Reply>),
     /// The op at this position of a multi failed, so none took effect.
     RolledBack(usize, Error),

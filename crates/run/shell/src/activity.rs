@@ -228,7 +228,7 @@ impl Session {
             Some(Activity::Settling { topic, .. }) => has_settled(world, topic.as_ref()),
             Some(Activity::Step { left, .. }) => *left == 0,
             Some(Activity::Until(until)) => until
-                .has_come_true(world, &mut self.account.for_monitors)
+                .has_come_true(world, &mut self.account.for_conditions)
                 .unwrap_or_else(|overrun| {
                     self.check_limit(Err(self.refusal_for(overrun)));
                     true
@@ -253,7 +253,7 @@ impl Session {
             }
             Activity::Shell { .. } => self.shell_time_is_up(),
             Activity::Until(mut until) => {
-                match until.monitor.difference(&self.world, &mut self.account.for_monitors) {
+                match until.monitor.difference(&self.world, &mut self.account.for_conditions) {
                     Ok(None) => {}
                     Ok(Some(difference)) => {
                         let (line, within) = (self.entry().line.clone(), until.within);

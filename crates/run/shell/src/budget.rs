@@ -6,10 +6,11 @@ use tideline_base::{Allowance, MOST_OUTPUT_BYTES, MOST_WORK_AT_ONCE, Millis, Ove
 use crate::{Refusal, Session, limits};
 
 /// The budget must last for a month of simulation, which is far more than any honest script
-/// spends in `grep` or in restarting brokers. So what a command does on the spot counts this often.
-const COMMAND_WEIGHT: u64 = 50;
+/// spends in `grep`. So the shell's work counts this often.
+const SHELL_WEIGHT: u64 = 50;
 const BYTES_FOR_AN_ENTRY: usize = 200;
-const BYTES_FOR_A_QUEUED_RECORD: u64 = 200;
+/// At its peak: in the queue, in a batch, and in the events that tell of it.
+const BYTES_FOR_A_QUEUED_RECORD: u64 = 800;
 const PRICE_OF_A_RECORD: u64 = price::STEP;
 
 /// What a run may take, over all of its clusters.
@@ -33,10 +34,10 @@ pub(crate) struct Account {
     /// All the work so far, except the present world's and this step's.
     settled: u64,
     before_command: u64,
-    /// This step's allowance for the shell and for whatever else a command does on the spot.
-    pub(crate) for_commands: Allowance,
-    /// The same for `until` and breakpoints.
-    pub(crate) for_monitors: Allowance,
+    /// This step's allowance for the shell.
+    pub(crate) for_shell: Allowance,
+    /// The same for conditions.
+    pub(crate) for_conditions: Allowance,
     /// The text of the entries.
     pub(crate) printed_bytes: usize,
     /// How many entries have their lines and hints in that.
@@ -81,11 +82,11 @@ impl Session {
     /// Ends a step: books its work, and makes the next one's allowances.
     pub(crate) fn settle(&mut self) {
         let account = &mut self.account;
-        account.settled += account.for_commands.spent() * COMMAND_WEIGHT;
-        account.settled += account.for_monitors.spent();
-        let left = self.work_left() / COMMAND_WEIGHT;
-        self.account.for_commands = Allowance::of(left.min(MOST_WORK_AT_ONCE));
-        self.account.for_monitors = Allowance::default();
+        account.settled += account.for_shell.spent() * SHELL_WEIGHT;
+        account.settled += account.for_conditions.spent();
+        let left = self.work_left() / SHELL_WEIGHT;
+        self.account.for_shell = Allowance::of(left.min(MOST_WORK_AT_ONCE));
+        self.account.for_conditions = Allowance::default();
     }
 
     fn work_left(&self) -> u64 {
@@ -106,15 +107,6 @@ impl Session {
         let Account { budgets, settled, before_command, .. } = self.account;
         self.account = Account { budgets, settled: settled - before_command, ..Account::default() };
         self.settle();
-    }
-
-    /// What the world does at a command's bidding is that command's work.
-    pub(crate) fn on_the_spot<T>(&mut self, act: impl FnOnce(&mut Session) -> T) -> T {
-        let before = self.work_done();
-        let result = act(self);
-        let work = self.work_done() - before;
-        self.account.for_commands.note(work);
-        result
     }
 
     pub(crate) fn check_work(&self) -> Result<(), Refusal> {
@@ -164,7 +156,7 @@ impl Session {
 
     pub(crate) fn refusal_for(&self, overrun: Overrun) -> Refusal {
         match overrun {
-            Overrun::Work if self.work_left() < COMMAND_WEIGHT * MOST_WORK_AT_ONCE => self.out_of_work(),
+            Overrun::Work if self.work_left() < SHELL_WEIGHT * MOST_WORK_AT_ONCE => self.out_of_work(),
             Overrun::Work => "This is more than the budget for work allows at once, which is about a second of computing. Give it less to read, or a simpler pattern.".into(),
             Overrun::Output => format!(
                 "The limit is {} MiB of output from one command, and this would print more.",

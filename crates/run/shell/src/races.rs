@@ -53,7 +53,7 @@ impl Session {
             ));
         }
         let mut monitor = Monitor::new(condition);
-        let held_before = monitor.holds_within(&self.world, &mut self.account.for_commands);
+        let held_before = monitor.holds_within(&self.world, &mut self.account.for_conditions);
         let held_before = held_before.map_err(|overrun| self.refusal_for(overrun))?;
         if held_before {
             self.entry().hint("That is true already. It stops the run when it has been false and becomes true again.".into());
@@ -66,7 +66,7 @@ impl Session {
         let (world, mut reached, mut overrun) = (&self.world, None, None);
         self.breakpoints.armed.retain_mut(|armed| {
             // One that takes too long goes, or it would stop every later step.
-            let holds = armed.monitor.holds_within(world, &mut self.account.for_monitors);
+            let holds = armed.monitor.holds_within(world, &mut self.account.for_conditions);
             let Ok(holds) = holds.inspect_err(|it| overrun = Some(*it)) else { return false };
             let is_reached = !std::mem::replace(&mut armed.held_before, holds) && holds;
             if is_reached {

@@ -174,12 +174,11 @@ impl Session {
             if has_jobs { line.text_beside(has_producer, has_zk_cli) } else { line.text.clone() };
         self.entries.push(Entry { line: text, ok: true, ..Entry::default() });
         self.line = Some(line.number);
-        let record = line.record.as_deref().filter(|_| has_producer);
-        let started = self.on_the_spot(|session| match (command, record) {
-            (Some(command), _) => session.execute(command),
-            (None, Some(record)) => session.send_line(None, record),
-            (None, None) => session.type_into_zk_cli(line),
-        });
+        let started = match (command, line.record.as_deref().filter(|_| has_producer)) {
+            (Some(command), _) => self.execute(command),
+            (None, Some(record)) => self.send_line(None, record),
+            (None, None) => self.type_into_zk_cli(line),
+        };
         self.entry().hints.splice(0..0, repairs);
         match started {
             Ok(activity) => self.activity = activity,
@@ -409,7 +408,7 @@ impl Session {
             }
             Command::Expect(condition) => {
                 self.check_names(&condition)?;
-                let allowance = &mut self.account.for_commands;
+                let allowance = &mut self.account.for_conditions;
                 let difference = Monitor::new(condition).difference(&self.world, allowance);
                 if let Some(difference) = difference.map_err(|it| self.refusal_for(it))? {
                     let line = self.entry().line.clone();

@@ -83,7 +83,7 @@ impl Server {
             Reply::Data(data, stat) => {
                 format!("'{}' {}", data.as_deref().unwrap_or(NONE), self.stat(stat))
             }
-            Reply::Children(names, stat) => format!("{} {}", list(names), self.stat(stat)),
+            Reply::Children(names, stat) => format!("{} {}", list(names.iter()), self.stat(stat)),
             Reply::Multi(replies) => join(replies.iter().map(|reply| self.reply(reply)), "; "),
             Reply::RolledBack(position, error) => format!("rolled back at {position}: {error:?}"),
         }

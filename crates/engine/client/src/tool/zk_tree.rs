@@ -95,7 +95,7 @@ pub(super) fn execute(run: &mut Run, command: &Command) -> Step {
             complain!(run, "Created {path}");
             return Ok(());
         }
-        Reply::Children(names, _) => say!(run, "[{}]", join(names, ", ")),
+        Reply::Children(names, _) => say!(run, "[{}]", join(names.iter(), ", ")),
         Reply::Data(data, _) => say!(run, "{}", data.as_deref().unwrap_or("null")),
         _ if command.name == "getAcl" => say!(run, "'world,'anyone\n: cdrwa"),
         _ => {}

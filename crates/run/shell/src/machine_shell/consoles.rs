@@ -135,8 +135,7 @@ Some(_) if job.is_background => format!("It runs as {name} until `{end}`, and se
         let job = self.newest_reader(&ZK_CLIS).ok_or("No zkCli.sh is open.")?;
         let machine = self.shell.jobs[job].reader(&ZK_CLIS).and_then(|it| self.world.machine(it));
         if let Some(tool) = machine.and_then(|machine| machine.tool()) {
-            let lack =
-                tool.check(Some(&text), *self.world.profile(), &mut self.account.for_commands);
+            let lack = tool.check(Some(&text), *self.world.profile(), &mut self.account.for_shell);
             lack.map_err(|overrun| self.refusal_for(overrun))?.map_or(Ok(()), Err)?;
         }
         self.type_into(job, &text)

@@ -149,7 +149,7 @@ impl Session {
             errors: String::new(),
             hints: Vec::new(),
             ok: true,
-            allowance: Allowance::of(self.account.for_commands.left()),
+            allowance: Allowance::of(self.account.for_shell.left()),
             paid_for_world: self.world.work_done(),
             stop: None,
         }
@@ -165,7 +165,7 @@ impl Session {
     /// The error is why the script must stop.
     pub(super) fn book(&mut self, outcome: Outcome) -> Result<Said, Refusal> {
         let Outcome { output, errors, hints, ok, allowance, paid_for_world, stop, .. } = outcome;
-        self.account.for_commands.note(allowance.spent() + self.world.work_done() - paid_for_world);
+        self.account.for_shell.note(allowance.spent() + self.world.work_done() - paid_for_world);
         stop.map_or(Ok(Said { output, errors, hints, ok }), |stop| Err(self.word(stop)))
     }
 

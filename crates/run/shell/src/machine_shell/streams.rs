@@ -87,7 +87,7 @@ impl Session {
         if text.is_empty() || *sink == Sink::Nowhere {
             return Ok(());
         }
-        let paid = self.account.for_commands.spend(price::BYTE, 100 + job.tasks.len() + text.len());
+        let paid = self.account.for_shell.spend(price::BYTE, 100 + job.tasks.len() + text.len());
         paid.map_err(|overrun| self.refusal_for(overrun))?;
         match sink {
             Sink::Nowhere => {}

@@ -26,6 +26,14 @@ fn a_run_stops_when_its_work_is_used_up_and_a_new_cluster_brings_none_back() {
 }
 
 #[test]
+fn a_condition_pays_for_each_log_that_it_reads() {
+    let mut session = with_room(BUSY, 1_000_000, 1 << 30);
+    session.run("expect log t-0 has p-1").unwrap();
+    let many = format!("expect{} lost = 0", " log t-0 has p-1 and".repeat(1000));
+    assert_stops(&mut session, &many, "past its budget for work");
+}
+
+#[test]
 fn pacing_and_copying_change_neither_the_count_nor_where_it_runs_out() {
     let script =
         "break received p has x\nseq 50 | grep 1 > f; sleep 1\nuntil log t-0 has x --within 1d";
@@ -35,7 +43,9 @@ fn pacing_and_copying_change_neither_the_count_nor_where_it_runs_out() {
     for line in Session::read(script).unwrap() {
         paced.begin(&line).unwrap();
         while paced.running().is_some() {
-            if !paced.step(paced.world().now() + Millis(7)) && paced.world().now().0 % 50 == 0 {
+            if !paced.step(paced.world().now() + Millis(7))
+                && paced.world().now().0.is_multiple_of(50)
+            {
                 paced.state();
                 paced = paced.clone();
             }

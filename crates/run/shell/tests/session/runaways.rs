@@ -96,7 +96,6 @@ fn every_program_draws_on_the_budget_for_work() {
         format!("ssh b1 rm -f{}", " /tmp/kafka-logs/t-0/*.log".repeat(1000)),
         "wc < digits; ".repeat(1000),
         format!("kafka-topics.sh --zookeeper zk0:2181 --list --topic '{}'", wide.repeat(9)),
-        format!("expect{} lost = 0", " log t-0 = none and".repeat(50_000)),
     ] {
         let mut session = with_little_work(&session);
         let script = if line.starts_with("kafka") { format!("{line}\n").repeat(20) } else { line };

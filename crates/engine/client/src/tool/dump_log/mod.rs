@@ -111,7 +111,7 @@ impl<'a> Dump<'_, 'a> {
     /// The stored bytes of the file of the same name that ends in `suffix`.
     fn read(&mut self, suffix: &str) -> Step<Vec<u8>> {
         let path = format!("{}.{suffix}", self.path.rsplit_once('.').unwrap_or_default().0);
-        self.run.allowance.spend(2 * price::BYTE, self.run.tool.files.size(&path))?;
+        self.run.allowance.spend(price::BYTE, self.run.tool.files.size(&path))?;
         if let Some(bytes) = self.run.tool.files.disk.read_stored(&path) {
             return Ok(bytes);
         }

@@ -11,6 +11,7 @@ import org.apache.kafka.clients.consumer.CommitFailedException;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.WakeupException;
 import org.apache.kafka.common.serialization.StringDeserializer;
@@ -88,6 +89,10 @@ final class Consumers {
             }
         } catch (WakeupException | InterruptedException e) {
             consumer.close();
+        } catch (KafkaException e) {
+            // An application that does not catch it dies, without leaving its group.
+            Driver.say("event", "threw", e);
+            Runtime.getRuntime().halt(1);
         }
     }
 

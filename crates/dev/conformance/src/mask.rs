@@ -112,6 +112,12 @@ pub(crate) static VARIES: LazyLock<Vec<Mask>> = LazyLock::new(|| {
             hide,
         ),
         mask(
+            "The entries of its indexes, once it has any",
+            "The same.",
+            r"( __consumer_offsets-[0-9]+/[0-9]+\.(?:time)?index [0-9]+ bytes \[)[^\]]+",
+            hide,
+        ),
+        mask(
             "Recovery point and log start checkpoints, unless the broker stopped cleanly",
             "They are first written 30 s after a start, and real brokers take seconds to start.",
             r"^(([^ ]+ file [^ ]*)(recovery-point|log-start)-offset-checkpoint ).*",
@@ -190,6 +196,12 @@ pub(crate) static KNOWN_DIFFERENCES: LazyLock<Vec<Mask>> = LazyLock::new(|| {
             "Tideline prints the error alone. The table of options after a usage error is not recorded, nor are log lines other than a console tool's errors.",
             r"^(> .*\n)(?:(> (?:[a-z]+\.)+[A-Za-z$]+: (.*)\n)|> \tat .*\n)(?:> (?:\tat |\t\.\.\. |\tSuppressed: |Caused by: ).*\n)*(?:> \n)?",
             remove_stack_trace,
+        ),
+        mask(
+            "The order of the keys in JSON that an error quotes",
+            "Kafka keeps the file's; Tideline sorts them.",
+            r"^(> Error: Expected JSON [a-z]+, received )(.*)",
+            sort_keys,
         ),
         mask(
             "The order of the rows of 0.10's `GetOffsetShell` and of `kafka-delete-records.sh`",

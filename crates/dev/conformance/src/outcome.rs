@@ -23,6 +23,8 @@ pub(crate) struct Outcome {
     pub groups: BTreeMap<String, Group>,
     /// By consumer, then by partition, because partitions interleave freely.
     pub received: BTreeMap<String, BTreeMap<String, Vec<String>>>,
+    /// The exception that ended a consumer.
+    pub thrown: BTreeMap<String, String>,
     pub audit: Audit,
 }
 
@@ -101,6 +103,9 @@ impl Outcome {
                 lines.push(format!("{consumer} received {partition} {}", list(values)));
             }
         }
+        lines.extend(
+            self.thrown.iter().map(|(name, exception)| format!("{name} threw {exception}")),
+        );
         lines.push(String::new());
         lines.extend(self.znodes.iter().map(|(path, znode)| znode.line(path)));
         for (name, broker) in &self.brokers {

@@ -2,11 +2,11 @@
 
 use anyhow::{Result, ensure};
 use tideline_broker::BrokerEvent;
-use tideline_client::{ClientEvent, SendError};
+use tideline_client::{ClientEvent, Program, SendError};
 use tideline_protocol::{BrokerId, ErrorCode, Record};
 use tideline_script::Command;
 use tideline_shell::Session;
-use tideline_sim::{Event, EventKind, Finding, GroupInfo, Machine, NodeState, World};
+use tideline_sim::{Event, EventKind, Finding, GroupInfo, Machine, NodeKind, NodeState, World};
 use tideline_zookeeper::{Change, ChangeKind, EnsembleEvent};
 
 use crate::files::{Files, text};
@@ -71,6 +71,10 @@ pub(crate) fn run(script: &str) -> Result<Outcome> {
 
 fn note(outcome: &mut Outcome, world: &World, event: &Event) {
     let value = |record: &Record| text(&record.value);
+    let is_consumer = || {
+        matches!(world.find(&event.node).map(|machine| &machine.kind),
+            Some(NodeKind::Client { program, .. }) if matches!(**program, Program::Consume { .. }))
+    };
     match &event.kind {
         EventKind::ZooKeeper(EnsembleEvent::Changed(Change {
             path,
@@ -95,6 +99,9 @@ fn note(outcome: &mut Outcome, world: &World, event: &Event) {
             let partitions = outcome.received.entry(event.node.to_string()).or_default();
             partitions.entry(partition.to_string()).or_default().extend(records.iter().map(value));
         }
+        EventKind::Client(ClientEvent::Failed(exception)) if is_consumer() => {
+            outcome.thrown.insert(event.node.to_string(), exception.clone());
+        }
         _ => {}
     }
 }
@@ -118,6 +125,9 @@ fn exception(error: &SendError) -> String {
         SendError::Broker(ErrorCode::MessageTooLarge) | SendError::TooLarge(_) => {
             "RecordTooLargeException".to_owned()
         }
+        SendError::Broker(ErrorCode::RecordListTooLarge) => {
+            "RecordBatchTooLargeException".to_owned()
+        }
         SendError::Broker(ErrorCode::CorruptMessage) => "CorruptRecordException".to_owned(),
         SendError::Broker(code) if *code != ErrorCode::RequestTimedOut => {
             format!("{}Exception", format!("{code:?}").trim_end_matches("Exception"))
@@ -140,7 +150,7 @@ fn observe(observed: &mut Broker, machine: &Machine) {
     }
     for (partition, replica) in broker.replicas().into_iter().flat_map(|all| all.iter()) {
         // The real side learns an HW by fetching, which fails for a log that no topic owns.
-        if observed.metadata.contains_key(&partition.to_string()) {
+        if observed.metadata.contains_key(&partition.to_string()) && !replica.is_stray() {
             observed.high_watermarks.insert(partition.to_string(), replica.high_watermark().0);
         }
     }
@@ -157,7 +167,10 @@ fn group(group: &GroupInfo) -> Group {
 fn audit(session: &Session) -> Result<Audit> {
     let report = session.audit();
     ensure!(report.violations.is_empty(), "the auditor found {:?}", report.violations);
-    let values = |found: &[Finding]| found.iter().map(|it| text(&it.record.value)).collect();
+    // The real side sees only the partitions that exist at the end.
+    let exists = |it: &&Finding| session.world().partitions().contains_key(&it.partition);
+    let values =
+        |found: &[Finding]| found.iter().filter(exists).map(|it| text(&it.record.value)).collect();
     Ok(Audit {
         acknowledged: session.world().acknowledged(),
         lost: values(&report.lost),

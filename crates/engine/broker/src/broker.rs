@@ -8,6 +8,7 @@ use tideline_protocol::{
 use tideline_storage::Disk;
 use tideline_zookeeper::{Client, ClientTimer, Notice, Packet};
 
+use crate::config::BrokerConfig;
 use crate::config::dynamic::{self, DynamicConfig};
 use crate::context::{Call, Context, Shared};
 use crate::controller::ControllerElection;
@@ -17,7 +18,10 @@ use crate::producer_ids::ProducerIds;
 use crate::replicas::ReplicaManager;
 use crate::timer::{Peer, Timer};
 use crate::topics::TopicAdmin;
-use crate::{BrokerEffects, BrokerEvent, BrokerTimer, Fatal, Group, Replica, ServerProperties};
+use crate::{
+    BrokerEffects, BrokerEvent, BrokerTimer, Fatal, Group, Replica, ServerProperties,
+    TopicIdConflict,
+};
 
 #[derive(Clone, Debug)]
 pub struct Broker {
@@ -47,11 +51,7 @@ impl Broker {
         disk: &Disk,
         fx: &mut BrokerEffects,
     ) -> Result<Broker, Fatal> {
-        let config = ServerProperties::load(disk).config(&profile).map_err(|error| Fatal {
-            log: error.thrown(),
-            hint: format!("Correct it with `set {host} KEY=VALUE` or `unset {host} KEY`.")
-                + &error.advice,
-        })?;
+        let config = Broker::read_config(&ServerProperties::load(disk), &host, &profile)?;
         let mut zookeeper = Client::new(
             host.clone(),
             config.zookeeper_connect.clone(),
@@ -75,6 +75,24 @@ impl Broker {
             zookeeper,
         };
         Ok(Broker { shared, parts: Parts::default() })
+    }
+
+    fn read_config(
+        properties: &ServerProperties,
+        host: &str,
+        profile: &Profile,
+    ) -> Result<BrokerConfig, Fatal> {
+        properties.config(profile).map_err(|error| Fatal {
+            log: error.thrown(),
+            hint: format!("Correct it with `set {host} KEY=VALUE` or `unset {host} KEY`.")
+                + &error.advice,
+        })
+    }
+
+    /// Whether a second process could start on this one's machine, with these settings.
+    pub fn check_second_start(&self, config: &ServerProperties, disk: &Disk) -> Result<(), Fatal> {
+        let config = Broker::read_config(config, &self.shared.host, &self.shared.profile)?;
+        self.parts.check_second_start(&config, disk, &self.shared)
     }
 
     pub fn handle(
@@ -140,6 +158,10 @@ impl Broker {
     /// A partition that it keeps locked until it can reach ZooKeeper to change the ISR.
     pub fn blocked_isr_write(&self) -> Option<&TopicPartition> {
         self.parts.replicas.first_locked().filter(|_| !self.shared.zookeeper.is_connected())
+    }
+
+    pub fn topic_id_conflicts(&self) -> impl Iterator<Item = (&TopicPartition, &TopicIdConflict)> {
+        self.parts.replicas.topic_id_conflicts()
     }
 
     pub fn groups(&self) -> impl Iterator<Item = (&Name, &Group)> {

@@ -8,7 +8,7 @@ use tideline_protocol::{
     TopicPartition,
 };
 
-use crate::FetchSetback;
+use crate::{FetchSetback, TopicIdConflict};
 
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -31,6 +31,10 @@ pub enum BrokerEvent {
         broker: BrokerId,
     },
     TopicCreated {
+        topic: Name,
+    },
+    /// Its znode was written without one.
+    TopicIdAssigned {
         topic: Name,
     },
     LeaderElected {
@@ -109,6 +113,11 @@ pub enum BrokerEvent {
         partition: TopicPartition,
     },
 
+    /// The log on disk is another topic's, so the broker ignores the role that it was given.
+    TopicIdRefused {
+        partition: TopicPartition,
+        conflict: TopicIdConflict,
+    },
     BecameLeader {
         partition: TopicPartition,
         epoch: LeaderEpoch,

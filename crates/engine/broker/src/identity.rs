@@ -1,50 +1,24 @@
 //! `meta.properties`, which ties a log directory to one broker id and one cluster.
 
-use tideline_base::{Name, java_date, join};
+use tideline_base::{Name, java_date};
 use tideline_properties::Properties;
 use tideline_protocol::{BrokerId, Dialect};
+use tideline_storage::Disk;
 
 use crate::Fatal;
-use crate::context::Context;
-use crate::replicas::stored_partitions;
+use crate::config::BrokerConfig;
+use crate::context::{Context, Shared};
 
 /// The configured id, else the stored one. `None` means that one must be generated.
-pub(crate) fn resolve(cx: &Context, cluster_id: &Name) -> Result<Option<BrokerId>, Fatal> {
-    let check = |id, dir| check_against(&format!("{dir}/meta.properties"), id, cluster_id, cx);
-    cx.config.log_dirs.iter().try_fold(cx.config.broker_id, check)
-}
-
-pub(crate) fn check_directories(cx: &Context) -> Result<(), Fatal> {
-    let dirs = &cx.config.log_dirs;
-    let exception = cx
-        .profile
-        .dialect
-        .pick("kafka.common.KafkaException", "org.apache.kafka.common.KafkaException");
-    for (index, dir) in dirs.iter().enumerate() {
-        if dirs[..index].contains(dir) {
-            let log = format!("{exception}: Duplicate log directory found: {}", join(dirs, ", "));
-            return Err(Fatal { log, hint: format!("log.dirs names {dir} twice.") });
-        }
-        let held = stored_partitions(cx.disk, dir);
-        for other in &dirs[..index] {
-            if let Some(twin) =
-                stored_partitions(cx.disk, other).into_iter().find(|twin| held.contains(twin))
-            {
-                let class =
-                    cx.profile.dialect.pick("IllegalArgumentException", "IllegalStateException");
-                let log = format!(
-                    "java.lang.{class}: Duplicate log directories found: {other}/{twin}, {dir}/{twin}!"
-                );
-                return Err(Fatal {
-                    log,
-                    hint: format!(
-                        "Two log directories hold {twin}. Take one of them out of log.dirs."
-                    ),
-                });
-            }
-        }
-    }
-    Ok(())
+pub(crate) fn resolve(
+    config: &BrokerConfig,
+    cluster_id: &Name,
+    disk: &Disk,
+    cx: &Shared,
+) -> Result<Option<BrokerId>, Fatal> {
+    let check =
+        |id, dir| check_against(&format!("{dir}/meta.properties"), id, cluster_id, disk, cx);
+    config.log_dirs.iter().try_fold(config.broker_id, check)
 }
 
 /// `known` is the configured id, or one that an earlier directory holds.
@@ -52,9 +26,10 @@ fn check_against(
     path: &str,
     known: Option<BrokerId>,
     cluster_id: &Name,
-    cx: &Context,
+    disk: &Disk,
+    cx: &Shared,
 ) -> Result<Option<BrokerId>, Fatal> {
-    let file = Properties::parse(&cx.disk.read(path).unwrap_or_default());
+    let file = Properties::parse(&disk.read(path).unwrap_or_default());
     let stored = |key: &str| {
         file.pairs().iter().find(|(name, _)| name == key).map(|(_, value)| value.as_str())
     };

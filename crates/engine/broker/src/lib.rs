@@ -5,6 +5,7 @@ mod config;
 mod context;
 mod controller;
 mod coordinator;
+mod directory_checks;
 mod event;
 mod identity;
 mod lifecycle;
@@ -21,8 +22,8 @@ pub use config::{CONFIG_PATH, ServerProperties};
 pub use coordinator::{Group, Member, StoredOffset, groups_in};
 pub use event::{BrokerEvent, Election, Fatal, RebalanceCause, TruncationCause};
 pub use replicas::{
-    FetchFailure, FetchSetback, FollowerProgress, Replica, checkpointed_high_watermark,
-    replicas_on_disk,
+    FetchFailure, FetchSetback, FollowerProgress, Replica, TopicIdConflict,
+    checkpointed_high_watermark, replicas_on_disk,
 };
 pub use timer::BrokerTimer;
 

@@ -4,13 +4,14 @@ use tideline_base::{Address, Name};
 use tideline_protocol::{
     BROKER_PORT, BrokerId, BrokerInfo, Dialect, Failure, Request, Response, base64_id, znodes,
 };
+use tideline_storage::Disk;
 use tideline_zookeeper::{CreateMode, Op, Outcome, Reply, SessionId};
 
 use crate::broker::Parts;
-use crate::config::dynamic;
-use crate::context::{self, Context};
+use crate::config::{BrokerConfig, dynamic};
+use crate::context::{self, Context, Shared};
 use crate::timer::{Peer, Timer};
-use crate::{BrokerEvent, Fatal, identity};
+use crate::{BrokerEvent, Fatal, directory_checks, identity};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Phase {
@@ -108,7 +109,7 @@ impl Parts {
             Call::Prepare => {
                 let cluster_id = last.and_then(Reply::data).and_then(znodes::decode_cluster_id);
                 self.lifecycle.cluster_id = cluster_id.unwrap_or_default();
-                match identity::resolve(cx, &self.lifecycle.cluster_id) {
+                match identity::resolve(&cx.config, &self.lifecycle.cluster_id, cx.disk, cx) {
                     Ok(Some(id)) => self.load_as(id, cx),
                     Ok(None) => {
                         let bump = Op::set(znodes::BROKER_SEQUENCE, String::new(), None);
@@ -143,7 +144,7 @@ impl Parts {
         if cx.profile.checks_cluster_id {
             identity::store(cx, &self.lifecycle.cluster_id);
         }
-        if let Err(fatal) = identity::check_directories(cx) {
+        if let Err(fatal) = directory_checks::check(cx) {
             return self.fail_startup(fatal, cx);
         }
         self.replicas.load(cx);
@@ -200,6 +201,29 @@ impl Parts {
         let id = Some(cx.id).filter(|id| id.0 >= 0).or(cx.config.broker_id).unwrap_or(cx.id);
         cx.emit(BrokerEvent::Fatal(startup_failure(cx.profile.dialect, id, cause)));
         self.close(1, cx);
+    }
+
+    /// How far a second process gets on this broker's machine.
+    pub(crate) fn check_second_start(
+        &self,
+        config: &BrokerConfig,
+        disk: &Disk,
+        shared: &Shared,
+    ) -> Result<(), Fatal> {
+        let cluster_id = &self.lifecycle.cluster_id;
+        let identified = match cluster_id.is_empty() {
+            true => Ok(None),
+            false => identity::resolve(config, cluster_id, disk, shared),
+        };
+        identified.and_then(|_| directory_checks::check_locks(&config.log_dirs, shared)).map_err(
+            |cause| {
+                startup_failure(
+                    shared.profile.dialect,
+                    config.broker_id.unwrap_or(shared.id),
+                    cause,
+                )
+            },
+        )
     }
 
     pub(crate) fn terminate(&mut self, cx: &mut Context) {

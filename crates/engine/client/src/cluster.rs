@@ -40,6 +40,8 @@ pub(crate) struct Cluster {
     pub(crate) network: NetworkClient<Peer>,
     pub(crate) controller: Option<BrokerId>,
     pub(crate) max_age: Millis,
+    /// An admin client's, if a setting gives one.
+    pub(crate) request_timeout: Option<Millis>,
     brokers: Vec<BrokerInfo>,
     /// Every topic that it asks about; absent until it has heard.
     topics: Map<Name, Option<Topic>>,
@@ -71,6 +73,7 @@ impl Cluster {
             network: NetworkClient::default(),
             controller: None,
             max_age: METADATA_MAX_AGE,
+            request_timeout: None,
             brokers: (1..).zip(bootstrap).map(placeholder).collect(),
             topics: Map::from_iter(topic.map(|topic| (topic, None))),
             is_stale: true,
@@ -86,6 +89,14 @@ impl Cluster {
     /// Absent until it has heard of the topic.
     pub(crate) fn topic(&self, topic: &Name) -> Option<&Result<Vec<LeaderAndIsr>, ErrorCode>> {
         Some(&self.topics.get(topic)?.as_ref()?.partitions)
+    }
+
+    pub(crate) fn broker(&self, id: BrokerId) -> Option<&BrokerInfo> {
+        self.brokers.iter().find(|broker| broker.id == id)
+    }
+
+    pub(crate) fn topic_id(&self, topic: &Name) -> Option<Name> {
+        self.topics.get(topic)?.as_ref()?.id.clone()
     }
 
     /// Empty until the topic is known.
@@ -183,7 +194,7 @@ impl Cluster {
                 topics: self.topics.keys().cloned().collect(),
                 allow_auto_create: true,
             };
-            self.send(broker, request, DEFAULT_REQUEST_TIMEOUT, fx);
+            self.send(broker, request, self.request_timeout.unwrap_or(DEFAULT_REQUEST_TIMEOUT), fx);
             self.is_refreshing = true;
         }
     }

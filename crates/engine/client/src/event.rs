@@ -67,6 +67,10 @@ pub enum ClientEvent {
     CommitFailed {
         reason: &'static str,
     },
+    /// A commit that it waits for names a partition that the broker does not know.
+    CommitRetrying {
+        limit: Millis,
+    },
     /// It has stopped reading these partitions for a rebalance, and reads on in `keeps` others.
     Revoked {
         partitions: Vec<TopicPartition>,
@@ -108,8 +112,8 @@ pub enum SendError {
     NoMetadata(String),
     /// The batch waited too long. Kafka's own message.
     Expired(String),
-    /// A record of this many bytes is above the producer's own `max.request.size`.
-    TooLarge(usize),
+    /// The record is above the producer's own `max.request.size`. Kafka's own message.
+    TooLarge(String),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -20,6 +20,7 @@ pub(crate) enum Timer {
     Batches,
     Heartbeat,
     AutoCommit,
+    CommitBackoff,
     PollDeadline,
     CoordinatorBackoff,
     FetchBackoff(Peer),

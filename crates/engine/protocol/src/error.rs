@@ -51,6 +51,8 @@ pub enum ErrorCode {
     GroupSubscribedToTopic = 86,
     InvalidRecord = 87,
     InvalidUpdateVersion = 95,
+    UnknownTopicId = 100,
+    InconsistentTopicId = 103,
     IneligibleReplica = 107,
 }
 

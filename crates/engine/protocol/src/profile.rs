@@ -73,6 +73,14 @@ pub struct Profile {
     /// The last ISR member stays in it when it dies, even if unclean election is on.
     pub never_empties_isr: bool,
     pub has_topic_ids: bool,
+    /// Any reassignment holds up every automatic preferred election.
+    pub reassignment_blocks_rebalance: bool,
+    /// A reassignment is written to the topic's znode even if it can finish at once.
+    pub records_every_reassignment: bool,
+    /// A commit is refused for a partition that does not exist, and not only for such a topic.
+    pub checks_committed_partition: bool,
+    /// A consumer that waits for such a commit sends it again until its time is up.
+    pub retries_commit_of_unknown_topic: bool,
     pub has_idempotence: bool,
     /// Keyless records stay on one partition for a batch's worth of bytes.
     pub sticky_partitioning: bool,
@@ -124,6 +132,10 @@ impl Profile {
         failover_drops_dead_replicas: false,
         never_empties_isr: false,
         has_topic_ids: false,
+        reassignment_blocks_rebalance: true,
+        records_every_reassignment: false,
+        checks_committed_partition: false,
+        retries_commit_of_unknown_topic: false,
         has_idempotence: false,
         sticky_partitioning: false,
         has_delivery_timeout: false,
@@ -162,6 +174,10 @@ impl Profile {
         failover_drops_dead_replicas: true,
         never_empties_isr: true,
         has_topic_ids: true,
+        reassignment_blocks_rebalance: false,
+        records_every_reassignment: true,
+        checks_committed_partition: true,
+        retries_commit_of_unknown_topic: true,
         has_idempotence: true,
         sticky_partitioning: true,
         has_delivery_timeout: true,

@@ -67,6 +67,8 @@ pub enum Request {
         broker: BrokerId,
         broker_epoch: Option<i64>,
         proposals: Vec<IsrProposal>,
+        /// Of each proposal, in order.
+        topic_ids: Vec<Option<Name>>,
     },
     AllocateProducerIds {
         broker: BrokerId,
@@ -143,6 +145,7 @@ pub struct FetchRequest {
 #[derive(Clone, Debug)]
 pub struct FetchPartition {
     pub partition: TopicPartition,
+    pub topic_id: Option<Name>,
     pub offset: Offset,
     /// A follower's own; a consumer has none.
     pub log_start: Option<Offset>,

@@ -64,6 +64,11 @@ impl World {
         }
     }
 
+    /// A running broker does not notice, even in a log directory.
+    pub fn make_directory(&mut self, node: NodeId, path: &str) {
+        self.machines[&node].disk.make_directory(path);
+    }
+
     /// Whether `path` holds one of a broker's log directories, or is inside one.
     pub fn touches_logs(&self, node: NodeId, path: &str) -> bool {
         let machine = &self.machines[&node];

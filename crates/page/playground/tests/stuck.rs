@@ -140,3 +140,38 @@ fn nothing_is_stuck_in_an_ordinary_failover() {
         }
     }
 }
+
+#[test]
+fn a_broker_with_another_topic_s_log_says_so_until_the_log_is_removed() {
+    let mut playground = paused_after(
+        "cluster --profile 3.9
+topic old --assignment 1
+topic t --assignment 0:1
+stop b1
+ssh b1 cp /tmp/kafka-logs/old-0/partition.metadata /tmp/kafka-logs/t-0/
+start b1
+wait 1s",
+    );
+    let line = "does not match the topic ID for partition t-0";
+    assert_stuck(&playground, "b1", ["t-0 has another topic's log", "partition.metadata", line]);
+    assert!(!server_log::read(&playground, "b1", line, false).lines.is_empty());
+    let mend = "stop b1\nssh b1 rm -r /tmp/kafka-logs/t-0\nstart b1\nuntil isr t-0 = 0,1";
+    run(&mut playground, mend);
+    assert_eq!(stuck(&playground, "b1"), None);
+}
+
+#[test]
+fn a_consumer_that_repeats_a_commit_for_a_deleted_topic_says_so_until_it_gives_up() {
+    let mut playground = paused_after(
+        "cluster --profile 3.9 --set auto.create.topics.enable=false
+topic t
+consumer c1 --topic t --group g --set max.poll.interval.ms=60000
+until committed g t-0 = 0
+kafka-topics.sh --bootstrap-server b0:9092 --delete --topic t
+wait 55s
+expect members g = c1",
+    );
+    assert_stuck(&playground, "c1", ["cannot commit", "does not know", "does not host"]);
+    run(&mut playground, "wait 15s");
+    assert_eq!(stuck(&playground, "c1"), None);
+}

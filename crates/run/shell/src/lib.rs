@@ -26,7 +26,8 @@ pub use findings::{counted_findings, describe_cause};
 pub use limits::{END_OF_TIME, MOST_SCRIPT_BYTES};
 pub use machine_shell::{Console, ShellDeed};
 pub use narration::{
-    Subject, Weight, explain_fetch_setback, is_tool, quoted, sentence, subject, value_text,
+    Subject, Weight, explain_fetch_setback, explain_topic_id_conflict, is_tool, quoted, sentence,
+    subject, value_text,
 };
 pub use session::Session;
 pub use tools::describe_send_error;

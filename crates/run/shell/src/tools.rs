@@ -12,9 +12,7 @@ pub fn describe_send_error(error: &SendError, dialect: Dialect) -> String {
         SendError::NoMetadata(message) | SendError::Expired(message) => {
             format!("TimeoutException: {message}")
         }
-        SendError::TooLarge(bytes) => format!(
-            "RecordTooLargeException: The message is {bytes} bytes when serialized, which is larger than max.request.size."
-        ),
+        SendError::TooLarge(message) => format!("RecordTooLargeException: {message}"),
         _ => "an unknown error".into(),
     }
 }

@@ -55,7 +55,9 @@ pub(super) fn has_started(output: &str) -> bool {
 
 /// The exception that ended a start-up.
 pub(crate) fn fatal_exception(output: &str) -> Option<&str> {
-    let mut lines = output.lines().skip_while(|line| !line.to_lowercase().contains("fatal"));
+    let is_end =
+        |line: &str| line.to_lowercase().contains("fatal") || line.contains("exiting abnormally");
+    let mut lines = output.lines().skip_while(|line| !is_end(line));
     lines.find(|line| line.split(':').next().is_some_and(|class| class.ends_with("Exception")))
 }
 

@@ -1,5 +1,6 @@
 //! Carries out a script's commands on real machines.
 
+use std::fs;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -8,7 +9,7 @@ use tideline_base::Millis;
 use tideline_script::{Command, Condition, Line, NodeAction, Pipeline, Redirect, Stage, TopicSpec};
 
 use super::cluster::{CONSOLE, Cluster};
-
+use super::file_commands::file_command;
 use super::machine::{Machine, Role};
 use super::network::{Host, link};
 use super::process::{poll, wait_for};
@@ -31,6 +32,11 @@ impl Cluster<'_> {
                 let printed =
                     self.run_server_script(node, script, &arguments).with_context(|| at(line))?;
                 self.printed.push((line.text.clone(), printed));
+            } else if let Some((node, program, arguments)) = file_command(&line.text) {
+                self.machine(node)?
+                    .run_file_command(program, &arguments)
+                    .with_context(|| at(line))?;
+                self.printed.push((line.text.clone(), String::new()));
             } else if let Some(error) =
                 self.execute(line, parse(line)?).with_context(|| at(line))?
             {
@@ -60,10 +66,7 @@ impl Cluster<'_> {
             Command::Tool { program, arguments } => {
                 self.record_tool(line, program, &arguments, "")?;
             }
-            Command::Shell(pipelines) => {
-                let (stage, input) = tool_with_text(&pipelines).context(SIMULATOR_ONLY)?;
-                self.record_tool(line, stage.program, &stage.arguments(), input)?;
-            }
+            Command::Shell(pipelines) => self.run_shell_line(line, &pipelines)?,
             Command::WriteFile { name, text } => self.write_file(&name, &text)?,
             Command::Topic(spec) => return self.create_topic(&spec),
             Command::Produce(spec) => self.produce(spec)?,
@@ -94,6 +97,25 @@ impl Cluster<'_> {
             _ => bail!(SIMULATOR_ONLY),
         }
         Ok(None)
+    }
+
+    /// One tool fed by a here-document or a here-string, or `echo … >> FILE`.
+    fn run_shell_line(&mut self, line: &Line, pipelines: &[Pipeline]) -> Result<()> {
+        let [Pipeline { stages, is_background: false, .. }] = pipelines else {
+            bail!(SIMULATOR_ONLY)
+        };
+        let [stage @ Stage { host: None, .. }] = &stages[..] else { bail!(SIMULATOR_ONLY) };
+        match &stage.redirects[..] {
+            [Redirect::Text(input)] if stage.is_tool() => {
+                self.record_tool(line, stage.program, &stage.arguments(), input)
+            }
+            [Redirect::Write { path, appends: true, .. }] if stage.program == "echo" => {
+                self.printed.push((line.text.clone(), String::new()));
+                let earlier = fs::read_to_string(self.file_path(path)?)?;
+                self.write_file(path, &format!("{earlier}{}\n", stage.arguments().join(" ")))
+            }
+            _ => bail!(SIMULATOR_ONLY),
+        }
     }
 
     fn record_tool(
@@ -190,6 +212,8 @@ impl Cluster<'_> {
         if code != 0 {
             return Ok(Some(format!("error {code}: {message}")));
         }
+        let so_far = self.ledger.lock().acknowledged.len();
+        self.ledger.lock().acknowledged_before.insert(spec.name.to_string(), so_far);
         let count = spec.assignment.len().max(spec.partitions.unwrap_or(1) as usize);
         for (_, broker) in self.reachable_brokers() {
             wait_for("the topic's leaders", || {
@@ -212,14 +236,6 @@ impl Cluster<'_> {
         })?;
         met.map(drop).ok_or_else(|| anyhow!("real Kafka has {}", seen.trim_end_matches("; ")))
     }
-}
-
-/// One tool, fed by a here-document or a here-string: all the shell that the real side has.
-fn tool_with_text(pipelines: &[Pipeline]) -> Option<(&Stage, &str)> {
-    let [Pipeline { stages, is_background: false, .. }] = pipelines else { return None };
-    let [stage @ Stage { host: None, redirects, .. }] = &stages[..] else { return None };
-    let [Redirect::Text(text)] = &redirects[..] else { return None };
-    stage.is_tool().then_some((stage, text))
 }
 
 fn duration(span: Millis) -> Duration {

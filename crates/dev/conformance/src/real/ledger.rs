@@ -10,8 +10,12 @@ pub(super) struct Ledger {
     pub answers: Vec<(String, String)>,
     /// The partition, offset and value of each success with acks=1 or acks=all.
     pub acknowledged: Vec<(String, i64, String)>,
+    /// How many of those were acknowledged before each topic was made, and so are an earlier topic's.
+    pub acknowledged_before: BTreeMap<String, usize>,
     /// Each consumer's partitions and values, in the order received.
     pub received: BTreeMap<String, Vec<(String, String)>>,
+    /// The exception that ended a consumer.
+    pub thrown: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Default)]
@@ -46,6 +50,9 @@ impl Ledger {
             [kind, value, partition] if kind == "received" => {
                 let received = self.received.entry(client.to_owned()).or_default();
                 received.push((partition.clone(), value.clone()));
+            }
+            [kind, exception] if kind == "threw" => {
+                self.thrown.insert(client.to_owned(), exception.clone());
             }
             _ => panic!("the driver reported an unknown event: {event:?}"),
         }

@@ -1,7 +1,7 @@
 //! One real machine: a folder, an address and at most one JVM.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
@@ -74,7 +74,11 @@ impl Machine {
 
     /// What its processes have logged, with paths as the machine itself would show them.
     pub(super) fn output(&self) -> Result<String> {
-        let output = fs::read(self.folder.join("output.log")).unwrap_or_default();
+        self.read_log(&self.folder.join("output.log"))
+    }
+
+    fn read_log(&self, path: &Path) -> Result<String> {
+        let output = fs::read(path).unwrap_or_default();
         let disk = self.disk();
         Ok(String::from_utf8_lossy(&output).replace(disk.to_str().context("a non-UTF-8 path")?, ""))
     }
@@ -97,6 +101,17 @@ impl Machine {
         }
         (self.process, self.paused) = (Some(process), false);
         Ok(None)
+    }
+
+    /// Starts a server beside the one that runs, and gives the exception that ends it.
+    pub(super) fn start_another(&mut self, release: &Release) -> Result<String> {
+        let log = tempfile::NamedTempFile::new()?;
+        let mut process = Process::spawn(self.command(release)?, log.path())?;
+        self.arguments.clear();
+        wait_for("the second process to fail", || Ok(process.has_exited()))?;
+        let output = self.read_log(log.path())?;
+        let exception = broker_log::fatal_exception(&output);
+        Ok(exception.with_context(|| format!("it exited without an exception:\n{output}"))?.into())
     }
 
     fn command(&self, release: &Release) -> Result<Command> {

@@ -8,6 +8,7 @@ mod commands;
 mod conditions;
 mod driver;
 mod exchange;
+mod file_commands;
 mod guard;
 mod install;
 mod ledger;

@@ -21,7 +21,9 @@ pub(super) struct PartitionState {
 impl Cluster<'_> {
     pub(crate) fn outcome(&self) -> Result<Outcome> {
         let answers = self.ledger.lock().answers.clone();
+        let thrown = self.ledger.lock().thrown.clone();
         let mut outcome = Outcome {
+            thrown,
             refusals: self.refusals.clone(),
             printed: self.printed.clone(),
             answers,
@@ -191,7 +193,11 @@ impl Cluster<'_> {
             let is_lost = |(home, offset, value): &&(String, i64, String)| {
                 home == partition && *offset >= untouched && !log.values().any(|held| held == value)
             };
-            audit.lost.extend(acknowledged.iter().filter(is_lost).map(|(.., value)| value.clone()));
+            let topic = partition.rsplit_once('-').unwrap_or_default().0;
+            let earlier = self.ledger.lock().acknowledged_before.get(topic).copied().unwrap_or(0);
+            audit.lost.extend(
+                acknowledged.iter().skip(earlier).filter(is_lost).map(|(.., value)| value.clone()),
+            );
             log.into_values().for_each(|value| *held.entry(value).or_default() += 1);
             audit.diverged.extend(self.diverged(partition, &state.isr)?);
         }

@@ -30,15 +30,22 @@ impl Cluster<'_> {
         script: &str,
         arguments: &[&str],
     ) -> Result<String> {
+        let (release, is_running) = (self.release, self.machine(node)?.process.is_some());
         match script {
             "kafka-server-stop.sh" | "zookeeper-server-stop.sh" => {
                 self.machine_mut(node)?.stop()?
+            }
+            "zookeeper-server-start.sh" if is_running => {
+                return self.machine_mut(node)?.start_another(release);
             }
             "zookeeper-server-start.sh" => drop(self.restart(node)?),
             "kafka-server-start.sh" => {
                 let (_file, overrides) = arguments.split_first().context("it needs a file")?;
                 let machine = self.machine_mut(node)?;
                 machine.arguments = overrides.iter().map(|word| word.to_string()).collect();
+                if is_running {
+                    return machine.start_another(release);
+                }
                 let earlier = machine.output()?.len();
                 let exception = self.restart(node)?;
                 let log = self.machine(node)?.output()?;

@@ -98,8 +98,12 @@ impl Cluster<'_> {
     }
 
     pub(super) fn write_file(&self, name: &str, text: &str) -> Result<()> {
+        Ok(fs::write(self.file_path(name)?, text)?)
+    }
+
+    pub(super) fn file_path(&self, name: &str) -> Result<PathBuf> {
         ensure!(!name.contains('/'), "give a file a name without a folder");
-        Ok(fs::write(self.working_directory()?.join(name), text)?)
+        Ok(self.working_directory()?.join(name))
     }
 
     /// The `HOST:PORT` of each broker and ZooKeeper server.

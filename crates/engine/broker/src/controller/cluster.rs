@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use tideline_base::{Millis, Name};
-use tideline_protocol::{BrokerId, Dialect, TopicPartition, znodes};
+use tideline_protocol::{BrokerId, Dialect, TopicPartition, base64_id, znodes};
 use tideline_zookeeper::{CreateMode, Op, Outcome};
 
 use super::reassignment::Move;
@@ -153,7 +153,9 @@ impl Controller {
     }
 
     pub(super) fn rebalance_leaders(&mut self, cx: &mut Context) {
-        if self.partitions.values().any(|partition| partition.moving.is_some()) {
+        if cx.profile.reassignment_blocks_rebalance
+            && self.partitions.values().any(|partition| partition.moving.is_some())
+        {
             return;
         }
         let mut misplaced = Vec::new();
@@ -201,6 +203,7 @@ impl Controller {
 
     /// Of a known topic's znode only new partitions count: editing an AR there moves nothing.
     pub(super) fn add_topics(&mut self, names: Vec<Name>, outcomes: &[Outcome], cx: &mut Context) {
+        let mut tasks = Vec::new();
         for (name, znodes) in names.into_iter().zip(outcomes.chunks(2)) {
             let assignment = data(&znodes[0]).and_then(znodes::decode_topic);
             let Some(assignment) = assignment.filter(|_| !self.is_being_deleted(&name)) else {
@@ -227,18 +230,25 @@ impl Controller {
                     moving,
                 });
             }
-            self.topics.entry(name).or_insert(Topic {
-                id: assignment.topic_id,
-                overrides: overrides_in(&znodes[1]),
-                deletion: None,
-            });
-        }
-        match self.has_taken_over {
-            true => {
-                let new = self.partitions.keys_where(|_, partition| partition.state.is_none());
-                self.begin_transition(Transition::ElectOffline, new, cx);
+            if self.topics.contains_key(&name) {
+                continue;
             }
-            false => self.refresh_states(self.partitions.keys_where(|_, _| true), cx),
+            let mut id = assignment.topic_id;
+            if id.is_none() && cx.profile.has_topic_ids {
+                id = Some(base64_id(&mut cx.dice).into());
+                tasks.push(Task::WriteAssignment(name.clone()));
+                cx.emit(BrokerEvent::TopicIdAssigned { topic: name.clone() });
+            }
+            self.topics
+                .insert(name, Topic { id, overrides: overrides_in(&znodes[1]), deletion: None });
+        }
+        if self.has_taken_over {
+            let new = self.partitions.keys_where(|_, partition| partition.state.is_none());
+            tasks.push(Task::Transition(Transition::ElectOffline, new));
+            self.continue_with(tasks);
+        } else {
+            self.continue_with(tasks);
+            self.refresh_states(self.partitions.keys_where(|_, _| true), cx);
         }
     }
 

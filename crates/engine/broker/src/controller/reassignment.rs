@@ -118,8 +118,11 @@ impl Controller {
             let both = [&target[..], &moving.removing].concat();
             // What an earlier move had added, and this one has no use for.
             let unneeded = without(&partition.replicas, &both);
+            let isr = partition.state.as_ref().map_or(&[][..], |state| &state.isr);
+            if cx.profile.records_every_reassignment || !without(&target, isr).is_empty() {
+                tasks.push(Task::WriteAssignment(name.topic.clone()));
+            }
             (partition.replicas, partition.moving) = (both, Some(moving));
-            tasks.push(Task::WriteAssignment(name.topic.clone()));
             tasks
                 .extend(unneeded.into_iter().flat_map(|broker| retire(broker, vec![name.clone()])));
             tasks.push(Task::CheckMoves { partitions: vec![name.clone()], are_new: true });

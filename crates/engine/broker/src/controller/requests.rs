@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use tideline_base::Connection;
+use tideline_base::{Connection, Name};
 use tideline_protocol::{
     BrokerId, ErrorCode, IsrProposal, LeaderAndIsr, PerPartition, Request, Response,
     TopicPartition, znodes,
@@ -25,9 +25,9 @@ impl Controller {
             Request::ControlledShutdown { broker, broker_epoch } => self
                 .check_sender(*broker, *broker_epoch, ErrorCode::BrokerNotAvailable)
                 .map(|()| self.begin_controlled_shutdown(connection, *broker, cx)),
-            Request::AlterPartition { broker, broker_epoch, proposals } => self
+            Request::AlterPartition { broker, broker_epoch, proposals, topic_ids } => self
                 .check_sender(*broker, *broker_epoch, ErrorCode::StaleBrokerEpoch)
-                .map(|()| self.write_proposals(connection, proposals, cx)),
+                .map(|()| self.write_proposals(connection, proposals, topic_ids, cx)),
             Request::Admin(request) => return self.serve_admin(connection, request, cx),
             Request::AllocateProducerIds { broker } => {
                 let read = vec![Op::get(znodes::PRODUCER_ID_BLOCK)];
@@ -89,7 +89,14 @@ impl Controller {
         cx.respond(connection, Response::ControlledShutdown(self.replicated_on(broker, true)));
     }
 
-    fn check_proposal(&self, (partition, wanted): &IsrProposal) -> Result<LeaderAndIsr, ErrorCode> {
+    fn check_proposal(
+        &self,
+        (partition, wanted): &IsrProposal,
+        topic_id: &Option<Name>,
+    ) -> Result<LeaderAndIsr, ErrorCode> {
+        if self.topics.get(&partition.topic).is_none_or(|topic| topic.id != *topic_id) {
+            return Err(ErrorCode::UnknownTopicId);
+        }
         let current = self.partitions.get(partition).and_then(|partition| partition.state.as_ref());
         let current = current.ok_or(ErrorCode::UnknownTopicOrPartition)?;
         // Asking for the ISR that is there already is a retry, and succeeds whatever its version.
@@ -119,11 +126,13 @@ impl Controller {
         &mut self,
         connection: Connection,
         proposals: &[IsrProposal],
+        topic_ids: &[Option<Name>],
         cx: &mut Context,
     ) {
         let answers: PerPartition<LeaderAndIsr> = proposals
             .iter()
-            .map(|proposal| (proposal.0.clone(), self.check_proposal(proposal)))
+            .zip(topic_ids)
+            .map(|(proposal, id)| (proposal.0.clone(), self.check_proposal(proposal, id)))
             .collect();
         if answers.iter().any(|(_, answer)| *answer == Err(ErrorCode::NotController)) {
             return cx.respond(connection, Response::Error(ErrorCode::NotController));

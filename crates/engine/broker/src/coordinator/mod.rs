@@ -37,6 +37,8 @@ enum Purpose {
         connection: Connection,
         offsets: Vec<(TopicPartition, StoredOffset)>,
         is_by_member: bool,
+        /// It also named a partition that does not exist, so its answer is an error all the same.
+        is_partial: bool,
     },
     Generation(i32),
     Tombstones,
@@ -52,6 +54,14 @@ pub(crate) struct Coordinator {
 fn partition_for(group: &str, cx: &Context) -> i32 {
     let known = cx.metadata.topic(OFFSETS_TOPIC).map(|partitions| partitions.len() as u32);
     coordinator_partition(group, known.unwrap_or(cx.config.offsets_topic_partitions))
+}
+
+/// As far as a commit is concerned.
+fn exists(partition: &TopicPartition, cx: &Context) -> bool {
+    match cx.profile.checks_committed_partition {
+        true => cx.metadata.partition(partition).is_some(),
+        false => cx.metadata.topic(&partition.topic).is_some(),
+    }
 }
 
 /// The groups that a replica of `__consumer_offsets` describes.
@@ -124,6 +134,11 @@ impl Coordinator {
             Request::ListGroups => return Ok(Some(self.list())),
             _ => return Err(ErrorCode::UnknownServerError),
         };
+        if let Request::OffsetCommit { offsets, .. } = request
+            && !offsets.iter().any(|(partition, _)| exists(partition, cx))
+        {
+            return Err(ErrorCode::UnknownTopicOrPartition);
+        }
         if !self.led_partitions.contains(&partition_for(name, cx)) {
             return Err(ErrorCode::NotCoordinator);
         }
@@ -177,12 +192,15 @@ impl Coordinator {
             let timestamp = cx.now().timestamp();
             (partition.clone(), StoredOffset { committed: *committed, timestamp, expires_at })
         };
-        let offsets: Vec<_> = offsets.iter().map(stored).collect();
+        let asked = offsets.len();
+        let offsets: Vec<_> =
+            offsets.iter().filter(|(partition, _)| exists(partition, cx)).map(stored).collect();
+        let is_partial = offsets.len() < asked;
         let records = records::encode_offsets(&member.group, &offsets, &cx.profile, cx.now());
         let is_by_member = member.generation >= 0;
         self.write(
             &member.group,
-            Purpose::Offsets { connection, offsets, is_by_member },
+            Purpose::Offsets { connection, offsets, is_by_member, is_partial },
             records,
             cx,
         );
@@ -229,7 +247,7 @@ impl Coordinator {
             _ => ErrorCode::CoordinatorNotAvailable,
         });
         match (write.purpose, self.groups.get_mut(&write.group)) {
-            (Purpose::Offsets { connection, offsets, is_by_member }, group) => {
+            (Purpose::Offsets { connection, offsets, is_by_member, is_partial }, group) => {
                 if let Some(group) = group.filter(|_| error.is_none()) {
                     let store = |(partition, stored): (TopicPartition, StoredOffset)| {
                         group.offsets.insert(partition.clone(), stored);
@@ -242,6 +260,7 @@ impl Coordinator {
                         is_by_member,
                     });
                 }
+                let error = error.or(is_partial.then_some(ErrorCode::UnknownTopicOrPartition));
                 cx.respond(connection, error.map_or(Response::Done, Response::Error));
             }
             (Purpose::Generation(generation), Some(group)) => {

@@ -3,34 +3,23 @@
 use tideline_base::Name;
 use tideline_protocol::{Offset, TopicPartition, hyphenated_id};
 
+use super::directory_names::DELETED_DIRECTORY_SUFFIX;
 use super::{Replica, ReplicaManager};
 use crate::BrokerEvent;
 use crate::context::Context;
 use crate::timer::Timer;
 
-pub(super) const DELETED_DIRECTORY_SUFFIX: &str = "-delete";
-
 impl ReplicaManager {
     pub(crate) fn apply_retention(&mut self, cx: &mut Context) {
         cx.after(cx.config.retention_check_interval, Timer::Retention);
-        for replica in self.replicas.values_mut() {
-            let offsets = replica.log.retire_below_start(cx.disk);
-            if !offsets.is_empty() {
-                replica.schedule_file_deletions(cx);
-                let partition = replica.partition.clone();
-                cx.emit(BrokerEvent::SegmentsBelowStartDeleted { partition, offsets });
-            }
-            let expired = replica.log.apply_retention(cx.disk, cx.now(), replica.high_watermark);
-            if !expired.is_empty() {
-                replica.high_watermark = replica.high_watermark.max(replica.log.start_offset());
-                replica.schedule_file_deletions(cx);
-                self.stirred = true;
-            }
-            for segments in expired {
-                let (partition, offsets, by_size) =
-                    (replica.partition.clone(), segments.offsets, segments.by_size);
-                cx.emit(BrokerEvent::SegmentsExpired { partition, offsets, by_size });
-            }
+        self.delete_old_segments(false, cx);
+    }
+
+    /// Compacted logs are left to the cleaner, so that two threads never work on one log.
+    fn delete_old_segments(&mut self, of_compacted: bool, cx: &mut Context) {
+        let logs = self.replicas.values_mut();
+        for replica in logs.filter(|replica| replica.config.log.compacts == of_compacted) {
+            self.stirred |= replica.delete_old_segments(cx);
         }
     }
 
@@ -57,6 +46,7 @@ impl ReplicaManager {
         if has_cleaned {
             self.checkpoint_cleaner(cx);
         }
+        self.delete_old_segments(true, cx);
     }
 
     /// The directory is renamed at once, so that the name is free, and removed later.
@@ -70,7 +60,9 @@ impl ReplicaManager {
             if !self.replicas.keys().any(|other| other.topic == partition.topic) {
                 self.topic_overrides.remove(&partition.topic);
             }
-            self.checkpoint_cleaner_in(replica.log_dir(), cx);
+            if cx.config.cleaner_enable {
+                self.checkpoint_cleaner_in(replica.log_dir(), cx);
+            }
             cx.emit(BrokerEvent::ReplicaDeleted { partition: partition.clone() });
         }
         self.stirred = true;
@@ -100,6 +92,27 @@ impl ReplicaManager {
 }
 
 impl Replica {
+    /// Says whether the log start offset has risen.
+    fn delete_old_segments(&mut self, cx: &mut Context) -> bool {
+        let offsets = self.log.retire_below_start(cx.disk);
+        if !offsets.is_empty() {
+            self.schedule_file_deletions(cx);
+            let partition = self.partition.clone();
+            cx.emit(BrokerEvent::SegmentsBelowStartDeleted { partition, offsets });
+        }
+        let expired = self.log.apply_retention(cx.disk, cx.now(), self.high_watermark);
+        if expired.is_empty() {
+            return false;
+        }
+        self.high_watermark = self.high_watermark.max(self.log.start_offset());
+        self.schedule_file_deletions(cx);
+        for segments in expired {
+            let (partition, offsets) = (self.partition.clone(), segments.offsets);
+            cx.emit(BrokerEvent::SegmentsExpired { partition, offsets, by_size: segments.by_size });
+        }
+        true
+    }
+
     fn first_dirty(&self) -> Offset {
         let start = self.log.start_offset();
         self.cleaned_below.filter(|offset| (start..=self.leo()).contains(offset)).unwrap_or(start)

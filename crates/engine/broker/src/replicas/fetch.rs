@@ -146,7 +146,16 @@ impl ReplicaManager {
         asked: &FetchPartition,
         cx: &Context,
     ) -> Result<Position<'_>, ErrorCode> {
-        let replica = self.led_in(&asked.partition, asked.current_leader_epoch, cx)?;
+        let led = self.led_in(&asked.partition, asked.current_leader_epoch, cx);
+        let held = led.ok().or_else(|| self.get(&asked.partition));
+        if asked.topic_id.is_some() && held.is_some_and(|it| it.topic_id != asked.topic_id) {
+            let known = cx.metadata.partition(&asked.partition);
+            return Err(match known.is_some_and(|state| state.topic_id == asked.topic_id) {
+                true => ErrorCode::InconsistentTopicId,
+                false => ErrorCode::UnknownTopicId,
+            });
+        }
+        let replica = led?;
         let compares_logs = !PlantedBug::FollowersNeverTruncate.is_in(&cx.profile);
         if let Some(last_fetched) = asked.last_fetched_epoch.filter(|_| compares_logs) {
             let (epoch, end) =

@@ -58,6 +58,7 @@ impl ReplicaManager {
                 }
                 Fetching::Ready | Fetching::BackingOff { .. } => partitions.push(FetchPartition {
                     partition,
+                    topic_id: replica.topic_id.clone(),
                     offset: replica.leo(),
                     log_start: Some(replica.log.start_offset()),
                     current_leader_epoch: replica

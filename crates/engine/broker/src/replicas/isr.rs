@@ -126,8 +126,10 @@ impl ReplicaManager {
         let proposals: Vec<_> =
             self.replicas.values().filter_map(Replica::proposed_state).collect();
         if !proposals.is_empty() {
-            let request =
-                Request::AlterPartition { broker: cx.id, broker_epoch: cx.broker_epoch, proposals };
+            let id_of = |(partition, _): &IsrProposal| self.replicas[partition].topic_id.clone();
+            let (broker, broker_epoch) = (cx.id, cx.broker_epoch);
+            let topic_ids = proposals.iter().map(id_of).collect();
+            let request = Request::AlterPartition { broker, broker_epoch, proposals, topic_ids };
             cx.send_to_controller(Peer::AlterPartition, request);
         }
     }

@@ -3,15 +3,13 @@
 use std::rc::Rc;
 
 use tideline_base::{Connection, Map, Millis, Name};
-use tideline_protocol::{
-    Dialect, Offset, PartitionState, Profile, Request, TopicPartition, znodes,
-};
+use tideline_protocol::{Dialect, Offset, Profile, Request, TopicPartition, znodes};
 use tideline_storage::{Disk, Log, Startup, read_checkpoint, write_checkpoint};
 use tideline_zookeeper::Op;
 
-use super::cleanup::DELETED_DIRECTORY_SUFFIX;
+use super::directory_names::{DELETED_DIRECTORY_SUFFIX, stored_partitions};
 use super::replica::Role;
-use super::{Call, Replica, ReplicaManager};
+use super::{Call, Replica, ReplicaManager, read_topic_id};
 use crate::config::TopicConfig;
 use crate::context::{self, Context};
 use crate::timer::Timer;
@@ -54,10 +52,6 @@ fn offsets_in(disk: &Disk, dir: &str, file: &str) -> Map<TopicPartition, Offset>
     Map::from_iter(entries.into_iter().map(entry))
 }
 
-pub(crate) fn stored_partitions(disk: &Disk, dir: &str) -> Vec<TopicPartition> {
-    disk.subdirectories(dir).iter().filter_map(|name| TopicPartition::parse(name)).collect()
-}
-
 /// Recovery drops only corrupt tails. It does not cut back to the HW; becoming a follower may.
 fn open_logs(
     disk: &mut Disk,
@@ -70,7 +64,7 @@ fn open_logs(
         let was_clean = disk.exists(&format!("{dir}/{CLEAN_SHUTDOWN_MARKER}"));
         let checkpoints = [RECOVERY_POINTS, HIGH_WATERMARKS, CLEANER_OFFSETS, LOG_START_OFFSETS]
             .map(|file| offsets_in(disk, dir, file));
-        for partition in stored_partitions(disk, dir) {
+        for (partition, path) in stored_partitions(disk, dir) {
             let [recovery_point, hw, cleaned_below, start] =
                 checkpoints.each_ref().map(|offsets| offsets.get(&partition).copied());
             let startup = match was_clean {
@@ -78,17 +72,22 @@ fn open_logs(
                 false => Startup::Unclean { recovery_point: recovery_point.unwrap_or_default() },
             };
             let config = config_of(&partition.topic);
-            let (mut log, recovery) =
-                Log::open(disk, &format!("{dir}/{partition}"), config.log.clone(), startup);
+            let (mut log, recovery) = Log::open(disk, &path, config.log.clone(), startup);
             log.restore_start(disk, start.unwrap_or_default());
             let (bytes, leo) = (recovery.discarded_bytes, log.end_offset());
             if bytes > 0 {
                 report(BrokerEvent::TornTailDiscarded { partition: partition.clone(), bytes, leo });
             }
             let high_watermark = hw.unwrap_or_default().min(leo).max(log.start_offset());
+            let topic_id = read_topic_id(disk, &path).unwrap_or_default();
             replicas.insert(
                 partition.clone(),
-                Replica { high_watermark, cleaned_below, ..Replica::new(partition, log, config) },
+                Replica {
+                    high_watermark,
+                    cleaned_below,
+                    topic_id,
+                    ..Replica::new(partition, log, config)
+                },
             );
         }
     }
@@ -99,6 +98,8 @@ impl Replica {
     fn new(partition: TopicPartition, log: Log, config: TopicConfig) -> Replica {
         Replica {
             partition,
+            topic_id: None,
+            topic_id_conflict: None,
             log,
             config,
             high_watermark: Offset::ZERO,
@@ -123,7 +124,7 @@ fn paths(file: &str, cx: &Context) -> Vec<String> {
 impl ReplicaManager {
     pub(crate) fn fetch_configs_of_stored_topics(&mut self, cx: &mut Context) {
         let partitions = cx.config.log_dirs.iter().flat_map(|dir| stored_partitions(cx.disk, dir));
-        let topics: Vec<Name> = partitions.map(|partition| partition.topic).collect();
+        let topics: Vec<Name> = partitions.map(|(partition, _)| partition.topic).collect();
         if !topics.is_empty() {
             self.fetch_configs(topics, None, cx);
         }
@@ -146,8 +147,11 @@ impl ReplicaManager {
 
     pub(crate) fn load(&mut self, cx: &mut Context) {
         let later_files = cx.profile.dialect.pick(None, Some(LOG_START_OFFSETS));
-        for file in
-            [LOCK, HIGH_WATERMARKS, RECOVERY_POINTS, CLEANER_OFFSETS].into_iter().chain(later_files)
+        let of_cleaner = cx.config.cleaner_enable.then_some(CLEANER_OFFSETS);
+        for file in [LOCK, HIGH_WATERMARKS, RECOVERY_POINTS]
+            .into_iter()
+            .chain(of_cleaner)
+            .chain(later_files)
         {
             for path in paths(file, cx) {
                 if !cx.disk.exists(&path) {
@@ -184,7 +188,6 @@ impl ReplicaManager {
     pub(super) fn get_or_create(
         &mut self,
         partition: &TopicPartition,
-        state: &PartitionState,
         cx: &mut Context,
     ) -> &mut Replica {
         if !self.replicas.contains_key(partition) {
@@ -202,10 +205,6 @@ impl ReplicaManager {
                 self.config_of(&partition.topic, &cx.config.topic_defaults),
             );
             let (log, _) = Log::open(cx.disk, &dir, config.log.clone(), Startup::Clean);
-            if let Some(id) = &state.topic_id {
-                let text = format!("version: 0\ntopic_id: {id}");
-                cx.disk.write(&format!("{dir}/partition.metadata"), text.as_bytes());
-            }
             self.replicas.insert(partition.clone(), Replica::new(partition.clone(), log, config));
         }
         &mut self.replicas[partition]
@@ -213,7 +212,8 @@ impl ReplicaManager {
 
     pub(crate) fn checkpoint_high_watermarks(&self, cx: &mut Context) {
         cx.after(cx.config.high_watermark_checkpoint_interval, Timer::HighWatermarkCheckpoint);
-        self.checkpoint(HIGH_WATERMARKS, |replica| Some(replica.high_watermark), false, cx);
+        let of_hosted = |replica: &Replica| (!replica.is_stray()).then_some(replica.high_watermark);
+        self.checkpoint(HIGH_WATERMARKS, of_hosted, false, cx);
     }
 
     pub(crate) fn checkpoint_recovery_points_periodically(&self, cx: &mut Context) {

@@ -2,6 +2,7 @@
 
 mod cleanup;
 mod delete_records;
+mod directory_names;
 mod fetch;
 mod fetcher;
 mod isr;
@@ -13,18 +14,21 @@ mod produce;
 mod replica;
 mod roles;
 mod setback;
+mod topic_id;
 mod truncation;
 
 use std::rc::Rc;
 
+pub(crate) use directory_names::{foreign_directory, stored_partitions};
 pub use leader::FollowerProgress;
-pub(crate) use log_dir::stored_partitions;
 pub use log_dir::{checkpointed_high_watermark, replicas_on_disk};
 pub use replica::Replica;
 pub use setback::{FetchFailure, FetchSetback};
 use tideline_base::{Address, Connection, Map, Name};
 use tideline_protocol::{BrokerId, ErrorCode, IsrProposal, Request, TopicPartition};
 use tideline_zookeeper::Outcome;
+pub use topic_id::TopicIdConflict;
+pub(crate) use topic_id::read_topic_id;
 
 use crate::config::{Pairs, overrides_in};
 use crate::context::{Context, Shared};

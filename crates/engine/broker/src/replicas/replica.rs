@@ -1,11 +1,11 @@
 //! One partition's copy on this broker.
 
-use tideline_base::Time;
+use tideline_base::{Name, Time};
 use tideline_protocol::{BrokerId, LeaderEpoch, Offset, TopicPartition};
 use tideline_storage::{Appended, Log};
 
-use super::FetchSetback;
 use super::leader::Leadership;
+use super::{FetchSetback, TopicIdConflict};
 use crate::BrokerEvent;
 use crate::config::TopicConfig;
 use crate::context::Context;
@@ -13,6 +13,8 @@ use crate::context::Context;
 #[derive(Clone, Debug)]
 pub struct Replica {
     pub(super) partition: TopicPartition,
+    pub(super) topic_id: Option<Name>,
+    pub(super) topic_id_conflict: Option<TopicIdConflict>,
     pub(super) log: Log,
     pub(super) config: TopicConfig,
     pub(super) high_watermark: Offset,

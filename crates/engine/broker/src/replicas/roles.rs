@@ -44,8 +44,9 @@ impl ReplicaManager {
             if !state.replicas.contains(&cx.id) {
                 continue;
             }
-            let replica = self.get_or_create(partition, state, cx);
-            if Some(state.leadership.leader_epoch) <= replica.leader_epoch {
+            let replica = self.get_or_create(partition, cx);
+            let is_its_topic = state.topic_id.iter().all(|id| replica.accept_topic_id(id, cx));
+            if !is_its_topic || Some(state.leadership.leader_epoch) <= replica.leader_epoch {
                 continue;
             }
             let (led, leo) = (replica.is_leader(), replica.leo());

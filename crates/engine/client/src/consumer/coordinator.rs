@@ -50,6 +50,9 @@ impl Consumer {
         cluster: &mut Cluster,
         fx: &mut ClientEffects,
     ) -> Option<Request> {
+        if self.unsent_commit.is_some() && Timer::CommitBackoff.is_running(fx) {
+            return self.heartbeat_between_commits(fx);
+        }
         let group = self.group.as_mut()?;
         // Between join and sync the coordinator would refuse a commit.
         let is_syncing = matches!(group.phase, Phase::Syncing(..));
@@ -113,6 +116,10 @@ impl Consumer {
                 (group.member, group.phase) =
                     (Membership::outsider(member.group.clone()), Phase::Left)
             }
+            (
+                Request::OffsetCommit { offsets, .. },
+                Response::Error(ErrorCode::UnknownTopicOrPartition),
+            ) => self.commit_named_unknown_partition(offsets, &cluster.profile, fx),
             (request, Response::Error(error)) => self.refused(request, error, cluster, fx),
             (Request::OffsetCommit { offsets, .. }, _) => {
                 self.commit_ended(Ok(offsets.clone()), fx)

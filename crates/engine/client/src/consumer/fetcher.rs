@@ -4,11 +4,11 @@ use std::collections::VecDeque;
 
 use tideline_base::Time;
 use tideline_protocol::{
-    BrokerId, Committed, Dialect, EpochQuery, ErrorCode, Exchange, FetchPartition, FetchRequest,
-    Fetched, LeaderEpoch, Offset, OffsetSpec, Record, Request, Response, TopicPartition,
+    BrokerId, Committed, EpochQuery, ErrorCode, Exchange, FetchPartition, FetchRequest, Fetched,
+    LeaderEpoch, Offset, OffsetSpec, Record, Request, Response, TopicPartition,
 };
 
-use super::Consumer;
+use super::{Consumer, no_reset_policy};
 use crate::admin::fail;
 use crate::cluster::{Cluster, Peer, RETRY_BACKOFF};
 use crate::timer::Timer;
@@ -75,13 +75,11 @@ impl Consumer {
     }
 
     pub(super) fn poll_leaders(&mut self, cluster: &mut Cluster, fx: &mut ClientEffects) {
+        let is_undefined = |cursor: &Cursor| matches!(cursor.place, Place::NeedsReset(None, _));
         for (partition, cursor) in self.cursors.iter().filter(|(_, it)| it.needs_its_leader()) {
-            if let Place::NeedsReset(None, cause) = cursor.place {
-                let problem = match cause {
-                    PositionCause::OutOfRangeToLatest => "Offsets out of range with no configured",
-                    _ => "Undefined offset with no",
-                };
-                return fail(format!("{problem} reset policy for partition: {partition}"), fx);
+            if is_undefined(cursor) {
+                let undefined = self.cursors.keys_where(|_, cursor| is_undefined(cursor));
+                return fail(no_reset_policy::no_offset(&undefined, cluster.profile.dialect), fx);
             }
             if let Some(leader) = cluster.leader(partition)
                 && cluster.can_send(leader, 1, fx)
@@ -114,6 +112,7 @@ impl Consumer {
                 Place::At { position: Committed { offset, .. }, .. } => {
                     partitions.push(FetchPartition {
                         log_start: None,
+                        topic_id: cluster.topic_id(&partition.topic),
                         partition,
                         offset,
                         current_leader_epoch,
@@ -148,8 +147,7 @@ impl Consumer {
         match (&*exchange.request, exchange.result) {
             (Request::Fetch(fetch), Ok(Response::Fetch(answers))) => {
                 for (asked, (_, answer)) in fetch.partitions.iter().zip(answers) {
-                    has_failed |=
-                        self.take_records(asked, answer, cluster.profile.dialect, fx).is_err();
+                    has_failed |= self.take_records(asked, answer, cluster, fx).is_err();
                 }
             }
             (Request::ListOffsets { partitions, .. }, Ok(Response::ListOffsets(answers))) => {
@@ -210,7 +208,7 @@ impl Consumer {
         &mut self,
         asked: &FetchPartition,
         answer: Result<Fetched, ErrorCode>,
-        dialect: Dialect,
+        cluster: &Cluster,
         fx: &mut ClientEffects,
     ) -> Result<(), ErrorCode> {
         let reset = self.reset(true);
@@ -223,7 +221,10 @@ impl Consumer {
             return Ok(());
         };
         if matches!(answer, Err(ErrorCode::OffsetOutOfRange)) {
-            cursor.place = reset;
+            match cursor.position().filter(|_| self.config.auto_offset_reset.is_none()) {
+                Some(at) => fail(no_reset_policy::out_of_range(&asked.partition, at, cluster), fx),
+                None => cursor.place = reset,
+            }
             return Ok(());
         }
         let Place::At { position, checked_in } = &mut cursor.place else { return Ok(()) };
@@ -249,7 +250,8 @@ impl Consumer {
         }
         // The exception ends the console consumer, whose position stays before the damage.
         if let Some(offset) = damaged {
-            let (unit, partition) = (dialect.pick("Record", "Record batch"), &asked.partition);
+            let (unit, partition) =
+                (cluster.profile.dialect.pick("Record", "Record batch"), &asked.partition);
             fail(
                 format!(
                     "{unit} for partition {partition} at offset {offset} is invalid, cause: Record is corrupt"
@@ -296,7 +298,11 @@ impl Consumer {
         }
         *checked_in = current;
         match end {
-            Some((epoch, offset)) if offset < position.offset => {
+            Some((_, offset)) if offset >= position.offset => {}
+            _ if self.config.auto_offset_reset.is_none() => {
+                fail(no_reset_policy::truncation(&partition, end), fx)
+            }
+            Some((epoch, offset)) => {
                 *position = Committed { offset, leader_epoch: Some(epoch) };
                 fx.emit(ClientEvent::Positioned {
                     partition,
@@ -304,7 +310,6 @@ impl Consumer {
                     cause: PositionCause::LogTruncated,
                 });
             }
-            Some(_) => {}
             None => cursor.place = reset,
         }
     }

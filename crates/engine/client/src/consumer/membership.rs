@@ -10,6 +10,7 @@ use super::{Consumer, Stage};
 use crate::cluster::{Cluster, Peer};
 use crate::{ClientEffects, ClientEvent, Obstacle, Setback};
 
+pub(super) const UNKNOWN_PARTITION: &str = "it names a partition that the broker does not know";
 const NOT_A_MEMBER: &str =
     "the group has already rebalanced and assigned the partitions to another member";
 
@@ -111,6 +112,8 @@ impl GroupLink {
         let obstacle = match (&**request, result) {
             (Request::LeaveGroup(_), _) => return,
             (_, Err(failure)) => peer.unanswered(request, *failure),
+            // Between two attempts at a refused commit.
+            (Request::Heartbeat(_), _) if self.phase == Phase::Joining => return,
             (Request::Heartbeat(_), _) if is_working && self.overdue_polls() > 0 => return,
             (
                 Request::Heartbeat(_) | Request::OffsetCommit { .. },

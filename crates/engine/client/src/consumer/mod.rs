@@ -3,11 +3,13 @@
 
 mod application;
 mod assignor;
+mod commit_retry;
 mod config;
 mod coordinator;
 mod fetcher;
 mod filter;
 mod membership;
+mod no_reset_policy;
 mod zookeeper;
 
 use application::Work;
@@ -38,6 +40,8 @@ pub struct Consumer {
     work: Work,
     /// Offsets that wait to be sent. Newer ones replace them.
     unsent_commit: Option<Offsets>,
+    /// When it will stop repeating a refused commit.
+    commit_deadline: Option<Time>,
     /// It has a pattern, and has yet to hear which topics there are.
     awaits_topics: bool,
     closing: bool,
@@ -103,6 +107,7 @@ impl Consumer {
             cursors: Map::new(),
             work: Work::default(),
             unsent_commit: None,
+            commit_deadline: None,
             closing: false,
         };
         cluster.max_age = consumer.config.metadata_max_age;
@@ -217,6 +222,7 @@ impl Consumer {
     }
 
     fn commit_ended(&mut self, outcome: Result<Offsets, &'static str>, fx: &mut ClientEffects) {
+        self.commit_deadline = None;
         let was_awaited =
             self.unsent_commit.is_none() && std::mem::take(&mut self.work.awaits_commit);
         fx.emit(match outcome {

@@ -130,7 +130,13 @@ impl Producer {
                 self.enqueue(Record { timestamp: fx.now().timestamp(), ..record }, cluster, fx);
                 return true;
             }
-            SendError::TooLarge(size)
+            let limit = cluster.profile.dialect.pick(
+                "the maximum request size you have configured with".to_owned(),
+                format!("{}, which is the value of", self.config.max_request_size),
+            );
+            SendError::TooLarge(format!(
+                "The message is {size} bytes when serialized which is larger than {limit} the max.request.size configuration."
+            ))
         } else if cluster.topic(&self.topic) == Some(&Err(ErrorCode::InvalidTopicException)) {
             SendError::Broker(ErrorCode::InvalidTopicException)
         } else if fx.now() >= deadline {

@@ -16,7 +16,7 @@ const FLAGS: Flags = Flags {
     summary: "Add/Remove entity config for a topic or a broker",
     shared: "describe alter entity-type=… entity-name=… entity-default add-config= delete-config=… force",
     old: "zookeeper=",
-    new: "bootstrap-server= topic= broker= broker-defaults zookeeper= all add-config-file= !bootstrap-controller !broker-logger !client !client-defaults !user !user-defaults !ip !ip-defaults !zk-tls-config-file !command-config",
+    new: "bootstrap-server= topic= broker= broker-defaults zookeeper= all add-config-file= !bootstrap-controller !broker-logger !client !client-defaults !user !user-defaults !ip !ip-defaults !zk-tls-config-file command-config=",
 };
 
 #[derive(Clone, Copy)]
@@ -34,9 +34,10 @@ pub(super) fn main(run: &mut Run) -> Step {
     options.refuse_conflicts(&[("describe", "add-config delete-config")])?;
     let entity = entity(run, &options)?;
     run.connect(&options)?;
-    let result = match action {
-        "alter" => alter(run, &options, entity),
-        _ => describe(run, entity, options.has("all")),
+    let result = match (run.configure_admin(options.value("command-config"), &[])?, action) {
+        (Err(flaw), _) => Err(flaw.thrown(run.dialect).into()),
+        (Ok(()), "alter") => alter(run, &options, entity),
+        (Ok(()), _) => describe(run, entity, options.has("all")),
     };
     let words = run.tool.arguments.join(" ");
     let new = format!("Error while executing config command with args '{words}'\n");

@@ -1,12 +1,11 @@
 //! `kafka-delete-records.sh`
 
-use serde_json::Value;
 use tideline_base::Map;
-use tideline_protocol::{ErrorCode, Offset, Request, TopicPartition};
+use tideline_protocol::{Dialect, ErrorCode, Offset, Request, TopicPartition};
 
 use super::errors::plain_exception;
+use super::json::{self, Node, hint_at_format};
 use super::options::Flags;
-use super::reassign::hint_at_format;
 use super::run::{Run, Step, hint, say, throw};
 use crate::cluster::DEFAULT_REQUEST_TIMEOUT;
 
@@ -14,7 +13,7 @@ const FLAGS: Flags = Flags {
     summary: "Deletes the records of partitions up to an offset.",
     shared: "",
     old: "",
-    new: "bootstrap-server= offset-json-file= !command-config",
+    new: "bootstrap-server= offset-json-file= command-config=",
 };
 
 const EXAMPLE: &str = r#"{"version":1,"partitions":[{"topic":"orders","partition":0,"offset":5}]}"#;
@@ -27,8 +26,9 @@ pub(super) fn main(run: &mut Run) -> Step {
     }
     let Some(options) = run.options(&FLAGS)? else { return Ok(()) };
     run.connect(&options)?;
+    run.apply_command_config(&options)?;
     let text = &run.file(options.required("offset-json-file")?)?;
-    let targets = parse(text).inspect_err(|_| hint_at_format(run, text, EXAMPLE))?;
+    let targets = parse(text, run.dialect).inspect_err(|_| hint_at_format(run, text, EXAMPLE))?;
     let mut offsets = Map::new();
     for (name, offset) in targets {
         if offsets.insert(name.clone(), offset).is_some() {
@@ -68,20 +68,12 @@ fn explain(run: &mut Run, name: &TopicPartition, error: ErrorCode) {
     }
 }
 
-fn parse(text: &str) -> Step<Vec<(TopicPartition, Offset)>> {
-    let Ok(json) = serde_json::from_str::<Value>(text) else {
+fn parse(text: &str, dialect: Dialect) -> Step<Vec<(TopicPartition, Offset)>> {
+    let Ok(json) = json::parse(text, dialect) else {
         throw!("The input string is not a valid JSON");
     };
-    if let Some(version) = json.get("version").filter(|version| **version != 1) {
-        throw!("Not supported version field value {version}");
-    }
-    let Some(entries) = json["partitions"].as_array() else { throw!("Missing partitions field") };
-    let target = |entry: &Value| {
-        let missing = |field| format!("No such field exists: `{field}`");
-        let topic = entry["topic"].as_str().ok_or_else(|| missing("topic"))?;
-        let number = entry["partition"].as_i64().and_then(|number| number.try_into().ok());
-        let name = TopicPartition::new(&topic.into(), number.ok_or_else(|| missing("partition"))?);
-        Ok((name, Offset(entry["offset"].as_i64().ok_or_else(|| missing("offset"))?)))
-    };
-    entries.iter().map(target).collect()
+    let root = Node::new(&json, dialect);
+    root.check_version()?;
+    let Some(partitions) = root.optional("partitions")? else { throw!("Missing partitions field") };
+    partitions.entries(|entry| Ok((entry.partition()?, Offset(entry.field("offset")?.long()?))))
 }

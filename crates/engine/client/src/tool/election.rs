@@ -1,28 +1,43 @@
 //! `kafka-preferred-replica-election.sh` and its successor, `kafka-leader-election.sh`.
 
 use tideline_base::join;
-use tideline_protocol::{AdminRequest, AdminResponse, ErrorCode, TopicPartition, znodes};
+use tideline_protocol::{AdminRequest, AdminResponse, Dialect, ErrorCode, TopicPartition, znodes};
 use tideline_zookeeper::CreateMode::Persistent;
 
+use super::admin_config::{API_TIMEOUT, Flaw, REQUEST_TIMEOUT};
 use super::errors::{default_message, exception};
+use super::json::{self, Node, hint_at_format};
 use super::options::{Flags, Options, duplicate};
-use super::reassign::{hint_at_format, label};
-use super::run::{Run, Step, Target, exit, hint, report, say, throw};
+use super::reassign::label;
+use super::run::{Halt, Run, Step, Target, exit, hint, report, say, throw};
 
 const FLAGS: Flags = Flags {
     summary: "This tool attempts to elect a new leader for a set of topic partitions.",
     shared: "path-to-json-file=",
     old: "zookeeper=",
-    new: "bootstrap-server= election-type= topic= partition= all-topic-partitions !admin.config",
+    new: "bootstrap-server= election-type= topic= partition= all-topic-partitions admin.config=",
 };
+
+fn parse(text: &str, title: &str, dialect: Dialect) -> Step<Vec<TopicPartition>> {
+    let Ok(json) = json::parse(text, dialect) else { throw!("{title} election data is empty") };
+    let partitions = Node::new(&json, dialect).optional("partitions");
+    let partitions =
+        partitions.and_then(|list| list.map(|it| it.entries(Node::partition)).transpose());
+    let wrapper = dialect.pick("", "com.fasterxml.jackson.databind.JsonMappingException: ");
+    let flaw = dialect.pick("is empty", "is missing \"partitions\" field");
+    let partitions = partitions.map_err(|halt| match *halt {
+        Halt::Exception(message) => format!("{wrapper}{message}").into(),
+        _ => halt,
+    });
+    Ok(partitions?.ok_or_else(|| format!("{title} election data {flaw}"))?)
+}
 
 fn from_file(run: &mut Run, options: &Options) -> Step<Option<Vec<TopicPartition>>> {
     let Some(file) = options.value("path-to-json-file") else { return Ok(None) };
     let (text, title) = (&run.file(file)?, run.dialect.pick("Preferred replica", "Replica"));
-    let Some(partitions) = znodes::decode_partition_list(text) else {
-        hint_at_format(run, text, r#"{"partitions":[{"topic":"orders","partition":0}]}"#);
-        throw!("{title} election data is empty");
-    };
+    let partitions = parse(text, title, run.dialect).inspect_err(|_| {
+        hint_at_format(run, text, r#"{"partitions":[{"topic":"orders","partition":0}]}"#)
+    })?;
     if let Some(name) = duplicate(&partitions) {
         throw!("{title} election data contains duplicate partitions: {}", label(run, name));
     }
@@ -98,6 +113,8 @@ pub(super) fn through_controller(run: &mut Run) -> Step {
         (None, None) => from_file(run, &options)?,
     };
     run.connect(&options)?;
+    let timeouts = [(API_TIMEOUT, "30000"), (REQUEST_TIMEOUT, "15000")];
+    run.configure_admin(options.value("admin.config"), &timeouts)?.map_err(Flaw::message)?;
     let request = AdminRequest::ElectLeaders { unclean: kind == "UNCLEAN", partitions };
     let AdminResponse::Partitions(results) =
         run.ask("electLeaders", Target::Controller, request)?

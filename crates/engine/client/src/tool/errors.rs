@@ -28,6 +28,12 @@ pub(super) fn default_message(error: ErrorCode) -> &'static str {
         ErrorCode::OffsetOutOfRange => {
             "The requested offset is not within the range of offsets maintained by the server."
         }
+        ErrorCode::MessageTooLarge => {
+            "The request included a message larger than the max message size the server will accept."
+        }
+        ErrorCode::RecordListTooLarge => {
+            "The request included message batch larger than the configured segment size on the server."
+        }
         ErrorCode::PolicyViolation => "Request parameters do not satisfy the configured policy.",
         ErrorCode::InvalidTopicException => {
             "The request attempted to perform an operation on an invalid topic."
@@ -56,6 +62,8 @@ pub(super) fn default_message(error: ErrorCode) -> &'static str {
 /// As Java prints the exception for an error code.
 pub(super) fn exception(error: ErrorCode, message: &str) -> String {
     let name = match error {
+        ErrorCode::MessageTooLarge => "RecordTooLarge".into(),
+        ErrorCode::RecordListTooLarge => "RecordBatchTooLarge".into(),
         ErrorCode::InvalidConfig => "InvalidConfiguration".into(),
         ErrorCode::InvalidTopicException => "InvalidTopic".into(),
         ErrorCode::RequestTimedOut => "Timeout".into(),

@@ -15,7 +15,7 @@ const FLAGS: Flags = Flags {
     summary: "Shows where partitions start and end, or where they were at some time.",
     shared: "broker-list= topic= partitions= time=",
     old: "offsets= max-wait-ms=",
-    new: "bootstrap-server= topic-partitions= exclude-internal-topics !command-config",
+    new: "bootstrap-server= topic-partitions= exclude-internal-topics command-config=",
 };
 
 const UNCAUGHT: &str = "Exception in thread \"main\" ";
@@ -66,6 +66,7 @@ fn by_record(run: &mut Run, options: &Options) -> Step {
     };
     let rules = rules(options, &mut run.allowance)?;
     run.dial(servers, false)?;
+    run.apply_command_config(options)?;
     let topics = run.topic_names()?;
     let mut partitions = Vec::new();
     for name in run.replicas(&topics)?.keys() {

@@ -1,6 +1,7 @@
 //! Kafka's command-line tools. Each is a plain function over a [`Run`], which explains how such a
 //! function can wait.
 
+mod admin_config;
 mod catalog;
 mod config_defaults;
 mod configs;
@@ -16,6 +17,7 @@ mod files;
 mod get_offsets;
 mod groups;
 mod help;
+mod json;
 mod leaders;
 mod options;
 mod other_version;
@@ -23,6 +25,7 @@ mod pattern;
 mod process;
 mod properties_file;
 mod reassign;
+mod reassign_files;
 mod run;
 mod run_class;
 mod servers;

@@ -222,8 +222,9 @@ impl Process {
             };
             match broker.filter(|broker| cluster.can_send(*broker, usize::MAX, fx)) {
                 Some(broker) => {
+                    let timeout = cluster.request_timeout.unwrap_or(PATIENCE * 2 / 3);
                     for request in requests {
-                        cluster.send(broker, request.clone(), PATIENCE * 2 / 3, fx);
+                        cluster.send(broker, request.clone(), timeout, fx);
                     }
                     *unsent = Some(Vec::new());
                 }
@@ -304,6 +305,7 @@ impl Process {
                 self.has_called_kafka = true;
                 let (addresses, dice) = (servers.addresses.clone(), self.dice.stream("kafka"));
                 *cluster = Cluster::new(cluster.profile, addresses, None, dice);
+                cluster.request_timeout = servers.request_timeout;
             }
             Call::Kafka(..) => {}
         }

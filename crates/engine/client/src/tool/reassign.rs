@@ -1,6 +1,5 @@
 //! `kafka-reassign-partitions.sh`
 
-use serde_json::Value;
 use tideline_base::{Map, Name, join};
 use tideline_protocol::znodes::{self, ReassignmentPlan};
 use tideline_protocol::{AdminRequest, AdminResponse, BrokerId, ErrorCode, TopicPartition};
@@ -8,15 +7,16 @@ use tideline_zookeeper::CreateMode::Persistent;
 
 use super::catalog::broker_ids;
 use super::errors::{default_message, exception};
-use super::options::{Flags, Options, duplicate};
-use super::run::{Run, Step, Target, exit, hint, lacking, report, say, throw};
+use super::options::{Flags, Options};
+use super::reassign_files::{check_plan, read_plan, read_topics, refuse_repeats};
+use super::run::{Run, Step, Target, exit, hint, report, say, throw};
 use super::throttles;
 
 const FLAGS: Flags = Flags {
     summary: "This command moves topic partitions between replicas.",
     shared: "generate execute verify topics-to-move-json-file= broker-list= reassignment-json-file= disable-rack-aware throttle=",
     old: "zookeeper=",
-    new: "bootstrap-server= list cancel additional preserve-throttles !replica-alter-log-dirs-throttle !timeout !command-config",
+    new: "bootstrap-server= list cancel additional preserve-throttles !replica-alter-log-dirs-throttle !timeout command-config=",
 };
 
 const PLAN_FILE: &str = "reassignment-json-file";
@@ -45,15 +45,11 @@ pub(super) fn main(run: &mut Run) -> Step {
     } else {
         refuse_strays(&options, action)?;
     }
-    let result = match action {
+    let result = run.apply_command_config(&options).and_then(|()| match action {
         "generate" => generate(run, &options),
         "list" => list(run),
-        _ => read_plan(run, &options).and_then(|plan| match action {
-            "execute" => execute(run, &options, &plan),
-            "verify" => verify(run, &options, &plan),
-            _ => cancel(run, &options, &plan),
-        }),
-    };
+        _ => with_plan(run, &options, action),
+    });
     report(run.dialect.pick("Partitions reassignment failed due to ", "Error: "), result)
 }
 
@@ -99,15 +95,6 @@ pub(super) fn plural(count: usize) -> &'static str {
     if count == 1 { "" } else { "s" }
 }
 
-/// Says what is wrong with a file, since Kafka does not.
-pub(super) fn hint_at_format(run: &mut Run, text: &str, example: &str) {
-    let flaw = match serde_json::from_str::<Value>(text) {
-        Ok(_) => "The file is JSON, but not of the right shape".into(),
-        Err(error) => format!("The file is not JSON: {error}"),
-    };
-    hint!(run, "{flaw}. Write it in single quotes, like this: echo '{example}' > FILE");
-}
-
 pub(super) fn topics_of(plan: &ReassignmentPlan) -> Vec<Name> {
     let mut topics = Vec::new();
     for (name, _) in plan {
@@ -145,24 +132,8 @@ fn current_replicas(run: &mut Run, topics: &[Name]) -> Step<Replicas> {
 fn generate(run: &mut Run, options: &Options) -> Step {
     let (file, ids) = (options.required(TOPICS_FILE)?, options.required("broker-list")?);
     let (text, ids) = (&run.file(file)?, broker_ids(ids, ',')?);
-    if let Some(id) = duplicate(&ids) {
-        let ids = run.dialect.pick(id.to_string(), format!("[{id}]"));
-        throw!("Broker list contains duplicate entries: {ids}");
-    }
-    let named = |json: Value| -> Option<Vec<Name>> {
-        json["topics"]
-            .as_array()?
-            .iter()
-            .map(|entry| Some(entry["topic"].as_str()?.into()))
-            .collect()
-    };
-    let Some(topics) = serde_json::from_str(text).ok().and_then(named) else {
-        hint_at_format(run, text, r#"{"version":1,"topics":[{"topic":"orders"}]}"#);
-        throw!("The input string is not a valid JSON");
-    };
-    if let Some(topic) = duplicate(&topics) {
-        throw!("List of topics to reassign contains duplicate entries: {topic}");
-    }
+    refuse_repeats(run.dialect, "Broker list", &ids)?;
+    let topics = read_topics(run, text)?;
     let current = current_replicas(run, &topics)?;
     let mut brokers = run.candidates(options.has("disable-rack-aware"))?;
     brokers.retain(|broker| ids.contains(&broker.id));
@@ -192,45 +163,26 @@ fn generate(run: &mut Run, options: &Options) -> Step {
     Ok(())
 }
 
-fn read_plan(run: &mut Run, options: &Options) -> Step<ReassignmentPlan> {
+fn with_plan(run: &mut Run, options: &Options, action: &str) -> Step {
     let text = &run.file(options.required(PLAN_FILE)?)?;
-    let Some(plan) = znodes::decode_reassignment(text).filter(|plan| !plan.is_empty()) else {
-        let example =
-            r#"{"version":1,"partitions":[{"topic":"orders","partition":0,"replicas":[1,2]}]}"#;
-        hint_at_format(run, text, example);
-        throw!(
-            "Partition reassignment {}",
-            run.dialect.pick("data file is empty", "list cannot be empty")
-        );
-    };
-    let json: Value = serde_json::from_str(text).unwrap_or_default();
-    let entries = json["partitions"].as_array().into_iter().flatten();
-    let mut dirs = entries.filter_map(|entry| entry["log_dirs"].as_array()).flatten();
-    if !run.servers.is_zookeeper && dirs.any(|dir| dir.as_str() != Some("any")) {
-        lacking!("moves to chosen `log_dirs`");
+    let plan = &read_plan(run, text)?;
+    match action {
+        "execute" => execute(run, options, plan),
+        "verify" => verify(run, options, plan),
+        _ => cancel(run, options, plan),
     }
-    Ok(plan)
 }
 
-fn check_plan(run: &Run, plan: &ReassignmentPlan) -> Step<Replicas> {
+/// Of a partition that is named twice, the last entry counts.
+fn targets_in(plan: &ReassignmentPlan) -> Replicas {
     let mut targets = Replicas::new();
-    for (name, replicas) in plan {
-        let label = label(run, name);
-        if replicas.is_empty() {
-            throw!("Partition replica list cannot be empty");
-        } else if targets.insert(name.clone(), replicas.clone()).is_some() {
-            throw!("Partition reassignment contains duplicate topic partitions: {label}");
-        } else if let Some(id) = duplicate(replicas) {
-            throw!(
-                "Partition replica lists may not contain duplicate entries: {label} contains multiple entries for {id}"
-            );
-        }
-    }
-    Ok(targets)
+    plan.iter().for_each(|(name, replicas)| drop(targets.insert(name.clone(), replicas.clone())));
+    targets
 }
 
 fn execute(run: &mut Run, options: &Options, plan: &ReassignmentPlan) -> Step {
-    let targets = check_plan(run, plan)?;
+    check_plan(run, plan)?;
+    let targets = targets_in(plan);
     let rate = options.number::<i64>("throttle")?.filter(|rate| *rate >= 0);
     let is_direct = run.servers.is_zookeeper;
     if !is_direct && !options.has("additional") && !run.reassignments()?.is_empty() {
@@ -253,7 +205,7 @@ fn execute(run: &mut Run, options: &Options, plan: &ReassignmentPlan) -> Step {
     let missing = targets.keys().filter(|name| !current.contains_key(*name));
     let missing = join(missing.map(|name| label(run, name)), ", ");
     if !missing.is_empty() && is_direct {
-        throw!("The proposed assignment contains non-existent partitions: ListBuffer({missing})");
+        throw!("The proposed assignment contains non-existent partitions: List({missing})");
     } else if !missing.is_empty() {
         let message = format!("Unable to find partition: {missing}");
         return Err(exception(ErrorCode::UnknownTopicOrPartition, &message).into());
@@ -318,7 +270,7 @@ fn verify(run: &mut Run, options: &Options, plan: &ReassignmentPlan) -> Step {
     };
     let current = run.replicas(&topics_of(plan))?;
     say!(run, "Status of partition reassignment:{}", run.dialect.pick(" ", ""));
-    for (name, target) in check_plan(run, plan)?.iter() {
+    for (name, target) in targets_in(plan).iter() {
         let (label, actual) = (label(run, name), current.get(name).cloned().unwrap_or_default());
         let (is, should_be) = (join(&actual, ","), join(target, ","));
         if moving.contains(name) {
@@ -342,7 +294,7 @@ fn verify(run: &mut Run, options: &Options, plan: &ReassignmentPlan) -> Step {
     if !is_direct {
         let is_over = moving.is_empty();
         let notice = if is_over { throttles::clear(run, options, plan)? } else { String::new() };
-        run.print(format!("\n{notice}").trim_end().to_owned());
+        run.print(if notice.is_empty() { notice } else { format!("\n{notice}") });
     } else if plan
         .iter()
         .all(|(name, target)| !moving.contains(name) && current.get(name) == Some(target))
@@ -374,9 +326,18 @@ fn list(run: &mut Run) -> Step {
 }
 
 fn cancel(run: &mut Run, options: &Options, plan: &ReassignmentPlan) -> Step {
-    let moving = run.reassignments()?.iter().map(|(name, _)| name);
-    let chosen: Vec<_> =
-        moving.filter(|name| plan.iter().any(|(other, _)| other == *name)).collect();
+    let (planned, mut chosen) = (targets_in(plan), Vec::new());
+    for (name, moving) in run.reassignments()?.iter().filter(|(name, _)| planned.contains_key(name))
+    {
+        if moving.adding.is_empty() || !moving.removing.is_empty() {
+            chosen.push(name);
+        } else {
+            hint!(
+                run,
+                "The move of {name} only adds replicas, and Kafka 3.9's --cancel overlooks such a move. To take it back, --execute --additional a plan with the old replicas."
+            );
+        }
+    }
     if chosen.is_empty() {
         say!(run, "None of the specified partition reassignments are active.");
     } else {

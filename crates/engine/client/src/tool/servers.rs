@@ -20,6 +20,8 @@ pub(super) struct Servers {
     pub(super) session_timeout: Millis,
     /// How long one call may take.
     pub(super) patience: Millis,
+    /// How long one request may take, if a setting says so.
+    pub(super) request_timeout: Option<Millis>,
 }
 
 impl Run<'_> {
@@ -90,6 +92,7 @@ impl Run<'_> {
             is_zookeeper,
             session_timeout: ZOOKEEPER_TIMEOUT,
             patience: if is_zookeeper { ZOOKEEPER_TIMEOUT } else { PATIENCE },
+            request_timeout: None,
         };
         Ok(())
     }

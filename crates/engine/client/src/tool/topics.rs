@@ -21,7 +21,7 @@ const FLAGS: Flags = Flags {
     summary: "Create, delete, describe, or change a topic.",
     shared: "create list describe alter delete topic= partitions= replication-factor= replica-assignment= config=… delete-config=… if-exists if-not-exists under-replicated-partitions unavailable-partitions topics-with-overrides",
     old: "zookeeper= disable-rack-aware force",
-    new: "bootstrap-server= exclude-internal under-min-isr-partitions at-min-isr-partitions topic-id= !partition-size-limit-per-response !command-config",
+    new: "bootstrap-server= exclude-internal under-min-isr-partitions at-min-isr-partitions topic-id= !partition-size-limit-per-response command-config=",
 };
 
 const NOT_DESCRIBE: &str = "alter create list delete topics-with-overrides";
@@ -57,6 +57,7 @@ pub(super) fn main(run: &mut Run) -> Step {
         exit!("--bootstrap-server must be specified");
     }
     run.connect(&options)?;
+    run.apply_command_config(&options)?;
     if !matches!(action, "list" | "describe") {
         options.required("topic")?;
     }

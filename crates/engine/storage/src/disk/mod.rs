@@ -6,7 +6,7 @@
 //!
 //! Creating, renaming, deleting, preallocating and truncating count as journalled and always
 //! survive. Pages are written back in order, so a loss is always a tail. A directory exists for as
-//! long as it holds a file.
+//! long as it holds a file, unless it was made by hand.
 
 mod file;
 mod pages;
@@ -26,6 +26,8 @@ const NEVER: Time = Time(u64::MAX);
 #[derive(Clone, Debug, Default)]
 pub struct Disk {
     files: Rc<Map<Name, Rc<File>>>,
+    /// Each path ends in a slash.
+    made_directories: Rc<Map<Name, ()>>,
     now: Time,
     next_writeback: Option<Time>,
     /// Every file with a writeback to come, and perhaps some without. None is due before its time here.
@@ -123,6 +125,9 @@ impl Disk {
 
     /// Removes a file, or a directory with all it holds.
     pub fn remove(&mut self, path: &str) {
+        if self.made_under(path).next().is_some() {
+            Rc::make_mut(&mut self.made_directories).retain(|made, ()| !is_within(made, path));
+        }
         let mut doomed: Vec<Name> = self.paths_under(path).map(|(full, _)| full.clone()).collect();
         doomed.push(path.into());
         for path in doomed.iter().rev() {
@@ -138,11 +143,31 @@ impl Disk {
         for (path, relative) in before.paths_under(from) {
             self.rename(path, &format!("{}/{relative}", to.trim_end_matches('/')));
         }
+        self.remove(from);
+    }
+
+    /// It lasts until it is removed, with or without files.
+    pub fn make_directory(&mut self, path: &str) {
+        Rc::make_mut(&mut self.made_directories).insert(format!("{path}/").into(), ());
+    }
+
+    /// Each path ends in a slash.
+    pub fn made_directories(&self) -> impl ExactSizeIterator<Item = &Name> {
+        self.made_directories.as_slice().iter().map(|(path, ())| path)
+    }
+
+    /// Relative to `dir`, which is itself the empty path.
+    fn made_under(&self, dir: &str) -> impl Iterator<Item = &str> + use<'_> {
+        let prefix = format!("{}/", dir.trim_end_matches('/'));
+        let (Ok(first) | Err(first)) = self.made_directories.search_by(|it| it.compare(&prefix));
+        let rest = self.made_directories.as_slice()[first..].iter();
+        rest.map_while(move |(path, ())| path.strip_prefix(&prefix))
     }
 
     /// Their names, sorted.
     pub fn subdirectories(&self, dir: &str) -> Vec<String> {
-        let names = self.paths_under(dir).filter_map(|(_, relative)| relative.split_once('/'));
+        let paths = self.paths_under(dir).map(|(_, relative)| relative).chain(self.made_under(dir));
+        let names = paths.filter_map(|relative| relative.split_once('/'));
         let sorted = Map::from_iter(names.map(|(name, _)| (Name::from(name), ())));
         sorted.keys().map(|name| name.to_string()).collect()
     }
@@ -163,8 +188,9 @@ impl Disk {
         Some(FileInfo::of(path, file))
     }
 
+    /// Directories that were made by hand count too.
     pub fn file_count(&self) -> usize {
-        self.files.len()
+        self.files.len() + self.made_directories.len()
     }
 
     pub fn stored_bytes(&self) -> u64 {

@@ -82,7 +82,20 @@ impl Log {
             }
             next = header.last_offset + 1;
         }
-        self.append(disk, records, &headers)
+        let appended = self.append(disk, records, &headers);
+        // Kafka notes the epochs before it checks this size.
+        if matches!(appended, Err(AppendError::BatchLargerThanSegment)) {
+            self.note_epochs(disk, &headers);
+        }
+        appended
+    }
+
+    fn note_epochs(&mut self, disk: &mut Disk, headers: &[BatchHeader]) {
+        for header in headers {
+            if let (Some(epochs), Some(epoch)) = (&mut self.epochs, header.leader_epoch) {
+                epochs.assign(disk, epoch, header.base_offset);
+            }
+        }
     }
 
     fn append(
@@ -106,12 +119,8 @@ impl Log {
         }
         self.active.append(disk, records, &chunk, &self.config);
         self.end = chunk.last + 1;
-        for header in headers {
-            self.producers.record(header);
-            if let (Some(epochs), Some(epoch)) = (&mut self.epochs, header.leader_epoch) {
-                epochs.assign(disk, epoch, header.base_offset);
-            }
-        }
+        headers.iter().for_each(|header| self.producers.record(header));
+        self.note_epochs(disk, headers);
         if (self.end - self.recovery_point) as u64 >= self.config.flush_messages {
             self.flush(disk);
         }

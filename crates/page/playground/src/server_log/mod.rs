@@ -14,6 +14,8 @@ use tideline_protocol::{BrokerId, TopicPartition};
 use tideline_sim::{Event, EventKind, Fault, World};
 pub(crate) use wording::BLOCKED_ON_ZOOKEEPER;
 
+pub(crate) use wording::topic_id_conflict_message;
+
 use crate::Playground;
 
 /// For each broker, and as many again for `__consumer_offsets`, which would crowd the rest out.
@@ -51,6 +53,7 @@ fn partition_of(event: &BrokerEvent) -> Option<&TopicPartition> {
         | LogCleaned { partition, .. }
         | LogRestarted { partition, .. }
         | ReplicaDeleted { partition, .. }
+        | TopicIdRefused { partition, .. }
         | BecameLeader { partition, .. }
         | BecameFollower { partition, .. }
         | IsrShrunk { partition, .. }

@@ -2,8 +2,8 @@
 //! more than the event knows, such as a duration, that part is left out.
 
 use tideline_base::join;
-use tideline_broker::{BrokerEvent, Election, RebalanceCause};
-use tideline_protocol::{BrokerId, Dialect, LeaderAndIsr, znodes};
+use tideline_broker::{BrokerEvent, Election, RebalanceCause, TopicIdConflict};
+use tideline_protocol::{BrokerId, Dialect, LeaderAndIsr, TopicPartition, znodes};
 use tideline_sim::{EventKind, Fault};
 
 use super::loggers::*;
@@ -56,6 +56,16 @@ pub(super) fn lines(event: &EventKind, id: BrokerId, dialect: Dialect) -> Vec<St
         _ => {}
     }
     writer.lines
+}
+
+pub(crate) fn topic_id_conflict_message(
+    partition: &TopicPartition,
+    conflict: &TopicIdConflict,
+) -> String {
+    let TopicIdConflict { stored, received } = conflict;
+    format!(
+        "Topic ID in memory: {stored} does not match the topic ID for partition {partition} received: {received}."
+    )
 }
 
 fn ids(ids: &[BrokerId]) -> String {
@@ -242,6 +252,9 @@ impl Writer {
         use BrokerEvent::*;
         let (is_old, log, partition) = (self.is_old, &self.log, &self.partition);
         let (level, logger, message) = match event {
+            TopicIdRefused { partition, conflict } => {
+                ("ERROR", &BROKER_CHANGE, topic_id_conflict_message(partition, conflict))
+            }
             BecameLeader { .. } if is_old => (
                 "TRACE",
                 &BROKER_CHANGE,

@@ -47,6 +47,12 @@ pub(super) fn at_partition(
                 "WARN Received unknown topic or partition error in fetch for partition {partition}"
             )
         }
+        Obstacle::Refused { api: "Fetch", error: ErrorCode::UnknownTopicId } => {
+            format!("WARN Received unknown topic ID error in fetch for partition {partition}")
+        }
+        Obstacle::Refused { api: "Fetch", error: ErrorCode::InconsistentTopicId } => {
+            format!("WARN Received inconsistent topic ID error in fetch for partition {partition}")
+        }
         Obstacle::Refused { api: "Fetch", .. } => {
             format!("DEBUG Error in fetch for partition {partition}")
         }
@@ -97,6 +103,7 @@ fn refused_in_3_9(api: &str, error: ErrorCode) -> String {
         ErrorCode::UnknownMemberId => "The coordinator is not aware of this member.",
         ErrorCode::IllegalGeneration => "Specified group generation id is not valid.",
         ErrorCode::RebalanceInProgress => "The group began another rebalance.",
+        ErrorCode::UnknownTopicOrPartition => "This server does not host this topic-partition.",
         ErrorCode::NotCoordinator => "This is not the correct coordinator.",
         _ => "The coordinator is not available.",
     };

@@ -141,6 +141,12 @@ fn in_its_group(name: &Name, consumer: &Consumer, world: &World) -> Option<Stuck
                 "The coordinator of {group} cannot write to `__consumer_offsets`, where assignments and offsets are kept. Look at that partition's ISR and `min.insync.replicas`."
             ),
         ),
+        Obstacle::Refused { api: "OffsetCommit", error: ErrorCode::UnknownTopicOrPartition } => (
+            "cannot commit",
+            format!(
+                "The commit of {name} names a partition that the broker does not know, as after a topic's deletion."
+            ),
+        ),
         Obstacle::Unanswered { broker: Some(_), .. } => (
             "no coordinator",
             format!("No broker answers when {name} asks who coordinates {group}."),

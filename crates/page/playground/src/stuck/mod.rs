@@ -7,10 +7,10 @@ pub(crate) use clients::{of_consumer, of_producer};
 use tideline_base::{Millis, Time};
 use tideline_broker::FetchSetback;
 use tideline_protocol::TopicPartition;
-use tideline_shell::explain_fetch_setback;
+use tideline_shell::{explain_fetch_setback, explain_topic_id_conflict};
 use tideline_sim::{Machine, NodeState, World};
 
-use crate::server_log::{BLOCKED_ON_ZOOKEEPER, fetch_setback_lines};
+use crate::server_log::{BLOCKED_ON_ZOOKEEPER, fetch_setback_lines, topic_id_conflict_message};
 
 /// Failures for less than this are part of any election or rebalance.
 const PATIENCE: Millis = Millis::seconds(10);
@@ -45,6 +45,13 @@ pub(crate) fn of_broker(machine: &Machine, world: &World) -> Option<Stuck> {
                 "Leader {node} must change the ISR of {partition} but cannot reach ZooKeeper. It waits with the partition locked, so writes to it wait too."
             ),
             log: Some(BLOCKED_ON_ZOOKEEPER.into()),
+        });
+    }
+    if let Some((partition, conflict)) = broker.topic_id_conflicts().next() {
+        return Some(Stuck {
+            brief: format!("{partition} has another topic's log"),
+            why: explain_topic_id_conflict(&machine.name, partition),
+            log: Some(format!("ERROR {}", topic_id_conflict_message(partition, conflict))),
         });
     }
     // A leader that is down is drawn so, and needs no word from each of its followers.

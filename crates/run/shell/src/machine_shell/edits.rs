@@ -41,7 +41,7 @@ impl Session {
         let on_disk = self.world.machine(host).map_or(0, |it| it.disk().file_count());
         let checks = || {
             if files > 0 {
-                limits::check_files(on_disk + self.shell.made_directories.len() + files)?;
+                limits::check_files(on_disk + files)?;
             }
             if bytes > 0 {
                 limits::check_log_data(&self.world, bytes)?;
@@ -213,7 +213,7 @@ impl Session {
         self.check_room(host, 1 + copies.len(), bytes)?;
         outcome.spend(2 * price::BYTE, bytes as usize)?;
         outcome.spend(2 * price::STEP + files.disk.file_count() as u64 / 2, copies.len())?;
-        self.shell.made_directories.insert((host, target.to_owned()), ());
+        self.world.make_directory(host, target);
         self.world.edit_file(host, target, |disk| {
             for (from, to) in copies {
                 disk.write(&to, &files.disk.read_stored(&from).unwrap_or_default());
@@ -246,12 +246,11 @@ impl Session {
                 outcome.fail(&format!("{subject}: {why}"));
             } else {
                 // Counted afterwards, so that whatever could be made can be removed.
-                let (made, count) = (&mut self.shell.made_directories, files.disk.file_count());
+                let (made, count) = (files.disk.made_directories().len(), files.disk.file_count());
                 let removed = 1 + files.disk.files_under(&path).count();
-                outcome.allowance.note((removed * (500 + count / 4) + 10 * made.len()) as u64);
-                made.retain(|(other, it), ()| *other != host || !is_within(it, &path));
+                outcome.allowance.note((removed * (500 + count / 4) + 10 * made) as u64);
                 if parent(&path) != "/" {
-                    made.insert((host, parent(&path).to_owned()), ());
+                    self.world.make_directory(host, parent(&path));
                 }
                 self.world.edit_file(host, &path, |disk| disk.remove(&path));
             }
@@ -280,7 +279,7 @@ impl Session {
                 _ => {
                     self.check_room(host, 1, 0)?;
                     files.disk.write(&format!("{path}/"), b"");
-                    self.shell.made_directories.insert((host, path), ());
+                    self.world.make_directory(host, &path);
                     continue;
                 }
             };

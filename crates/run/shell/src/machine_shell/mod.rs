@@ -33,8 +33,6 @@ use places::Place;
 use crate::activity::Activity;
 use crate::{Refusal, Session};
 
-const BYTES_FOR_A_DIRECTORY: u64 = 600;
-
 /// It lasts until the next `cluster`.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Shell {
@@ -42,8 +40,6 @@ pub(crate) struct Shell {
     logins: Vec<Place>,
     /// Where `ssh HOST 'cd DIR; …'` is, until the line ends.
     remote_directory: Name,
-    /// A disk knows a directory only by its files.
-    made_directories: Map<(NodeId, String), ()>,
     /// The file that `kafka-server-start.sh` was given, which `ps` shows.
     started_with: Map<NodeId, String>,
     /// What is left of the running line.
@@ -60,11 +56,10 @@ impl Shell {
         !self.jobs.is_empty()
     }
 
-    /// What its jobs hold, and the directories that no disk knows.
+    /// What its jobs hold.
     pub(crate) fn bytes_held(&self) -> u64 {
         let tasks = self.jobs.iter().flat_map(|job| &job.tasks);
-        tasks.map(Task::bytes_held).sum::<u64>()
-            + self.made_directories.len() as u64 * BYTES_FOR_A_DIRECTORY
+        tasks.map(Task::bytes_held).sum()
     }
 
     pub(crate) fn has_news(&self) -> bool {

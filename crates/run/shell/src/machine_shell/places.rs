@@ -110,18 +110,20 @@ impl Session {
                 disk.write(path, text.as_bytes());
             }
         }
-        let made = self.shell.made_directories.keys().filter(|(host, _)| *host == place.host);
-        for directory in made.map(|(_, path)| path.as_str()).chain(["/tmp"]) {
-            disk.write(&format!("{directory}/"), b"");
+        let made: Vec<Name> = disk.made_directories().cloned().collect();
+        for directory in made.iter().map(|path| &**path).chain(["/tmp/"]) {
+            disk.write(directory, b"");
         }
         Files { disk, directory: place.directory.clone() }
     }
 
     /// The same for a program, which pays for the copy.
     pub(super) fn files_for(&self, place: &Place, outcome: &mut Outcome) -> Done<Files> {
-        let on_disk = self.world.machine(place.host).map_or(0, |it| it.disk().file_count());
+        let disk = self.world.machine(place.host).map(Machine::disk);
+        let (on_disk, made) =
+            disk.map_or((0, 0), |it| (it.file_count(), it.made_directories().len()));
         outcome.spend(5 * price::GLANCE, 200 + on_disk)?;
-        outcome.spend(price::STEP + on_disk as u64 / 2, self.shell.made_directories.len())?;
+        outcome.spend(price::STEP + on_disk as u64 / 2, made)?;
         Ok(self.files_at(place))
     }
 

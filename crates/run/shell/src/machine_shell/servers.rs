@@ -1,7 +1,7 @@
 //! The scripts that start and stop brokers and ZooKeeper.
 
 use tideline_base::{Name, date_and_time, join};
-use tideline_broker::{CONFIG_PATH, ServerProperties};
+use tideline_broker::{CONFIG_PATH, Fatal, ServerProperties};
 use tideline_protocol::BrokerId;
 use tideline_script::{Options, Setting};
 use tideline_sim::{NodeId, NodeKind};
@@ -33,6 +33,11 @@ fn last_value<'a>(settings: &'a [Setting], key: &str) -> Option<&'a str> {
 fn number_in(path: &str) -> Option<i32> {
     let stem = path.strip_suffix(".properties")?;
     stem[stem.trim_end_matches(|it: char| it.is_ascii_digit()).len()..].parse().ok()
+}
+
+fn tell_failure(fatal: &Fatal, outcome: &mut Outcome) {
+    outcome.complain(&fatal.log);
+    outcome.hint(&fatal.hint);
 }
 
 impl Session {
@@ -70,6 +75,9 @@ impl Session {
             }
             ("kafka-server-start.sh", Some(file)) => {
                 self.start_broker(file, options, place, outcome)?
+            }
+            ("zookeeper-server-start.sh", Some(file)) => {
+                self.start_zookeeper_with(file, zookeepers, outcome)
             }
             (_, Some(_)) => self.start_zookeeper(zookeepers, outcome),
             (_, None) => {
@@ -116,6 +124,26 @@ impl Session {
         }
     }
 
+    /// A tutorial's ensemble has a file for each server, so only the same file starts one twice.
+    fn start_zookeeper_with(
+        &mut self,
+        file: &str,
+        nodes: Vec<NodeId>,
+        outcome: &mut Outcome,
+    ) -> Option<Transition> {
+        let mut is_second = true;
+        for node in &nodes {
+            let earlier = self.shell.started_with.insert(*node, file.to_owned());
+            is_second &= earlier.as_deref() == Some(file) && !is_down(&self.world, *node);
+        }
+        if !is_second {
+            return self.start_zookeeper(nodes, outcome);
+        }
+        outcome.complain("ERROR Unexpected exception, exiting abnormally (org.apache.zookeeper.server.ZooKeeperServerMain)\njava.net.BindException: Address already in use");
+        outcome.hint("The ZooKeeper server that was started before has the port, and runs on.");
+        None
+    }
+
     fn start_zookeeper(
         &mut self,
         mut nodes: Vec<NodeId>,
@@ -154,14 +182,27 @@ impl Session {
         settings.extend_from_slice(&options.settings);
         let node = self.broker_for(&path, &mut settings, place, outcome)?;
         let name = self.host_name(node);
-        self.shell.started_with.insert(node, file.to_owned());
-        if !is_down(&self.world, node) {
-            outcome.hint(&format!("The broker on {name} is running already, so there is nothing to start. New settings need `stop {name}` first."));
+        let is_running = !is_down(&self.world, node);
+        let nothing_to_start = format!(
+            "The broker on {name} is running already, so there is nothing to start. New settings need `stop {name}` first."
+        );
+        // The broker that `cluster` started stands for the one that a tutorial starts first.
+        if is_running && !self.shell.started_with.contains_key(&node) {
+            self.shell.started_with.insert(node, file.to_owned());
+            outcome.hint(&nothing_to_start);
             return Ok(None);
         }
         if node != place.host {
             self.leave_machine_settings_out(&mut settings, &name, outcome);
         }
+        if is_running {
+            match self.failure_of_second_broker(node, &settings) {
+                Some(fatal) => tell_failure(&fatal, outcome),
+                None => outcome.hint(&nothing_to_start),
+            }
+            return Ok(None);
+        }
+        self.shell.started_with.insert(node, file.to_owned());
         // A broker reads its file as it is launched, and never again.
         let own = self.world.edit_properties(node, |properties| {
             let own = properties.clone();
@@ -171,6 +212,13 @@ impl Session {
         self.world.start(node);
         self.world.edit_properties(node, |properties| *properties = own);
         Ok(Some(Transition::StartingBroker { node, is_daemon: options.has('d') }))
+    }
+
+    fn failure_of_second_broker(&self, node: NodeId, settings: &[Setting]) -> Option<Fatal> {
+        let machine = self.world.machine(node)?;
+        let mut properties = ServerProperties::load(machine.disk());
+        settings.iter().for_each(|(key, value)| properties.set(key, value));
+        machine.broker()?.check_second_start(&properties, machine.disk()).err()
     }
 
     /// Tutorials start several brokers from one terminal. Each gets a machine of its own here.
@@ -238,10 +286,7 @@ impl Session {
             return false;
         };
         match machine.last_fatal() {
-            Some(fatal) => {
-                outcome.complain(&fatal.log);
-                outcome.hint(&fatal.hint);
-            }
+            Some(fatal) => tell_failure(fatal, outcome),
             None if is_daemon => {}
             None => {
                 let (id, now) = (BrokerId::or_minus_one(machine.broker_id), self.world.now());

@@ -2,7 +2,7 @@ use std::ops::Range;
 
 use tideline_base::join;
 use tideline_broker::{BrokerEvent, Election, TruncationCause};
-use tideline_protocol::{BrokerId, Offset};
+use tideline_protocol::{BrokerId, Offset, TopicPartition};
 use tideline_sim::World;
 
 use super::explain_fetch_setback;
@@ -13,6 +13,12 @@ pub(super) fn offsets(range: &Range<Offset>) -> String {
         2 => format!("offsets {} and {}", range.start, range.start + 1),
         _ => format!("offsets {} to {}", range.start, range.end.0 - 1),
     }
+}
+
+pub fn explain_topic_id_conflict(node: &str, partition: &TopicPartition) -> String {
+    format!(
+        "{node} ignores its role for {partition}: by the topic id in `partition.metadata`, the log on its disk is another topic's. Stop it, and remove that directory."
+    )
 }
 
 pub(super) fn sentence(node: &str, event: &BrokerEvent, world: &World) -> Option<String> {
@@ -39,6 +45,12 @@ pub(super) fn sentence(node: &str, event: &BrokerEvent, world: &World) -> Option
         BrokerEvent::TopicCreated { topic } => {
             format!("{node} writes the replica assignment of {topic} to ZooKeeper.")
         }
+        BrokerEvent::TopicIdAssigned { topic } => {
+            format!(
+                "The znode of {topic} has no topic id, so controller {node} writes one into it."
+            )
+        }
+        BrokerEvent::TopicIdRefused { partition, .. } => explain_topic_id_conflict(node, partition),
         BrokerEvent::LeaderElected { partition, state, election } => {
             let why = match election {
                 Election::NewPartition => "it is the first live replica in the AR",

@@ -87,6 +87,9 @@ pub(super) fn at_member(node: &str, event: &ClientEvent) -> Option<String> {
             _ => format!("{node} has committed its positions in {} partitions.", offsets.len()),
         },
         ClientEvent::CommitFailed { reason } => format!("{node} cannot commit, because {reason}."),
+        ClientEvent::CommitRetrying { limit } => format!(
+            "{node}'s commit names a partition that the broker does not know. It tries again for up to {limit}, and reads nothing meanwhile."
+        ),
         ClientEvent::Revoked { partitions, keeps: 0 } => {
             format!(
                 "{node} gives up {} for the rebalance, and reads nothing meanwhile.",

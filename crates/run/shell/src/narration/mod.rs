@@ -7,6 +7,7 @@ mod group;
 
 use std::borrow::Cow;
 
+pub use broker::explain_topic_id_conflict;
 pub use fetch_setback::explain_fetch_setback;
 use tideline_base::join;
 use tideline_broker::{BrokerEvent, Election};

@@ -41,6 +41,10 @@ fn directories_that_contradict_each_other_stop_the_start() {
         &restart(elsewhere),
         "Duplicate log directories found: /a/t-0, /tmp/kafka-logs/t-0",
     );
+    assert_says(
+        &restart("ssh b0 cp -r /tmp/kafka-logs/t-0 /tmp/kafka-logs/t-00"),
+        "Duplicate log directories found: /tmp/kafka-logs/t-0, /tmp/kafka-logs/t-00",
+    );
     let two_ids = "set b0 log.dirs=/a\nunset b0 broker.id\nstart b0\nstop b0\nset b0 log.dirs=/a,/tmp/kafka-logs";
     assert_says(&restart(two_ids), "InconsistentBrokerIdException");
 }
@@ -59,4 +63,13 @@ fn no_rack_holds_two_replicas_of_a_partition() {
     }
     let entry = last_entry("cluster --racks a,b\nadd-broker b3\ntopic t");
     assert_says(&entry.output, "Not all brokers have rack information");
+}
+
+#[test]
+fn a_log_whose_topic_id_cannot_be_read_is_not_taken_for_the_topic_s() {
+    let file = "/tmp/kafka-logs/t-0/partition.metadata";
+    let damage = format!("cluster --profile 3.9 --brokers 1\ntopic t\nstop b0\necho x > {file}");
+    assert_says(&last_entry(&format!("{damage}\nstart b0")).output, "Malformed line");
+    let session = run(&format!("{damage}\nrm {file}\nstart b0\nuntil leader t-0 = 0\nwait 1s"));
+    assert_says(&text_of(&session, file), "topic_id: ");
 }

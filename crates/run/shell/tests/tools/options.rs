@@ -119,8 +119,8 @@ fn what_tideline_lacks_is_refused_and_changes_nothing() {
         ("kafka-configs.sh SERVER --describe --entity-type users", "`users`"),
         ("kafka-topics.sh SERVER --list --topic '(?!a).*'", "regular expression"),
         (
-            "echo a > f; kafka-topics.sh SERVER --describe --command-config f | grep t",
-            "`--command-config`",
+            "echo a > f; kafka-configs.sh SERVER --describe --zk-tls-config-file f | grep t",
+            "`--zk-tls-config-file`",
         ),
         ("kafka-producer-perf-test.sh --topic t", "`producer p1"),
         ("bin/kafka-server-start.sh config/kraft/server.properties", "not KRaft"),
@@ -145,4 +145,35 @@ fn files_last_until_the_next_cluster() {
     let mut terminal = old("\necho '{\"a\": 1}' more >./f.json");
     assert_eq!(terminal.output("cat f.json"), "{\"a\": 1} more\n");
     terminal.fails("cluster\ncat f.json", "No such file or directory");
+}
+
+#[test]
+fn an_admin_client_waits_as_long_as_its_file_says() {
+    let seconds_with = |settings: &str, command: &str| {
+        let mut terminal = new(&format!("\nprintf '{settings}' > admin.properties\npause b1"));
+        let began = terminal.session.world().now();
+        let entry = terminal.run(&format!("{command} admin.properties"));
+        (entry.ok, terminal.session.world().now().since(began).0 / 1000)
+    };
+    let list = "kafka-topics.sh --bootstrap-server b1:9092 --list --command-config";
+    assert_eq!(seconds_with("", list), (false, 60));
+    assert_eq!(seconds_with("request.timeout.ms=90000", list), (false, 90));
+    let hasty = "request.timeout.ms=1000\\ndefault.api.timeout.ms=2000";
+    assert_eq!(seconds_with(hasty, list), (false, 2));
+    let elect = "kafka-leader-election.sh --bootstrap-server b1:9092 --election-type preferred --all-topic-partitions --admin.config";
+    assert_eq!(seconds_with("", elect), (false, 30));
+    assert_eq!(seconds_with(hasty, elect), (false, 2));
+}
+
+#[test]
+fn a_request_that_takes_too_long_goes_to_another_broker() {
+    let mut terminal = new("\ntopic t\necho request.timeout.ms=1000 > admin.properties\npause b1");
+    let list = "kafka-topics.sh --bootstrap-server b1:9092,b0:9092 --list --command-config";
+    let mut longest = 0;
+    for _ in 0..6 {
+        let began = terminal.session.world().now();
+        assert_eq!(terminal.output(&format!("{list} admin.properties")), "t\n");
+        longest = longest.max(terminal.session.world().now().since(began).0);
+    }
+    assert!((1000..10_000).contains(&longest), "{longest}");
 }

@@ -68,12 +68,13 @@ fn list_and_cancel() {
 
 #[test]
 fn bad_plans_move_nothing() {
-    for (mut terminal, missing) in
-        [(old(SETUP), "non-existent partitions"), (new(SETUP), "Unable to find partition: t-5")]
-    {
+    for (mut terminal, not_json, missing) in [
+        (old(SETUP), "empty", "non-existent partitions"),
+        (new(SETUP), "JsonParseException", "Unable to find partition: t-5"),
+    ] {
         assert_says(&terminal.fails(&tool("execute"), "plan.json"), "There is no file");
         terminal.run(r#"echo {"version":1} > plan.json"#);
-        assert_says(&terminal.fails(&tool("execute"), "empty"), "single quotes");
+        assert_says(&terminal.fails(&tool("execute"), not_json), "single quotes");
         with_plan(&mut terminal, 5, "1");
         terminal.fails(&tool("execute"), missing);
         with_plan(&mut terminal, 0, "1,1");

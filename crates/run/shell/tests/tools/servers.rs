@@ -71,3 +71,18 @@ fn signals_reach_the_process_that_jps_lists() {
     terminal.fails(&format!("kill -9 {pid}"), "No such process");
     terminal.run("kill -9 b2\nexpect state b2 = down and registered b2");
 }
+
+#[test]
+fn a_tutorial_s_first_start_finds_its_server_running_and_a_second_one_fails() {
+    for mut terminal in [old(""), new("")] {
+        for (start, error) in [
+            ("kafka-server-start.sh config/server.properties", "Failed to acquire lock"),
+            ("zookeeper-server-start.sh config/zookeeper.properties", "BindException"),
+        ] {
+            assert_says(&terminal.run(start).hints.join(" "), "running already");
+            assert_says(&terminal.fails(start, error), "runs on");
+        }
+        terminal.output("zookeeper-server-start.sh config/zookeeper-2.properties");
+        terminal.run("wait 30s\nexpect state b0 = up and registered b0 and state zk0 = up");
+    }
+}

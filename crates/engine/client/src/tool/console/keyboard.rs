@@ -187,19 +187,11 @@ impl Keyboard {
 
 /// As Java prints it.
 fn thrown(error: &SendError) -> String {
-    let too_large = |message: &str| {
-        format!("org.apache.kafka.common.errors.RecordTooLargeException: {message}")
-    };
     match error {
         SendError::NoMetadata(message) | SendError::Expired(message) => {
             exception(ErrorCode::RequestTimedOut, message)
         }
-        SendError::TooLarge(bytes) => too_large(&format!(
-            "The message is {bytes} bytes when serialized which is larger than max.request.size."
-        )),
-        SendError::Broker(ErrorCode::MessageTooLarge) => too_large(
-            "The request included a message larger than the max message size the server will accept.",
-        ),
+        SendError::TooLarge(message) => exception(ErrorCode::MessageTooLarge, message),
         SendError::Broker(code) => exception(*code, default_message(*code)),
     }
 }

@@ -12,12 +12,13 @@ mod zookeeper;
 use tideline_base::{Millis, Name};
 use tideline_protocol::BROKER_PORT;
 
+use super::admin_config::Flaw;
 use super::options::{Flags, Options};
 use super::run::{Halt, Run, Step, complain, exit, hint, say};
 
 const FLAGS: Flags = Flags {
     summary: "Lists, describes and deletes consumer groups, and resets their offsets.",
-    shared: "bootstrap-server= list describe delete group=… topic=… !command-config",
+    shared: "bootstrap-server= list describe delete group=… topic=… command-config=",
     old: "zookeeper= new-consumer",
     new: "all-groups offsets members verbose state=? type=? reset-offsets delete-offsets all-topics to-earliest to-latest to-current to-offset= shift-by= to-datetime= by-duration= from-file= dry-run execute export timeout=",
 };
@@ -43,16 +44,23 @@ pub(super) fn main(run: &mut Run) -> Step {
         zookeeper::main(run, &options, action)
     } else {
         run.dial(options.required("bootstrap-server")?, false)?;
-        run.servers.patience = Millis(options.number("timeout")?.unwrap_or(5000));
+        let timeout = Millis(options.number("timeout")?.unwrap_or(5000));
         if is_old {
             complain!(run, "{NOTE} the Java consumer API (non-ZooKeeper-based consumers).\n");
         }
-        match action {
-            "list" => list::main(run, &options),
-            "describe" => describe::main(run, &options),
-            "delete" => delete::groups(run, &options),
-            "delete-offsets" => delete::offsets(run, &options),
-            _ => reset::main(run, &options),
+        let configured = run.configure_admin(options.value("command-config"), &[])?;
+        run.servers.patience = timeout;
+        match (configured, action) {
+            (Err(flaw), _) if is_old => {
+                exit!("Exception in thread \"main\" {}", flaw.thrown(run.dialect))
+            }
+            (Err(flaw @ Flaw::NoSuchFile(_)), _) => Err(flaw.thrown(run.dialect).into()),
+            (Err(flaw @ Flaw::Refused(_)), _) => Err(flaw.message().into()),
+            (Ok(()), "list") => list::main(run, &options),
+            (Ok(()), "describe") => describe::main(run, &options),
+            (Ok(()), "delete") => delete::groups(run, &options),
+            (Ok(()), "delete-offsets") => delete::offsets(run, &options),
+            (Ok(()), _) => reset::main(run, &options),
         }
     };
     if let Err(Halt::Exception(message)) = result.as_ref().map_err(Box::as_ref) {

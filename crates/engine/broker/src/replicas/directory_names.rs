@@ -1,0 +1,33 @@
+//! What the name of a directory in `log.dirs` tells a starting broker.
+
+use tideline_protocol::{Dialect, TopicPartition};
+use tideline_storage::Disk;
+
+pub(super) const DELETED_DIRECTORY_SUFFIX: &str = "-delete";
+
+fn partition_named(name: &str) -> Option<TopicPartition> {
+    TopicPartition::parse(name).filter(|partition| !partition.topic.is_empty())
+}
+
+/// Each with its directory's path, in which the number may be spelt otherwise, as in `orders-00`.
+pub(crate) fn stored_partitions(disk: &Disk, dir: &str) -> Vec<(TopicPartition, String)> {
+    let stored = |name: &String| Some((partition_named(name)?, format!("{dir}/{name}")));
+    disk.subdirectories(dir).iter().filter_map(stored).collect()
+}
+
+/// The name of a directory that Kafka cannot have made.
+pub(crate) fn foreign_directory(disk: &Disk, dir: &str, dialect: Dialect) -> Option<String> {
+    disk.subdirectories(dir).into_iter().find(|name| !is_kafkas(name, dialect))
+}
+
+fn is_kafkas(name: &str, dialect: Dialect) -> bool {
+    let suffixes: &[&str] =
+        dialect.pick(&[DELETED_DIRECTORY_SUFFIX], &[DELETED_DIRECTORY_SUFFIX, "-future", "-stray"]);
+    // A log that is set aside is called PARTITION.ID-SUFFIX.
+    let partition = match suffixes.iter().find_map(|suffix| name.strip_suffix(suffix)) {
+        Some(stem) => stem.rsplit_once('.').filter(|(_, id)| !id.is_empty()).map(|(name, _)| name),
+        None => Some(name),
+    };
+    partition.and_then(partition_named).is_some()
+        || dialect.pick(false, name == "remote-log-index-cache")
+}

@@ -55,6 +55,8 @@ test("a form saved in GBK is read once the teacher names that", async ({ page })
   await page.getByLabel("CSV encoding").selectOption("GBK");
   await expect(results(page)).toHaveText(["passed", "passed", "unreadable"]);
   await expect(page.getByRole("rowheader")).toHaveText(["丙", "solution", "乙"]);
+  await press(page, "Remove");
+  await expect(lessons(page)).toContainText("2 of 2 passed.");
 });
 
 test("a class outlasts the library and a reload, and a link joins it", async ({ page }) => {

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use tideline_base::Encoding;
 use tideline_course::{
-    Examiner, MOST_FILE_BYTES, Material, Problem, Submission, TIME_LIMIT_SECONDS,
+    Examiner, MOST_FILE_BYTES, Material, Problem, Submission, TIME_LIMIT_SECONDS, is_csv_of_marks,
 };
 
 use crate::marker::Replayer;
@@ -89,10 +89,8 @@ impl Grade {
         let mut replayer = Replayer::new(&exercise, Duration::from_secs(self.time_limit));
         let mut marks = Vec::new();
         for (index, argument) in self.hand_ins.iter().enumerate() {
-            for file in files_in(argument).iter().filter(|it| !self.is_teachers_own(it)) {
-                for submission in self.submissions_in(file, index) {
-                    marks.push(examiner.mark_replay(&submission, replayer.replay(&submission)?));
-                }
+            for submission in self.submissions_in(argument, index) {
+                marks.push(examiner.mark_replay(&submission, replayer.replay(&submission)?));
             }
         }
         let csv = tideline_course::csv(examiner.exercise(), &marks);
@@ -108,48 +106,65 @@ impl Grade {
 
     /// The marks may replace earlier marks, but no input.
     fn check_csv(&self) -> Result<(), String> {
-        let Some(path) = self.csv.as_deref() else { return Ok(()) };
-        let real = |path: &Path| fs::canonicalize(path).ok();
-        let mut inputs =
-            self.hand_ins.iter().flat_map(|it| files_in(it)).chain([self.exercise.clone()]);
-        let is_input = real(path).is_some() && inputs.any(|it| real(Path::new(&it)) == real(path));
-        let holds_marks =
-            || input::read_bytes(path, 100).is_ok_and(|it| tideline_course::is_csv_of_marks(&it));
+        let Some(csv) = self.csv.as_deref() else { return Ok(()) };
+        let given = self.hand_ins.iter().chain([&self.exercise]);
+        let is_input = given.flat_map(|it| files_in(it.into())).any(|it| is_same_file(&it, csv));
+        let holds_marks = || input::read_bytes(csv, 100).is_ok_and(|it| is_csv_of_marks(&it));
         match is_input && !holds_marks() {
             true => Err(format!(
                 "{} is among the files to read. Give --csv another name.",
-                path.display()
+                csv.display()
             )),
             false => Ok(()),
         }
     }
 
-    /// The exercise and the last marks may lie among the hand-ins.
-    fn is_teachers_own(&self, file: &str) -> bool {
-        let own = [Path::new(&self.exercise)].into_iter().chain(self.csv.as_deref());
-        let mut own = own.filter_map(|path| fs::canonicalize(path).ok());
-        fs::canonicalize(file).is_ok_and(|file| own.any(|it| it == file))
-    }
-
-    fn submissions_in(&self, file: &str, index: usize) -> Vec<Submission> {
-        if is_link(file) {
-            return Submission::in_text(&format!("link {}", index + 1), file);
-        }
-        match input::read_bytes(Path::new(file), MOST_FILE_BYTES + 1) {
-            Ok(bytes) => Submission::in_file(file, &bytes, self.encoding),
-            Err(cause) => vec![Submission::unreadable(file, cause)],
-        }
+    fn submissions_in<'a>(
+        &'a self,
+        argument: &'a str,
+        index: usize,
+    ) -> impl Iterator<Item = Submission> + 'a {
+        // The exercise and the last marks may lie among the hand-ins.
+        let is_teachers_own = |file: &Path| {
+            self.csv
+                .iter()
+                .chain([&PathBuf::from(&self.exercise)])
+                .any(|own| is_same_file(file, own))
+        };
+        let read = move |file: PathBuf| {
+            let source = file.to_string_lossy();
+            let bytes = match file == Path::new(argument) {
+                true if is_link(argument) => {
+                    return Submission::in_text(&format!("link {}", index + 1), argument);
+                }
+                _ if file.is_dir() => Err("This folder has no file to read.".into()),
+                // Opening a named pipe would wait for ever.
+                false if !file.is_file() => Err("This is not a file.".into()),
+                _ => input::read_bytes(&file, MOST_FILE_BYTES + 1),
+            };
+            match bytes {
+                Ok(bytes) => Submission::in_file(&source, &bytes, self.encoding),
+                Err(cause) => vec![Submission::unreadable(&source, cause)],
+            }
+        };
+        files_in(argument.into()).into_iter().filter(move |it| !is_teachers_own(it)).flat_map(read)
     }
 }
 
-/// A folder stands for every file below it, in order: course sites export a folder a student.
-fn files_in(argument: &str) -> Vec<String> {
-    let Ok(entries) = fs::read_dir(argument) else { return vec![argument.to_owned()] };
+fn is_same_file(one: &Path, other: &Path) -> bool {
+    fs::canonicalize(one).is_ok_and(|one| fs::canonicalize(other).is_ok_and(|other| one == other))
+}
+
+/// A folder stands for every file below it, in order: course sites export a folder a student. An
+/// empty one stands for itself, so that its student gets a row.
+fn files_in(path: PathBuf) -> Vec<PathBuf> {
     let is_wanted = |entry: &fs::DirEntry| {
         let may_loop = entry.path().is_symlink() && entry.path().is_dir();
-        !may_loop && !entry.file_name().to_string_lossy().starts_with('.')
+        let name = entry.file_name();
+        !may_loop && !name.to_string_lossy().starts_with('.') && name != "__MACOSX"
     };
-    let mut paths: Vec<PathBuf> = entries.flatten().filter(is_wanted).map(|it| it.path()).collect();
+    let entries = fs::read_dir(&path).into_iter().flatten().flatten();
+    let mut paths: Vec<PathBuf> = entries.filter(is_wanted).map(|it| it.path()).collect();
     paths.sort();
-    paths.iter().flat_map(|path| files_in(&path.to_string_lossy())).collect()
+    if paths.is_empty() { vec![path] } else { paths.into_iter().flat_map(files_in).collect() }
 }

@@ -5,6 +5,9 @@ use tideline_base::Map;
 
 use crate::{Material, Submission};
 
+/// Each may be a link to inflate.
+const ENOUGH_VOTES: usize = 100;
+
 /// It holds no marks. They are worked out again whenever it is opened.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Class {
@@ -19,7 +22,7 @@ impl Class {
     /// What is there already is left out, so that a form's next export adds only its new rows.
     pub fn add(&mut self, submissions: Vec<Submission>) {
         for submission in submissions {
-            if !self.submissions.contains(&submission) {
+            if submission.is_anonymous() || !self.submissions.contains(&submission) {
                 self.submissions.push(submission);
             }
         }
@@ -28,7 +31,7 @@ impl Class {
     /// The id of the exercise that most hand-ins say that they are for.
     pub fn most_named(&self) -> Option<String> {
         let mut counts: Map<String, usize> = Map::new();
-        for id in self.submissions.iter().filter_map(|it| it.heading().1) {
+        for id in self.submissions.iter().filter_map(|it| it.heading().1).take(ENOUGH_VOTES) {
             *counts.entry(id).or_default() += 1;
         }
         counts.iter().max_by_key(|(_, count)| **count).map(|(id, _)| id.clone())

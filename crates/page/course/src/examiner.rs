@@ -110,9 +110,8 @@ impl Examiner {
         let verdict = attempt.verdict(&self.exercise);
         let has_read_all = attempt.stage > 0 || attempt.queue.is_empty();
         if *ends_abruptly && has_read_all && !verdict.has_passed() {
-            let doubt = "Its last line has no end, so the file may be cut off. As it stands:";
-            let cause = format!("{doubt} {}", self.reasons(&verdict));
-            return Some(self.reject(Fault::Unreadable(cause)));
+            let cause = "It does not pass, and it stops in the middle of a line, so it may be cut off. If it is whole, end its last line.";
+            return Some(self.reject(Fault::Unreadable(cause.into())));
         }
         Some(verdict)
     }

@@ -6,6 +6,8 @@ use std::ops::Range;
 use tideline_base::{Map, join};
 
 const DELIMITERS: [u8; 3] = [b';', b'\t', b','];
+/// With more, the text is read as lines: each cell takes far more memory than its bytes.
+const MOST_CELLS: usize = 1_000_000;
 const NAME_HEADINGS: [&str; 3] = ["name", "姓名", "名字"];
 
 #[derive(Debug)]
@@ -17,7 +19,10 @@ pub(crate) struct Row {
 
 impl Row {
     pub(crate) fn filled_cells(&self) -> impl Iterator<Item = &str> {
-        self.cells.iter().map(|cell| cell.trim()).filter(|cell| !cell.is_empty())
+        self.cells
+            .iter()
+            .map(|cell| cell.trim())
+            .filter(|cell| cell.contains(char::is_alphanumeric))
     }
 
     /// Whose it is: the cells below a heading that speaks of names, or else the short ones.
@@ -33,18 +38,19 @@ impl Row {
     }
 }
 
-fn records(text: &str, delimiter: u8) -> Vec<Row> {
+fn records(text: &str, delimiter: u8) -> Option<Vec<Row>> {
     let mut builder = csv::ReaderBuilder::new();
     builder.has_headers(false).flexible(true).delimiter(delimiter);
     let (mut reader, mut record) = (builder.from_reader(text.as_bytes()), csv::StringRecord::new());
-    let (mut rows, mut start) = (Vec::new(), 0);
+    let (mut rows, mut start, mut room) = (Vec::new(), 0, MOST_CELLS);
     while reader.read_record(&mut record).unwrap_or(false) {
+        room = room.checked_sub(record.len())?;
         let end = reader.position().byte() as usize;
         let place = end - text[start..end].trim_start_matches('\n').len()..end;
         rows.push(Row { place, cells: record.iter().map(str::to_owned).collect() });
         start = end;
     }
-    rows
+    Some(rows)
 }
 
 /// How many rows have the commonest number of cells, of two or more.
@@ -58,10 +64,11 @@ fn evenness(rows: &[Row]) -> usize {
 
 /// `source` is the file's name, if it has one.
 pub(crate) fn rows(source: &str, text: &str) -> Vec<Row> {
-    let readings = DELIMITERS.into_iter().map(|delimiter| records(text, delimiter));
+    let readings = DELIMITERS.into_iter().filter_map(|delimiter| records(text, delimiter));
     let table = readings.max_by_key(|rows| evenness(rows)).unwrap_or_default();
     let is_named_so = [".csv", ".tsv"].iter().any(|it| source.to_lowercase().ends_with(it));
-    if is_named_so || (evenness(&table) > 1 && evenness(&table) * 3 >= table.len() * 2) {
+    let is_even = evenness(&table) > 1 && evenness(&table) * 3 >= table.len() * 2;
+    if is_even || (is_named_so && !table.is_empty()) {
         return table;
     }
     let line = |start: &mut usize, line: &str| {

@@ -112,6 +112,11 @@ impl Submission {
         (if name.is_empty() { self.owner.clone() } else { name }, exercise)
     }
 
+    /// Two such may be equal, and yet two students'.
+    pub(crate) fn is_anonymous(&self) -> bool {
+        self.owner.is_empty() && matches!(self.content, Content::Unreadable(_))
+    }
+
     /// Its text, if it is an exercise's file. That may be the teacher's, or a student's own version.
     pub fn exercise(&self) -> Option<&str> {
         match &self.content {
@@ -174,7 +179,8 @@ fn answers(text: &str, rows: &[Row]) -> Vec<Vec<Answer>> {
         let mut answers: Vec<Answer> = last.iter().map(|_| (row.place.start, None)).collect();
         while let Some(link) = links.next_if(|link| link.place.start < row.place.end) {
             // Markdown and mail programs give a link twice: as its text, and as its target.
-            if last.as_ref().is_none_or(|last| last.fragment != link.fragment) {
+            let is_new = last.as_ref().is_none_or(|last| last.fragment != link.fragment);
+            if is_new && answers.len() <= MOST_IN_A_ROW + 1 {
                 answers.push((link.place.start, Some(Content::Link(link.fragment.clone()))));
             }
             last = Some(link);

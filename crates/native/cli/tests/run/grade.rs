@@ -129,3 +129,18 @@ fn a_form_is_read_in_the_named_encoding_and_the_teachers_files_are_no_hand_ins()
     assert_eq!(grade(&["--csv", &path("form.csv")]).status, 2);
     assert_eq!(fs::read(path("form.csv")).unwrap(), form);
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn whatever_an_archive_unpacks_to_gets_its_row() {
+    use std::os::unix::ffi::OsStrExt;
+    let folder = empty_folder("archive");
+    for name in ["empty", "__MACOSX"] {
+        fs::create_dir(folder.join(name)).unwrap();
+    }
+    assert!(Command::new("mkfifo").arg(folder.join("pipe")).status().unwrap().success());
+    let gbk_name = std::ffi::OsStr::from_bytes(b"\xbc\xd7.tide");
+    fs::write(folder.join(gbk_name), hand_in("甲", RIGHT)).unwrap();
+    let table = tideline(&["grade", EXERCISE, folder.to_str().unwrap()], "").stdout;
+    ["has no file", "not a file", "1 of 3 passed."].iter().for_each(|it| assert_says(&table, it));
+}

@@ -102,7 +102,7 @@ fn every_row_of_a_form_gets_a_mark_under_its_owners_name() {
         let text = heading + &(2..).zip(&answers).map(row).collect::<String>();
         assert_rows(source, &text, &answers.each_ref().map(|(_, wanted)| *wanted));
     }
-    let first_has_none = format!("Week 1\n\nname,link\nS,\n,\nT,{}\n", url("B"));
+    let first_has_none = format!("Week 1\n\nname,link\nS,\n,\nT,{}\n```\n", url("B"));
     assert_rows("form.csv", &first_has_none, &["form.csv:4 S unreadable", "form.csv:6 B passed"]);
     let list = format!(
         "{SITE}\n{}\n{}\n{}\n",
@@ -124,6 +124,8 @@ fn one_answer_cannot_crowd_the_others_out() {
     let last = marks(&found[found.len() - 2..]);
     assert_says(&last[0], "The limit is 50 links");
     assert_says(&last[1], "B passed");
+    let cells = format!("name,link\nA{}\nB,{}\n", ",".repeat(1_000_000), url("B"));
+    assert_rows("form.csv", &cells, &["B passed"]);
 }
 
 #[test]
@@ -172,6 +174,7 @@ fn an_exercise_among_the_hand_ins_is_a_row_like_any_other() {
     let mut class = Class::default();
     for _ in 0..2 {
         class.add(Submission::in_text("a.tide", &file("A")));
+        class.add(Submission::in_text("pasted", SITE));
     }
-    assert_eq!((class.submissions.len(), class.most_named()), (1, Some("sample".into())));
+    assert_eq!((class.submissions.len(), class.most_named()), (3, Some("sample".into())));
 }

@@ -10,7 +10,7 @@ use web_sys::{HtmlSelectElement, HtmlTextAreaElement};
 use yew::prelude::*;
 
 use super::files::{self, File, RawFile};
-use super::{Stage, editor, marker, parts};
+use super::{Stage, editor, library, marker, parts};
 use crate::app::Action;
 use crate::widgets::{prose, text};
 use crate::{host, work};
@@ -41,9 +41,11 @@ pub(super) enum Message {
     UseRow(usize),
     /// The site's own copy of the exercise that the hand-ins name.
     Fetched(Result<String, String>),
+    NotOnSite,
     /// For the replay with this number.
     Replayed(u64, Option<Replay>),
     Watch(Option<usize>),
+    Remove(usize),
     SaveCsv,
     NewClass,
 }
@@ -133,9 +135,13 @@ impl Grader {
     fn look_for_exercise(&mut self, context: &Context<Grader>) {
         match self.class.most_named() {
             _ if self.examiner.is_some() => {}
-            Some(id) => context
-                .link()
-                .send_future(async move { Message::Fetched(files::fetch("exercises", &id).await) }),
+            Some(id) => context.link().send_future(async move {
+                let listed = library::exercise_titles().await;
+                match listed.is_empty() || listed.iter().any(|(listed, _)| *listed == id) {
+                    true => Message::Fetched(files::fetch("exercises", &id).await),
+                    false => Message::NotOnSite,
+                }
+            }),
             None if self.class.submissions.len() == 1 => {
                 self.take_exercise_from(self.class.only_exercise().cloned())
             }
@@ -183,7 +189,12 @@ impl Grader {
                     "Open the run",
                     link.callback(move |_| Message::Watch(Some(index))),
                 ),
-                Some(_) => Html::default(),
+                Some(Fault::Unreadable(_) | Fault::OtherExercise(_)) => parts::press(
+                    "small quiet",
+                    "Remove",
+                    link.callback(move |_| Message::Remove(index)),
+                ),
+                Some(Fault::ChangedSetUp(_) | Fault::TooLong) => Html::default(),
             };
             html! {
                 <tr>
@@ -329,12 +340,16 @@ impl Component for Grader {
             Message::UseRow(index) => {
                 self.take_exercise_from(self.class.submissions.get(index).cloned())
             }
-            Message::Fetched(_) if self.examiner.is_some() || self.class.submissions.is_empty() => {
-            }
+            Message::Fetched(_) | Message::NotOnSite
+                if self.examiner.is_some() || self.class.submissions.is_empty() => {}
             Message::Fetched(Ok(text)) => _ = self.take_exercise(None, &text),
-            Message::Fetched(Err(_)) => {
-                self.take_exercise_from(self.class.only_exercise().cloned())
+            Message::Fetched(Err(cause)) => self.problem = Some(cause),
+            Message::NotOnSite => self.take_exercise_from(self.class.only_exercise().cloned()),
+            Message::Remove(index) if index < self.marks.len() => {
+                self.marks.remove(index);
+                self.class.submissions.remove(index);
             }
+            Message::Remove(_) => {}
             Message::Replayed(number, _) if number != self.replay || !self.is_replaying => {
                 return false;
             }

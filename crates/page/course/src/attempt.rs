@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use tideline_base::Time;
 use tideline_script::Line;
-use tideline_shell::{Session, Stop, StopKind};
+use tideline_shell::{Budgets, Session, Stop, StopKind};
 
 use crate::conduct::Conduct;
 use crate::document::Block;
@@ -15,7 +15,10 @@ use crate::{Exercise, Fault, GoalResult, Problem, Verdict};
 const MOST_STEPS: u64 = 3_000_000;
 const MOST_COMMANDS: usize = 5_000;
 const MOST_OUTPUT_BYTES: usize = 32 << 20;
-const STEPS_BETWEEN_CLOCK_READS: u64 = 64;
+/// Beyond the set-up's. A page holds several replays beside the run itself.
+const MOST_MEMORY_BYTES: u64 = 256 << 20;
+/// About a millisecond of it. One step may take far more.
+const WORK_BETWEEN_CLOCK_READS: u64 = 1_000_000;
 const NEVER: Time = Time(u64::MAX);
 
 /// Runs an author's block, which must not fail.
@@ -50,7 +53,9 @@ pub(crate) struct Attempt {
 }
 
 impl Attempt {
-    pub(crate) fn new(session: Session, exercise: &Exercise) -> Attempt {
+    pub(crate) fn new(mut session: Session, exercise: &Exercise) -> Attempt {
+        let memory = Budgets::default().memory.min(session.usage().memory + MOST_MEMORY_BYTES);
+        session.set_budgets(Budgets { memory, ..Budgets::default() });
         let mut attempt = Attempt {
             session,
             queue: VecDeque::new(),
@@ -86,6 +91,7 @@ impl Attempt {
         until: Option<Time>,
         is_out_of_time: &dyn Fn() -> bool,
     ) -> Option<()> {
+        let mut work_at_last_read = self.session.work_done();
         while self.fault.is_none() {
             let is_idle = self.session.running().is_none();
             if let Some(line) = is_idle.then(|| self.queue.pop_front()).flatten() {
@@ -102,9 +108,12 @@ impl Attempt {
             let stop = self.session.take_stop().and_then(|stop| self.fault_of(stop));
             let excess = (self.steps > MOST_STEPS).then_some(Fault::TooLong);
             self.fault = self.fault.take().or(breach).or(stop).or(excess);
-            if (is_idle || self.steps.is_multiple_of(STEPS_BETWEEN_CLOCK_READS)) && is_out_of_time()
-            {
-                return None;
+            let work = self.session.work_done();
+            if is_idle || work.abs_diff(work_at_last_read) >= WORK_BETWEEN_CLOCK_READS {
+                work_at_last_read = work;
+                if is_out_of_time() {
+                    return None;
+                }
             }
         }
         Some(())

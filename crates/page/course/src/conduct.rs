@@ -70,10 +70,8 @@ impl Conduct {
         }
         for Event { node, kind, .. } in session.take_events() {
             match kind {
-                EventKind::Launched if !is_on_trial => {
-                    if session.world().find(&node).and_then(Machine::tool).is_some() {
-                        self.tools.insert(node, self.line.clone());
-                    }
+                EventKind::Launched if !is_on_trial && is_tool(&node, session.world()) => {
+                    self.tools.insert(node, self.line.clone());
                 }
                 EventKind::Exited { .. } => drop(self.tools.remove(&node)),
                 EventKind::Client(ClientEvent::Tool(ToolEvent::Acts(deed))) => {
@@ -121,6 +119,10 @@ impl Conduct {
         }
         true
     }
+}
+
+fn is_tool(node: &Name, world: &World) -> bool {
+    world.find(node).and_then(Machine::tool).is_some()
 }
 
 fn is_in_use(group: &Name, world: &World) -> bool {

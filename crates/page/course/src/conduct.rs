@@ -114,6 +114,8 @@ impl Conduct {
             return false;
         }
         if let Some(group) = group {
+            session.overlook(group.clone());
+            session.overlook(node.clone());
             self.onlooking_groups.push(group.clone());
             self.onlookers.push(node);
         }

@@ -125,7 +125,7 @@ fn one_answer_cannot_crowd_the_others_out() {
     assert_says(&last[0], "The limit is 50 links");
     assert_says(&last[1], "B passed");
     let cells = format!("name,link\nA{}\nB,{}\n", ",".repeat(1_000_000), url("B"));
-    assert_rows("form.csv", &cells, &["B passed"]);
+    assert_rows("form.csv", &cells, &["has no link", "B passed"]);
 }
 
 #[test]

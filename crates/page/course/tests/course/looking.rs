@@ -92,3 +92,17 @@ fn an_exception_can_keep_the_set_ups_console_running() {
     assert_eq!(fault("start"), None);
     assert_eq!(fault("start\nnot ^C"), Some(Fault::Forbidden("^C".into())));
 }
+
+#[test]
+fn what_an_onlooker_reads_twice_counts_in_no_goal() {
+    let set_up = "cluster --profile 3.9\ntopic orders\nproduce orders a b\n";
+    let read = format!(
+        "{CONSUMER} --topic orders --group mine --from-beginning --consumer-property enable.auto.commit=false --max-messages 2\n"
+    );
+    let passes = |allow, goals| {
+        grade(&examiner_after(set_up, allow, goals, ""), &read.repeat(2)).has_passed()
+    };
+    assert!(passes("start", "always redelivered = 0 and causes = none"));
+    assert!(!passes("start", "redelivered = 2"));
+    assert!(passes("kafka-console-consumer.sh", "redelivered = 2"));
+}

@@ -1,9 +1,10 @@
 //! Holds a condition against the world.
 
 mod measure;
+mod onlookers;
 mod scan;
 
-use tideline_base::{Allowance, Overrun, did_you_mean, join, price};
+use tideline_base::{Allowance, Name, Overrun, did_you_mean, join, price};
 use tideline_protocol::TopicPartition;
 use tideline_script::{Condition, Quantity};
 use tideline_sim::{StoredGroup, World};
@@ -19,6 +20,7 @@ pub struct Monitor {
     memo: Memo,
     /// Which of the run's clusters the memo is about.
     cluster: u32,
+    onlookers: Vec<Name>,
 }
 
 /// It has the shape of its condition.
@@ -57,6 +59,7 @@ struct Look<'a> {
     allowance: &'a mut Allowance,
     /// How each quantity stands, if anybody will read that.
     seen: Option<Vec<String>>,
+    onlookers: &'a [Name],
 }
 
 impl Look<'_> {
@@ -64,7 +67,10 @@ impl Look<'_> {
         self.allowance.spend(3 * price::ITEM, 1)?;
         match condition {
             Condition::Check { quantity, test, label } => {
-                let value = self.measure(quantity, test, memo)?;
+                let value = match onlookers::measure_without(self.onlookers, quantity, self.world) {
+                    Some(value) => value,
+                    None => self.measure(quantity, test, memo)?,
+                };
                 if let Some(seen) = &mut self.seen {
                     self.allowance.spend(price::GLANCE, seen.len())?;
                     let described = value.describe(label.strip_prefix("size ").unwrap_or(label));
@@ -96,7 +102,7 @@ impl Look<'_> {
 
 impl Monitor {
     pub fn new(condition: Condition) -> Monitor {
-        Monitor { condition, memo: Memo::default(), cluster: 0 }
+        Monitor { condition, memo: Memo::default(), cluster: 0, onlookers: Vec::new() }
     }
 
     /// The session must be the one that it was last given, or a copy of that, and no earlier.
@@ -104,6 +110,7 @@ impl Monitor {
         if std::mem::replace(&mut self.cluster, session.clusters) != session.clusters {
             self.memo = Memo::default();
         }
+        self.onlookers.clone_from(&session.shell.onlookers);
         self.holds_within(&session.world, &mut Allowance::of(u64::MAX)) == Ok(true)
     }
 
@@ -112,7 +119,7 @@ impl Monitor {
         world: &World,
         allowance: &mut Allowance,
     ) -> Result<bool, Overrun> {
-        let mut look = Look { world, allowance, seen: None };
+        let mut look = Look { world, allowance, seen: None, onlookers: &self.onlookers };
         match look.evaluate(&self.condition, &mut self.memo) {
             Ok(holds) => Ok(holds),
             Err(Doubt::NoPartition(_) | Doubt::Missing(_)) => Ok(false),
@@ -126,7 +133,8 @@ impl Monitor {
         world: &World,
         allowance: &mut Allowance,
     ) -> Result<Option<String>, Overrun> {
-        let mut look = Look { world, allowance, seen: Some(Vec::new()) };
+        let mut look =
+            Look { world, allowance, seen: Some(Vec::new()), onlookers: &self.onlookers };
         Ok(match look.evaluate(&self.condition, &mut self.memo) {
             Ok(true) => None,
             Ok(false) => Some(join(look.seen.into_iter().flatten(), " and ")),
@@ -154,6 +162,7 @@ impl Session {
     pub fn difference(&self, condition: &Condition) -> Option<String> {
         let Condition::All(parts) = condition else {
             let mut monitor = Monitor::new(condition.clone());
+            monitor.onlookers.clone_from(&self.shell.onlookers);
             return monitor.difference(&self.world, &mut Allowance::of(u64::MAX)).ok()?;
         };
         let mut differences: Vec<String> = Vec::new();

@@ -49,6 +49,8 @@ pub(crate) struct Shell {
     deeds: Vec<ShellDeed>,
     jobs: Vec<Job>,
     consoles_started: u32,
+    /// Console consumers and their groups; see [`Session::overlook`].
+    pub(crate) onlookers: Vec<Name>,
 }
 
 impl Shell {

@@ -5,7 +5,7 @@ fn what_kafka_permits_is_counted_with_status_0() {
     let ran = tideline(&["chaos", "--seeds", "0..4"], "");
     assert_eq!(ran.status, 0, "{}", ran.stdout);
     assert_says(&ran.stdout, "# 4 seed(s), ");
-    assert_says(&ran.stdout, "# lost         disk-loss");
+    assert_says(&ran.stdout, "# lost         acknowledged-before-replication");
 }
 
 #[test]

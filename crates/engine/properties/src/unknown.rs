@@ -38,7 +38,8 @@ impl Scope {
         if let Some((owner, other)) =
             Scope::ALL.into_iter().find_map(|it| Some((it, it.release_with(key)?)))
         {
-            return format!(" In Kafka {other} it is {}.", owner.noun());
+            let kind = owner.noun();
+            return format!(" In Kafka {other} it is {kind}.");
         }
         // Docker spells `broker.id` as `KAFKA_BROKER_ID`.
         let plain = key.to_ascii_lowercase().replace(['_', '-'], ".");

@@ -113,8 +113,10 @@ pub(super) fn rewrite(
     } else if let Err(error) = check_dynamic(&config, true, run.dialect) {
         if config.iter().any(|(key, _)| Scope::Broker.key(key, run.dialect).is_some()) {
             hint!(run, "{READ_AT_START}");
+        } else if let Some(advice) = error.hint() {
+            hint!(run, "{}", advice);
         }
-        throw!("{error}");
+        throw!("{}", error.message);
     } else if !config.is_empty() {
         hint!(run, "{}", throttles::NO_EFFECT);
     }

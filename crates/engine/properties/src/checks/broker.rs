@@ -220,6 +220,10 @@ pub(super) fn speaks(broker: &Settings, version: &str) -> bool {
 }
 
 fn check_versions(broker: &Settings) -> Verdict {
+    // The defaults agree, so most brokers are spared the search through the versions.
+    if [FORMAT_VERSION, PROTOCOL_VERSION].into_iter().all(|key| broker.given(key).is_none()) {
+        return Ok(());
+    }
     let [format, protocol] = [FORMAT_VERSION, PROTOCOL_VERSION].map(|key| broker.text(key));
     if broker.dialect == Dialect::V0_10 {
         for key in [FORMAT_VERSION, PROTOCOL_VERSION] {

@@ -39,6 +39,7 @@ pub fn check_dynamic(
     if dialect == Dialect::V0_10 {
         names().try_for_each(|name| {
             require(is_quota(name), format_args!("Unknown Dynamic Configuration '{name}'."))
+                .map_err(|error| error.advising(Scope::Dynamic.explain_unknown(name, dialect)))
         })?;
     }
     let refuse = |is_bad: &dyn Fn(&str) -> bool, why: &str, set: &str| {

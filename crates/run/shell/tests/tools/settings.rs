@@ -53,6 +53,10 @@ fn a_dynamic_setting_without_effect_gets_a_hint() {
     assert!(entry.ok, "{entry:?}");
     assert_says(&entry.hints.join("\n"), "`num.io.threads` has no effect");
     assert_says(&entry.hints.join("\n"), "Did you mean `log.retention.ms`?");
+    let alter = "kafka-configs.sh SERVER --alter --entity-type brokers --entity-name 0";
+    let misspelt = format!("{alter} --add-config leader.replication.throttle.rate=1");
+    let hints = old("").fails(&misspelt, "Unknown Dynamic Configuration");
+    assert_eq!(hints, "Did you mean `leader.replication.throttled.rate`?");
 }
 
 #[test]

@@ -84,9 +84,12 @@ fn shrinking_leaves_the_one_fault_that_matters() {
 }
 
 #[test]
-fn remedies_see_symptoms_that_come_late() {
-    for (seed, remedy) in [(66849, "KAFKA-1120"), (68551, "KIP-101")] {
-        let (_, verdict) = Trial::play(seed, None);
+fn a_known_fault_of_kafkas_gets_its_remedy() {
+    for (kind, script, remedy) in [
+        (Kind::Any0_10, include_str!("trials/controller-misses-a-return.tide"), "KAFKA-1120"),
+        (Kind::Any3_9, include_str!("trials/follower-ends-inside-a-batch.tide"), "KIP-101"),
+    ] {
+        let verdict = Trial::scripted(kind, script).replay();
         assert_eq!(verdict.violation, None);
         assert!(verdict.interventions.iter().any(|it| it.contains(remedy)));
     }

@@ -70,6 +70,7 @@ pub fn subject(event: &Event) -> Option<Subject<'_>> {
             | Broker::IsrWriteBlocked { partition }
             | Broker::IsrShrunk { partition, .. }
             | Broker::IsrExpanded { partition, .. }
+            | Broker::TopicIdRefused { partition, .. }
             | Broker::ReplicaFailed { partition, .. }
             | Broker::Truncated { partition, .. }
             | Broker::TornTailDiscarded { partition, .. } => (Key, Some(partition)),
@@ -81,6 +82,7 @@ pub fn subject(event: &Event) -> Option<Subject<'_>> {
             | Broker::ResignedAsController => (Key, None),
             Broker::Started { .. }
             | Broker::TopicCreated { .. }
+            | Broker::TopicIdAssigned { .. }
             | Broker::TopicDeleted { .. }
             | Broker::ConfigChanged { .. }
             | Broker::RebalanceBegan { .. }
@@ -113,6 +115,7 @@ pub fn subject(event: &Event) -> Option<Subject<'_>> {
             Client::SendFailed { .. }
             | Client::Failed(_)
             | Client::CommitFailed { .. }
+            | Client::CommitRetrying { .. }
             | Client::Revoked { .. }
             | Client::RebalanceTriggered(_)
             | Client::FoundNoBrokers

@@ -31,6 +31,22 @@ fn assert_tells(script: &str, profile: &str, story: &[&[&str]]) {
 }
 
 #[test]
+fn a_topic_that_is_made_again() {
+    let earlier_leader = include_str!("../scripts/controller/leader-of-an-earlier-topic.tide");
+    assert_tells(
+        earlier_leader,
+        "3.9",
+        &[&["t has no topic id"], &["b1 ignores its role for t-0"]],
+    );
+    let commit = include_str!("../scripts/consumers/commit-for-a-missing-partition.tide");
+    assert_tells(
+        commit,
+        "3.9",
+        &[&["c1's commit", "tries again for up to 1m"], &["c1 cannot commit"]],
+    );
+}
+
+#[test]
 fn a_leader_failure() {
     for (profile, timeout, follower, old_leader) in [
         ("0.10", "6s", "own HW, 3, dropping offsets 3 and 4", "HW, 3, dropping offsets 3 to 5"),

@@ -117,6 +117,14 @@ impl World {
         self.work + self.audit_work()
     }
 
+    /// The audit holds each new fault against all that are in force.
+    pub(crate) fn work_to_audit_a_fault(&self) -> u64 {
+        let machines = self.machines.len();
+        let isolated = self.machines().filter(|it| self.is_isolated(it.id)).count();
+        let links = self.faulty_links().count() + isolated * machines;
+        (3 * self.holds.len() + links * machines) as u64 * price::GLANCE
+    }
+
     /// Its audit, files and znodes, and the traffic that has not arrived.
     pub fn bytes_held(&self) -> u64 {
         let on_disks = self.machines().map(Stock::of);

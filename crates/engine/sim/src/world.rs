@@ -323,6 +323,9 @@ impl World {
         let event = Event { at: self.now, node, kind };
         self.audit_event(&event, broker);
         self.work += 3 * price::ITEM;
+        if let EventKind::Fault(_) = event.kind {
+            self.work += self.work_to_audit_a_fault();
+        }
         self.events.push(event);
     }
 

@@ -70,7 +70,14 @@ impl Hindrances {
             },
             _ => return,
         };
-        self.end(event.at, |spell| spell.is_mended(world));
+        // Asking after a hold reads all holds, so only its own release does.
+        let may_be_mended = |spell: &Spell| match (spell.kind(), &event.kind) {
+            (Some(Fault::Held { to, .. }), EventKind::Fault(Fault::Released { to: released })) => {
+                spell.ends.0 == *node && to == released
+            }
+            (kind, _) => !matches!(kind, Some(Fault::Held { .. })),
+        };
+        self.end(event.at, |spell| may_be_mended(spell) && spell.is_mended(world));
         let (fault, number) = (Rc::new(event.clone()), self.over.len() + self.in_force.len());
         for ends in ends {
             let spell = Spell { fault: fault.clone(), number, ends };

@@ -1,6 +1,6 @@
 //! A command that multiplies its input, or takes its square, is stopped before it has done so.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use tideline_base::join;
 use tideline_shell::{Budgets, Session};
@@ -146,18 +146,33 @@ fn what_the_terminal_holds_outlasts_a_cluster() {
     }
 }
 
-#[test]
-#[expect(clippy::disallowed_methods, reason = "the controller's comparisons show in no count")]
-fn the_thousandth_topic_takes_about_as_long_as_the_first() {
-    let topics = |numbers: std::ops::Range<u32>| join(numbers.map(|n| format!("topic t{n}")), "\n");
-    let time_of_more = |session: &Session| {
-        let once = |_| {
-            let (mut session, began) = (session.clone(), Instant::now());
-            session.run(&topics(5000..5010)).unwrap();
-            began.elapsed()
-        };
-        (0..7).map(once).min().unwrap()
+/// The least of several tries, which a busy machine hardly changes.
+#[expect(clippy::disallowed_methods, reason = "comparisons inside a node show in no count")]
+fn time_of(session: &Session, script: &str) -> Duration {
+    let once = |_| {
+        let (mut session, began) = (session.clone(), Instant::now());
+        session.run(script).unwrap();
+        began.elapsed()
     };
-    let (first, last) = (time_of_more(&run("pwd")), time_of_more(&run(&topics(0..1000))));
+    (0..7).map(once).min().unwrap()
+}
+
+fn topics(numbers: std::ops::Range<u32>) -> String {
+    join(numbers.map(|n| format!("topic t{n}")), "\n")
+}
+
+#[test]
+fn the_thousandth_topic_takes_about_as_long_as_the_first() {
+    let time_of_more = |set_up: &str| time_of(&run(set_up), &topics(5000..5010));
+    let (first, last) = (time_of_more("pwd"), time_of_more(&topics(0..1000)));
     assert!(last < 5 * first, "{last:?} against {first:?}");
+}
+
+#[test]
+fn a_hold_among_a_thousand_takes_no_longer_than_a_few_topics() {
+    let clients = (0..32).map(|n| format!("producer p{n} --topic t"));
+    let holds = (0..1024).map(|n| format!("hold p{} p{}", n / 32, n % 32));
+    let session = run(&join(clients.chain(holds), "\n"));
+    let (hold, yardstick) = (time_of(&session, "hold b0 b1"), time_of(&run("pwd"), &topics(0..4)));
+    assert!(hold < yardstick, "{hold:?} against {yardstick:?}");
 }

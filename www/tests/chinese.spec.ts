@@ -71,7 +71,7 @@ plain("a long list or a long text is no trouble", () => {
 });
 
 plain("the narration of the engine's own test scripts leaves no English", () => {
-  const scripts = join(import.meta.dirname, "../../crates/run/shell/tests/scripts");
+  const scripts = join(import.meta.dirname, "../../crates/run/session/tests/scripts");
   const sentences = new Map<string, string>();
   for (const folder of ["traces", "groups"]) {
     for (const name of readdirSync(join(scripts, folder))) {

@@ -61,11 +61,11 @@ const captures = (pattern: RegExp) => (text: string) => [...text.matchAll(patter
 /** The first that fits a file says how to read it. */
 const READERS: [RegExp, (text: string) => string[]][] = [
   // Only what Kafka prints, or text for other programs.
-  [/(properties\/src\/checks\/\w+|server_log\/(wording|loggers|fetcher)|stuck\/client_log|shell\/src\/state|export\/svg|\/(host|snippets|tests))\.rs$/, () => []],
-  [/^\w+\/(link|script|properties|shell|playground|course|store|web)\/src\/.*\.rs$/, stringsIn],
-  [/^\w+\/client\/src\/(consumer\/(membership|zookeeper\/\w+)|tool\/other_version)\.rs$/, stringsIn],
+  [/(properties\/src\/checks\/\w+|server_log\/(wording|loggers|fetcher)|stuck\/client_log|session\/src\/state|export\/svg|\/(host|snippets|tests))\.rs$/, () => []],
+  [/^\w+\/(link|script|properties|narration|session|playground|course|store|web)\/src\/.*\.rs$/, stringsIn],
+  [/^\w+\/(client\/src\/consumer\/(membership|zookeeper\/\w+)|tools\/src\/other_version)\.rs$/, stringsIn],
   // Elsewhere in the engine, only hints are Tideline's own words.
-  [/^\w+\/client\/src\/.*\.rs$/, (text) => captures(/\bhint!\(([^]*?\))[;,]?\n/g)(text).flatMap(stringsIn)],
+  [/^\w+\/(client|tools)\/src\/.*\.rs$/, (text) => captures(/\bhint!\(([^]*?\))[;,]?\n/g)(text).flatMap(stringsIn)],
   [/^\w+\/broker\/src\/.*\.rs$/, (text) => captures(/\bhint(?::| =)\s*(?:format!\(\s*)?("[^"]*")/g)(text).flatMap(stringsIn)],
   [/^\w+\/properties\/src\/meanings\.txt$/, captures(/\|(.+)/g)],
   [/^\w+\/playground\/scenes\/compare-/, captures(/^# (.+)/g)],

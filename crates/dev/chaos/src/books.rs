@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use tideline_narration::quoted;
 use tideline_protocol::{Bytes, Offset, Record, TopicPartition};
-use tideline_shell::quoted;
 use tideline_sim::{Cause, Finding, Listing, World};
 
 use crate::Violation;

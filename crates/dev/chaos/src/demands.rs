@@ -1,9 +1,9 @@
 //! What must hold once everything has been repaired.
 
 use tideline_base::Name;
-use tideline_client::Program;
 use tideline_protocol::TopicPartition;
 use tideline_sim::{Machine, World};
+use tideline_tools::Program;
 
 use crate::run::{Checked, Run};
 use crate::{Kind, Violation};

@@ -1,5 +1,6 @@
 //! One random piece of an administrator's or an application's work.
 
+use tideline_base::Release::V3_9;
 use tideline_base::join;
 use tideline_protocol::{TopicPartition, znodes};
 use tideline_sim::{Machine, NodeKind, NodeState, World};
@@ -10,7 +11,7 @@ const MOST_BROKERS: usize = 6;
 const MOST_PARTITIONS: usize = 4;
 
 pub(crate) fn any(monkey: &mut Monkey, world: &World) -> Vec<String> {
-    let (dice, dialect) = (&mut monkey.dice, world.profile().dialect);
+    let (dice, release) = (&mut monkey.dice, world.profile().release);
     let reachable = |is_of_kind: fn(&Machine) -> bool| {
         let machines = world.machines().filter(|it| is_of_kind(it));
         let chosen =
@@ -18,9 +19,9 @@ pub(crate) fn any(monkey: &mut Monkey, world: &World) -> Vec<String> {
         chosen.map(|it| it.name.clone()).unwrap_or_default()
     };
     let zookeeper = reachable(|it| matches!(it.kind, NodeKind::ZooKeeper { .. }));
-    let server = dialect.pick(
+    let server = release.choose(
         format!("--zookeeper {zookeeper}:2181"),
-        format!("--bootstrap-server {}:9092", reachable(Machine::is_broker)),
+        [(V3_9, format!("--bootstrap-server {}:9092", reachable(Machine::is_broker)))],
     );
     let mut ids: Vec<_> = world.machines().filter_map(|machine| machine.broker_id).collect();
     let partitions = world.partitions().keys().filter(|it| &*it.topic == "t").count();
@@ -44,12 +45,9 @@ pub(crate) fn any(monkey: &mut Monkey, world: &World) -> Vec<String> {
             );
             return vec![format!("echo '{plan}' > /tmp/plan.json"), execute];
         }
-        3 => dialect.pick(
-            format!("kafka-preferred-replica-election.sh {server}"),
-            format!(
+        3 => release.choose(format!("kafka-preferred-replica-election.sh {server}"), [(V3_9, format!(
                 "kafka-leader-election.sh {server} --election-type preferred --all-topic-partitions"
-            ),
-        ),
+            ))]),
         4 => format!("zkCli.sh -server {zookeeper}:2181 delete /controller"),
         5 if world.partitions().keys().any(|it| &*it.topic == "brief") => {
             format!("kafka-topics.sh {server} --delete --topic brief")

@@ -5,7 +5,6 @@ use tideline_base::Dice;
 use crate::{one_in, pick};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
 pub enum Kind {
     Any0_10,
     Any3_9,

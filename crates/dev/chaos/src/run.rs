@@ -6,7 +6,7 @@ use tideline_base::{Name, Time};
 use tideline_broker::BrokerEvent;
 use tideline_client::ClientEvent;
 use tideline_protocol::{Acks, BrokerId, Record, TopicPartition, znodes};
-use tideline_shell::Session;
+use tideline_session::Session;
 use tideline_sim::{Event, EventKind, NodeState, World};
 use tideline_zookeeper::{Change, ChangeKind, EnsembleEvent};
 

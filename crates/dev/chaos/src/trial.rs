@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use tideline_base::Dice;
-use tideline_shell::counted_findings;
+use tideline_narration::counted_findings;
 
 use crate::plan::Plan;
 use crate::repair::{has_stuck_follower, needs_remedy, repair, restart_brokerless_consumers};
@@ -16,7 +16,6 @@ const MOST_REPAIRS: usize = 4;
 
 /// Something that Kafka does not permit.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Violation {
     pub check: &'static str,
     pub message: String,
@@ -29,7 +28,6 @@ impl Violation {
 }
 
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Verdict {
     pub kind: Kind,
     pub violation: Option<Violation>,

@@ -1,7 +1,7 @@
 //! A quick batch of seeds, and proof that the checks can fail.
 
 use tideline_chaos::{Kind, PlantedBug, Trial, Verdict};
-use tideline_shell::Session;
+use tideline_session::Session;
 
 /// The search starts at a seed that did it last time, since unoptimised trials are slow.
 fn first(
@@ -29,7 +29,7 @@ fn a_verdicts_script_gives_the_same_run() {
     let mut session = Session::default();
     session.run(&verdict.script.join("\n")).unwrap();
     assert_eq!(session.world().now().0, verdict.virtual_ms);
-    assert_eq!(tideline_shell::counted_findings(&session.audit()), verdict.permitted);
+    assert_eq!(tideline_narration::counted_findings(&session.audit()), verdict.permitted);
 }
 
 #[test]

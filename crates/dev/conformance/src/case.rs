@@ -9,7 +9,7 @@ use std::fs;
 use anyhow::{Context, Result, bail, ensure};
 use tideline_base::join;
 
-use crate::{Profile, crate_path};
+use crate::{Release, crate_path};
 
 /// Both sides idle this long after the last line. It covers the slowest routine consequence:
 /// 0.10 announces an ISR change up to 7.5 s after making it.
@@ -55,7 +55,8 @@ impl Case {
         ensure!(text.starts_with("# "), "a case begins with a one-line comment on what it shows");
         let case = Case { name: name.to_owned(), text: text.to_owned() };
         for (marker, _) in text.lines().filter_map(marker) {
-            if !["only 0.10", "only 3.9", "only simulator", "0.10", "3.9"].contains(&marker) {
+            let name = marker.strip_prefix("only ").unwrap_or(marker);
+            if marker != "only simulator" && name.parse::<Release>().is_err() {
                 bail!("`#[{marker}]` is not a marker");
             }
         }
@@ -71,8 +72,8 @@ impl Case {
         self.text.lines().next().unwrap_or_default().trim_start_matches("# ")
     }
 
-    pub(crate) fn runs_in(&self, profile: Profile) -> bool {
-        Profile::ALL.iter().all(|other| *other == profile || !self.is_only(&other.to_string()))
+    pub(crate) fn runs_in(&self, profile: Release) -> bool {
+        self.is_only(profile.name()) || !Release::ALL.iter().any(|it| self.is_only(it.name()))
     }
 
     pub(crate) fn is_simulator_only(&self) -> bool {
@@ -84,7 +85,7 @@ impl Case {
     }
 
     /// What both sides run. Lines keep their numbers.
-    pub(crate) fn script(&self, profile: Profile) -> String {
+    pub(crate) fn script(&self, profile: Release) -> String {
         let mut script = String::new();
         for line in self.text.lines() {
             let line = match marker(line) {
@@ -100,7 +101,7 @@ impl Case {
     }
 
     /// The script without its comments and layout, which may change without a new recording.
-    pub(crate) fn commands(&self, profile: Profile) -> String {
+    pub(crate) fn commands(&self, profile: Release) -> String {
         let lines = tideline_script::lines(&self.script(profile));
         join(lines.iter().map(|line| join(line.text.split_whitespace(), " ")), "\n")
     }
@@ -117,7 +118,7 @@ mod tests {
     #[test]
     fn a_profile_gets_its_own_lines_only() {
         let text = "# Shows.\ncluster --brokers 1\n#[0.10] kill b0\n#[3.9] stop b0\n";
-        let script = Case::parse("case", text).unwrap().script(Profile::V3_9);
+        let script = Case::parse("case", text).unwrap().script(Release::V3_9);
         let lines: Vec<_> = tideline_script::lines(&script).into_iter().map(|l| l.text).collect();
         assert_eq!(lines, ["cluster --profile 3.9 --brokers 1", "stop b0", SETTLE]);
     }

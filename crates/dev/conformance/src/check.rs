@@ -4,10 +4,10 @@ use anyhow::{Result, bail};
 use similar::TextDiff;
 use tideline_base::join;
 
-use crate::real::{Release, with_cluster};
+use crate::real::{Installation, with_cluster};
 use crate::recording::Recording;
 use crate::{
-    Case, Profile, dumped_files, exported_log, mask, real_log, sequences, settings, simulated,
+    Case, Release, dumped_files, exported_log, mask, real_log, sequences, settings, simulated,
     time_lookups,
 };
 
@@ -69,7 +69,7 @@ Check::ExportedLog => { "`DumpLogSegments` accepts an exported log, and a real b
         }
     }
 
-    pub fn runs_in(&self, profile: Profile) -> bool {
+    pub fn runs_in(&self, profile: Release) -> bool {
         !matches!(self, Check::Script(case) if !case.runs_in(profile))
     }
 
@@ -78,24 +78,24 @@ Check::ExportedLog => { "`DumpLogSegments` accepts an exported log, and a real b
     }
 
     /// Runs the real side and keeps what it gave.
-    pub fn record(&self, release: &Release) -> Result<()> {
+    pub fn record(&self, installation: &Installation) -> Result<()> {
         let facts = match self {
-            Check::Script(case) => with_cluster(release, |cluster| {
-                cluster.run(&case.script(release.profile))?;
+            Check::Script(case) => with_cluster(installation, |cluster| {
+                cluster.run(&case.script(installation.profile))?;
                 cluster.outcome()?.text()
             }),
-            Check::ZooKeeperSequences => sequences::real(release),
-            Check::RealLog => real_log::real(release),
-            Check::ExportedLog => exported_log::real(release),
-            Check::DumpedFiles => dumped_files::real(release),
-            Check::TimeLookups => time_lookups::real(release),
-            Check::Settings => settings::real(release),
+            Check::ZooKeeperSequences => sequences::real(installation),
+            Check::RealLog => real_log::real(installation),
+            Check::ExportedLog => exported_log::real(installation),
+            Check::DumpedFiles => dumped_files::real(installation),
+            Check::TimeLookups => time_lookups::real(installation),
+            Check::Settings => settings::real(installation),
         }?;
-        Recording::save(release, self.name(), &self.input(release.profile)?, &facts)
+        Recording::save(installation, self.name(), &self.input(installation.profile)?, &facts)
     }
 
     /// Fails, with the difference, unless Tideline gives what was recorded.
-    pub fn compare(&self, profile: Profile) -> Result<()> {
+    pub fn compare(&self, profile: Release) -> Result<()> {
         let facts = match self {
             Check::Script(case) => simulated::run(&case.script(profile))?.text(),
             Check::ZooKeeperSequences => sequences::simulated(),
@@ -110,13 +110,13 @@ Check::ExportedLog => { "`DumpLogSegments` accepts an exported log, and a real b
 
     /// Compares a case's recording with a Tideline whose `cluster` has one more option. The case's
     /// `expect` lines are left out, so that it is the comparison which has to notice.
-    pub fn compare_variant(case: &Case, profile: Profile, option: &str) -> Result<()> {
+    pub fn compare_variant(case: &Case, profile: Release, option: &str) -> Result<()> {
         let script = case.commands(profile).replacen('\n', &format!(" {option}\n"), 1);
         let script = join(script.lines().filter(|line| !line.starts_with("expect ")), "\n");
         Check::Script(case.clone()).compare_facts(profile, &simulated::run(&script)?.text()?)
     }
 
-    fn compare_facts(&self, profile: Profile, simulated: &str) -> Result<()> {
+    fn compare_facts(&self, profile: Release, simulated: &str) -> Result<()> {
         let Recording { versions, facts } = self.recording(profile)?;
         let (real, simulated) = (mask::apply(&facts), mask::apply(simulated));
         if real != simulated {
@@ -129,11 +129,11 @@ Check::ExportedLog => { "`DumpLogSegments` accepts an exported log, and a real b
         Ok(())
     }
 
-    pub(crate) fn recording(&self, profile: Profile) -> Result<Recording> {
+    pub(crate) fn recording(&self, profile: Release) -> Result<Recording> {
         Recording::load(profile, self.name(), &self.input(profile)?)
     }
 
-    fn input(&self, profile: Profile) -> Result<String> {
+    fn input(&self, profile: Release) -> Result<String> {
         Ok(match self {
             Check::Script(case) => case.commands(profile),
             Check::ZooKeeperSequences => sequences::input(),

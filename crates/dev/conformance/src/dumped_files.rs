@@ -5,13 +5,13 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use tideline_base::join;
-use tideline_client::{Hosts, Tool};
 use tideline_storage::Disk;
+use tideline_tools::{Hosts, Tool};
 
 use crate::files::{File, Files, LOG_DIR};
 use crate::outcome::printed_lines;
-use crate::real::{Release, with_cluster};
-use crate::{Case, Profile, crate_path};
+use crate::real::{Installation, with_cluster};
+use crate::{Case, Release, crate_path};
 
 /// Flags, then the files: a directory, and how their names end.
 const DUMPS: [(&str, &str, &str); 19] = [
@@ -36,7 +36,7 @@ const DUMPS: [(&str, &str, &str); 19] = [
     ("", "shifted-0", "00.timeindex"),
 ];
 
-fn fixture(profile: Profile) -> PathBuf {
+fn fixture(profile: Release) -> PathBuf {
     crate_path(&format!("recordings/{profile}/dumped-files"))
 }
 
@@ -44,12 +44,12 @@ fn case() -> Result<Case> {
     Case::at("dumped-files")
 }
 
-pub(crate) fn input(profile: Profile) -> Result<String> {
+pub(crate) fn input(profile: Release) -> Result<String> {
     Ok(format!("{}{DUMPS:?}", case()?.commands(profile)))
 }
 
 /// The kept files, and damaged copies of the first segment of `orders-0`.
-fn files(profile: Profile) -> Result<Files> {
+fn files(profile: Release) -> Result<Files> {
     let mut files = Files::read(&fixture(profile))?;
     type Damage = fn(&mut Vec<u8>);
     let damages: [(&str, &str, Damage); 4] = [
@@ -87,13 +87,13 @@ fn dump_all(files: &Files, dump: impl Fn(Vec<String>) -> Result<String>) -> Resu
     Ok(lines.join("\n") + "\n")
 }
 
-pub(crate) fn real(release: &Release) -> Result<String> {
-    with_cluster(release, |cluster| {
-        cluster.run(&(case()?.script(release.profile) + "kill b0"))?;
+pub(crate) fn real(installation: &Installation) -> Result<String> {
+    with_cluster(installation, |cluster| {
+        cluster.run(&(case()?.script(installation.profile) + "kill b0"))?;
         let mut kept = Files::read(&cluster.path_on("b0", LOG_DIR)?)?;
         kept.0.retain(|path, _| path.contains("-0/") && !path.ends_with(".deleted"));
-        kept.replace(&fixture(release.profile))?;
-        let (files, copy) = (files(release.profile)?, tempfile::tempdir()?);
+        kept.replace(&fixture(installation.profile))?;
+        let (files, copy) = (files(installation.profile)?, tempfile::tempdir()?);
         dump_all(&files, |words| {
             // 0.10's tool opens indexes for writing.
             files.write(copy.path())?;
@@ -102,15 +102,15 @@ pub(crate) fn real(release: &Release) -> Result<String> {
     })
 }
 
-pub(crate) fn simulated(profile: Profile) -> Result<String> {
+pub(crate) fn simulated(profile: Release) -> Result<String> {
     let (files, mut disk) = (files(profile)?, Disk::default());
     files.0.iter().for_each(|(path, file)| disk.write(path, &file.bytes));
-    let profile = tideline_protocol::Profile::named(&profile.to_string()).context("a profile")?;
+    let profile = tideline_protocol::Profile::of(profile);
     dump_all(&files, |words| {
         let tool = Tool {
             program: "kafka-run-class.sh",
             arguments: [vec!["kafka.tools.DumpLogSegments".into()], words].concat(),
-            files: tideline_client::Files { disk: disk.clone(), directory: "/".into() },
+            files: tideline_tools::Files { disk: disk.clone(), directory: "/".into() },
             input: None,
             hosts: Hosts::default(),
             spare_replicas: 0,

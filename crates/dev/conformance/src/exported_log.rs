@@ -6,8 +6,8 @@ use anyhow::Result;
 use crate::dump::{self, PARTITION};
 use crate::files::LOG_DIR;
 use crate::outcome::{Outcome, list};
-use crate::real::{Release, with_cluster};
-use crate::{Case, Profile, simulated};
+use crate::real::{Installation, with_cluster};
+use crate::{Case, Release, simulated};
 
 const ENDINGS: [&str; 2] = ["stop b0", "kill b0\nuntil not registered b0"];
 
@@ -21,15 +21,15 @@ const SEQUEL: &str = "
     until received c1 has sequel
 ";
 
-fn script(profile: Profile, ending: &str) -> Result<String> {
+fn script(profile: Release, ending: &str) -> Result<String> {
     Ok(Case::storage()?.script(profile) + ending)
 }
 
-pub(crate) fn real(release: &Release) -> Result<String> {
+pub(crate) fn real(installation: &Installation) -> Result<String> {
     let mut lines = Vec::new();
     for ending in ENDINGS {
-        let exported = simulated::run(&script(release.profile, ending)?)?;
-        with_cluster(release, |cluster| {
+        let exported = simulated::run(&script(installation.profile, ending)?)?;
+        with_cluster(installation, |cluster| {
             cluster.import(&exported)?;
             // The tool objects to the zeros in an active index, also in a real broker's.
             if ending == ENDINGS[0] {
@@ -44,7 +44,7 @@ pub(crate) fn real(release: &Release) -> Result<String> {
     Ok(lines.join("\n") + "\n")
 }
 
-pub(crate) fn simulated(profile: Profile) -> Result<String> {
+pub(crate) fn simulated(profile: Release) -> Result<String> {
     let stopped = simulated::run(&script(profile, ENDINGS[0])?)?;
     let records = stopped.brokers["b0"].files.records(PARTITION)?;
     let mut lines: Vec<_> = records.iter().map(|record| masked(&dump::line(record))).collect();

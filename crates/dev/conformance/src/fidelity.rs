@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use tideline_base::join;
 
 use crate::mask::{KNOWN_DIFFERENCES, Mask, VARIES};
-use crate::{Check, Profile, crate_path};
+use crate::{Check, Release, crate_path};
 
 /// The page as it stands, and as it ought to be.
 pub struct FidelityPage {
@@ -48,7 +48,7 @@ fn splice(page: &str, name: &str, table: &str) -> Result<String> {
 
 fn checks() -> Result<String> {
     let checks = Check::all()?;
-    let [old, new] = Profile::ALL.map(|profile| column(&checks, profile));
+    let [old, new] = Release::ALL.map(|profile| column(&checks, profile));
     let mut table =
         format!("| Check | {} | {} | What it shows |\n|---|---|---|---|\n", old.0, new.0);
     for (check, (old, new)) in checks.iter().zip(old.1.iter().zip(&new.1)) {
@@ -62,7 +62,7 @@ fn checks() -> Result<String> {
 }
 
 /// A heading with the real versions, and a verdict for each check.
-fn column(checks: &[Check], profile: Profile) -> (String, Vec<&'static str>) {
+fn column(checks: &[Check], profile: Release) -> (String, Vec<&'static str>) {
     let mut versions = BTreeSet::new();
     let verdict = |check: &Check| match check.recording(profile) {
         _ if !check.runs_in(profile) => "does not apply",

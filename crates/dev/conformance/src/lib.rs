@@ -12,7 +12,6 @@ mod files;
 mod mask;
 mod offsets_topic;
 mod outcome;
-mod profile;
 mod real;
 mod real_log;
 mod recording;
@@ -27,8 +26,8 @@ use std::path::{Path, PathBuf};
 pub use case::Case;
 pub use check::Check;
 pub use fidelity::FidelityPage;
-pub use profile::Profile;
-pub use real::{Release, check_interrupt, time_script, unwind_on_interrupt};
+pub use real::{Installation, check_interrupt, time_script, unwind_on_interrupt};
+pub use tideline_base::Release;
 
 fn crate_path(relative: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(relative)

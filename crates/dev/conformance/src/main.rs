@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use tideline_base::did_you_mean;
 use tideline_conformance::{
-    Check, FidelityPage, Profile, Release, check_interrupt, time_script, unwind_on_interrupt,
+    Check, FidelityPage, Installation, Release, check_interrupt, time_script, unwind_on_interrupt,
 };
 
 /// Runs checks on real Kafka and ZooKeeper, records what they give, compares Tideline with that,
@@ -19,7 +19,7 @@ struct Options {
     checks: Vec<String>,
     /// Only this profile [default: both]
     #[arg(long)]
-    profile: Option<Profile>,
+    profile: Option<Release>,
     /// Compare with the existing recordings; needs no Java
     #[arg(long)]
     recorded: bool,
@@ -46,14 +46,16 @@ fn run(options: &Options) -> Result<()> {
         unwind_on_interrupt()?;
         let script = std::fs::read_to_string(file)
             .with_context(|| format!("cannot read {}", file.display()))?;
-        println!("{}", time_script(&Release::install(profile)?, &script)?.as_millis());
+        println!("{}", time_script(&Installation::install(profile)?, &script)?.as_millis());
         return Ok(());
     }
     let checks = select(&options.checks)?;
     let mut profiles = Vec::new();
-    for profile in options.profile.map_or(Profile::ALL.to_vec(), |profile| vec![profile]) {
-        profiles
-            .push((profile, (!options.recorded).then(|| Release::install(profile)).transpose()?));
+    for profile in options.profile.map_or(Release::ALL.to_vec(), |profile| vec![profile]) {
+        profiles.push((
+            profile,
+            (!options.recorded).then(|| Installation::install(profile)).transpose()?,
+        ));
     }
     let mut runs: Vec<_> =
         checks.iter().flat_map(|check| profiles.iter().map(move |it| (check, it))).collect();
@@ -62,9 +64,9 @@ fn run(options: &Options) -> Result<()> {
 
     unwind_on_interrupt()?;
     let failures = AtomicUsize::new(0);
-    in_parallel(options.jobs, &runs, |(check, (profile, release))| {
-        let release = release.as_ref().filter(|_| !check.is_simulator_only());
-        let recorded = release.map_or(Ok(()), |release| check.record(release));
+    in_parallel(options.jobs, &runs, |(check, (profile, installation))| {
+        let installation = installation.as_ref().filter(|_| !check.is_simulator_only());
+        let recorded = installation.map_or(Ok(()), |installation| check.record(installation));
         let verdict = match recorded.and_then(|()| check.compare(*profile)) {
             Ok(()) if check.is_simulator_only() => "passes (simulator only)".to_owned(),
             Ok(()) => "agrees".to_owned(),

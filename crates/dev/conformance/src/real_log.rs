@@ -9,26 +9,26 @@ use tideline_storage::{Disk, Log, LogConfig, Startup};
 
 use crate::dump::{self, PARTITION};
 use crate::files::{Files, LOG_DIR, batches};
-use crate::real::{Release, with_cluster};
-use crate::{Case, Profile, checksum, crate_path};
+use crate::real::{Installation, with_cluster};
+use crate::{Case, Release, checksum, crate_path};
 
-fn fixture(profile: Profile) -> PathBuf {
+fn fixture(profile: Release) -> PathBuf {
     crate_path(&format!("recordings/{profile}/real-log/{PARTITION}"))
 }
 
-pub(crate) fn real(release: &Release) -> Result<String> {
-    with_cluster(release, |cluster| {
-        cluster.run(&(Case::storage()?.script(release.profile) + "stop b0"))?;
+pub(crate) fn real(installation: &Installation) -> Result<String> {
+    with_cluster(installation, |cluster| {
+        cluster.run(&(Case::storage()?.script(installation.profile) + "stop b0"))?;
         let folder = cluster.path_on("b0", &format!("{LOG_DIR}/{PARTITION}"))?;
         let mut files = Files::read(&folder)?;
         // The broker writes this one, not the store.
         files.0.remove("/partition.metadata");
-        files.replace(&fixture(release.profile))?;
+        files.replace(&fixture(installation.profile))?;
         Ok(facts(dump::dump(cluster, &folder)?, &files))
     })
 }
 
-pub(crate) fn simulated(profile: Profile) -> Result<String> {
+pub(crate) fn simulated(profile: Release) -> Result<String> {
     let real = Files::read(&fixture(profile))?;
     let records = read(&real, config(profile), Startup::Clean)?;
     let recovered = read(&real, config(profile), Startup::Unclean { recovery_point: Offset(0) })?;
@@ -45,10 +45,10 @@ fn facts(mut lines: Vec<String>, files: &Files) -> String {
 }
 
 /// As `storage.tide` sets it.
-fn config(profile: Profile) -> LogConfig {
+fn config(profile: Release) -> LogConfig {
     let format = match profile {
-        Profile::V0_10 => RecordFormat::MessageV1,
-        Profile::V3_9 => RecordFormat::BatchV2,
+        Release::V0_10 => RecordFormat::MessageV1,
+        Release::V3_9 => RecordFormat::BatchV2,
     };
     LogConfig { segment_bytes: 400, index_interval_bytes: 100, ..LogConfig::new(format) }
 }

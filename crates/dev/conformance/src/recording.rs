@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::real::Release;
-use crate::{Profile, checksum, crate_path};
+use crate::real::Installation;
+use crate::{Release, checksum, crate_path};
 
 pub(crate) struct Recording {
     /// `Kafka 3.9.1, ZooKeeper 3.8.4`
@@ -16,14 +16,19 @@ pub(crate) struct Recording {
 
 impl Recording {
     /// `input` is what was run; the recording is stale once that changes.
-    pub(crate) fn save(release: &Release, name: &str, input: &str, facts: &str) -> Result<()> {
-        let path = path(release.profile, name);
+    pub(crate) fn save(
+        installation: &Installation,
+        name: &str,
+        input: &str,
+        facts: &str,
+    ) -> Result<()> {
+        let path = path(installation.profile, name);
         fs::create_dir_all(path.parent().context("a recording has a folder")?)?;
-        let text = format!("# {}\n{}\n{facts}", release.versions, seal(input, facts));
+        let text = format!("# {}\n{}\n{facts}", installation.versions, seal(input, facts));
         Ok(fs::write(path, text)?)
     }
 
-    pub(crate) fn load(profile: Profile, name: &str, input: &str) -> Result<Recording> {
+    pub(crate) fn load(profile: Release, name: &str, input: &str) -> Result<Recording> {
         let advice = || format!("run `cargo xtask conformance --profile {profile} {name}`");
         let text = fs::read_to_string(path(profile, name))
             .with_context(|| format!("there is no recording: {}", advice()))?;
@@ -42,7 +47,7 @@ fn seal(input: &str, facts: &str) -> String {
     format!("# input {}, output {}", checksum(input.as_bytes()), checksum(facts.as_bytes()))
 }
 
-fn path(profile: Profile, name: &str) -> PathBuf {
+fn path(profile: Release, name: &str) -> PathBuf {
     crate_path(&format!("recordings/{profile}/{name}.txt"))
 }
 

@@ -2,11 +2,12 @@
 
 use anyhow::{Result, ensure};
 use tideline_broker::BrokerEvent;
-use tideline_client::{ClientEvent, Program, SendError};
+use tideline_client::{ClientEvent, SendError};
 use tideline_protocol::{BrokerId, ErrorCode, Record};
 use tideline_script::Command;
-use tideline_shell::Session;
+use tideline_session::Session;
 use tideline_sim::{Event, EventKind, Finding, GroupInfo, Machine, NodeKind, NodeState, World};
+use tideline_tools::Program;
 use tideline_zookeeper::{Change, ChangeKind, EnsembleEvent};
 
 use crate::files::{Files, text};

@@ -3,12 +3,12 @@
 
 use anyhow::{Context, Result};
 use tideline_protocol::TopicPartition;
-use tideline_shell::Session;
+use tideline_session::Session;
 
 use crate::dump::PARTITION;
 use crate::outcome::{Outcome, printed_lines};
-use crate::real::{Release, with_cluster};
-use crate::{Case, Profile, simulated};
+use crate::real::{Installation, with_cluster};
+use crate::{Case, Release, simulated};
 
 const RESTART: &str = "start b0\nuntil leader orders-0 = 0\nwait 3s\n";
 /// A real tool takes seconds, so it is given only one time in so many.
@@ -20,7 +20,7 @@ struct Probe {
     timestamp: i64,
 }
 
-fn filled(profile: Profile) -> Result<String> {
+fn filled(profile: Release) -> Result<String> {
     Ok(Case::storage()?.script(profile) + "stop b0\n")
 }
 
@@ -36,11 +36,11 @@ fn probes(stopped: &Outcome) -> Result<Vec<Probe>> {
 }
 
 /// 0.10's tool does not ask the time index, so it is left out.
-fn tool_probes(probes: &[Probe], profile: Profile) -> impl Iterator<Item = &Probe> {
-    probes.iter().rev().step_by(TOOL_STRIDE).filter(move |_| profile == Profile::V3_9)
+fn tool_probes(probes: &[Probe], profile: Release) -> impl Iterator<Item = &Probe> {
+    probes.iter().rev().step_by(TOOL_STRIDE).filter(move |_| profile == Release::V3_9)
 }
 
-fn sequel(probes: &[Probe], profile: Profile) -> String {
+fn sequel(probes: &[Probe], profile: Release) -> String {
     tool_probes(probes, profile).fold(RESTART.into(), |script, Probe { timestamp, .. }| {
         format!("{script}kafka-get-offsets.sh --bootstrap-server b0:9092 --time {timestamp}\n")
     })
@@ -48,7 +48,7 @@ fn sequel(probes: &[Probe], profile: Profile) -> String {
 
 fn facts(
     probes: &[Probe],
-    profile: Profile,
+    profile: Release,
     outcome: &Outcome,
     look_up: impl Fn(i64) -> Result<Option<i64>>,
 ) -> Result<String> {
@@ -64,18 +64,20 @@ fn facts(
     Ok(lines.join("\n") + "\n")
 }
 
-pub(crate) fn real(release: &Release) -> Result<String> {
-    let stopped = simulated::run(&filled(release.profile)?)?;
+pub(crate) fn real(installation: &Installation) -> Result<String> {
+    let stopped = simulated::run(&filled(installation.profile)?)?;
     let probes = probes(&stopped)?;
-    with_cluster(release, |cluster| {
+    with_cluster(installation, |cluster| {
         cluster.import(&stopped)?;
-        cluster.run(&sequel(&probes, release.profile))?;
+        cluster.run(&sequel(&probes, installation.profile))?;
         let outcome = cluster.outcome()?;
-        facts(&probes, release.profile, &outcome, |time| cluster.offset_for("b0", PARTITION, time))
+        facts(&probes, installation.profile, &outcome, |time| {
+            cluster.offset_for("b0", PARTITION, time)
+        })
     })
 }
 
-pub(crate) fn simulated(profile: Profile) -> Result<String> {
+pub(crate) fn simulated(profile: Release) -> Result<String> {
     let probes = probes(&simulated::run(&filled(profile)?)?)?;
     let (script, mut session) = (filled(profile)? + &sequel(&probes, profile), Session::default());
     session.run(&script)?;

@@ -5,15 +5,15 @@ use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
 use libtest_mimic::{Arguments, Trial};
-use tideline_conformance::{Case, Check, FidelityPage, Profile};
+use tideline_conformance::{Case, Check, FidelityPage, Release};
 
 /// A case, a rule to change for it, and a real fact that the comparison must then miss.
-const CHANGED_RULES: [(&str, Profile, &str, &str); 3] = [
-    ("hw-truncation-on-restart", Profile::V3_9, "--truncation hw", "\n-lost []"),
-    ("unclean-election", Profile::V3_9, "--truncation hw", "\n-diverged []"),
+const CHANGED_RULES: [(&str, Release, &str, &str); 3] = [
+    ("hw-truncation-on-restart", Release::V3_9, "--truncation hw", "\n-lost []"),
+    ("unclean-election", Release::V3_9, "--truncation hw", "\n-diverged []"),
     (
         "unclean-election-by-default",
-        Profile::V0_10,
+        Release::V0_10,
         "--set unclean.leader.election.enable=false",
         "\n-history orders-0 leader 2",
     ),
@@ -25,7 +25,7 @@ fn main() -> Result<()> {
         trial("every recording has a check".into(), every_recording_has_a_check),
     ];
     for check in Check::all()? {
-        for profile in Profile::ALL.into_iter().filter(|profile| check.runs_in(*profile)) {
+        for profile in Release::ALL.into_iter().filter(|profile| check.runs_in(*profile)) {
             let check = check.clone();
             trials.push(trial(format!("{} ({profile})", check.name()), move || {
                 check.compare(profile)
@@ -50,7 +50,7 @@ fn the_page_is_current() -> Result<()> {
 
 fn every_recording_has_a_check() -> Result<()> {
     let checks = Check::all()?;
-    for profile in Profile::ALL {
+    for profile in Release::ALL {
         let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("recordings/{profile}"));
         for entry in fs::read_dir(folder)? {
             let path = entry?.path();
@@ -62,7 +62,7 @@ fn every_recording_has_a_check() -> Result<()> {
     Ok(())
 }
 
-fn disagrees(case: &str, profile: Profile, option: &str, fact: &str) -> Result<()> {
+fn disagrees(case: &str, profile: Release, option: &str, fact: &str) -> Result<()> {
     let Err(difference) = Check::compare_variant(&Case::named(case)?, profile, option) else {
         bail!("the comparison did not notice");
     };

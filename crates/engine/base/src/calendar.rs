@@ -1,35 +1,33 @@
-//! Dates, without the weight of a time-zone library.
+//! Dates as Java prints them, in UTC. jiff's `strftime` would bring every other format to the page.
 
-/// `2017-07-14 02:40:00,000`, in UTC, as log4j writes milliseconds since 1970.
+use jiff::Timestamp;
+use jiff::civil::DateTime;
+use jiff::tz::Offset;
+
+/// `2017-07-14 02:40:00,000`, as log4j writes milliseconds since 1970.
 pub fn date_and_time(timestamp: i64) -> String {
-    let [year, month, day, hour, minute, second] = fields(timestamp);
-    let millis = timestamp % 1000;
-    format!("{year}-{month:02}-{day:02} {hour:02}:{minute:02}:{second:02},{millis:03}")
+    let at = in_utc(timestamp);
+    let (year, month, day, millis) = (at.year(), at.month(), at.day(), at.millisecond());
+    format!("{year}-{month:02}-{day:02} {},{millis:03}", clock(at))
 }
 
 /// As `java.util.Date` prints itself.
 pub fn java_date(timestamp: i64) -> String {
-    let [year, month, day, hour, minute, second] = fields(timestamp);
-    let weekday = &"ThuFriSatSunMonTueWed"[(timestamp / 86_400_000) as usize % 7 * 3..][..3];
-    let month = &"JanFebMarAprMayJunJulAugSepOctNovDec"[(month as usize - 1) * 3..][..3];
-    format!("{weekday} {month} {day:02} {hour:02}:{minute:02}:{second:02} UTC {year}")
+    const WEEKDAYS: [&str; 7] = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"];
+    const MONTHS: [&str; 12] =
+        ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
+    let at = in_utc(timestamp);
+    let weekday = WEEKDAYS[at.weekday().to_monday_zero_offset() as usize];
+    let month = MONTHS[at.month() as usize - 1];
+    format!("{weekday} {month} {:02} {} UTC {}", at.day(), clock(at), at.year())
 }
 
-fn fields(timestamp: i64) -> [i64; 6] {
-    let seconds = timestamp / 1000;
-    let (mut year, mut month, mut day) = (1970, 1, seconds / 86_400);
-    loop {
-        let length = match month {
-            2 => 28 + i64::from(year % 4 == 0 && (year % 100 != 0 || year % 400 == 0)),
-            4 | 6 | 9 | 11 => 30,
-            _ => 31,
-        };
-        if day < length {
-            break;
-        }
-        (year, month, day) = (year + month / 12, month % 12 + 1, day - length);
-    }
-    [year, month, day + 1, seconds / 3600 % 24, seconds / 60 % 60, seconds % 60]
+fn in_utc(timestamp: i64) -> DateTime {
+    Offset::UTC.to_datetime(Timestamp::from_millisecond(timestamp).unwrap_or(Timestamp::MAX))
+}
+
+fn clock(at: DateTime) -> String {
+    format!("{:02}:{:02}:{:02}", at.hour(), at.minute(), at.second())
 }
 
 #[cfg(test)]

@@ -178,7 +178,7 @@ impl Broker {
     /// How many brokers must be alive before it can create `__consumer_offsets`.
     pub fn offsets_replicas_needed(&self) -> usize {
         let factor = self.shared.config.offsets_topic_replication_factor;
-        if self.shared.profile.caps_offsets_replication { 1 } else { factor as usize }
+        if self.shared.profile.groups.caps_offsets_replication { 1 } else { factor as usize }
     }
 
     pub fn log_dirs(&self) -> &[String] {
@@ -198,7 +198,7 @@ impl Broker {
         let metadata = &self.shared.metadata;
         metadata.topic_names().flat_map(|topic| {
             let names = (0..).map(|index| TopicPartition::new(topic, index));
-            names.zip(metadata.describe(topic, self.shared.profile.dialect).unwrap_or_default())
+            names.zip(metadata.describe(topic, self.shared.profile.release).unwrap_or_default())
         })
     }
 

@@ -11,7 +11,6 @@ use tideline_protocol::{
 use crate::{FetchSetback, TopicIdConflict};
 
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub enum BrokerEvent {
     Started {
         id: BrokerId,
@@ -226,14 +225,12 @@ pub enum BrokerEvent {
 
 /// Why a broker exits: Kafka's log lines, and Tideline's advice.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Fatal {
     pub log: String,
     pub hint: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Election {
     NewPartition,
     Clean,
@@ -244,7 +241,6 @@ pub enum Election {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum TruncationCause {
     /// To its own HW, on following a different leader.
     LeaderChanged,
@@ -258,7 +254,6 @@ pub enum TruncationCause {
 
 /// Each names the member's client id.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum RebalanceCause {
     Joined(Name),
     /// It has given partitions up, or as the leader it has seen their number change.

@@ -2,7 +2,7 @@
 
 use tideline_base::{Name, java_date};
 use tideline_properties::Properties;
-use tideline_protocol::{BrokerId, Dialect};
+use tideline_protocol::{BrokerId, Release};
 use tideline_storage::Disk;
 
 use crate::Fatal;
@@ -34,7 +34,7 @@ fn check_against(
         file.pairs().iter().find(|(name, _)| name == key).map(|(_, value)| value.as_str())
     };
     if let Some(stored) = stored("cluster.id")
-        && cx.profile.checks_cluster_id
+        && cx.profile.controller.checks_cluster_id
         && stored != &**cluster_id
     {
         return Err(Fatal {
@@ -47,11 +47,11 @@ fn check_against(
     let stored = stored("broker.id").and_then(|id| id.parse().ok()).map(BrokerId);
     match (known, stored) {
         (Some(configured), Some(stored)) if configured != stored => Err(Fatal {
-            log: match cx.profile.dialect {
-                Dialect::V0_10 => format!(
+            log: match cx.profile.release {
+                Release::V0_10 => format!(
                     "kafka.common.InconsistentBrokerIdException: Configured broker.id {configured} doesn't match stored broker.id {stored} in meta.properties. If you moved your data, make sure your configured broker.id matches. If you intend to create a new broker, you should remove all data in your data directories (log.dirs)."
                 ),
-                Dialect::V3_9 => format!(
+                Release::V3_9 => format!(
                     "java.lang.RuntimeException: Stored node id {stored} doesn't match previous node id {configured} in {path}. If you moved your data, make sure your configured node id matches. If you intend to create a new node, you should remove all data in your data directories."
                 ),
             },
@@ -66,7 +66,7 @@ fn check_against(
 
 pub(crate) fn store(cx: &mut Context, cluster_id: &Name) {
     let id = cx.id;
-    let entries = match cx.profile.checks_cluster_id {
+    let entries = match cx.profile.controller.checks_cluster_id {
         true => format!("cluster.id={cluster_id}\nversion=0\nbroker.id={id}"),
         false => format!("version=0\nbroker.id={id}"),
     };

@@ -1,8 +1,9 @@
 //! Starting up, registering and shutting down, each in Kafka's order.
 
+use tideline_base::Release::V3_9;
 use tideline_base::{Address, Name};
 use tideline_protocol::{
-    BROKER_PORT, BrokerId, BrokerInfo, Dialect, Failure, Request, Response, base64_id, znodes,
+    BROKER_PORT, BrokerId, BrokerInfo, Failure, Release, Request, Response, base64_id, znodes,
 };
 use tideline_storage::Disk;
 use tideline_zookeeper::{CreateMode, Op, Outcome, Reply, SessionId};
@@ -44,9 +45,11 @@ pub(crate) struct Lifecycle {
     started: bool,
 }
 
-fn startup_failure(dialect: Dialect, id: BrokerId, cause: Fatal) -> Fatal {
-    let prefix =
-        dialect.pick(format!("FATAL [Kafka Server {id}],"), format!("ERROR [KafkaServer id={id}]"));
+fn startup_failure(release: Release, id: BrokerId, cause: Fatal) -> Fatal {
+    let prefix = release.choose(
+        format!("FATAL [Kafka Server {id}],"),
+        [(V3_9, format!("ERROR [KafkaServer id={id}]"))],
+    );
     let log = format!(
         "{prefix} Fatal error during KafkaServer startup. Prepare to shutdown (kafka.server.KafkaServer)\n{}",
         cause.log
@@ -65,10 +68,7 @@ impl Parts {
 
     pub(crate) fn zookeeper_connect_timed_out(&mut self, cx: &mut Context) {
         let timeout = cx.config.zookeeper_connection_timeout.0;
-        let log = cx.profile.dialect.pick(
-            format!("org.I0Itec.zkclient.exception.ZkTimeoutException: Unable to connect to zookeeper server within timeout: {timeout}"),
-            "kafka.zookeeper.ZooKeeperClientTimeoutException: Timed out waiting for connection while in state: CONNECTING".into(),
-        );
+        let log = cx.profile.release.choose(format!("org.I0Itec.zkclient.exception.ZkTimeoutException: Unable to connect to zookeeper server within timeout: {timeout}"), [(V3_9, "kafka.zookeeper.ZooKeeperClientTimeoutException: Timed out waiting for connection while in state: CONNECTING".into())]);
         let hint =
             "A broker cannot start unless it reaches a ZooKeeper server that is part of a quorum.";
         self.fail_startup(Fatal { log, hint: hint.into() }, cx);
@@ -87,7 +87,7 @@ impl Parts {
             );
             cx.zookeeper.set_chroot(chroot);
         }
-        let paths = znodes::base_paths(cx.profile.dialect).chain([znodes::CLUSTER]);
+        let paths = znodes::base_paths(cx.profile.release).chain([znodes::CLUSTER]);
         let mut ops: Vec<Op> =
             paths.map(|path| Op::create(path, None, CreateMode::Persistent)).collect();
         let proposed_id = znodes::encode_cluster_id(&base64_id(&mut cx.dice));
@@ -127,7 +127,7 @@ impl Parts {
             }
             Call::Register => match last.and_then(Reply::stat) {
                 Some(stat) if stat.ephemeral_owner == cx.zookeeper.session() => {
-                    cx.broker_epoch = cx.profile.has_broker_epochs.then_some(stat.czxid);
+                    cx.broker_epoch = cx.profile.controller.has_broker_epochs.then_some(stat.czxid);
                     self.registered(cx);
                 }
                 // After its own session expired a broker only logs this, and stays unregistered.
@@ -141,7 +141,7 @@ impl Parts {
 
     fn load_as(&mut self, id: BrokerId, cx: &mut Context) {
         cx.id = id;
-        if cx.profile.checks_cluster_id {
+        if cx.profile.controller.checks_cluster_id {
             identity::store(cx, &self.lifecycle.cluster_id);
         }
         if let Err(fatal) = directory_checks::check(cx) {
@@ -153,7 +153,7 @@ impl Parts {
     }
 
     fn join_cluster(&mut self, cx: &mut Context) {
-        if cx.profile.registers_before_controller_election {
+        if cx.profile.controller.registers_before_controller_election {
             return self.register(cx);
         }
         self.election.stand(cx);
@@ -174,10 +174,10 @@ impl Parts {
     fn register(&mut self, cx: &mut Context) {
         let address = Address { host: cx.host.clone(), port: BROKER_PORT };
         let broker = BrokerInfo { id: cx.id, address, rack: cx.config.rack.clone() };
-        let data = znodes::encode_broker(cx.profile.dialect, &broker, cx.now().timestamp());
+        let data = znodes::encode_broker(cx.profile.release, &broker, cx.now().timestamp());
         let path = znodes::broker_path(cx.id);
         let mut write = Op::create(path.as_str(), Some(data.clone()), CreateMode::Ephemeral);
-        if cx.profile.has_broker_epochs {
+        if cx.profile.controller.has_broker_epochs {
             // Kafka gets the stat, and so its epoch, from a second write: the version starts at 1.
             write = Op::Multi(vec![write, Op::set(path.as_str(), data, Some(0))]);
         }
@@ -187,7 +187,7 @@ impl Parts {
     fn registered(&mut self, cx: &mut Context) {
         dynamic::read_broker_configs(cx);
         dynamic::watch_notifications(cx);
-        if cx.profile.registers_before_controller_election {
+        if cx.profile.controller.registers_before_controller_election {
             self.election.stand(cx);
         }
         if !std::mem::replace(&mut self.lifecycle.started, true) {
@@ -199,7 +199,7 @@ impl Parts {
 
     fn fail_startup(&mut self, cause: Fatal, cx: &mut Context) {
         let id = Some(cx.id).filter(|id| id.0 >= 0).or(cx.config.broker_id).unwrap_or(cx.id);
-        cx.emit(BrokerEvent::Fatal(startup_failure(cx.profile.dialect, id, cause)));
+        cx.emit(BrokerEvent::Fatal(startup_failure(cx.profile.release, id, cause)));
         self.close(1, cx);
     }
 
@@ -218,7 +218,7 @@ impl Parts {
         identified.and_then(|_| directory_checks::check_locks(&config.log_dirs, shared)).map_err(
             |cause| {
                 startup_failure(
-                    shared.profile.dialect,
+                    shared.profile.release,
                     config.broker_id.unwrap_or(shared.id),
                     cause,
                 )
@@ -282,11 +282,11 @@ fn id_taken(owner: Option<SessionId>, cx: &Context) -> Fatal {
     let path = znodes::broker_path(cx.id);
     let [owner, own] = [owner, cx.zookeeper.session()].map(|id| id.unwrap_or(SessionId(0)));
     Fatal {
-        log: match cx.profile.dialect {
-            Dialect::V0_10 => format!(
+        log: match cx.profile.release {
+            Release::V0_10 => format!(
                 "java.lang.RuntimeException: A broker is already registered on the path {path}. This probably indicates that you either have configured a brokerid that is already in use, or else you have shutdown this broker and restarted it faster than the zookeeper timeout so it appears to be re-registering."
             ),
-            Dialect::V3_9 => format!(
+            Release::V3_9 => format!(
                 "org.apache.zookeeper.KeeperException$NodeExistsException: KeeperErrorCode = NodeExists\nError while creating ephemeral at {path}, node already exists and owner '{owner}' does not match current session '{own}'"
             ),
         },

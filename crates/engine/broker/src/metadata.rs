@@ -1,8 +1,9 @@
 //! The cluster as the controller last described it to this broker.
 
+use tideline_base::Release::V3_9;
 use tideline_base::{Address, Map, Name};
 use tideline_protocol::{
-    BrokerId, BrokerInfo, Dialect, LeaderAndIsr, PartitionState, TopicPartition,
+    BrokerId, BrokerInfo, LeaderAndIsr, PartitionState, Release, TopicPartition,
 };
 
 #[derive(Clone, Debug, Default)]
@@ -56,9 +57,9 @@ impl MetadataCache {
     }
 
     /// Every topic as a client sees it, with its replicas.
-    pub(crate) fn describe_all(&self, dialect: Dialect) -> Vec<(Name, Vec<PartitionState>)> {
+    pub(crate) fn describe_all(&self, release: Release) -> Vec<(Name, Vec<PartitionState>)> {
         let described = |(topic, states): (&Name, &Vec<PartitionState>)| {
-            let visible = states.iter().zip(self.describe(topic, dialect).unwrap_or_default());
+            let visible = states.iter().zip(self.describe(topic, release).unwrap_or_default());
             (
                 topic.clone(),
                 visible
@@ -71,11 +72,12 @@ impl MetadataCache {
 
     /// As a client sees it: a leader that is not alive counts as none. 0.10 also leaves dead
     /// brokers out of the ISR, and gives no ISR without a leader.
-    pub(crate) fn describe(&self, topic: &str, dialect: Dialect) -> Option<Vec<LeaderAndIsr>> {
+    pub(crate) fn describe(&self, topic: &str, release: Release) -> Option<Vec<LeaderAndIsr>> {
         let visible = |PartitionState { leadership: state, .. }: &PartitionState| {
             let leader = state.leader.filter(|leader| self.is_alive(*leader));
-            let is_listed =
-                |id: &BrokerId| dialect.pick(leader.is_some() && self.is_alive(*id), true);
+            let is_listed = |id: &BrokerId| {
+                release.choose(leader.is_some() && self.is_alive(*id), [(V3_9, true)])
+            };
             let isr = state.isr.iter().copied().filter(is_listed).collect();
             LeaderAndIsr { leader, isr, ..state.clone() }
         };

@@ -1,5 +1,8 @@
 //! Hands each request to the part that serves it.
 
+// A new request must be given a part that serves it.
+#![warn(clippy::wildcard_enum_match_arm)]
+
 use std::rc::Rc;
 
 use tideline_base::{Connection, Name};
@@ -59,7 +62,18 @@ impl Parts {
                 None => Response::Error(ErrorCode::NotController),
             },
 
-            _ => return self.coordinator.serve(connection, &request, cx),
+            Request::JoinGroup(_)
+            | Request::SyncGroup { .. }
+            | Request::Heartbeat(_)
+            | Request::LeaveGroup(_)
+            | Request::OffsetCommit { .. }
+            | Request::OffsetFetch { .. }
+            | Request::ListGroups
+            | Request::DescribeGroups { .. }
+            | Request::DeleteGroups { .. }
+            | Request::OffsetDelete { .. } => {
+                return self.coordinator.serve(connection, &request, cx);
+            }
         };
         cx.respond(connection, response);
     }
@@ -74,7 +88,7 @@ impl Parts {
         match (admin, &mut self.election.controller) {
             (AdminRequest::Metadata, _) => {
                 let (brokers, controller) = (cx.metadata.brokers.clone(), cx.metadata.controller);
-                let topics = cx.metadata.describe_all(cx.profile.dialect);
+                let topics = cx.metadata.describe_all(cx.profile.release);
                 cx.respond(
                     connection,
                     Response::Admin(AdminResponse::Metadata { brokers, controller, topics }),
@@ -114,6 +128,7 @@ impl Parts {
         Ok(())
     }
 
+    #[expect(clippy::wildcard_enum_match_arm, reason = "`serve` has sorted them")]
     fn obey(&mut self, connection: Connection, request: &Rc<Request>, cx: &mut Context) {
         match &**request {
             Request::LeaderAndIsr { partitions, .. } => {
@@ -134,7 +149,7 @@ impl Parts {
                 }
             }
             Request::StopReplica { partitions, .. } => self.replicas.stop_fetching(partitions),
-            _ => {}
+            _ => unreachable!("only the controller's requests are obeyed"),
         }
         cx.respond(connection, Response::Done);
     }
@@ -142,7 +157,7 @@ impl Parts {
     fn metadata(&mut self, topics: &[Name], allow_auto_create: bool, cx: &mut Context) -> Response {
         let mut described = Vec::new();
         for topic in topics {
-            let partitions = match cx.metadata.describe(topic, cx.profile.dialect) {
+            let partitions = match cx.metadata.describe(topic, cx.profile.release) {
                 Some(partitions) => Ok(partitions),
                 None if allow_auto_create && cx.config.auto_create_topics => {
                     Err(self.topics.auto_create(topic, cx))

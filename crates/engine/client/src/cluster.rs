@@ -11,13 +11,13 @@ use tideline_protocol::{
 use crate::timer::Timer;
 use crate::{ClientEffects, Obstacle};
 
-pub(crate) const RETRY_BACKOFF: Millis = Millis(100);
+pub const RETRY_BACKOFF: Millis = Millis(100);
 const RECONNECT_BACKOFF: Millis = Millis(50);
-pub(crate) const METADATA_MAX_AGE: Millis = Millis::seconds(300);
-pub(crate) const DEFAULT_REQUEST_TIMEOUT: Millis = Millis::seconds(30);
+pub const METADATA_MAX_AGE: Millis = Millis::seconds(300);
+pub const DEFAULT_REQUEST_TIMEOUT: Millis = Millis::seconds(30);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Peer {
+pub enum Peer {
     /// Bootstrap servers have negative ids.
     Broker(BrokerId),
     /// A connection of its own, so that a parked fetch cannot hold up a heartbeat.
@@ -25,7 +25,7 @@ pub(crate) enum Peer {
 }
 
 impl Peer {
-    pub(crate) fn unanswered(self, request: &Request, failure: Failure) -> Obstacle {
+    pub fn unanswered(self, request: &Request, failure: Failure) -> Obstacle {
         let broker = match self {
             Peer::Broker(broker) => Some(broker),
             Peer::Coordinator => None,
@@ -35,13 +35,13 @@ impl Peer {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Cluster {
-    pub(crate) profile: Profile,
-    pub(crate) network: NetworkClient<Peer>,
-    pub(crate) controller: Option<BrokerId>,
-    pub(crate) max_age: Millis,
+pub struct Cluster {
+    pub profile: Profile,
+    pub network: NetworkClient<Peer>,
+    pub controller: Option<BrokerId>,
+    pub max_age: Millis,
     /// An admin client's, if a setting gives one.
-    pub(crate) request_timeout: Option<Millis>,
+    pub request_timeout: Option<Millis>,
     brokers: Vec<BrokerInfo>,
     /// Every topic that it asks about; absent until it has heard.
     topics: Map<Name, Option<Topic>>,
@@ -57,7 +57,7 @@ struct Topic {
 }
 
 impl Cluster {
-    pub(crate) fn new(
+    pub fn new(
         profile: Profile,
         bootstrap: Vec<Address>,
         topic: Option<Name>,
@@ -82,80 +82,75 @@ impl Cluster {
         }
     }
 
-    pub(crate) fn set_brokers(&mut self, brokers: Vec<BrokerInfo>) {
+    pub fn set_brokers(&mut self, brokers: Vec<BrokerInfo>) {
         (self.brokers, self.is_stale) = (brokers, true);
     }
 
     /// Absent until it has heard of the topic.
-    pub(crate) fn topic(&self, topic: &Name) -> Option<&Result<Vec<LeaderAndIsr>, ErrorCode>> {
+    pub fn topic(&self, topic: &Name) -> Option<&Result<Vec<LeaderAndIsr>, ErrorCode>> {
         Some(&self.topics.get(topic)?.as_ref()?.partitions)
     }
 
-    pub(crate) fn broker(&self, id: BrokerId) -> Option<&BrokerInfo> {
+    pub fn broker(&self, id: BrokerId) -> Option<&BrokerInfo> {
         self.brokers.iter().find(|broker| broker.id == id)
     }
 
-    pub(crate) fn topic_id(&self, topic: &Name) -> Option<Name> {
+    pub fn topic_id(&self, topic: &Name) -> Option<Name> {
         self.topics.get(topic)?.as_ref()?.id.clone()
     }
 
     /// Empty until the topic is known.
-    pub(crate) fn partitions(&self, topic: &Name) -> &[LeaderAndIsr] {
+    pub fn partitions(&self, topic: &Name) -> &[LeaderAndIsr] {
         self.topic(topic).and_then(|partitions| partitions.as_deref().ok()).unwrap_or_default()
     }
 
-    pub(crate) fn state(&self, partition: &TopicPartition) -> Option<&LeaderAndIsr> {
+    pub fn state(&self, partition: &TopicPartition) -> Option<&LeaderAndIsr> {
         self.partitions(&partition.topic).get(partition.partition as usize)
     }
 
     /// Not knowing is a reason to look again.
-    pub(crate) fn leader(&mut self, partition: &TopicPartition) -> Option<BrokerId> {
+    pub fn leader(&mut self, partition: &TopicPartition) -> Option<BrokerId> {
         let leader = self.state(partition).and_then(|state| state.leader);
         self.is_stale |= leader.is_none();
         leader
     }
 
-    pub(crate) fn look_up(&mut self, topics: &[Name]) {
+    pub fn look_up(&mut self, topics: &[Name]) {
         for topic in topics {
             self.is_stale |= self.topics.entry(topic.clone()).or_default().is_none();
         }
     }
 
     /// Zero for a topic that does not exist.
-    pub(crate) fn partition_count(&self, topic: &Name) -> Option<usize> {
+    pub fn partition_count(&self, topic: &Name) -> Option<usize> {
         self.topic(topic).map(|partitions| partitions.as_ref().map_or(0, Vec::len))
     }
 
     /// Whether any broker has told it about the others.
-    pub(crate) fn has_heard(&self) -> bool {
+    pub fn has_heard(&self) -> bool {
         self.brokers.iter().any(|broker| broker.id.0 >= 0)
     }
 
-    pub(crate) fn is_stale(&self) -> bool {
+    pub fn is_stale(&self) -> bool {
         self.is_stale
     }
 
-    pub(crate) fn mark_stale(&mut self) {
+    pub fn mark_stale(&mut self) {
         self.is_stale = true;
     }
 
     /// Nobody tells a client that a leader has failed. It finds out like this.
-    pub(crate) fn connection_lost(&mut self, peer: Peer, fx: &mut ClientEffects) {
+    pub fn connection_lost(&mut self, peer: Peer, fx: &mut ClientEffects) {
         self.is_stale = true;
         fx.after(RECONNECT_BACKOFF, Timer::Reconnect(peer));
     }
 
-    pub(crate) fn in_flight(&self, broker: BrokerId) -> usize {
+    pub fn in_flight(&self, broker: BrokerId) -> usize {
         self.network.in_flight(Peer::Broker(broker))
     }
 
     /// A connection that is still being made takes one request.
-    pub(crate) fn can_send(
-        &self,
-        broker: BrokerId,
-        max_in_flight: usize,
-        fx: &ClientEffects,
-    ) -> bool {
+    pub fn can_send(&self, broker: BrokerId, max_in_flight: usize, fx: &ClientEffects) -> bool {
         let peer = Peer::Broker(broker);
         let limit = if self.network.is_connected(peer) { max_in_flight } else { 1 };
         self.in_flight(broker) < limit
@@ -164,7 +159,7 @@ impl Cluster {
     }
 
     /// A request that gets no response may end at once.
-    pub(crate) fn send(
+    pub fn send(
         &mut self,
         broker: BrokerId,
         request: impl Into<Rc<Request>>,
@@ -176,7 +171,7 @@ impl Cluster {
     }
 
     /// Any broker can answer for the cluster. An idle one is best, then a connected one.
-    pub(crate) fn least_loaded(&mut self, fx: &ClientEffects) -> Option<BrokerId> {
+    pub fn least_loaded(&mut self, fx: &ClientEffects) -> Option<BrokerId> {
         let mut ids: Vec<BrokerId> = self.brokers.iter().map(|broker| broker.id).collect();
         ids.retain(|id| self.can_send(*id, usize::MAX, fx));
         self.dice.shuffle(&mut ids);
@@ -184,7 +179,7 @@ impl Cluster {
             .min_by_key(|id| (self.in_flight(*id), !self.network.is_connected(Peer::Broker(*id))))
     }
 
-    pub(crate) fn poll(&mut self, fx: &mut ClientEffects) {
+    pub fn poll(&mut self, fx: &mut ClientEffects) {
         let is_due = self.is_stale || !Timer::MetadataAge.is_running(fx);
         if !is_due || self.is_refreshing || Timer::MetadataBackoff.is_running(fx) {
             return;
@@ -199,11 +194,7 @@ impl Cluster {
         }
     }
 
-    pub(crate) fn metadata_answered(
-        &mut self,
-        result: Result<Response, Failure>,
-        fx: &mut ClientEffects,
-    ) {
+    pub fn metadata_answered(&mut self, result: Result<Response, Failure>, fx: &mut ClientEffects) {
         self.is_refreshing = false;
         fx.after(RETRY_BACKOFF, Timer::MetadataBackoff);
         let Ok(Response::Metadata(metadata)) = result else { return };
@@ -227,7 +218,9 @@ impl Cluster {
     /// Where there are epochs to compare, a broker that is behind cannot set the client back.
     fn reconcile(&self, partitions: &mut [LeaderAndIsr], known: &[LeaderAndIsr]) {
         for (new, old) in partitions.iter_mut().zip(known) {
-            if self.profile.fences_by_leader_epoch && new.leader_epoch < old.leader_epoch {
+            if self.profile.replication.fences_by_leader_epoch
+                && new.leader_epoch < old.leader_epoch
+            {
                 *new = old.clone();
             }
         }

@@ -6,7 +6,6 @@ use tideline_protocol::{Acks, BrokerId, Committed, ErrorCode, Offset, Record, To
 use crate::ToolEvent;
 
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub enum ClientEvent {
     /// The producer has chosen the record's partition and queued it.
     Sent {
@@ -105,7 +104,6 @@ pub enum ClientEvent {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum SendError {
     Broker(ErrorCode),
     /// `send()` gave up before the record had a partition. Kafka's own message.
@@ -117,7 +115,6 @@ pub enum SendError {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum PositionCause {
     Committed,
     /// Nothing was committed.
@@ -132,7 +129,6 @@ pub enum PositionCause {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum RebalanceTrigger {
     Start,
     /// On this znode.

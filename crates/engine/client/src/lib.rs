@@ -1,214 +1,23 @@
-//! Kafka's clients as state machines. They learn of the cluster only by asking brokers.
+//! Kafka's clients as state machines. They learn of the cluster only by asking brokers, and must
+//! not know how a broker works or what a tool's flags are.
 
-mod admin;
-mod cluster;
+pub mod cluster;
 mod consumer;
 mod event;
+pub mod exit;
 mod producer;
 mod setback;
-mod timer;
-mod tool;
+pub mod timer;
+mod tool_event;
+mod topic_pattern;
 
-use tideline_base::{Address, Dice, Input, Name};
-use tideline_protocol::{Exchange, Message, NewTopic, Profile, Request};
-
-use admin::Admin;
-use cluster::Cluster;
 pub use consumer::{Application, Consumer, ConsumerConfig, Instruction, Stage, ZooKeeperConfig};
 pub use event::{ClientEvent, PositionCause, RebalanceTrigger, SendError};
 pub use producer::{BatchState, BatchSummary, Producer, ProducerConfig, Workload};
 pub use setback::{Obstacle, Setback};
 pub use timer::ClientTimer;
-use timer::Timer;
-pub use tool::{Deed, Effect, Files, Hosts, Meaning, Tool, ToolEvent};
+pub use tool_event::{Effect, Intent, Meaning, ToolEvent};
+pub use topic_pattern::TopicPattern;
 
-pub type ClientEffects = tideline_base::Effects<Message, ClientTimer, ClientEvent>;
-
-/// What a client process runs.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub enum Program {
-    Produce { topic: Name, config: ProducerConfig, workload: Workload },
-    Consume { topics: Vec<Name>, config: ConsumerConfig },
-    CreateTopic(NewTopic),
-    Tool(Box<Tool>),
-}
-
-#[derive(Clone, Debug)]
-pub struct Client {
-    cluster: Cluster,
-    role: Role,
-    console: Option<Box<tool::Console>>,
-}
-
-#[derive(Clone, Debug)]
-enum Role {
-    Producer(Box<Producer>),
-    Consumer(Box<Consumer>),
-    Admin(Admin),
-    Tool(Box<tool::Process>),
-}
-
-impl Client {
-    pub fn launch(
-        host: Name,
-        program: Program,
-        mut bootstrap: Vec<Address>,
-        profile: Profile,
-        dice: Dice,
-        fx: &mut ClientEffects,
-    ) -> Client {
-        if let Program::Tool(_) = program {
-            // It calls only the servers that its own flags name.
-            bootstrap.clear();
-        }
-        let mut client = Client::new(host, program, bootstrap, profile, dice, fx);
-        client.poll(fx);
-        client
-    }
-
-    fn new(
-        host: Name,
-        program: Program,
-        bootstrap: Vec<Address>,
-        profile: Profile,
-        dice: Dice,
-        fx: &mut ClientEffects,
-    ) -> Client {
-        let own_dice = dice.stream("role");
-        let mut cluster = Cluster::new(profile, bootstrap, None, dice);
-        let role = match program {
-            Program::Produce { topic, config, workload } => Role::Producer(Box::new(
-                Producer::new(host, topic, config, workload, own_dice, &mut cluster),
-            )),
-            Program::Consume { topics, config } => Role::Consumer(Box::new(Consumer::new(
-                host,
-                topics,
-                config,
-                own_dice,
-                &mut cluster,
-                fx,
-            ))),
-            Program::CreateTopic(topic) => Role::Admin(Admin::new(topic, fx)),
-            Program::Tool(tool) => {
-                Role::Tool(Box::new(tool::Process::new(host, *tool, own_dice, fx)))
-            }
-        };
-        Client { cluster, role, console: None }
-    }
-
-    pub fn handle(&mut self, input: Input<Message, ClientTimer>, fx: &mut ClientEffects) {
-        let input = match &mut self.role {
-            Role::Tool(tool) => tool.intercept(input, &mut self.cluster, fx),
-            Role::Consumer(consumer) => consumer.intercept(input, &mut self.cluster, fx),
-            _ => Some(input),
-        };
-        let Some(input) = input else { return self.poll(fx) };
-        let peer = match &input {
-            Input::Timer(ClientTimer(Timer::RequestTimeout(peer))) => Some(*peer),
-            // Every other timer is a deadline that the next poll finds gone.
-            Input::Timer(_) => None,
-            Input::Connected(connection)
-            | Input::Message(connection, _)
-            | Input::Closed(connection) => self.cluster.network.peer_of(*connection),
-        };
-        if let Some(peer) = peer {
-            if matches!(input, Input::Closed(_) | Input::Timer(_)) {
-                self.cluster.connection_lost(peer, fx);
-            }
-            let mut ended = self.cluster.network.handle(peer, input, fx);
-            if self.cluster.profile.fails_newest_request_first
-                && ended.iter().all(|it| it.result.is_err())
-            {
-                ended.reverse();
-            }
-            for exchange in ended {
-                self.answered(exchange, fx);
-            }
-        }
-        self.poll(fx);
-    }
-
-    /// SIGTERM: a producer flushes, and a consumer commits and leaves its group.
-    pub fn terminate(&mut self, fx: &mut ClientEffects) {
-        match &mut self.role {
-            Role::Producer(producer) => producer.close(),
-            Role::Consumer(consumer) => consumer.close(fx),
-            Role::Admin(_) | Role::Tool(_) => fx.exit(1),
-        }
-        self.poll(fx);
-    }
-
-    /// A line on standard input, which an open `zkCli.sh` or a console producer reads.
-    pub fn type_line(&mut self, line: &str, fx: &mut ClientEffects) {
-        if let Role::Tool(tool) = &mut self.role {
-            tool.type_line(line, &mut self.cluster, fx);
-        }
-        if let Some(console) = &mut self.console {
-            console.type_line(line, &mut self.role, fx);
-        }
-        self.poll(fx);
-    }
-
-    pub fn instruct(&mut self, instruction: Instruction, fx: &mut ClientEffects) {
-        if let Role::Consumer(consumer) = &mut self.role {
-            consumer.obey(instruction, fx);
-        }
-        self.poll(fx);
-    }
-
-    pub fn as_producer(&self) -> Option<&Producer> {
-        match &self.role {
-            Role::Producer(producer) => Some(producer),
-            _ => None,
-        }
-    }
-
-    pub fn as_consumer(&self) -> Option<&Consumer> {
-        match &self.role {
-            Role::Consumer(consumer) => Some(consumer),
-            _ => None,
-        }
-    }
-
-    fn answered(&mut self, exchange: Exchange<cluster::Peer>, fx: &mut ClientEffects) {
-        let cluster = &mut self.cluster;
-        match (&*exchange.request, &mut self.role) {
-            (Request::Metadata { topics, .. }, Role::Tool(tool)) if !topics.is_empty() => {
-                tool.answered(exchange.result, cluster, fx)
-            }
-            (Request::Metadata { .. }, _) => cluster.metadata_answered(exchange.result, fx),
-            (_, Role::Producer(producer)) => producer.answered(exchange, cluster, fx),
-            (_, Role::Consumer(consumer)) => consumer.answered(exchange, cluster, fx),
-            (_, Role::Admin(admin)) => admin.answered(exchange.result, cluster, fx),
-            (_, Role::Tool(tool)) => tool.answered(exchange.result, cluster, fx),
-        }
-    }
-
-    fn poll(&mut self, fx: &mut ClientEffects) {
-        if let Some(console) = &mut self.console {
-            console.steer(&mut self.role, fx);
-        }
-        match &mut self.role {
-            Role::Producer(producer) => producer.poll(&mut self.cluster, fx),
-            Role::Consumer(consumer) => consumer.poll(&mut self.cluster, fx),
-            Role::Admin(admin) => admin.poll(&mut self.cluster, fx),
-            Role::Tool(tool) => tool.poll(&mut self.cluster, fx),
-        }
-        self.cluster.poll(fx);
-        if let Some(console) = &mut self.console {
-            console.report(&self.role, &self.cluster, fx);
-        }
-        if let Role::Tool(tool) = &mut self.role
-            && let Some((host, dice, successor)) = tool.take_successor()
-        {
-            let tool::Successor { program, bootstrap, first, console } = *successor;
-            *self = Client::new(host, program, bootstrap, self.cluster.profile, dice, fx);
-            self.console = Some(Box::new(console));
-            match first {
-                Some(instruction) => self.instruct(instruction, fx),
-                None => self.poll(fx),
-            }
-        }
-    }
-}
+pub type ClientEffects =
+    tideline_base::Effects<tideline_protocol::Message, ClientTimer, ClientEvent>;

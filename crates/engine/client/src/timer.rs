@@ -7,10 +7,10 @@ use crate::cluster::Peer;
 
 /// The name of one of a client's timers.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct ClientTimer(pub(crate) Timer);
+pub struct ClientTimer(pub Timer);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Timer {
+pub enum Timer {
     RequestTimeout(Peer),
     Reconnect(Peer),
     MetadataBackoff,
@@ -35,20 +35,20 @@ pub(crate) enum Timer {
 }
 
 impl Timer {
-    pub(crate) fn is_running(self, fx: &ClientEffects) -> bool {
+    pub fn is_running(self, fx: &ClientEffects) -> bool {
         fx.deadline(self).is_some()
     }
 }
 
 /// The time for item number `serial`. Gaps are whole milliseconds, and vary so that the rate
 /// comes out exact.
-pub(crate) fn gap_at_rate(rate_per_1000s: u64, serial: u64) -> Millis {
+pub fn gap_at_rate(rate_per_1000s: u64, serial: u64) -> Millis {
     let due = |serial: u64| serial * 1_000_000 / rate_per_1000s;
     Millis(due(serial + 1) - due(serial)).max(Millis(1))
 }
 
 /// The input as the ZooKeeper client takes it, if it is for that client.
-pub(crate) fn for_zookeeper<Tag>(
+pub fn for_zookeeper<Tag>(
     input: Input<Message, ClientTimer>,
     client: &ZooKeeper<Tag>,
 ) -> Result<Input<Packet, tideline_zookeeper::ClientTimer>, Box<Input<Message, ClientTimer>>> {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use tideline_base::join;
-use tideline_protocol::Dialect;
+use tideline_protocol::Release;
 
 use crate::checks::trim;
 use crate::syntax::{Entry, split, unescape};
@@ -40,13 +40,13 @@ pub(crate) fn class_of_other_release(other: &str) -> String {
     format!(" Only Kafka {other} has that class.")
 }
 
-pub(crate) fn advise(entries: &[Entry], pairs: &[Pair], dialect: Dialect) -> Vec<Advice> {
+pub(crate) fn advise(entries: &[Entry], pairs: &[Pair], release: Release) -> Vec<Advice> {
     let (mut unmodelled, mut seen) = (Vec::new(), BTreeSet::new());
     let mut first_unmodelled = None;
-    let mut advice = warnings(entries, pairs, dialect, &mut |key, line| {
-        let known = Scope::Broker.key(key, dialect);
-        if known.is_none() && !Scope::Broker.is_open_ended(key, dialect) {
-            return Some(Scope::Broker.ignores(key, dialect));
+    let mut advice = warnings(entries, pairs, release, &mut |key, line| {
+        let known = Scope::Broker.key(key, release);
+        if known.is_none() && !Scope::Broker.is_open_ended(key, release) {
+            return Some(Scope::Broker.ignores(key, release));
         }
         if !known.is_some_and(Key::is_modelled) && seen.insert(key) {
             first_unmodelled.get_or_insert(line);
@@ -61,15 +61,15 @@ pub(crate) fn advise(entries: &[Entry], pairs: &[Pair], dialect: Dialect) -> Vec
     advice
 }
 
-pub(crate) fn advise_on_syntax(entries: &[Entry], pairs: &[Pair], dialect: Dialect) -> Vec<Advice> {
-    warnings(entries, pairs, dialect, &mut |_, _| None)
+pub(crate) fn advise_on_syntax(entries: &[Entry], pairs: &[Pair], release: Release) -> Vec<Advice> {
+    warnings(entries, pairs, release, &mut |_, _| None)
 }
 
 /// `object` is given each readable key and its line, and may have a warning that ends the matter.
 fn warnings<'a>(
     entries: &[Entry],
     pairs: &'a [Pair],
-    dialect: Dialect,
+    release: Release,
     object: &mut dyn FnMut(&'a str, usize) -> Option<String>,
 ) -> Vec<Advice> {
     let (mut advice, mut lines) = (Vec::new(), BTreeMap::new());
@@ -84,7 +84,7 @@ fn warnings<'a>(
             say(text);
             continue;
         }
-        if let Some(text) = swallowed_line(entry, dialect) {
+        if let Some(text) = swallowed_line(entry, release) {
             say(text);
         }
         if let Some(text) = object(key, entry.line) {
@@ -124,10 +124,10 @@ fn unreadable(entry: &Entry, key: &str, value: &str) -> Option<String> {
     ))
 }
 
-fn swallowed_line(entry: &Entry, dialect: Dialect) -> Option<String> {
+fn swallowed_line(entry: &Entry, release: Release) -> Option<String> {
     entry.joints.iter().zip(entry.line + 1..).find_map(|(joint, line)| {
         let key = split(&entry.raw[*joint..]).0;
-        Scope::ALL.into_iter().find_map(|scope| scope.key(key, dialect))?;
+        Scope::ALL.into_iter().find_map(|scope| scope.key(key, release))?;
         Some(format!(
             "A backslash at the end of a line joins the next one to it, so line {line} does not set `{key}`. Remove the backslash."
         ))

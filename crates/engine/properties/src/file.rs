@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use tideline_protocol::{ConfigError, Dialect, Exception};
+use tideline_protocol::{ConfigError, Exception, Release};
 
 use crate::advice::{Advice, advise, advise_on_syntax};
 use crate::syntax::{self, Entry, unescape};
@@ -72,13 +72,13 @@ impl Properties {
 
     /// What a person should know about this file as a `server.properties`, in line order, and last
     /// the real keys that have no effect here.
-    pub fn advice(&self, dialect: Dialect) -> Vec<Advice> {
-        advise(&self.entries, &self.pairs, dialect)
+    pub fn advice(&self, release: Release) -> Vec<Advice> {
+        advise(&self.entries, &self.pairs, release)
     }
 
     /// The same for a file of any other kind, whose keys are for its reader to judge.
-    pub fn advice_on_syntax(&self, dialect: Dialect) -> Vec<Advice> {
-        advise_on_syntax(&self.entries, &self.pairs, dialect)
+    pub fn advice_on_syntax(&self, release: Release) -> Vec<Advice> {
+        advise_on_syntax(&self.entries, &self.pairs, release)
     }
 
     /// What stops Java before Kafka sees any key.

@@ -3,7 +3,8 @@
 use std::fmt;
 use std::sync::OnceLock;
 
-use tideline_protocol::Dialect;
+use tideline_base::Release::V3_9;
+use tideline_protocol::Release;
 
 /// Sorted rows of `name|scopes|releases|kind|default|rule|update mode|broker's names|support`, with
 /// `-` for no default. A key has another row wherever its facts differ. The conformance check
@@ -11,13 +12,6 @@ use tideline_protocol::Dialect;
 const KEYS: &str = include_str!("keys.txt");
 /// Rows of `name|meaning`, for the broker keys that are modelled or in Kafka's sample file.
 const MEANINGS: &str = include_str!("meanings.txt");
-
-pub(crate) const RELEASES: [(Dialect, &str); 2] =
-    [(Dialect::V0_10, "0.10"), (Dialect::V3_9, "3.9")];
-
-pub(crate) fn release(dialect: Dialect) -> &'static str {
-    RELEASES[dialect as usize].1
-}
 
 /// Whose setting it is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -122,28 +116,28 @@ impl Scope {
     }
 
     /// In alphabetical order.
-    pub fn keys(self, dialect: Dialect) -> &'static [Key] {
+    pub fn keys(self, release: Release) -> &'static [Key] {
         type Tables = [OnceLock<Vec<Key>>; Scope::ALL.len()];
-        static TABLES: [Tables; RELEASES.len()] =
-            [const { [const { OnceLock::new() }; Scope::ALL.len()] }; RELEASES.len()];
-        TABLES[dialect as usize][self as usize]
-            .get_or_init(|| KEYS.lines().filter_map(|row| read_row(row, self, dialect)).collect())
+        static TABLES: [Tables; Release::ALL.len()] =
+            [const { [const { OnceLock::new() }; Scope::ALL.len()] }; Release::ALL.len()];
+        TABLES[release as usize][self as usize]
+            .get_or_init(|| KEYS.lines().filter_map(|row| read_row(row, self, release)).collect())
     }
 
-    pub fn key(self, name: &str, dialect: Dialect) -> Option<&'static Key> {
-        let keys = self.keys(dialect);
+    pub fn key(self, name: &str, release: Release) -> Option<&'static Key> {
+        let keys = self.keys(release);
         keys.binary_search_by(|key| key.name.cmp(name)).ok().map(|index| &keys[index])
     }
 
     /// Whether the name is in a family of real keys that the user or a plug-in completes, such as
     /// `listener.name.internal.ssl.keystore.location`.
-    pub fn is_open_ended(self, name: &str, dialect: Dialect) -> bool {
+    pub fn is_open_ended(self, name: &str, release: Release) -> bool {
         let families: &[&str] = match self {
             Scope::Broker => &["listener.name.", "config.providers", "rsm.config.", "rlmm.config."],
             Scope::Producer | Scope::Consumer | Scope::Admin => &["config.providers"],
             Scope::Topic | Scope::Dynamic | Scope::OldConsumer => &[],
         };
-        dialect == Dialect::V3_9 && families.iter().any(|family| name.starts_with(family))
+        release >= V3_9 && families.iter().any(|family| name.starts_with(family))
     }
 }
 
@@ -164,10 +158,10 @@ impl Key {
     }
 }
 
-fn read_row(row: &'static str, scope: Scope, dialect: Dialect) -> Option<Key> {
+fn read_row(row: &'static str, scope: Scope, release: Release) -> Option<Key> {
     let mut cells = row.split('|');
     let name = cells.next()?;
-    for wanted in [scope.name(), release(dialect)] {
+    for wanted in [scope.name(), release.name()] {
         cells.next()?.split(',').find(|listed| *listed == wanted)?;
     }
     let [kind, default, rule, mode, broker_names, support] =

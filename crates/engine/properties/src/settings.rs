@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use tideline_base::Millis;
-use tideline_protocol::{ConfigError, Dialect};
+use tideline_protocol::{ConfigError, Release};
 
 use crate::checks::{self, items, trim};
 use crate::{Key, Pair, Scope, Support};
@@ -15,7 +15,7 @@ const MOST_HINTS: usize = 50;
 /// that the release lacks reads as absent, empty, zero or false.
 pub struct Settings<'a> {
     scope: Scope,
-    pub(crate) dialect: Dialect,
+    pub(crate) release: Release,
     pub(crate) pairs: &'a [Pair],
     /// Each real key once, with its value as it was typed.
     pub(crate) values: Vec<(&'static Key, &'a str)>,
@@ -23,18 +23,18 @@ pub struct Settings<'a> {
 }
 
 /// For the file of an admin tool's `--command-config`. Gives a hint for each key without effect.
-pub fn check_admin_client(pairs: &[Pair], dialect: Dialect) -> Result<Vec<String>, ConfigError> {
-    Settings::checked(Scope::Admin, dialect, pairs).map(|settings| settings.hints())
+pub fn check_admin_client(pairs: &[Pair], release: Release) -> Result<Vec<String>, ConfigError> {
+    Settings::checked(Scope::Admin, release, pairs).map(|settings| settings.hints())
 }
 
 impl<'a> Settings<'a> {
     /// Refuses what Kafka refuses, and then what Tideline cannot run.
     pub fn checked(
         scope: Scope,
-        dialect: Dialect,
+        release: Release,
         pairs: &'a [Pair],
     ) -> Result<Settings<'a>, ConfigError> {
-        let settings = Settings::unchecked(scope, dialect, pairs);
+        let settings = Settings::unchecked(scope, release, pairs);
         checks::check(scope, &settings)?;
         settings.values.iter().try_for_each(|(key, value)| check_support(key, value))?;
         settings.asked.take();
@@ -42,23 +42,23 @@ impl<'a> Settings<'a> {
     }
 
     /// For values that nobody has checked, as in a znode edited by hand. A bad one reads as absent.
-    pub fn lenient(scope: Scope, dialect: Dialect, pairs: &'a [Pair]) -> Settings<'a> {
-        let mut settings = Settings::unchecked(scope, dialect, pairs);
+    pub fn lenient(scope: Scope, release: Release, pairs: &'a [Pair]) -> Settings<'a> {
+        let mut settings = Settings::unchecked(scope, release, pairs);
         settings.values.retain(|(key, value)| {
-            key.check(value, dialect).and_then(|()| check_support(key, value)).is_ok()
+            key.check(value, release).and_then(|()| check_support(key, value)).is_ok()
         });
         settings
     }
 
-    pub(crate) fn unchecked(scope: Scope, dialect: Dialect, pairs: &'a [Pair]) -> Settings<'a> {
+    pub(crate) fn unchecked(scope: Scope, release: Release, pairs: &'a [Pair]) -> Settings<'a> {
         let mut values: Vec<(&Key, &str)> = Vec::new();
         for (name, value) in pairs {
-            if let Some(key) = scope.key(name, dialect) {
+            if let Some(key) = scope.key(name, release) {
                 values.retain(|(earlier, _)| earlier.name != key.name);
                 values.push((key, value));
             }
         }
-        Settings { scope, dialect, pairs, values, asked: RefCell::default() }
+        Settings { scope, release, pairs, values, asked: RefCell::default() }
     }
 
     pub fn given(&self, name: &'static str) -> Option<&'a str> {
@@ -67,7 +67,7 @@ impl<'a> Settings<'a> {
     }
 
     pub fn value(&self, name: &'static str) -> Option<&'a str> {
-        self.given(name).or_else(|| self.scope.key(name, self.dialect)?.default)
+        self.given(name).or_else(|| self.scope.key(name, self.release)?.default)
     }
 
     pub fn text(&self, name: &'static str) -> &'a str {
@@ -113,24 +113,24 @@ impl<'a> Settings<'a> {
 
     /// The release's keys that have been read so far, in alphabetical order.
     pub fn keys_read(&self) -> Vec<&'static str> {
-        let names = self.scope.keys(self.dialect).iter().map(|key| key.name);
+        let names = self.scope.keys(self.release).iter().map(|key| key.name);
         names.filter(|name| self.asked.borrow().contains(name)).collect()
     }
 
     /// One for each key that has no effect.
     pub fn hints(&self) -> Vec<String> {
-        let (scope, dialect) = (self.scope, self.dialect);
+        let (scope, release) = (self.scope, self.release);
         let mut idle: Vec<&str> = Vec::new();
         for (name, _) in self.pairs {
-            let is_modelled = scope.key(name, dialect).is_some_and(Key::is_modelled);
+            let is_modelled = scope.key(name, release).is_some_and(Key::is_modelled);
             if !is_modelled && idle.len() < MOST_HINTS && !idle.contains(&name.as_str()) {
                 idle.push(name);
             }
         }
-        let is_real = |key| scope.key(key, dialect).is_some() || scope.is_open_ended(key, dialect);
+        let is_real = |key| scope.key(key, release).is_some() || scope.is_open_ended(key, release);
         let hint = |key| match is_real(key) {
             true => format!("`{key}` has no effect: Tideline does not model this setting."),
-            false => scope.ignores(key, dialect),
+            false => scope.ignores(key, release),
         };
         idle.into_iter().map(hint).collect()
     }

@@ -15,7 +15,7 @@ pub fn topic_defaults(broker: &Settings) -> Vec<Pair> {
         // On a broker any negative retention is for ever.
         Some(if name.starts_with("log.retention.") { millis.max(-1) } else { millis }.to_string())
     };
-    let keys = Scope::Topic.keys(broker.dialect).iter();
+    let keys = Scope::Topic.keys(broker.release).iter();
     keys.filter_map(|key| Some((key.name.into(), key.broker_names().find_map(in_topic_units)?)))
         .collect()
 }

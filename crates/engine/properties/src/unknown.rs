@@ -1,20 +1,20 @@
 //! What to say about a key that is not where it was given.
 
 use tideline_base::did_you_mean;
-use tideline_protocol::Dialect;
+use tideline_protocol::Release;
 
-use crate::keys::{RELEASES, Scope, release};
+use crate::keys::Scope;
 
 impl Scope {
     /// For a key that Kafka passes over without an error.
-    pub(crate) fn ignores(self, key: &str, dialect: Dialect) -> String {
+    pub(crate) fn ignores(self, key: &str, release: Release) -> String {
         match self.release_with(key) {
             Some(other) => {
-                let this = release(dialect);
+                let this = release.name();
                 format!("`{key}` is a setting of Kafka {other}. Kafka {this} ignores it.")
             }
             None => {
-                let (kind, why) = (self.noun(), self.explain_unknown(key, dialect));
+                let (kind, why) = (self.noun(), self.explain_unknown(key, release));
                 format!("`{key}` is not {kind}, so Kafka ignores it.{why}")
             }
         }
@@ -22,17 +22,17 @@ impl Scope {
 
     /// Whose key it is, or else the nearest of this scope's: a real key is never taken for a typo.
     /// Empty, or sentences that each follow a space.
-    pub fn explain_unknown(self, key: &str, dialect: Dialect) -> String {
+    pub fn explain_unknown(self, key: &str, release: Release) -> String {
         if let Some(other) = self.release_with(key) {
             return format!(" It is a setting of Kafka {other}.");
         }
-        if let Some(name) = self.counterpart(key, dialect) {
+        if let Some(name) = self.counterpart(key, release) {
             return match self == Scope::Topic {
                 true => format!(" It is a broker's default for the topic setting `{name}`."),
                 false => format!(" It is a topic setting, whose default on a broker is `{name}`."),
             };
         }
-        if let Some(owner) = Scope::ALL.into_iter().find(|it| it.key(key, dialect).is_some()) {
+        if let Some(owner) = Scope::ALL.into_iter().find(|it| it.key(key, release).is_some()) {
             return format!(" It is {}.", owner.noun());
         }
         if let Some((owner, other)) =
@@ -44,21 +44,21 @@ impl Scope {
         // Docker spells `broker.id` as `KAFKA_BROKER_ID`.
         let plain = key.to_ascii_lowercase().replace(['_', '-'], ".");
         let plain = plain.strip_prefix("kafka.").unwrap_or(&plain);
-        let plain = self.counterpart(plain, dialect).unwrap_or(plain);
-        did_you_mean(plain, self.keys(dialect).iter().map(|key| key.name))
+        let plain = self.counterpart(plain, release).unwrap_or(plain);
+        did_you_mean(plain, self.keys(release).iter().map(|key| key.name))
     }
 
     fn release_with(self, key: &str) -> Option<&'static str> {
-        let mut releases = RELEASES.into_iter();
-        releases.find(|(dialect, _)| self.key(key, *dialect).is_some()).map(|(_, name)| name)
+        let mut releases = Release::ALL.into_iter();
+        releases.find(|release| self.key(key, *release).is_some()).map(Release::name)
     }
 
     /// A broker's name for a topic's key, or the other way round.
-    fn counterpart(self, key: &str, dialect: Dialect) -> Option<&'static str> {
+    fn counterpart(self, key: &str, release: Release) -> Option<&'static str> {
         if self == Scope::Broker {
-            return Scope::Topic.key(key, dialect)?.broker_names().next();
+            return Scope::Topic.key(key, release)?.broker_names().next();
         }
-        let keys = (self == Scope::Topic).then(|| self.keys(dialect))?;
+        let keys = (self == Scope::Topic).then(|| self.keys(release))?;
         keys.iter().find(|it| it.broker_names().any(|name| name == key)).map(|it| it.name)
     }
 

@@ -1,10 +1,10 @@
 //! A file that does not say what its author meant gets a hint, and a clean one gets none.
 
 use tideline_properties::Properties;
-use tideline_protocol::Dialect::{self, V0_10, V3_9};
+use tideline_protocol::Release::{self, V0_10, V3_9};
 
-fn advice(text: &str, dialect: Dialect) -> Vec<String> {
-    Properties::parse(text.as_bytes()).advice(dialect).iter().map(ToString::to_string).collect()
+fn advice(text: &str, release: Release) -> Vec<String> {
+    Properties::parse(text.as_bytes()).advice(release).iter().map(ToString::to_string).collect()
 }
 
 #[test]

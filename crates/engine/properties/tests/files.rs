@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use tideline_properties::{Properties, Scope, Settings};
-use tideline_protocol::Dialect;
+use tideline_protocol::Release;
 
 fn read(bytes: impl AsRef<[u8]>) -> Vec<String> {
     let file = Properties::parse(bytes.as_ref());
@@ -58,8 +58,8 @@ proptest! {
     fn any_bytes_can_be_read(bytes in any::<Vec<u8>>(), text in awkward(60)) {
         for bytes in [bytes, format!("log.dirs={text}").into_bytes()] {
             let file = Properties::parse(&bytes);
-            let _ = Settings::checked(Scope::Broker, Dialect::V3_9, file.pairs());
-            for advice in file.advice(Dialect::V3_9) {
+            let _ = Settings::checked(Scope::Broker, Release::V3_9, file.pairs());
+            for advice in file.advice(Release::V3_9) {
                 prop_assert!(advice.line >= 1 && !advice.text.contains('\n'));
             }
         }

@@ -1,7 +1,7 @@
 //! The table of keys, and the manual's copy of it.
 
 use tideline_properties::{Properties, Scope, Settings, check_topic};
-use tideline_protocol::Dialect::{self, V0_10, V3_9};
+use tideline_protocol::Release::{self, V0_10, V3_9};
 
 const MANUAL: &str = include_str!("../../../../docs/configuration.md");
 
@@ -9,20 +9,20 @@ fn pairs(text: &str) -> Vec<(String, String)> {
     Properties::parse(text.as_bytes()).pairs().to_vec()
 }
 
-fn hints(scope: Scope, dialect: Dialect, text: &str) -> Vec<String> {
-    Settings::lenient(scope, dialect, &pairs(text)).hints()
+fn hints(scope: Scope, release: Release, text: &str) -> Vec<String> {
+    Settings::lenient(scope, release, &pairs(text)).hints()
 }
 
-fn refusal(scope: Scope, dialect: Dialect, text: &str) -> Option<String> {
-    Settings::checked(scope, dialect, &pairs(text)).err().map(|error| error.to_string())
+fn refusal(scope: Scope, release: Release, text: &str) -> Option<String> {
+    Settings::checked(scope, release, &pairs(text)).err().map(|error| error.to_string())
 }
 
 #[test]
 fn every_key_is_found_by_its_name_and_takes_its_own_default() {
-    for (scope, dialect) in Scope::ALL.into_iter().flat_map(|it| [(it, V0_10), (it, V3_9)]) {
-        for key in scope.keys(dialect) {
-            assert_eq!(scope.key(key.name, dialect), Some(key));
-            assert_eq!(key.default.and_then(|value| key.check(value, dialect).err()), None);
+    for (scope, release) in Scope::ALL.into_iter().flat_map(|it| [(it, V0_10), (it, V3_9)]) {
+        for key in scope.keys(release) {
+            assert_eq!(scope.key(key.name, release), Some(key));
+            assert_eq!(key.default.and_then(|value| key.check(value, release).err()), None);
         }
     }
 }
@@ -33,26 +33,26 @@ fn a_key_of_any_release_is_never_taken_for_a_typo() {
     let mut names = Vec::from_iter(every().flat_map(|(it, at)| it.keys(at)).map(|key| key.name));
     names.sort_unstable();
     names.dedup();
-    for ((scope, dialect), name) in every().flat_map(|it| names.iter().map(move |name| (it, name)))
+    for ((scope, release), name) in every().flat_map(|it| names.iter().map(move |name| (it, name)))
     {
-        let said = hints(scope, dialect, &format!("{name}=1")).concat();
+        let said = hints(scope, release, &format!("{name}=1")).concat();
         assert!(!said.contains("Did you mean"), "{said}");
     }
 }
 
 #[test]
 fn a_key_without_effect_is_named_for_what_it_is() {
-    for (scope, dialect, key, words) in [
+    for (scope, release, key, words) in [
         (Scope::Consumer, V3_9, "fetch.max.bytes", "Tideline does not model this setting."),
         (Scope::Consumer, V3_9, "fetch.max.byte", "Did you mean `fetch.max.bytes`?"),
         (Scope::Producer, V0_10, "enable.idempotence", "is a setting of Kafka 3.9."),
         (Scope::Producer, V3_9, "max.poll.records", "It is a consumer setting."),
         (Scope::Consumer, V3_9, "auto.commit.enable", "In Kafka 0.10 it is a ZooKeeper consumer"),
     ] {
-        let said = hints(scope, dialect, &format!("{key}=1\n{key}=2"));
+        let said = hints(scope, release, &format!("{key}=1\n{key}=2"));
         assert!(said.len() == 1 && said[0].contains(words), "{said:?}");
     }
-    let error = |text, dialect| check_topic(&pairs(text), None, dialect).unwrap_err().to_string();
+    let error = |text, release| check_topic(&pairs(text), None, release).unwrap_err().to_string();
     assert_eq!(
         error("max.compaction.lag.ms=1", V0_10),
         "Unknown Log configuration max.compaction.lag.ms. It is a setting of Kafka 3.9."
@@ -99,7 +99,7 @@ fn fractions_are_read_however_java_spells_them() {
 
 #[test]
 fn the_manual_lists_the_modelled_keys() {
-    let default = |name, dialect| match Scope::Broker.key(name, dialect).map(|key| key.default) {
+    let default = |name, release| match Scope::Broker.key(name, release).map(|key| key.default) {
         None => "no such key".to_owned(),
         Some(None) => "none".to_owned(),
         Some(Some(default)) => format!("`{default}`"),

@@ -7,7 +7,6 @@ use crate::{BrokerId, BrokerInfo, PartitionState, PerPartition, TopicPartition};
 /// Any broker answers the first three; the rest must go to the controller. A request that is
 /// refused as a whole gets `Response::TopicRefused` with Kafka's message, or `Response::Error`.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub enum AdminRequest {
     /// Metadata with no list of topics, which means all of them and creates none.
     Metadata,
@@ -38,7 +37,6 @@ pub enum AdminRequest {
 }
 
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub enum AdminResponse {
     Metadata {
         brokers: Vec<BrokerInfo>,
@@ -54,7 +52,6 @@ pub enum AdminResponse {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum ConfigResource {
     Topic(Name),
     /// `None` is the cluster-wide default.
@@ -80,7 +77,6 @@ pub struct ConfigEntry {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum ConfigSource {
     DynamicTopic,
     DynamicBroker,

@@ -1,5 +1,8 @@
 //! Kafka's names for the requests that can be told apart on the wire.
 
+// A new request must be named here, or be left nameless on purpose.
+#![warn(clippy::wildcard_enum_match_arm)]
+
 use crate::{Message, Request, Response};
 
 /// Every name that [`Message::api`] gives.
@@ -55,7 +58,16 @@ impl Request {
             Request::OffsetCommit { .. } => "OffsetCommit",
             Request::OffsetFetch { .. } => "OffsetFetch",
 
-            _ => return None,
+            Request::ListOffsetsV0 { .. }
+            | Request::DeleteRecords { .. }
+            | Request::CreateTopics { .. }
+            | Request::InitProducerId
+            | Request::Admin(_)
+            | Request::AllocateProducerIds { .. }
+            | Request::ListGroups
+            | Request::DescribeGroups { .. }
+            | Request::DeleteGroups { .. }
+            | Request::OffsetDelete { .. } => return None,
         })
     }
 }
@@ -75,7 +87,17 @@ impl Response {
             Response::SyncGroup { .. } => "SyncGroup",
             Response::OffsetFetch { .. } => "OffsetFetch",
             Response::MemberIdRequired(_) => "JoinGroup",
-            _ => return None,
+            Response::Done
+            | Response::Error(_)
+            | Response::ListOffsetsV0(_)
+            | Response::DeleteRecords(_)
+            | Response::TopicRefused(..)
+            | Response::InitProducerId(_)
+            | Response::Admin(_)
+            | Response::AllocateProducerIds(_)
+            | Response::ListGroups(_)
+            | Response::DescribeGroups(_)
+            | Response::OffsetDelete(_) => return None,
         })
     }
 }

@@ -33,7 +33,6 @@ pub fn parse_path<'a>(path: &'a str, folder: &str) -> Option<(&'a str, TopicPart
 
 /// What a consumer with one stream says that it reads.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Registration {
     Static(Vec<Name>),
     WhiteList(Name),

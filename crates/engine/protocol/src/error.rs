@@ -1,7 +1,8 @@
-use crate::Dialect;
+use tideline_base::Release::V3_9;
+
+use crate::Release;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum ErrorCode {
     UnknownServerError = -1,
     OffsetOutOfRange = 1,
@@ -58,9 +59,11 @@ pub enum ErrorCode {
 
 impl ErrorCode {
     /// As Kafka's logs spell it: `NOT_ENOUGH_REPLICAS`.
-    pub fn name(self, dialect: Dialect) -> String {
+    pub fn name(self, release: Release) -> String {
         if self == ErrorCode::NotLeaderOrFollower {
-            return dialect.pick("NOT_LEADER_FOR_PARTITION", "NOT_LEADER_OR_FOLLOWER").to_owned();
+            return release
+                .choose("NOT_LEADER_FOR_PARTITION", [(V3_9, "NOT_LEADER_OR_FOLLOWER")])
+                .to_owned();
         }
         let mut name = String::new();
         for letter in format!("{self:?}").chars() {

@@ -1,8 +1,9 @@
 //! What consumers, tools and a group's coordinator tell each other.
 
+use tideline_base::Release::V3_9;
 use tideline_base::{Millis, Name};
 
-use crate::{Dialect, LeaderEpoch, Offset, TopicPartition};
+use crate::{LeaderEpoch, Offset, Release, TopicPartition};
 
 /// A consumer outside any generation has an empty id and generation −1.
 #[derive(Clone, Debug)]
@@ -20,7 +21,6 @@ impl Membership {
 
 /// Kafka's group protocol calls these "protocols".
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Assignor {
     Range,
     RoundRobin,
@@ -86,7 +86,6 @@ pub struct Committed {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum GroupState {
     Empty,
     PreparingRebalance,
@@ -97,11 +96,13 @@ pub enum GroupState {
 }
 
 impl GroupState {
-    pub fn name(self, dialect: Dialect) -> &'static str {
+    pub fn name(self, release: Release) -> &'static str {
         match self {
             GroupState::Empty => "Empty",
             GroupState::PreparingRebalance => "PreparingRebalance",
-            GroupState::CompletingRebalance => dialect.pick("AwaitingSync", "CompletingRebalance"),
+            GroupState::CompletingRebalance => {
+                release.choose("AwaitingSync", [(V3_9, "CompletingRebalance")])
+            }
             GroupState::Stable => "Stable",
             GroupState::Dead => "Dead",
         }

@@ -4,6 +4,7 @@
 
 mod admin;
 mod api;
+mod behaviours;
 mod config_error;
 pub mod consumer_znodes;
 mod error;
@@ -24,6 +25,7 @@ pub use admin::{
     AdminRequest, AdminResponse, ConfigEntry, ConfigResource, ConfigSource, Reassignment,
 };
 pub use api::APIS;
+pub use behaviours::{IsrWriter, Truncation};
 pub use config_error::{ConfigError, Exception};
 pub use error::ErrorCode;
 pub use group::{
@@ -37,12 +39,13 @@ pub use ids::{
 };
 pub use network_client::{Exchange, Failure, NetworkClient, RequestTimeout};
 pub use planted::PlantedBug;
-pub use profile::{Dialect, Imposed, IsrWriter, Profile, Truncation};
+pub use profile::{Imposed, Profile};
 pub use request::{
     Acks, Control, EpochQuery, FetchPartition, FetchRequest, IsrProposal, NewTopic, OffsetSpec,
     Request,
 };
 pub use response::{Fetched, MetadataResponse, PerPartition, Response};
+pub use tideline_base::Release;
 pub use tideline_records::{
     Bytes, LeaderEpoch, Offset, ProducerStamp, Record, RecordFormat, Records,
 };

@@ -3,14 +3,15 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
+use tideline_base::Release::V3_9;
 use tideline_base::{Map, Name, join};
 
-use crate::{BrokerId, BrokerInfo, Dialect};
+use crate::{BrokerId, BrokerInfo, Release};
 
 /// Tideline's own limit for a cluster, which keeps it small enough for a browser tab.
 pub const MOST_REPLICAS: u32 = 5000;
 
-pub fn check_name(name: &str, dialect: Dialect) -> Result<(), String> {
+pub fn check_name(name: &str, release: Release) -> Result<(), String> {
     const ALLOWED: &str = "other than ASCII alphanumerics, '.', '_' and '-'";
     let is_legal = |character: char| character.is_ascii_alphanumeric() || "._-".contains(character);
     let (old, new): (String, String) = match name {
@@ -26,10 +27,11 @@ pub fn check_name(name: &str, dialect: Dialect) -> Result<(), String> {
         ),
         _ => return Ok(()),
     };
-    Err(dialect.pick(format!("topic name {old}"), format!("Topic name is invalid: {new}")))
+    Err(release
+        .choose(format!("topic name {old}"), [(V3_9, format!("Topic name is invalid: {new}"))]))
 }
 
-pub fn check_assignment(assignment: &[Vec<BrokerId>], dialect: Dialect) -> Result<(), String> {
+pub fn check_assignment(assignment: &[Vec<BrokerId>], release: Release) -> Result<(), String> {
     for replicas in assignment {
         if replicas.len() != assignment[0].len() {
             return Err("All partitions should have the same number of replicas".into());
@@ -37,7 +39,7 @@ pub fn check_assignment(assignment: &[Vec<BrokerId>], dialect: Dialect) -> Resul
         if BTreeSet::from_iter(replicas).len() < replicas.len() {
             let entry = |(index, ids)| format!("{index} -> ArrayBuffer({})", join(ids, ", "));
             let entries = join(assignment.iter().enumerate().map(entry), ", ");
-            let map = dialect.pick("Map", "HashMap");
+            let map = release.choose("Map", [(V3_9, "HashMap")]);
             return Err(format!("Duplicate replica assignment found: {map}({entries})"));
         }
     }
@@ -76,13 +78,16 @@ pub fn spread(
     partitions: Range<usize>,
     factor: usize,
     (start, mut shift): (usize, usize),
-    dialect: Dialect,
+    release: Release,
 ) -> Result<Vec<Vec<BrokerId>>, PlacementError> {
     let count = brokers.len();
     if factor > count {
-        return Err(PlacementError::TooFewBrokers(dialect.pick(
+        return Err(PlacementError::TooFewBrokers(release.choose(
             format!("replication factor: {factor} larger than available brokers: {count}"),
-            format!("Replication factor: {factor} larger than available brokers: {count}."),
+            [(
+                V3_9,
+                format!("Replication factor: {factor} larger than available brokers: {count}."),
+            )],
         )));
     }
     let (order, racks) = alternate_racks(brokers);
@@ -132,7 +137,7 @@ mod tests {
             rack: (!rack.is_empty()).then(|| (*rack).into()),
         };
         let brokers: Vec<_> = (0..).zip(racks).map(broker).collect();
-        let assignment = spread(&brokers, 0..partitions, 3, (0, 0), Dialect::V3_9)?;
+        let assignment = spread(&brokers, 0..partitions, 3, (0, 0), Release::V3_9)?;
         Ok(join(assignment.iter().map(|replicas| join(replicas, "")), " "))
     }
 

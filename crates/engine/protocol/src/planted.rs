@@ -3,7 +3,6 @@
 /// No script can plant one.
 #[doc(hidden)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum PlantedBug {
     HwFollowsFastestFollower,
     ElectsOutsideIsr,

@@ -8,7 +8,6 @@ use crate::{
 };
 
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub enum Request {
     Produce {
         acks: Acks,
@@ -162,7 +161,6 @@ pub struct EpochQuery {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum OffsetSpec {
     Earliest,
     Latest,

@@ -10,7 +10,6 @@ use crate::{
 pub type PerPartition<T> = Vec<(TopicPartition, Result<T, ErrorCode>)>;
 
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub enum Response {
     /// Success, for a request that has nothing more to report.
     Done,

@@ -1,9 +1,10 @@
 //! Where Kafka keeps things in ZooKeeper, and their JSON, key for key in Kafka's order.
 
 use serde_json::Value;
+use tideline_base::Release::V3_9;
 use tideline_base::{Address, Name, join};
 
-use crate::{BrokerId, BrokerInfo, Dialect, LeaderAndIsr, LeaderEpoch, TopicPartition};
+use crate::{BrokerId, BrokerInfo, LeaderAndIsr, LeaderEpoch, Release, TopicPartition};
 
 pub const BROKER_IDS: &str = "/brokers/ids";
 pub const BROKER_SEQUENCE: &str = "/brokers/seqid";
@@ -26,7 +27,7 @@ pub const REASSIGNMENT: &str = "/admin/reassign_partitions";
 pub const FEATURE_DATA: &str = r#"{"features":{},"version":2,"status":1}"#;
 
 /// What every broker makes sure of at start-up, parents first.
-pub fn base_paths(dialect: Dialect) -> impl Iterator<Item = &'static str> {
+pub fn base_paths(release: Release) -> impl Iterator<Item = &'static str> {
     let shared = [
         "/consumers",
         "/brokers",
@@ -48,7 +49,7 @@ pub fn base_paths(dialect: Dialect) -> impl Iterator<Item = &'static str> {
         "/config/brokers",
         "/config/ips",
     ];
-    shared.into_iter().chain(dialect.pick(&[][..], later).iter().copied())
+    shared.into_iter().chain(release.choose(&[][..], [(V3_9, later)]).iter().copied())
 }
 
 pub fn broker_path(broker: BrokerId) -> String {
@@ -103,18 +104,18 @@ pub fn decode_cluster_id(data: &str) -> Option<Name> {
     Some(parse(data)?["id"].as_str()?.into())
 }
 
-pub fn encode_broker(dialect: Dialect, broker: &BrokerInfo, timestamp: i64) -> String {
+pub fn encode_broker(release: Release, broker: &BrokerInfo, timestamp: i64) -> String {
     let Address { host, port } = &broker.address;
     let rack =
         broker.rack.as_ref().map(|rack| format!(r#""rack":{},"#, string(rack))).unwrap_or_default();
     let listeners = format!(
         r#""listener_security_protocol_map":{{"PLAINTEXT":"PLAINTEXT"}},"endpoints":["PLAINTEXT://{host}:{port}"],{rack}"jmx_port":-1"#
     );
-    match dialect {
-        Dialect::V0_10 => format!(
+    match release {
+        Release::V0_10 => format!(
             r#"{{{listeners},"host":"{host}","timestamp":"{timestamp}","port":{port},"version":4}}"#
         ),
-        Dialect::V3_9 => format!(
+        Release::V3_9 => format!(
             r#"{{"features":{{}},{listeners},"port":{port},"host":"{host}","version":5,"timestamp":"{timestamp}"}}"#
         ),
     }
@@ -127,8 +128,8 @@ pub fn decode_broker(id: BrokerId, data: &str) -> Option<BrokerInfo> {
     Some(BrokerInfo { id, address, rack: json["rack"].as_str().map(Name::from) })
 }
 
-pub fn encode_controller(dialect: Dialect, broker: BrokerId, timestamp: i64) -> String {
-    let (version, kraft) = dialect.pick((1, ""), (2, r#","kraftControllerEpoch":-1"#));
+pub fn encode_controller(release: Release, broker: BrokerId, timestamp: i64) -> String {
+    let (version, kraft) = release.choose((1, ""), [(V3_9, (2, r#","kraftControllerEpoch":-1"#))]);
     format!(r#"{{"version":{version},"brokerid":{broker},"timestamp":"{timestamp}"{kraft}}}"#)
 }
 

@@ -4,7 +4,6 @@ use tideline_client::ClientEvent;
 use tideline_zookeeper::EnsembleEvent;
 
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Event {
     pub at: Time,
     /// The machine that it happened on; `zk` for the ensemble.
@@ -13,7 +12,6 @@ pub struct Event {
 }
 
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub enum EventKind {
     Broker(BrokerEvent),
     Client(ClientEvent),
@@ -31,7 +29,6 @@ pub enum EventKind {
 
 /// What was done to a machine or a link from outside.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Fault {
     Terminated,
     Killed,

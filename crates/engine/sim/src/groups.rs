@@ -10,7 +10,6 @@ use tideline_protocol::{
 use crate::{LogEdition, Machine, PartitionInfo, World};
 
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct GroupInfo {
     pub name: Name,
     /// Absent for a group of old consumers, which has only its znodes.
@@ -21,7 +20,6 @@ pub struct GroupInfo {
 }
 
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Coordination {
     /// Absent while no broker is serving the group. It is then as the offsets log has it.
     pub coordinator: Option<BrokerId>,
@@ -32,7 +30,6 @@ pub struct Coordination {
 }
 
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct MemberInfo {
     pub id: Name,
     /// The machine that it runs on.
@@ -200,7 +197,7 @@ impl World {
             let topics = match znode.data.as_deref().and_then(Registration::decode)? {
                 Registration::Static(topics) => topics,
                 Registration::WhiteList(pattern) => vec![pattern],
-                _ => Vec::new(),
+                Registration::BlackList(_) => Vec::new(),
             };
             let thread = format!("{id}-0");
             Some(MemberInfo {

@@ -76,7 +76,6 @@ pub struct LogEdition {
 
 /// A message on its way.
 #[derive(Clone, Copy)]
-#[non_exhaustive]
 pub struct Packet<'a> {
     pub id: u64,
     pub from: NodeId,

@@ -5,7 +5,6 @@ use tideline_base::{Map, Millis};
 use crate::NodeId;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Link {
     pub is_cut: bool,
     pub latency: Millis,

@@ -4,9 +4,10 @@ use std::rc::Rc;
 
 use tideline_base::{Map, Name};
 use tideline_broker::{Broker, BrokerEffects, Fatal, Replica};
-use tideline_client::{Client, ClientEffects, Consumer, Producer, Program, Tool};
+use tideline_client::{ClientEffects, Consumer, Producer};
 use tideline_protocol::{BROKER_PORT, BrokerId, TopicPartition};
 use tideline_storage::Disk;
+use tideline_tools::{ClientProcess, Program, Tool};
 
 use crate::schedule::Slot;
 
@@ -14,7 +15,6 @@ use crate::schedule::Slot;
 pub struct NodeId(pub(crate) u32);
 
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub enum NodeKind {
     ZooKeeper {
         server: usize,
@@ -39,7 +39,7 @@ pub(crate) enum Process {
     /// The servers share one state machine, the world's ensemble.
     ZooKeeper,
     Broker(Box<(Broker, BrokerEffects)>),
-    Client(Box<(Client, ClientEffects)>),
+    Client(Box<(ClientProcess, ClientEffects)>),
 }
 
 #[derive(Clone, Debug)]

@@ -2,9 +2,10 @@
 
 use tideline_base::{Address, Effects, Millis, Name, join};
 use tideline_broker::{Broker, BrokerEvent, CONFIG_PATH, ServerProperties};
-use tideline_client::{Client, Instruction, Program, Workload};
+use tideline_client::{Instruction, Workload};
 use tideline_protocol::{BROKER_PORT, PlantedBug, TopicPartition};
 use tideline_storage::{Disk, Log, is_within};
+use tideline_tools::{ClientProcess, Program};
 
 use crate::machine::Process;
 use crate::usage::{Stock, work_to_read_settings};
@@ -136,8 +137,14 @@ impl World {
                     *next = self.auditor.records_taken_by(&host);
                 }
                 let mut effects = Effects::new(process, now);
-                let client =
-                    Client::launch(host, program, bootstrap, self.profile, dice, &mut effects);
+                let client = ClientProcess::launch(
+                    host,
+                    program,
+                    bootstrap,
+                    self.profile,
+                    dice,
+                    &mut effects,
+                );
                 Ok(Process::Client(Box::new((client, effects))))
             }
         };

@@ -6,7 +6,6 @@ use tideline_protocol::{BrokerId, LeaderAndIsr, LeaderEpoch, TopicPartition, zno
 use tideline_zookeeper::{Change, ChangeKind, Op, Tree};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct PartitionInfo {
     pub ar: Vec<BrokerId>,
     /// Without a state znode: no leader, epoch −1 and an empty ISR.

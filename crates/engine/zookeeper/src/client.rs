@@ -12,7 +12,6 @@ use crate::{Change, Op, Outcome, Packet, Reply, SessionId};
 const RETRY_PAUSE: Millis = Millis::seconds(1);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
 pub enum ClientTimer {
     Reconnect,
     Ping,

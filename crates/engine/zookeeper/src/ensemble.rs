@@ -9,14 +9,12 @@ const TICK: Millis = Millis::seconds(2);
 const ELECTION_TIME: Millis = Millis(200);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
 pub enum EnsembleTimer {
     Election,
     SessionExpiry,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum EnsembleEvent {
     QuorumFormed { leader: usize },
     QuorumLost,
@@ -25,7 +23,6 @@ pub enum EnsembleEvent {
 }
 
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Session {
     pub host: Name,
     pub timeout: Millis,

@@ -159,7 +159,6 @@ impl Reply {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Error {
     NoNode,
     NodeExists,
@@ -205,7 +204,6 @@ pub struct Change {
 }
 
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub enum Packet {
     /// A returning client names its watches again, and learns what it missed since `last_zxid`.
     Connect {

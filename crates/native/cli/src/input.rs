@@ -3,7 +3,7 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use tideline_base::decode_text;
-use tideline_shell::MOST_SCRIPT_BYTES;
+use tideline_session::MOST_SCRIPT_BYTES;
 
 /// No more than `most` of them, since the file may be an endless stream.
 pub(crate) fn read_bytes(path: &Path, most: usize) -> Result<Vec<u8>, String> {

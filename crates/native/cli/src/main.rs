@@ -12,7 +12,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
-use tideline_shell::{Session, Stop, StopKind};
+use tideline_session::{Session, Stop, StopKind};
 
 use transcript::Transcript;
 

@@ -1,7 +1,8 @@
 //! Each command with its output and hints, then the auditor's findings.
 
+use tideline_narration::{describe_cause, sentence, subject, value_text};
 use tideline_script::Line;
-use tideline_shell::{Session, Stop, describe_cause, sentence, subject, value_text};
+use tideline_session::{Session, Stop};
 use tideline_sim::Report;
 
 pub(crate) struct Transcript {

@@ -3,7 +3,7 @@
 
 use tideline_client::Effect;
 use tideline_script::{Command, Options, Utility, usages};
-use tideline_shell::ShellDeed;
+use tideline_session::ShellChange;
 
 use crate::spellings::canonical;
 
@@ -28,7 +28,7 @@ pub(crate) struct Action {
 
 /// One thing that was done, and the ways in which a rule can speak of it.
 #[derive(Debug, Default)]
-pub(crate) struct Deed {
+pub(crate) struct Operation {
     /// Each of these is all of it.
     pub(crate) names: Vec<Action>,
     /// What it comes to, in other commands.
@@ -87,22 +87,22 @@ impl Action {
     }
 }
 
-impl Deed {
-    fn named(name: Action) -> Deed {
-        Deed { names: vec![name], ..Deed::default() }
+impl Operation {
+    fn named(name: Action) -> Operation {
+        Operation { names: vec![name], ..Operation::default() }
     }
 
     /// One of Tideline's own commands.
-    pub(crate) fn of_command(command: Command) -> Deed {
-        Deed::named(Action::of_command(command))
+    pub(crate) fn of_command(command: Command) -> Operation {
+        Operation::named(Action::of_command(command))
     }
 
     /// A line that the newest console producer takes.
-    pub(crate) fn of_record() -> Deed {
-        Deed::named(Action::on(SEND_LINE, Vec::new()))
+    pub(crate) fn of_record() -> Operation {
+        Operation::named(Action::on(SEND_LINE, Vec::new()))
     }
 
-    pub(crate) fn of_tool(done: &tideline_client::Deed) -> Deed {
+    pub(crate) fn of_tool(done: &tideline_client::Intent) -> Operation {
         let program = if done.program == ZK_SHELL { ZK_CLI } else { done.program };
         let mut name = Action::on(program, done.meaning.operands.clone());
         name.flags.clone_from(&done.meaning.flags);
@@ -120,20 +120,20 @@ impl Deed {
             flags: name.flags.clone(),
             ..Action::on("kafka-run-class.sh", vec![class])
         });
-        Deed { names: by_class.into_iter().chain([name]).collect(), parts, does_more: false }
+        Operation { names: by_class.into_iter().chain([name]).collect(), parts, does_more: false }
     }
 
-    pub(crate) fn of_shell(done: ShellDeed) -> Deed {
+    pub(crate) fn of_shell(done: ShellChange) -> Operation {
         let write = |path| Action::on(WRITE, vec![path]);
         match done {
-            ShellDeed::Wrote(path) => Deed::named(write(path)),
-            ShellDeed::Ran { program, options, written, switched, does_more } => {
+            ShellChange::Wrote(path) => Operation::named(write(path)),
+            ShellChange::Ran { program, options, written, switched, does_more } => {
                 let program = if program == "kill" { SIGNAL } else { program };
                 let name =
                     Action { flags: flags_of(&options), ..Action::on(program, options.operands) };
                 let switch = |(action, node)| Action::of_command(Command::Node(action, node));
                 let parts = written.into_iter().map(write).chain(switched.into_iter().map(switch));
-                Deed { names: vec![name], parts: parts.collect(), does_more }
+                Operation { names: vec![name], parts: parts.collect(), does_more }
             }
         }
     }

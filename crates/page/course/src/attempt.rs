@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use tideline_base::Time;
 use tideline_script::Line;
-use tideline_shell::{Budgets, Session, Stop, StopKind};
+use tideline_session::{Budgets, Session, Stop, StopKind};
 
 use crate::conduct::Conduct;
 use crate::document::Block;
@@ -35,7 +35,7 @@ pub(crate) fn run_all(session: &mut Session, block: &Block) -> Result<(), Proble
         session.take_stop().map_or(Ok(()), |stop| Err(problem(stop)))?;
     }
     session.take_events();
-    session.take_shell_deeds();
+    session.take_shell_changes();
     Ok(())
 }
 

@@ -1,7 +1,7 @@
 //! Proves an exercise on the engine before anyone is marked by it.
 
 use tideline_script::Quantity;
-use tideline_shell::Session;
+use tideline_session::Session;
 
 use crate::attempt::run_all;
 use crate::document::Block;

@@ -2,12 +2,13 @@
 //! exercise is about, so it needs no rule.
 
 use tideline_base::{Map, Name};
-use tideline_client::{ClientEvent, Effect, Program, ToolEvent};
+use tideline_client::{ClientEvent, Effect, ToolEvent};
 use tideline_script::{Command, Line, NodeAction};
-use tideline_shell::Session;
+use tideline_session::Session;
 use tideline_sim::{Event, EventKind, Machine, World};
+use tideline_tools::Program;
 
-use crate::actions::Deed;
+use crate::actions::Operation;
 use crate::{Exercise, Fault};
 
 #[derive(Clone, Debug, Default)]
@@ -34,7 +35,7 @@ impl Conduct {
         let (command, rules) = (session.command_in(line), &exercise.rules);
         (self.line, self.is_typed) = (line.text.clone(), command.is_none());
         let is_allowed = match command {
-            None => !session.is_record(line) || rules.allow(&Deed::of_record()),
+            None => !session.is_record(line) || rules.allow(&Operation::of_record()),
             Some(
                 Command::Help(_)
                 | Command::Wait(_)
@@ -51,8 +52,8 @@ impl Conduct {
             {
                 true
             }
-            Some(command @ Command::Interrupt(_)) => !rules.except(&Deed::of_command(command)),
-            Some(command) => rules.allow(&Deed::of_command(command)),
+            Some(command @ Command::Interrupt(_)) => !rules.except(&Operation::of_command(command)),
+            Some(command) => rules.allow(&Operation::of_command(command)),
         };
         if is_allowed { Ok(()) } else { Err(Fault::Forbidden(line.text.clone())) }
     }
@@ -64,8 +65,8 @@ impl Conduct {
         is_on_trial: bool,
         exercise: &Exercise,
     ) -> Result<(), Fault> {
-        let mut deeds = session.take_shell_deeds().into_iter().map(Deed::of_shell);
-        if !is_on_trial && !deeds.all(|deed| exercise.rules.allow(&deed)) {
+        let mut operations = session.take_shell_changes().into_iter().map(Operation::of_shell);
+        if !is_on_trial && !operations.all(|operation| exercise.rules.allow(&operation)) {
             return Err(Fault::Forbidden(self.line.clone()));
         }
         for Event { node, kind, .. } in session.take_events() {
@@ -74,11 +75,11 @@ impl Conduct {
                     self.tools.insert(node, self.line.clone());
                 }
                 EventKind::Exited { .. } => drop(self.tools.remove(&node)),
-                EventKind::Client(ClientEvent::Tool(ToolEvent::Acts(deed))) => {
+                EventKind::Client(ClientEvent::Tool(ToolEvent::Acts(operation))) => {
                     let typed = (self.is_typed && !is_on_trial).then_some(&self.line);
                     let Some(line) = typed.or(self.tools.get(&node)).cloned() else { continue };
-                    if !exercise.rules.allow(&Deed::of_tool(&deed))
-                        && !self.lets_look(node, &deed, session, exercise)
+                    if !exercise.rules.allow(&Operation::of_tool(&operation))
+                        && !self.lets_look(node, &operation, session, exercise)
                     {
                         return Err(Fault::Forbidden(line));
                     }
@@ -92,14 +93,14 @@ impl Conduct {
     fn lets_look(
         &mut self,
         node: Name,
-        deed: &tideline_client::Deed,
+        operation: &tideline_client::Intent,
         session: &mut Session,
         exercise: &Exercise,
     ) -> bool {
-        let Effect::Reads { topics, group } = &deed.effect else {
+        let Effect::Reads { topics, group } = &operation.effect else {
             // It takes a finished move's throttles away, and those slow nothing here.
-            return deed.program == "kafka-reassign-partitions.sh"
-                && deed.meaning.flags.iter().any(|(flag, _)| flag == "verify");
+            return operation.program == "kafka-reassign-partitions.sh"
+                && operation.meaning.flags.iter().any(|(flag, _)| flag == "verify");
         };
         let (world, subjects) = (session.world(), &exercise.subjects);
         let would_create = |topic: &Name| {

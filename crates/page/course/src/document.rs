@@ -2,7 +2,7 @@
 
 use tideline_base::did_you_mean;
 use tideline_script::{Command, Line, lines};
-use tideline_shell::Session;
+use tideline_session::Session;
 
 use crate::markdown::{self, Node};
 use crate::{Problem, check_format, plain_lines};

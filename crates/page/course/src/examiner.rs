@@ -1,7 +1,7 @@
 //! Replays hand-ins against the teacher's own copy of an exercise.
 
 use tideline_script::{Line, lines, quote};
-use tideline_shell::Session;
+use tideline_session::Session;
 
 use crate::attempt::{Attempt, run_all};
 use crate::hand_in::CUT_OFF;

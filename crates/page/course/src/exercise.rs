@@ -7,7 +7,6 @@ use crate::subjects::Subjects;
 use crate::{Goal, Problem, plain_lines};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Exercise {
     pub id: String,
     pub title: String,

@@ -2,7 +2,7 @@
 
 use tideline_base::{Millis, Time};
 use tideline_script::{Command, Condition, lines};
-use tideline_shell::{Monitor, Session};
+use tideline_session::{Monitor, Session};
 
 use crate::{GoalResult, Problem};
 

@@ -1,7 +1,7 @@
 //! What a student hands in: the whole run as a script, with a name in its first comments.
 
 use tideline_script::lines;
-use tideline_shell::Session;
+use tideline_session::Session;
 
 use crate::document::is_cluster;
 use crate::{FORMAT, Problem, check_format, plain_lines};

@@ -1,7 +1,7 @@
 //! A lesson: steps that each say something, ask for a prediction, run a script and explain it.
 
 use tideline_script::{Command, Line};
-use tideline_shell::Session;
+use tideline_session::Session;
 
 use crate::Problem;
 use crate::attempt::run_all;
@@ -9,7 +9,6 @@ use crate::document::{Block, Document, Focus, Part, is_cluster};
 use crate::markdown::Node;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Lesson {
     pub id: String,
     pub title: String,
@@ -19,7 +18,6 @@ pub struct Lesson {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Step {
     pub title: String,
     /// What is read before the script runs. It ends with the question, if there are choices.
@@ -35,7 +33,6 @@ pub struct Step {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Choice {
     pub text: Vec<Node>,
     pub is_right: bool,
@@ -142,11 +139,11 @@ impl Step {
     }
 
     /// The script without its checks, which would give a prediction's answer away.
-    pub fn deeds(&self) -> String {
+    pub fn without_checks(&self) -> String {
         let is_check =
             |line: &Line| matches!(line.parse(), Ok(Command::Expect(_) | Command::Until { .. }));
-        let deeds = self.script.commands().into_iter().filter(|line| !is_check(line));
-        deeds.map(|line| line.record.unwrap_or(line.text) + "\n").collect()
+        let lines = self.script.commands().into_iter().filter(|line| !is_check(line));
+        lines.map(|line| line.record.unwrap_or(line.text) + "\n").collect()
     }
 
     /// Whether the run ends with the whole of this script.

@@ -42,7 +42,6 @@ pub use verdict::{Fault, GoalResult, Verdict};
 
 /// What is wrong with a file, and where.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Problem {
     /// Counted from 1.
     pub line: Option<usize>,

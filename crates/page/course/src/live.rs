@@ -1,7 +1,7 @@
 //! Follows a run as it plays, so that goals tick off just as grading would have them. It keeps a
 //! replay of its own, which makes rewinding and undoing in the page no special case.
 
-use tideline_shell::{Entry, Session};
+use tideline_session::{Entry, Session};
 
 use crate::attempt::Attempt;
 use crate::{Examiner, Fault, Verdict};

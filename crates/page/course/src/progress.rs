@@ -12,7 +12,6 @@ const MOST_STEPS: usize = 1000;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct Progress {
     /// The name for hand-ins.
     pub name: String,
@@ -22,7 +21,6 @@ pub struct Progress {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct LessonProgress {
     /// The step last seen, counted from 1.
     pub step: usize,
@@ -48,7 +46,6 @@ impl LessonProgress {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct ExerciseProgress {
     pub passed: bool,
     /// How many have been shown.

@@ -1,10 +1,10 @@
-//! Which deeds an exercise allows.
+//! Which operations an exercise allows.
 
 use tideline_base::did_you_mean;
 use tideline_script::{CONSOLE_PRODUCER, TOOLS, UTILITIES, Usage, Utility, usages};
 use wildmatch::WildMatchPattern;
 
-use crate::actions::{Action, CLUSTER, Deed, SEND_LINE, SIGNAL, WRITE, ZK_CLI, ZK_SHELL};
+use crate::actions::{Action, CLUSTER, Operation, SEND_LINE, SIGNAL, WRITE, ZK_CLI, ZK_SHELL};
 use crate::spellings::{has_flag_of_its_own, plain_rule, values_in_force};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -50,15 +50,16 @@ impl Rules {
         Ok(())
     }
 
-    pub(crate) fn allow(&self, deed: &Deed) -> bool {
+    pub(crate) fn allow(&self, operation: &Operation) -> bool {
         let is_listed = |action: &Action| self.allowed.iter().any(|rule| is_within(action, rule));
-        let is_listed_in_parts =
-            !deed.does_more && !deed.parts.is_empty() && deed.parts.iter().all(is_listed);
-        !self.except(deed) && (deed.names.iter().any(is_listed) || is_listed_in_parts)
+        let is_listed_in_parts = !operation.does_more
+            && !operation.parts.is_empty()
+            && operation.parts.iter().all(is_listed);
+        !self.except(operation) && (operation.names.iter().any(is_listed) || is_listed_in_parts)
     }
 
-    pub(crate) fn except(&self, deed: &Deed) -> bool {
-        deed.names.iter().chain(&deed.parts).any(|action| {
+    pub(crate) fn except(&self, operation: &Operation) -> bool {
+        operation.names.iter().chain(&operation.parts).any(|action| {
             action.program == CLUSTER || self.excepted.iter().any(|rule| touches(action, rule))
         })
     }
@@ -148,7 +149,7 @@ fn begins_with(action: &Action, rule: &Action, fits: fn(&str, &str) -> bool) -> 
     }
 }
 
-/// A deed's paths are absolute. A rule's relative path is that file in any directory.
+/// A operation's paths are absolute. A rule's relative path is that file in any directory.
 fn is_target(operand: &str, action: &Action, rule: &Action) -> bool {
     rule.operands.iter().any(|wanted| {
         let is_relative = action.is_on_files() && !wanted.starts_with('/');

@@ -13,7 +13,6 @@ const MOST_TEXT_BYTES: usize = 1 << 20;
 
 /// Why a link cannot be made or opened, in words for whoever holds it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
 pub enum Error {
     #[error("This is not a Tideline link.")]
     Foreign,

@@ -4,7 +4,6 @@ use crate::{Error, Link, MOST_TEXT_BYTES};
 
 /// Where a fragment leads. All but a link can be written by hand.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Route {
     Link(Link),
     /// `script=TEXT`, percent-encoded.

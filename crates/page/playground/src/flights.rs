@@ -7,19 +7,18 @@ use tideline_sim::{NodeId, Packet, World};
 
 use crate::requests::Sighting;
 use crate::traffic::classify;
-use crate::{Cargo, RealMs, YOU};
+use crate::{Payload, RealMs, YOU};
 
 pub(crate) const SHORTEST_FLIGHT: RealMs = 420;
 const MOST_FLIGHTS: usize = 60;
 const ARRIVED: u64 = 1000;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Flight {
     pub id: u64,
     pub from: Name,
     pub to: Name,
-    pub cargo: Cargo,
+    pub payload: Payload,
     pub label: Option<String>,
     /// In thousandths of the way.
     pub progress: u64,
@@ -57,13 +56,14 @@ impl Flights {
         if self.0.len() >= MOST_FLIGHTS || packet.from == packet.to {
             return None;
         }
-        let (cargo, label) = classify(packet, focus, world);
+        let (payload, label) = classify(packet, focus, world);
         // Half of the room is kept for packets that have something to say.
         if label.is_none() && self.0.len() >= MOST_FLIGHTS / 2 {
             return None;
         }
         let (from, to) = (drawn_name(packet.from, world), drawn_name(packet.to, world));
-        let flight = Flight { id: packet.id, from, to, cargo, label, progress: 0, is_held: false };
+        let flight =
+            Flight { id: packet.id, from, to, payload, label, progress: 0, is_held: false };
         self.0.push(Tracked {
             sighting: Sighting::of(packet, world),
             flight,

@@ -29,8 +29,8 @@ pub use playground::{BlackBox, Destination, OPENED, Playground, RunId, Staging, 
 pub use stuck::Stuck;
 pub use tideline_protocol::APIS;
 pub use tideline_script::quote;
-pub use tideline_shell::Stop;
-pub use traffic::Cargo;
+pub use tideline_session::Stop;
+pub use traffic::Payload;
 
 /// Real milliseconds, as opposed to the world's.
 type RealMs = u64;

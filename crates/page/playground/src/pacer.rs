@@ -7,7 +7,7 @@ use tideline_sim::World;
 
 use crate::flights::SHORTEST_FLIGHT;
 use crate::traffic::classify;
-use crate::{Cargo, RealMs};
+use crate::{Payload, RealMs};
 
 /// Of a stream of records, one journey is shown slowly, and then none for a while.
 const JOURNEY: Millis = Millis(6);
@@ -15,7 +15,6 @@ const BETWEEN_JOURNEYS: Millis = Millis::seconds(2);
 const SKIP_DOUBLES_EVERY: RealMs = 900;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Speed {
     /// Slow for what concerns the focused partition, quick through waiting.
     #[default]
@@ -26,7 +25,6 @@ pub enum Speed {
 
 /// What playback is doing at this moment.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Pace {
     #[default]
     Steady,
@@ -77,9 +75,9 @@ impl Pacer {
             let Some(arrival) = packet.arrives_at else { continue };
             match classify(&packet, attention.focus.as_ref(), world) {
                 (_, None) => continue,
-                (Cargo::Control, _) => {}
+                (Payload::Control, _) => {}
                 _ if follows_records => {}
-                (Cargo::Records, _) if may_begin => self.journey_began = Some(now),
+                (Payload::Records, _) if may_begin => self.journey_began = Some(now),
                 _ => continue,
             }
             let hop = arrival.since(packet.sent_at);

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use tideline_base::Time;
-use tideline_shell::Weight;
+use tideline_narration::Weight;
 
 use crate::RealMs;
 

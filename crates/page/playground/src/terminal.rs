@@ -3,7 +3,7 @@
 use tideline_base::Name;
 use tideline_script::lines;
 pub use tideline_script::typed_into;
-use tideline_shell::{Console, Entry, Session};
+use tideline_session::{Console, Entry, Session};
 
 use crate::Playground;
 
@@ -12,7 +12,6 @@ const MOST_LINES: usize = 500;
 const MOST_BYTES: usize = 64 << 10;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct TerminalView {
     pub prompt: String,
     pub is_zk_cli_open: bool,
@@ -20,7 +19,6 @@ pub struct TerminalView {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct ConsoleTab {
     pub name: Name,
     /// The one that started it.
@@ -33,7 +31,6 @@ pub struct ConsoleTab {
 
 /// What Tab makes of a line.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Completion {
     /// The line without the word that is being completed.
     pub stem: String,

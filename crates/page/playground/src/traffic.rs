@@ -1,9 +1,9 @@
 //! What a packet is, as far as a viewer cares.
 
+use tideline_narration::quoted;
 use tideline_protocol::{
     ErrorCode, FetchPartition, Fetched, Message, Records, Request, Response, TopicPartition, znodes,
 };
-use tideline_shell::quoted;
 use tideline_sim::{Packet, World};
 use tideline_zookeeper::{Op, Packet as ZooKeeperPacket};
 
@@ -11,8 +11,7 @@ use crate::view::abbreviated;
 use crate::znodes::rooted;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Cargo {
+pub enum Payload {
     /// Empty fetches, heartbeats, pings and metadata.
     Chatter,
     Records,
@@ -21,24 +20,27 @@ pub enum Cargo {
     Control,
 }
 
-/// Its cargo, and a label if it concerns the focused partition or the whole cluster.
+/// Its payload, and a label if it concerns the focused partition or the whole cluster.
 pub(crate) fn classify(
     packet: &Packet,
     focus: Option<&TopicPartition>,
     world: &World,
-) -> (Cargo, Option<String>) {
+) -> (Payload, Option<String>) {
     let is_focus = |partition: &TopicPartition| Some(partition) == focus;
-    let control = |label: &str| (Cargo::Control, Some(label.to_owned()));
+    let control = |label: &str| (Payload::Control, Some(label.to_owned()));
     let values = |records: &Records| match focus.is_some_and(TopicPartition::is_internal) {
         true => "records".to_owned(),
         false => quoted(&records.records().collect::<Vec<_>>()),
     };
-    let chatter = (Cargo::Chatter, None);
+    let chatter = (Payload::Chatter, None);
     match packet.message {
         Message::Request(request) => match &**request {
             Request::Produce { partitions, .. } => {
                 let focused = partitions.iter().find(|(partition, _)| is_focus(partition));
-                (Cargo::Records, focused.map(|(_, records)| format!("Produce {}", values(records))))
+                (
+                    Payload::Records,
+                    focused.map(|(_, records)| format!("Produce {}", values(records))),
+                )
             }
             Request::Fetch(fetch) if fetch.replica.is_some() => {
                 let asked = fetch.partitions.iter().find(|asked| is_focus(&asked.partition));
@@ -51,7 +53,7 @@ pub(crate) fn classify(
                     })
                 };
                 asked.filter(has_news).map_or(chatter, |asked| {
-                    (Cargo::Acknowledgement, Some(format!("Fetch from {}", asked.offset)))
+                    (Payload::Acknowledgement, Some(format!("Fetch from {}", asked.offset)))
                 })
             }
             Request::LeaderAndIsr { partitions, .. }
@@ -80,17 +82,17 @@ pub(crate) fn classify(
             count => control(&format!("{count} partitions")),
         },
         Message::Response(Response::Error(error @ ErrorCode::RebalanceInProgress)) => {
-            control(&error.name(world.profile().dialect))
+            control(&error.name(world.profile().release))
         }
         Message::Response(Response::Produce(answers)) => {
             let label =
                 answers.iter().find(|(partition, _)| is_focus(partition)).map(|(_, answer)| {
                     match answer {
                         Ok(offset) => format!("OK, offset {offset}"),
-                        Err(error) => error.name(world.profile().dialect),
+                        Err(error) => error.name(world.profile().release),
                     }
                 });
-            (Cargo::Acknowledgement, label)
+            (Payload::Acknowledgement, label)
         }
         Message::Response(Response::Fetch(answers)) => {
             let fetched = || {
@@ -103,7 +105,7 @@ pub(crate) fn classify(
                     control(&format!("Epoch {epoch} ends at {end}"))
                 }
                 Some((_, Fetched { records, high_watermark, .. })) if !records.is_empty() => {
-                    (Cargo::Records, Some(format!("{}, HW {high_watermark}", values(records))))
+                    (Payload::Records, Some(format!("{}, HW {high_watermark}", values(records))))
                 }
                 Some((partition, Fetched { high_watermark, .. }))
                     if world
@@ -111,13 +113,13 @@ pub(crate) fn classify(
                         .and_then(|machine| machine.replica(partition))
                         .is_some_and(|own| own.hw() < own.leo().min(*high_watermark)) =>
                 {
-                    (Cargo::Acknowledgement, Some(format!("HW {high_watermark}")))
+                    (Payload::Acknowledgement, Some(format!("HW {high_watermark}")))
                 }
                 _ if fetched().any(|(partition, fetched)| {
                     !partition.is_internal() && !fetched.records.is_empty()
                 }) =>
                 {
-                    (Cargo::Records, None)
+                    (Payload::Records, None)
                 }
                 _ => chatter,
             }

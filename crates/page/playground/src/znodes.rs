@@ -67,7 +67,6 @@ fn verb(kind: ChangeKind) -> &'static str {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Row {
     pub path: String,
     pub name: String,
@@ -86,7 +85,6 @@ pub struct Row {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Details {
     pub exists: bool,
     pub has_children: bool,

@@ -5,7 +5,7 @@ mod common;
 use common::digest;
 use tideline_base::join;
 use tideline_playground::{Playground, Speed};
-use tideline_shell::Session;
+use tideline_session::Session;
 
 fn play(playground: &mut Playground, until_ms: u64) {
     while playground.session().world().now().0 < until_ms {

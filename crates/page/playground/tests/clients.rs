@@ -36,7 +36,6 @@ fn received(page: &ConsumerPage) -> Vec<String> {
             format!("{value}{}", if duplicate.is_some() { "*" } else { "" })
         }
         Received::Gap(why) => why.clone(),
-        _ => unreachable!(),
     };
     page.received.iter().rev().map(brief).collect()
 }

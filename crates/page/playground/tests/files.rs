@@ -1,7 +1,7 @@
 use tideline_playground::files::{
     self, Body, Contents, FileView, Place, Query, SegmentPage, Selection,
 };
-use tideline_shell::Session;
+use tideline_session::Session;
 
 const DIR: &str = "/tmp/kafka-logs/t-0";
 const LOG: &str = "/tmp/kafka-logs/t-0/00000000000000000000.log";

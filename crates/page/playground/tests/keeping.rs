@@ -49,7 +49,7 @@ fn every_future_and_every_redo_comes_back() {
     }
     assert_eq!((back.run_id(), back.take_left_runs()), (id, Vec::new()));
     assert!(!playground.save().contains("start b1"), "a file to share has no abandoned branch");
-    tideline_shell::Session::default().run(&saved).unwrap();
+    tideline_session::Session::default().run(&saved).unwrap();
 }
 
 #[test]

@@ -4,7 +4,7 @@ use common::{COMMANDS, paused_after};
 use tideline_base::{Dice, join};
 use tideline_playground::view::{LogRow, Role, Status};
 use tideline_playground::{Pace, Playground, Speed};
-use tideline_shell::Session;
+use tideline_session::Session;
 
 const FRAME_MS: u64 = 16;
 

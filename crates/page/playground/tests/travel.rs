@@ -8,16 +8,16 @@ use proptest::sample::Index;
 use tideline_playground::requests::Tracer;
 use tideline_playground::why::Target;
 use tideline_playground::{Destination, MarkerKind, Playground, Speed};
-use tideline_shell::Session;
+use tideline_session::Session;
 
 fn lines(playground: &Playground) -> Vec<String> {
     playground.session().entries().iter().map(|entry| entry.line.clone()).collect()
 }
 
-fn travel(playground: &mut Playground, deed: u8, choice: Index) {
+fn travel(playground: &mut Playground, intervention: u8, choice: Index) {
     use Destination::*;
     let end_ms = playground.view(12).timeline.end_ms as usize;
-    match deed {
+    match intervention {
         0 => playground.begin_seek(Millisecond(choice.index(end_ms + 500) as u64)),
         1 => playground.begin_seek(*choice.get(&[
             PreviousMarker,
@@ -74,16 +74,16 @@ proptest! {
     #[test]
     fn seeking_to_a_moment_gives_the_world_that_was_there(
         is_new in any::<bool>(),
-        deeds in prop::collection::vec((0..COMMANDS.len() + 4, 0..40u64), 8..24),
+        interventions in prop::collection::vec((0..COMMANDS.len() + 4, 0..40u64), 8..24),
         visits in prop::collection::vec(any::<Index>(), 12),
     ) {
         let mut playground = Playground::default();
         playground.open(if is_new { "3.9" } else { "0.10" });
         let mut passed = Vec::new();
-        for (deed, frames) in deeds {
-            match COMMANDS.get(deed) {
+        for (intervention, frames) in interventions {
+            match COMMANDS.get(intervention) {
                 Some(command) => drop(playground.submit(command)),
-                None if deed % 2 == 0 => playground.step(),
+                None if intervention % 2 == 0 => playground.step(),
                 None => playground.set_speed([Speed::Auto, Speed::Percent(1000)][frames as usize % 2]),
             }
             playground.set_playing(true);
@@ -100,20 +100,20 @@ proptest! {
     /// However the viewer jumps about, forks and undoes, what they save is the run that they have.
     #[test]
     fn any_mix_of_travel_leaves_a_run_that_replays(
-        deeds in prop::collection::vec((0..12u8, any::<Index>()), 30),
+        interventions in prop::collection::vec((0..12u8, any::<Index>()), 30),
     ) {
         let (mut playground, mut tracer) = (Playground::default(), Tracer::default());
-        for (deed, choice) in deeds {
-            travel(&mut playground, deed, choice);
+        for (intervention, choice) in interventions {
+            travel(&mut playground, intervention, choice);
             look_around(&playground, &mut tracer);
         }
         // Or merely opening it in a second tab would count as a change.
-        let deeds = |saved: String| -> Vec<String> {
+        let interventions = |saved: String| -> Vec<String> {
             let is_place = |line: &str| ["# at:", "# events:", "# focus:"].iter().any(|it| line.starts_with(it));
             saved.lines().filter(|line| !is_place(line)).map(str::to_owned).collect()
         };
         let saved = playground.save_with_branches();
-        prop_assert_eq!(deeds(loaded(&saved).save_with_branches()), deeds(saved));
+        prop_assert_eq!(interventions(loaded(&saved).save_with_branches()), interventions(saved));
         seek(&mut playground, Destination::End);
         playground.begin_rush("heal");
         playground.rush(&|| false);

@@ -21,12 +21,12 @@ use work::Work;
 use yew::prelude::*;
 
 use crate::api::{self, Job};
+use crate::autosave::Autosave;
 use crate::cluster::Cluster;
 use crate::compare::Compare;
 use crate::forms::{Forms, Tab};
 use crate::host::{self, Language};
 use crate::inspector::{Inspector, Shared};
-use crate::keeper::Keeper;
 use crate::log_view::{self, Log};
 use crate::notice::Notice;
 use crate::preferences::Preferences;
@@ -66,7 +66,7 @@ pub(crate) struct App {
     key_press: Option<(Rc<Action>, u64)>,
     preferences: Preferences,
     notice: Option<Notice>,
-    keeper: Keeper,
+    autosave: Autosave,
     is_listing_work: bool,
     /// What was not stored when that warning was last dismissed.
     known_unsaved: Vec<String>,
@@ -96,8 +96,8 @@ impl Component for App {
             EventListener::new(&gloo::utils::window(), event, move |_| link.send_message(message()))
         };
         crate::work::watch_unsaved(link.callback(|()| Message::Unsaved));
-        let keeper = Keeper::new(&playground, link.callback(|()| Message::Save));
-        let notice = keeper.start(!routing::leads_to_a_run());
+        let autosave = Autosave::new(&playground, link.callback(|()| Message::Save));
+        let notice = autosave.start(!routing::leads_to_a_run());
         let view = playground.borrow().view(log_columns);
         let mut app = App {
             view,
@@ -115,7 +115,7 @@ impl Component for App {
             key_press: None,
             preferences: Preferences::recall(),
             notice,
-            keeper,
+            autosave,
             is_listing_work: false,
             known_unsaved: Vec::new(),
             _keys: keys::listen(link.callback(Message::Act)),
@@ -142,7 +142,7 @@ impl Component for App {
             Message::Opened(opened) => self.arrive(*opened, context),
             Message::Notify(notice) => self.notice = Some(notice),
             Message::Save => {
-                self.keeper.save();
+                self.autosave.save();
                 return false;
             }
             Message::Unsaved => {
@@ -171,7 +171,7 @@ impl Component for App {
         self.inspector.revise(move || link.send_message(Message::InspectorRested));
         self.view = self.playground.borrow().view(self.log_columns);
         self.pulse += 1;
-        self.keeper.note_change();
+        self.autosave.note_change();
         self.keep_outside_in_step();
         true
     }
@@ -185,7 +185,7 @@ impl Component for App {
         );
         let list = html! {
             if self.is_listing_work {
-                <crate::work::List on_screen={self.keeper.on_screen()} {dispatch} />
+                <crate::work::List on_screen={self.autosave.on_screen()} {dispatch} />
             }
         };
         html! {

@@ -10,7 +10,7 @@ use tideline_playground::BlackBox;
 use wasm_bindgen::{JsCast, JsValue};
 use web_sys::ErrorEvent;
 
-use crate::keeper;
+use crate::autosave;
 
 const FORMAT: &str = "tideline crash 1";
 /// Each reload drops one more command. If that does not help, it never will.
@@ -76,7 +76,7 @@ fn recover(fault: &str) {
         window().location().reload()
     };
     if reports.len() > MOST_RELOADS || reload().is_err() {
-        keeper::forget_current_run();
+        autosave::forget_current_run();
         let body = gloo::utils::body();
         body.set_class_name("wreck");
         body.set_text_content(Some(&format!(

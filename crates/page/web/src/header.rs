@@ -1,3 +1,4 @@
+use tideline_base::Release;
 use tideline_playground::compare::Contrast;
 use tideline_playground::view::View;
 use web_sys::{Element, HtmlSelectElement};
@@ -43,7 +44,7 @@ pub(crate) fn view(
             <h1>{ icon(icons::TIDE) }{ "Tideline" }</h1>
             // The key redraws it when a script changes the profile.
             <select key={current} aria-label="Profile" title="Switching starts a new cluster" onchange={switch}>
-                { option("0.10") }{ option("3.9") }
+                { for Release::ALL.map(|release| option(release.name())) }
             </select>
             <button type="button" class="quiet" onclick={start_over}>{ "Start over" }</button>
             <div class="history">

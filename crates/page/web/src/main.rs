@@ -3,6 +3,7 @@
 
 mod api;
 mod app;
+mod autosave;
 mod clients;
 mod cluster;
 mod compare;
@@ -15,7 +16,6 @@ mod forms;
 mod header;
 mod host;
 mod inspector;
-mod keeper;
 mod keys;
 mod log_view;
 mod menu;

@@ -1,9 +1,11 @@
 //! Wires and packets, drawn over the cards each frame, outside Yew's diff.
+// A new state must not be drawn as an old one.
+#![warn(clippy::wildcard_enum_match_arm)]
 #![expect(clippy::float_arithmetic, reason = "pixels are no part of the engine")]
 
 use gloo::utils::document;
 use tideline_playground::view::{Wire, WireState};
-use tideline_playground::{Cargo, Flight};
+use tideline_playground::{Flight, Payload};
 use wasm_bindgen::{JsCast, UnwrapThrowExt};
 use web_sys::Element;
 
@@ -138,7 +140,7 @@ impl Overlay {
                 WireState::Cut => ("fault cut", "cut"),
                 WireState::Held => ("fault slow", "held"),
                 WireState::Slow(delay) => ("fault slow", delay.as_str()),
-                _ => ("wire", ""),
+                WireState::Open => ("wire", ""),
             };
             let Some(mut mark) = mark(class.into(), one, other, 0.5, label) else { continue };
             if label.is_empty() {
@@ -155,7 +157,7 @@ impl Overlay {
             let label = flight.label.as_deref().filter(|_| !flight.is_held).unwrap_or_default();
             let class = format!(
                 "packet {} {}",
-                cargo_name(flight.cargo),
+                payload_name(flight.payload),
                 if flight.is_held {
                     "waiting"
                 } else if label.is_empty() {
@@ -190,12 +192,12 @@ pub(crate) fn packet_at(element: &Element) -> Option<u64> {
     element.parent_element()?.get_attribute(PACKET_ID)?.parse().ok()
 }
 
-pub(crate) fn cargo_name(cargo: Cargo) -> &'static str {
-    match cargo {
-        Cargo::Records => "records",
-        Cargo::Acknowledgement => "acknowledgement",
-        Cargo::Control => "control",
-        _ => "chatter",
+pub(crate) fn payload_name(payload: Payload) -> &'static str {
+    match payload {
+        Payload::Records => "records",
+        Payload::Acknowledgement => "acknowledgement",
+        Payload::Control => "control",
+        Payload::Chatter => "chatter",
     }
 }
 

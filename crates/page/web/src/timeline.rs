@@ -1,5 +1,8 @@
 //! The timeline: a slider over the whole run, under a row of markers.
 
+// A new state must not be drawn as an old one.
+#![warn(clippy::wildcard_enum_match_arm)]
+
 use tideline_playground::view::{Pin, TIMELINE_PARTS};
 use tideline_playground::{Destination, MarkerKind};
 use wasm_bindgen::JsCast;
@@ -24,7 +27,7 @@ fn look(kind: MarkerKind) -> (&'static str, &'static str) {
         MarkerKind::Isr => ("ISR change", icons::LAYERS),
         MarkerKind::Truncation => ("Truncation", icons::SCISSORS),
         MarkerKind::Rebalance => ("Rebalance", icons::SWAP),
-        _ => ("Repair", icons::CHECK),
+        MarkerKind::Repair => ("Repair", icons::CHECK),
     }
 }
 

@@ -1,5 +1,8 @@
 //! The caption, and the controls of time.
 
+// A new state must not be drawn as an old one.
+#![warn(clippy::wildcard_enum_match_arm)]
+
 use tideline_playground::view::View;
 use tideline_playground::{Destination, Pace, Speed};
 use yew::prelude::*;
@@ -54,7 +57,7 @@ pub(crate) fn bar(view: &View, dispatch: &Dispatch) -> Html {
         Pace::SlowMotion => "slow motion",
         Pace::Dwelling => "holding still",
         Pace::Skipping => "skipping ahead",
-        _ => "",
+        Pace::Steady => "",
     };
     let speeds = SPEEDS.map(|(name, speed)| {
         toggle(name.into(), speed == transport.speed, Action::SetSpeed(speed), dispatch)

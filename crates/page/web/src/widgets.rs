@@ -1,5 +1,8 @@
 //! Small pieces that several parts of the page share.
 
+// A new state must not be drawn as an old one.
+#![warn(clippy::wildcard_enum_match_arm)]
+
 use tideline_playground::view::{Role, Status};
 use wasm_bindgen::JsCast;
 use web_sys::HtmlElement;
@@ -157,7 +160,7 @@ pub(crate) fn revive_button(status: Status, node: &str, dispatch: &Dispatch) -> 
     match status {
         Status::Down | Status::PoweredOff => Some(node_button("Start", "start", node, dispatch)),
         Status::Paused => Some(node_button("Resume", "resume", node, dispatch)),
-        _ => None,
+        Status::Up | Status::Starting | Status::Stopping => None,
     }
 }
 
@@ -193,7 +196,7 @@ pub(crate) fn status_name(status: Status) -> &'static str {
         Status::Paused => "frozen",
         Status::Down => "down",
         Status::PoweredOff => "no power",
-        _ => "up",
+        Status::Up => "up",
     }
 }
 
@@ -206,6 +209,6 @@ pub(crate) fn role_name(role: Role) -> &'static str {
         Role::Leader => "leader",
         Role::InSync => "in sync",
         Role::Zombie => "zombie",
-        _ => "out of sync",
+        Role::OutOfSync => "out of sync",
     }
 }

@@ -7,7 +7,6 @@ use crate::condition::partition;
 use crate::{Command, Parsed, Setting, Usage, refuse, values};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct ProduceSpec {
     pub topic: Name,
     pub values: Vec<String>,
@@ -27,7 +26,6 @@ pub struct ProduceSpec {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct ProducerSpec {
     pub name: Name,
     pub topic: Name,
@@ -40,7 +38,6 @@ pub struct ProducerSpec {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct ConsumerSpec {
     pub name: Name,
     pub topics: Vec<Name>,
@@ -63,7 +60,6 @@ pub enum CommitTime {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum SeekTarget {
     Earliest,
     Latest,

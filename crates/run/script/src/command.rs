@@ -1,4 +1,4 @@
-use tideline_base::{Millis, Name};
+use tideline_base::{Millis, Name, Release};
 
 use crate::{
     Condition, ConsumerSpec, PartitionName, Pipeline, ProduceSpec, ProducerSpec, SeekTarget,
@@ -8,7 +8,6 @@ use crate::{
 pub type Setting = (String, String);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Command {
     Cluster(ClusterSpec),
     AddBroker {
@@ -84,7 +83,6 @@ pub enum Command {
 
 /// What one node sends to another.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Traffic {
     pub from: Name,
     pub to: Name,
@@ -93,7 +91,6 @@ pub struct Traffic {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum NodeAction {
     Stop,
     Kill,
@@ -106,10 +103,9 @@ pub enum NodeAction {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct ClusterSpec {
     /// `0.10` or `3.9`.
-    pub profile: Option<&'static str>,
+    pub profile: Option<Release>,
     pub brokers: u32,
     pub zookeepers: u32,
     pub seed: u64,
@@ -135,7 +131,6 @@ impl Default for ClusterSpec {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct TopicSpec {
     pub name: Name,
     /// Absent counts are 1.

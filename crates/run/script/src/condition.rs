@@ -26,7 +26,6 @@ pub struct PartitionName {
 
 /// Where a replica's broker is optional, its absence means the leader.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Quantity {
     Controller,
     State(Name),
@@ -108,7 +107,6 @@ impl Quantity {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Test {
     /// Compares a number, or the length of a list.
     Number(Comparison, i64),

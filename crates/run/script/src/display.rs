@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 
 use tideline_base::join;
 
-use crate::shell::display::{shell_word, write_list};
+use crate::pipeline::display::{shell_word, write_list};
 use crate::{
     ClusterSpec, Command, CommitTime, Comparison, Condition, ConsumerSpec, NodeAction,
     PartitionName, Pipeline, ProduceSpec, ProducerSpec, SeekTarget, Setting, Test, TopicSpec,

@@ -10,7 +10,7 @@ mod lines;
 mod logic;
 mod parse;
 mod pasted;
-mod shell;
+mod pipeline;
 mod tools;
 mod values;
 
@@ -23,8 +23,10 @@ pub use display::rate_text;
 pub use lines::{Line, lines, lines_after, quote, quote_lines};
 pub use parse::{Usage, usages};
 pub use pasted::records::typed_into;
-pub use shell::programs::named as program_named;
-pub use shell::{Options, Pipeline, Redirect, Stage, Stream, UTILITIES, Utility, Word, unescape};
+pub use pipeline::programs::named as program_named;
+pub use pipeline::{
+    Options, Pipeline, Redirect, Stage, Stream, UTILITIES, Utility, Word, unescape,
+};
 pub use tools::{CONSOLE_CONSUMER, CONSOLE_PRODUCER, TOOLS};
 
 /// Why a line could not be understood, as a sentence.

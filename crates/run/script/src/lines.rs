@@ -5,14 +5,13 @@ use std::borrow::Cow;
 use crate::pasted::prompts::Prompt;
 use crate::pasted::typography::{ESCAPE, without_terminal_codes};
 use crate::pasted::{joining, records, words};
-use crate::shell::programs;
-use crate::{Command, Parsed, UNCLOSED_QUOTE, parse, refuse, shell, tools};
+use crate::pipeline::programs;
+use crate::{Command, Parsed, UNCLOSED_QUOTE, parse, pipeline, refuse, tools};
 
 /// Each has had the rest of the script searched for its end. After these, no more is.
 const MOST_UNFINISHED: usize = 8;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Line {
     /// Where the command begins, counted from 1.
     pub number: usize,
@@ -96,7 +95,7 @@ impl Line {
                 "This line is for ZooKeeper's client. Open that first: zkCli.sh -server zk0:2181"
             )
         } else if !parse::is_own_line(&self.text) {
-            shell::command(&self.text, &mut hints)
+            pipeline::command(&self.text, &mut hints)
         } else {
             shlex::split(&self.text).map_or_else(|| refuse!("{UNCLOSED_QUOTE}"), parse::command)
         };

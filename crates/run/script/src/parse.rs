@@ -2,10 +2,12 @@
 
 use tideline_base::{Millis, Name};
 
+use tideline_base::Release;
+
 use crate::arguments::Arguments;
 use crate::condition::partition;
 use crate::lines::unescape_lines;
-use crate::shell::programs;
+use crate::pipeline::programs;
 use crate::{
     ClusterSpec, Command, Condition, NodeAction, Parsed, TopicSpec, Traffic, clients, refuse,
     tools, values,
@@ -289,12 +291,13 @@ fn traffic(from: Name, arguments: &mut Arguments) -> Parsed<Traffic> {
 
 fn cluster(arguments: &mut Arguments) -> Parsed<Command> {
     let defaults = ClusterSpec::default();
+    let profiles = Release::ALL.map(Release::name);
     let one_of =
         |flag, choices| arguments.value(flag, |_, text| values::choice(flag, text, choices));
     one_of("--zookeepers", &["1", "3", "5"])?;
     let seed = arguments.value("--seed", |flag, text| values::integer(flag, text, 0, i64::MAX))?;
     Ok(Command::Cluster(ClusterSpec {
-        profile: one_of("--profile", &["0.10", "3.9"])?,
+        profile: one_of("--profile", &profiles)?.and_then(|name| name.parse().ok()),
         brokers: arguments.value("--brokers", values::count)?.unwrap_or(defaults.brokers),
         zookeepers: arguments.value("--zookeepers", values::count)?.unwrap_or(defaults.zookeepers),
         seed: seed.map_or(defaults.seed, i64::unsigned_abs),

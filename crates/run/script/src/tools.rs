@@ -1,6 +1,6 @@
 //! The names of Kafka's own tools. A tool's arguments are its own business, so they stay words.
 
-use crate::shell::programs;
+use crate::pipeline::programs;
 use crate::{Parsed, refuse};
 
 /// Each tool's name and what it is for.

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 use tideline_base::join;
 use tideline_script::{ClusterSpec, Setting};
 
-use super::Release;
+use super::Installation;
 use super::driver::Driver;
 use super::ledger::SharedLedger;
 use super::machine::{Machine, Role};
@@ -21,7 +21,7 @@ use super::zk_cli::OpenClient;
 pub(super) const CONSOLE: &str = "console";
 
 pub(crate) struct Cluster<'a> {
-    pub(super) release: &'a Release,
+    pub(super) installation: &'a Installation,
     pub(super) machines: BTreeMap<String, Machine>,
     pub(super) network: Network,
     pub(super) ledger: SharedLedger,
@@ -37,9 +37,9 @@ pub(crate) struct Cluster<'a> {
 }
 
 impl<'a> Cluster<'a> {
-    pub(super) fn new(release: &'a Release, folder: &Path) -> Result<Cluster<'a>> {
+    pub(super) fn new(installation: &'a Installation, folder: &Path) -> Result<Cluster<'a>> {
         Ok(Cluster {
-            release,
+            installation,
             machines: BTreeMap::new(),
             network: Network::new()?,
             ledger: SharedLedger::default(),
@@ -140,9 +140,9 @@ impl<'a> Cluster<'a> {
 
     /// Gives the fatal exception of a broker that failed to start.
     pub(super) fn start(&mut self, name: &str) -> Result<Option<String>> {
-        let (release, listener) = (self.release, self.ledger.listener(name));
+        let (installation, listener) = (self.installation, self.ledger.listener(name));
         let machine = self.machine_mut(name)?;
-        let exception = machine.start(release)?;
+        let exception = machine.start(installation)?;
         if let (Role::Client(request), Some(process)) = (&machine.role, &mut machine.process) {
             machine.driver.insert(Driver::attach(process, listener)?).ask(request)?;
         }

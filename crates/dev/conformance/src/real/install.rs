@@ -7,25 +7,25 @@ use std::{env, fs};
 use anyhow::{Context, Result, ensure};
 use rustix::fs::{FlockOperation, flock};
 
-use crate::{Profile, checksum, crate_path};
+use crate::{Release, checksum, crate_path};
 
 /// Everything needed to run one profile's real programs.
-pub struct Release {
-    pub(crate) profile: Profile,
+pub struct Installation {
+    pub(crate) profile: Release,
     /// `Kafka 3.9.1, ZooKeeper 3.8.4`, read from the jars' names.
     pub(crate) versions: String,
     jdk: PathBuf,
     class_path: String,
 }
 
-impl Release {
-    pub fn install(profile: Profile) -> Result<Release> {
+impl Installation {
+    pub fn install(profile: Release) -> Result<Installation> {
         ensure!(cfg!(target_os = "linux"), "real runs need Linux, where all of 127/8 is loopback");
         let jdk = install_jdk()?;
         let jars = install_jars(profile)?;
         let classes = compile_driver(&jdk, &jars)?;
         let (kafka, zookeeper) = (version(&jars, "kafka-clients-")?, version(&jars, "zookeeper-")?);
-        Ok(Release {
+        Ok(Installation {
             profile,
             versions: format!("Kafka {kafka}, ZooKeeper {zookeeper}"),
             jdk,
@@ -89,7 +89,7 @@ fn install_jdk() -> Result<PathBuf> {
     })
 }
 
-fn install_jars(profile: Profile) -> Result<PathBuf> {
+fn install_jars(profile: Release) -> Result<PathBuf> {
     let pom = crate_path(&format!("maven/{profile}.xml"));
     cached(&format!("kafka-{profile}-{}", checksum(&fs::read(&pom)?)), |jars| {
         let mut copy = Command::new("mvn");

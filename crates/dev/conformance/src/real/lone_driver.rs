@@ -4,16 +4,19 @@ use std::fs;
 
 use anyhow::Result;
 
-use super::Release;
+use super::Installation;
 use super::driver::{Driver, Words};
 use super::process::Process;
 
 /// The lines that answer each request.
-pub(crate) fn ask_lone_driver(release: &Release, requests: &[Words]) -> Result<Vec<Vec<Words>>> {
+pub(crate) fn ask_lone_driver(
+    installation: &Installation,
+    requests: &[Words],
+) -> Result<Vec<Vec<Words>>> {
     let folder = tempfile::tempdir()?;
     let hosts = folder.path().join("hosts");
     fs::write(&hosts, "")?;
-    let mut java = release.java(&hosts);
+    let mut java = installation.java(&hosts);
     java.args(["-Dlog4j.configuration=silent-log4j.properties", "Driver"]);
     let mut process = Process::spawn(java, &folder.path().join("log"))?;
     let driver = Driver::attach(&mut process, |_| {})?;

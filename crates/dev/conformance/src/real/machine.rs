@@ -11,7 +11,7 @@ use super::driver::{Driver, Words};
 use super::network::Host;
 use super::process::{Process, wait_for};
 use super::server_properties::ServerProperties;
-use super::{Release, broker_log};
+use super::{Installation, broker_log};
 use crate::files::Files;
 
 pub(super) enum Role {
@@ -84,10 +84,11 @@ impl Machine {
     }
 
     /// Gives the fatal exception of a broker that failed to start.
-    pub(super) fn start(&mut self, release: &Release) -> Result<Option<String>> {
+    pub(super) fn start(&mut self, installation: &Installation) -> Result<Option<String>> {
         ensure!(self.process.is_none(), "it is running already");
         let earlier = self.output()?.len();
-        let mut process = Process::spawn(self.command(release)?, &self.folder.join("output.log"))?;
+        let mut process =
+            Process::spawn(self.command(installation)?, &self.folder.join("output.log"))?;
         self.arguments.clear();
         if self.is_broker() {
             wait_for("the broker to start", || {
@@ -104,9 +105,9 @@ impl Machine {
     }
 
     /// Starts a server beside the one that runs, and gives the exception that ends it.
-    pub(super) fn start_another(&mut self, release: &Release) -> Result<String> {
+    pub(super) fn start_another(&mut self, installation: &Installation) -> Result<String> {
         let log = tempfile::NamedTempFile::new()?;
-        let mut process = Process::spawn(self.command(release)?, log.path())?;
+        let mut process = Process::spawn(self.command(installation)?, log.path())?;
         self.arguments.clear();
         wait_for("the second process to fail", || Ok(process.has_exited()))?;
         let output = self.read_log(log.path())?;
@@ -114,8 +115,8 @@ impl Machine {
         Ok(exception.with_context(|| format!("it exited without an exception:\n{output}"))?.into())
     }
 
-    fn command(&self, release: &Release) -> Result<Command> {
-        let mut java = release.java(&self.hosts_file());
+    fn command(&self, installation: &Installation) -> Result<Command> {
+        let mut java = installation.java(&self.hosts_file());
         let config = self.folder.join("config.properties");
         match &self.role {
             Role::ZooKeeper(settings) => {

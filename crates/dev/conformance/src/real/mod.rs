@@ -30,7 +30,7 @@ use anyhow::Result;
 pub(crate) use broker_log::fatal_exception;
 pub(crate) use cluster::Cluster;
 pub(crate) use driver::NONE;
-pub use install::Release;
+pub use install::Installation;
 pub(crate) use lone_driver::ask_lone_driver;
 pub use process::{check_interrupt, unwind_on_interrupt};
 pub(crate) use server_scripts::{outcome_of_start, server_script};
@@ -38,18 +38,18 @@ pub(crate) use server_scripts::{outcome_of_start, server_script};
 /// Lends `work` a cluster that has no machines yet. Its processes end with the call; its folder
 /// stays only after a failure, for the sake of the logs.
 pub(crate) fn with_cluster<T>(
-    release: &Release,
+    installation: &Installation,
     work: impl FnOnce(&mut Cluster) -> Result<T>,
 ) -> Result<T> {
     let folder = tempfile::Builder::new().prefix("tideline-conformance-").tempdir()?;
-    let result = work(&mut Cluster::new(release, folder.path())?);
+    let result = work(&mut Cluster::new(installation, folder.path())?);
     check_interrupt()?;
     result.map_err(|error| error.context(format!("logs are in {}", folder.keep().display())))
 }
 
 /// From no process to the script's last line.
-pub fn time_script(release: &Release, script: &str) -> Result<Duration> {
-    with_cluster(release, |cluster| {
+pub fn time_script(installation: &Installation, script: &str) -> Result<Duration> {
+    with_cluster(installation, |cluster| {
         let began = Instant::now();
         cluster.run(script).map(|()| began.elapsed())
     })

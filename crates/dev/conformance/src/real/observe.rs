@@ -59,7 +59,8 @@ impl Cluster<'_> {
             broker.metadata = connection.metadata()?;
             for partition in broker.files.partitions() {
                 let log_start = broker.files.log_start(partition);
-                let hw = connection.high_watermark(self.release.profile, partition, log_start)?;
+                let hw =
+                    connection.high_watermark(self.installation.profile, partition, log_start)?;
                 broker.high_watermarks.extend(hw.map(|hw| (partition.to_owned(), hw)));
             }
         }
@@ -133,7 +134,7 @@ impl Cluster<'_> {
 
     pub(super) fn high_watermark(&self, broker: &Machine, partition: &str) -> Result<i64> {
         let files = broker.files()?;
-        let (profile, log_start) = (self.release.profile, files.log_start(partition));
+        let (profile, log_start) = (self.installation.profile, files.log_start(partition));
         let live = match broker.state() {
             "up" => self.connect(broker)?.high_watermark(profile, partition, log_start)?,
             "paused" => bail!("no answer from a paused broker"),

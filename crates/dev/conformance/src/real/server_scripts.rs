@@ -30,13 +30,13 @@ impl Cluster<'_> {
         script: &str,
         arguments: &[&str],
     ) -> Result<String> {
-        let (release, is_running) = (self.release, self.machine(node)?.process.is_some());
+        let (installation, is_running) = (self.installation, self.machine(node)?.process.is_some());
         match script {
             "kafka-server-stop.sh" | "zookeeper-server-stop.sh" => {
                 self.machine_mut(node)?.stop()?
             }
             "zookeeper-server-start.sh" if is_running => {
-                return self.machine_mut(node)?.start_another(release);
+                return self.machine_mut(node)?.start_another(installation);
             }
             "zookeeper-server-start.sh" => drop(self.restart(node)?),
             "kafka-server-start.sh" => {
@@ -44,7 +44,7 @@ impl Cluster<'_> {
                 let machine = self.machine_mut(node)?;
                 machine.arguments = overrides.iter().map(|word| word.to_string()).collect();
                 if is_running {
-                    return machine.start_another(release);
+                    return machine.start_another(installation);
                 }
                 let earlier = machine.output()?.len();
                 let exception = self.restart(node)?;

@@ -11,15 +11,15 @@ use tideline_base::join;
 use super::cluster::Cluster;
 use super::process::{Process, wait_for};
 use super::zk_cli::OpenClient;
-use super::{Release, guard};
-use crate::Profile;
+use super::{Installation, guard};
+use crate::Release;
 
 const ZK_CLI: &str = "org.apache.zookeeper.ZooKeeperMain";
 const DUMP_LOG: &str = "kafka.tools.DumpLogSegments";
 
 /// The class that a release's shell script starts.
-fn main_class(program: &str, profile: Profile) -> Result<&'static str> {
-    use Profile::{V0_10, V3_9};
+fn main_class(program: &str, profile: Release) -> Result<&'static str> {
+    use Release::{V0_10, V3_9};
     Ok(match (program, profile) {
         ("kafka-topics.sh", V0_10) => "kafka.admin.TopicCommand",
         ("kafka-topics.sh", V3_9) => "org.apache.kafka.tools.TopicCommand",
@@ -58,7 +58,7 @@ impl Cluster<'_> {
         let mut words = arguments.to_vec();
         let class = match program {
             "kafka-run-class.sh" if !words.is_empty() => words.remove(0),
-            _ => main_class(program, self.release.profile)?.to_owned(),
+            _ => main_class(program, self.installation.profile)?.to_owned(),
         };
 
         if program == "zookeeper-shell.sh" {
@@ -68,10 +68,10 @@ impl Cluster<'_> {
         if class != ZK_CLI {
             // A console tool has no other way to tell of a failure than its log.
             let logging = if program.starts_with("kafka-console-") { "errors" } else { "silent" };
-            return self.run_class(self.release, logging, &class, &words, input);
+            return self.run_class(self.installation, logging, &class, &words, input);
         }
         // Tideline's zkCli is that of ZooKeeper 3.8 in both profiles.
-        let newest = Release::install(Profile::V3_9)?;
+        let newest = Installation::install(Release::V3_9)?;
         ensure!(input.is_empty(), "type lines into an open client instead");
         if words.len() > 2 {
             return self.run_class(&newest, "silent", ZK_CLI, &words, "");
@@ -89,12 +89,12 @@ impl Cluster<'_> {
         let files = words.get_mut(at + 1).context("give --files a value")?;
         files.split(',').try_for_each(guard::check_path)?;
         *files = join(files.split(',').map(|path| format!("{root}{path}")), ",");
-        Ok(self.run_class(self.release, "silent", DUMP_LOG, &words, "")?.replace(root, ""))
+        Ok(self.run_class(self.installation, "silent", DUMP_LOG, &words, "")?.replace(root, ""))
     }
 
     /// What a class prints, with the warnings that it logs.
     pub(crate) fn run_tool(&self, class: &str, arguments: &[&str]) -> Result<String> {
-        self.run_class(self.release, "tools", class, arguments, "")
+        self.run_class(self.installation, "tools", class, arguments, "")
     }
 
     pub(super) fn write_file(&self, name: &str, text: &str) -> Result<()> {
@@ -118,12 +118,12 @@ impl Cluster<'_> {
 
     fn command(
         &self,
-        release: &Release,
+        installation: &Installation,
         logging: &str,
         class: &str,
         arguments: &[impl AsRef<str>],
     ) -> Result<Command> {
-        let mut java = release.java(&self.console_machine()?.hosts_file());
+        let mut java = installation.java(&self.console_machine()?.hosts_file());
         java.arg("-Duser.timezone=UTC");
         java.arg(format!("-Dlog4j.configuration={logging}-log4j.properties")).arg(class);
         java.args(arguments.iter().map(AsRef::as_ref)).current_dir(self.working_directory()?);
@@ -132,14 +132,14 @@ impl Cluster<'_> {
 
     fn run_class(
         &self,
-        release: &Release,
+        installation: &Installation,
         logging: &str,
         class: &str,
         arguments: &[impl AsRef<str>],
         input: &str,
     ) -> Result<String> {
         let printed = tempfile::NamedTempFile::new()?;
-        let java = self.command(release, logging, class, arguments)?;
+        let java = self.command(installation, logging, class, arguments)?;
         let (mut tool, mut pipe) = Process::spawn_with_input(java, printed.path())?;
         pipe.write_all(input.as_bytes())?;
         drop(pipe);

@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 use bytes::BufMut;
 use tideline_script::TopicSpec;
 
-use crate::Profile;
+use crate::Release;
 use crate::decode::{Decoder, assignment};
 use crate::outcome::{Group, Leadership};
 
@@ -123,14 +123,14 @@ impl Connection {
     /// `None` if the broker has no such replica in memory.
     pub(super) fn high_watermark(
         &mut self,
-        profile: Profile,
+        profile: Release,
         name: &str,
         first_base: i64,
     ) -> Result<Option<i64>> {
         let log_start = self.offset_for(name, EARLIEST)?.unwrap_or(first_base);
         let (topic, number) = name.rsplit_once('-').context("not a partition")?;
         // In 3.9 a follower answers only version 11 and later, which 0.10 does not know.
-        let version = if profile == Profile::V0_10 { 3 } else { 11 };
+        let version = if profile == Release::V0_10 { 3 } else { 11 };
         let response =
             self.call(FETCH, version, &fetch(version, topic, number.parse()?, log_start))?;
         let mut input = Decoder(&response);

@@ -6,7 +6,7 @@ mod simulated;
 use anyhow::Result;
 use tideline_base::join;
 
-use crate::real::{Release, with_cluster};
+use crate::real::{Installation, with_cluster};
 use generate::Step;
 use simulated::Server;
 
@@ -21,8 +21,8 @@ pub(crate) fn input() -> String {
     join(steps().iter().map(|step| step.words().join(" ")), "\n")
 }
 
-pub(crate) fn real(release: &Release) -> Result<String> {
-    with_cluster(release, |cluster| {
+pub(crate) fn real(installation: &Installation) -> Result<String> {
+    with_cluster(installation, |cluster| {
         cluster.boot_zookeeper(1)?;
         transcript(|step| cluster.zookeeper_operation(&step.words()))
     })

@@ -10,10 +10,9 @@ use tideline_base::join;
 use tideline_broker::ServerProperties;
 use tideline_client::{ConsumerConfig, ProducerConfig};
 use tideline_properties::{Scope, UpdateMode, check_admin_client, check_dynamic, check_topic};
-use tideline_protocol::{ConfigError, Dialect};
+use tideline_protocol::{ConfigError, Release};
 
-use crate::Profile;
-use crate::real::{NONE, Release, ask_lone_driver};
+use crate::real::{Installation, NONE, ask_lone_driver};
 use probes::{Pairs, Probe, Way};
 
 const ACCEPTED: &str = "accepted";
@@ -21,43 +20,36 @@ const ACCEPTED: &str = "accepted";
 /// Name, type, default, update mode, and the broker's name for it, as `java/Settings.java` says them.
 type Definition = Vec<String>;
 
-fn engine_profile(profile: Profile) -> tideline_protocol::Profile {
-    match profile {
-        Profile::V0_10 => tideline_protocol::Profile::V0_10,
-        Profile::V3_9 => tideline_protocol::Profile::V3_9,
-    }
+fn probes(profile: Release) -> Result<Vec<Probe>> {
+    probes::all(tideline_protocol::Profile::of(profile).release)
 }
 
-fn probes(profile: Profile) -> Result<Vec<Probe>> {
-    probes::all(engine_profile(profile).dialect)
-}
-
-pub(crate) fn input(profile: Profile) -> Result<String> {
+pub(crate) fn input(profile: Release) -> Result<String> {
     Ok(join(probes(profile)?.iter().map(|probe| probe.request().join("\t")), "\n"))
 }
 
-pub(crate) fn real(release: &Release) -> Result<String> {
-    let probes = probes(release.profile)?;
+pub(crate) fn real(installation: &Installation) -> Result<String> {
+    let probes = probes(installation.profile)?;
     let lists = Scope::ALL.map(|scope| vec!["settings".into(), scope.name().into()]);
     let requests: Vec<_> = lists.into_iter().chain(probes.iter().map(Probe::request)).collect();
-    let mut definitions = ask_lone_driver(release, &requests)?;
+    let mut definitions = ask_lone_driver(installation, &requests)?;
     let verdicts = definitions.split_off(Scope::ALL.len());
     Ok(facts(definitions, &probes, verdicts.iter().map(|lines| lines.concat().concat())))
 }
 
-pub(crate) fn simulated(profile: Profile) -> Result<String> {
-    let (probes, profile) = (probes(profile)?, engine_profile(profile));
+pub(crate) fn simulated(profile: Release) -> Result<String> {
+    let (probes, profile) = (probes(profile)?, tideline_protocol::Profile::of(profile));
     let verdicts = probes.iter().map(|probe| match judge(probe, &profile) {
         Err(error) if error.exception.is_some() => error.thrown(),
         // Where a limit is Tideline's own, it says that Kafka would go on.
         Ok(()) | Err(_) => ACCEPTED.into(),
     });
-    let definitions = Scope::ALL.map(|scope| definitions(scope, profile.dialect));
+    let definitions = Scope::ALL.map(|scope| definitions(scope, profile.release));
     Ok(facts(definitions.into(), &probes, verdicts))
 }
 
-fn definitions(scope: Scope, dialect: Dialect) -> Vec<Definition> {
-    let keys = scope.keys(dialect).iter().map(|key| {
+fn definitions(scope: Scope, release: Release) -> Vec<Definition> {
+    let keys = scope.keys(release).iter().map(|key| {
         let mode = (key.update_mode != UpdateMode::ReadOnly).then(|| key.update_mode.to_string());
         let optional = [key.default, mode.as_deref(), key.broker_names().next()];
         let required = [key.name.to_owned(), key.kind.to_string().to_uppercase()];
@@ -68,7 +60,7 @@ fn definitions(scope: Scope, dialect: Dialect) -> Vec<Definition> {
 
 /// By the functions that Tideline's commands and tools call.
 fn judge(probe: &Probe, profile: &tideline_protocol::Profile) -> Result<(), ConfigError> {
-    let (settings, dialect) = (&probe.settings, profile.dialect);
+    let (settings, release) = (&probe.settings, profile.release);
     let start_broker = |settings: &Pairs| {
         let mut file = ServerProperties::parse(b"zookeeper.connect=zk0:2181\n");
         probe.broker.iter().chain(settings).for_each(|(key, value)| file.set(key, value));
@@ -76,15 +68,15 @@ fn judge(probe: &Probe, profile: &tideline_protocol::Profile) -> Result<(), Conf
     };
     match probe.way {
         Way::Broker => start_broker(settings),
-        Way::Topic => check_topic(settings, Some(&probe.broker), dialect).map(drop),
+        Way::Topic => check_topic(settings, Some(&probe.broker), release).map(drop),
         Way::Dynamic | Way::DynamicDefault => {
-            check_dynamic(settings, probe.way == Way::Dynamic, dialect)?;
+            check_dynamic(settings, probe.way == Way::Dynamic, release)?;
             start_broker(settings)
         }
         Way::Producer => ProducerConfig::read(settings, profile).map(drop),
         // Given a partition, it invents no group.
         Way::Consumer => ConsumerConfig::read(settings, Some(0), profile).map(drop),
-        Way::Admin => check_admin_client(settings, dialect).map(drop),
+        Way::Admin => check_admin_client(settings, release).map(drop),
         Way::OldConsumer => {
             ConsumerConfig::read_for_zookeeper(settings, Vec::new(), "".into(), profile).map(drop)
         }

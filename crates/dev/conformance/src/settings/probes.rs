@@ -3,9 +3,10 @@
 use std::fmt;
 
 use anyhow::{Context, Result};
+use tideline_base::Release::V3_9;
 use tideline_base::join;
 use tideline_properties::{Key, Kind, Rule, Scope};
-use tideline_protocol::Dialect;
+use tideline_protocol::Release;
 
 const COMBINATIONS: &str = include_str!("../../settings.txt");
 
@@ -72,16 +73,16 @@ impl fmt::Display for Probe {
     }
 }
 
-pub(super) fn all(dialect: Dialect) -> Result<Vec<Probe>> {
-    let mut probes = combinations(dialect)?;
+pub(super) fn all(release: Release) -> Result<Vec<Probe>> {
+    let mut probes = combinations(release)?;
     for (way, _, scope) in WAYS.into_iter().filter(|(way, ..)| *way != Way::DynamicDefault) {
-        for key in scope.keys(dialect) {
-            let values = values(key).into_iter().filter(|it| is_fair(way, key.name, it, dialect));
+        for key in scope.keys(release) {
+            let values = values(key).into_iter().filter(|it| is_fair(way, key.name, it, release));
             probes.extend(values.map(|value| single(way, scope, key, value)));
         }
     }
     // In 0.10 no broker key can change, so one of them is tried among the combinations.
-    for key in Scope::Broker.keys(dialect).iter().filter(|_| dialect != Dialect::V0_10) {
+    for key in Scope::Broker.keys(release).iter().filter(|_| release >= V3_9) {
         for (way, value) in [(Way::Dynamic, "1"), (Way::Dynamic, "x"), (Way::DynamicDefault, "1")] {
             probes.push(single(way, Scope::Broker, key, value.into()));
         }
@@ -99,7 +100,7 @@ fn single(way: Way, scope: Scope, key: &Key, value: String) -> Probe {
 }
 
 /// Leaves out what says more about the JVM and its surroundings than about a setting.
-fn is_fair(way: Way, key: &str, value: &str, dialect: Dialect) -> bool {
+fn is_fair(way: Way, key: &str, value: &str, release: Release) -> bool {
     let is_built = matches!(way, Way::Producer | Way::Consumer);
     match key {
         // The driver replaces it, so that no client dials anything but the driver's own socket.
@@ -107,7 +108,7 @@ fn is_fair(way: Way, key: &str, value: &str, dialect: Dialect) -> bool {
         // A client logs in as it is built.
         "security.protocol" => !(is_built && value.to_uppercase().contains("SASL")),
         // In 3.9 a bad one ends in a NullPointerException that hides the cause.
-        "metric.reporters" => !(is_built && dialect == Dialect::V3_9),
+        "metric.reporters" => !(is_built && release >= V3_9),
         // The heap decides.
         "metrics.num.samples" => !(is_built && value == i32::MAX.to_string()),
         _ => true,
@@ -152,7 +153,7 @@ fn values(key: &Key) -> Vec<String> {
 }
 
 /// Only those whose keys the release has.
-fn combinations(dialect: Dialect) -> Result<Vec<Probe>> {
+fn combinations(release: Release) -> Result<Vec<Probe>> {
     let mut probes = Vec::new();
     for line in COMBINATIONS.lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
         let (name, rest) = line.split_once(' ').with_context(|| format!("no settings: {line}"))?;
@@ -161,10 +162,10 @@ fn combinations(dialect: Dialect) -> Result<Vec<Probe>> {
         let (settings, broker) = rest.split_once(" on ").unwrap_or((rest, ""));
         for settings in alternatives(settings) {
             let is_elsewhere = |key: &str| {
-                let is_in = |dialect| scope.key(key, dialect).is_some();
-                !is_in(dialect) && (is_in(Dialect::V0_10) || is_in(Dialect::V3_9))
+                let is_in = |release| scope.key(key, release).is_some();
+                !is_in(release) && (is_in(Release::V0_10) || is_in(Release::V3_9))
             };
-            let exists = !scope.keys(dialect).is_empty();
+            let exists = !scope.keys(release).is_empty();
             if exists && !settings.iter().any(|(key, _)| is_elsewhere(key)) {
                 let broker = alternatives(broker).concat();
                 probes.push(Probe { way, broker, settings, subject: None });

@@ -58,7 +58,7 @@ pub(crate) fn watch_notifications(cx: &mut Context) {
 }
 
 pub(crate) fn read_broker_configs(cx: &mut Context) {
-    if cx.profile.has_dynamic_broker_configs {
+    if cx.profile.controller.has_dynamic_broker_configs {
         read_entities(vec![znodes::DEFAULT_BROKER.into(), format!("brokers/{}", cx.id).into()], cx);
     }
 }
@@ -129,7 +129,7 @@ impl Parts {
         if topic.is_none() {
             let dynamic = &mut self.dynamic_config;
             let layer = match &*entity {
-                _ if !cx.profile.has_dynamic_broker_configs => return,
+                _ if !cx.profile.controller.has_dynamic_broker_configs => return,
                 znodes::DEFAULT_BROKER => &mut dynamic.cluster_wide,
                 own if own == format!("brokers/{}", cx.id) => &mut dynamic.own,
                 _ => return,
@@ -158,7 +158,7 @@ impl DynamicConfig {
         cx: &Context,
     ) -> Vec<ConfigEntry> {
         use ConfigSource::*;
-        let dialect = cx.profile.dialect;
+        let release = cx.profile.release;
         let (own, cluster_wide, file) = (
             (DynamicBroker, &self.own),
             (DynamicDefaultBroker, &self.cluster_wide),
@@ -167,14 +167,14 @@ impl DynamicConfig {
         let layers = match resource {
             ConfigResource::Topic(_) => vec![(DynamicTopic, stored), own, cluster_wide, file],
             ConfigResource::Broker(Some(_)) => vec![(DynamicBroker, stored), cluster_wide, file],
-            _ => vec![(DynamicDefaultBroker, stored)],
+            ConfigResource::Broker(_) => vec![(DynamicDefaultBroker, stored)],
         };
         let mut entries: Map<&str, Vec<_>> = Map::new();
         for (source, pairs) in layers {
             for (name, value) in pairs.iter().rev() {
                 let key = match resource {
                     ConfigResource::Topic(_) if source != DynamicTopic => (Scope::Topic
-                        .keys(dialect))
+                        .keys(release))
                     .iter()
                     .find(|key| key.broker_names().next() == Some(name))
                     .map(|key| key.name),
@@ -186,9 +186,9 @@ impl DynamicConfig {
             }
         }
         let entry = |(key, mut synonyms): (&str, Vec<_>)| {
-            let topic_key = Scope::Topic.key(key, dialect);
+            let topic_key = Scope::Topic.key(key, release);
             let name = topic_key.and_then(|key| key.broker_names().next()).unwrap_or(key);
-            let built_in = Scope::Broker.key(name, dialect).and_then(|known| known.default);
+            let built_in = Scope::Broker.key(name, release).and_then(|known| known.default);
             synonyms.extend(built_in.map(|value| (Default, name.to_owned(), value.to_owned())));
             ConfigEntry { key: key.to_owned(), synonyms }
         };
@@ -201,19 +201,19 @@ impl DynamicConfig {
         overrides: &Pairs,
         cx: &Context,
     ) -> Result<(), (ErrorCode, String)> {
-        let (dialect, config) = (cx.profile.dialect, &cx.config);
+        let (release, config) = (cx.profile.release, &cx.config);
         let (cluster_wide, own) = match resource {
             ConfigResource::Topic(topic) => {
-                let verdict = check_topic(overrides, Some(&config.in_force), dialect);
+                let verdict = check_topic(overrides, Some(&config.in_force), release);
                 return verdict.map(drop).map_err(|error| refuse_for_topic(topic, &error));
             }
             ConfigResource::Broker(None) => (overrides, &self.own),
-            _ => (&self.cluster_wide, overrides),
+            ConfigResource::Broker(_) => (&self.cluster_wide, overrides),
         };
         let layers = [&config.file[..], cluster_wide, own].concat();
-        check_dynamic(overrides, *resource != ConfigResource::Broker(None), dialect)
+        check_dynamic(overrides, *resource != ConfigResource::Broker(None), release)
             .and_then(|_| BrokerConfig::read(&layers, &cx.profile))
-            .and_then(|_| check_transition(&config.in_force, &layers, dialect))
+            .and_then(|_| check_transition(&config.in_force, &layers, release))
             .map_err(|error| (ErrorCode::InvalidRequest, error.to_string()))
     }
 

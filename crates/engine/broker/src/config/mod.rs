@@ -64,7 +64,7 @@ impl BrokerConfig {
         pairs: &[(String, String)],
         profile: &Profile,
     ) -> Result<BrokerConfig, ConfigError> {
-        let file = Settings::checked(Scope::Broker, profile.dialect, pairs)?;
+        let file = Settings::checked(Scope::Broker, profile.release, pairs)?;
         if !file.text("process.roles").is_empty() {
             return Err(file.refusal("process.roles", "Tideline has no KRaft mode"));
         }
@@ -172,20 +172,25 @@ mod tests {
 
     #[test]
     fn the_table_marks_exactly_the_keys_that_a_broker_reads() {
-        for profile in [Profile::V0_10, Profile::V3_9] {
-            let dialect = profile.dialect;
-            let file = Settings::lenient(Scope::Broker, dialect, &[]);
+        for profile in tideline_base::Release::ALL.map(Profile::of) {
+            let release = profile.release;
+            let file = Settings::lenient(Scope::Broker, release, &[]);
             BrokerConfig::read_from(&file, &profile).unwrap();
             // Every default for topics is passed on, but only some are then read.
-            let topics = Scope::Topic.keys(dialect).iter().filter(|key| !key.is_modelled());
+            let topics = Scope::Topic.keys(release).iter().filter(|key| !key.is_modelled());
             let idle: Vec<_> = topics.flat_map(|key| key.broker_names()).collect();
             let mut read = file.keys_read();
             read.retain(|name| !idle.contains(name));
             // This one has done its work once the settings are found valid.
             read.push("broker.id.generation.enable");
             read.sort_unstable();
-            let marked = Scope::Broker.keys(dialect).iter().filter(|key| key.is_modelled());
-            assert_eq!(read, Vec::from_iter(marked.map(|key| key.name)), "in {}", profile.name);
+            let marked = Scope::Broker.keys(release).iter().filter(|key| key.is_modelled());
+            assert_eq!(
+                read,
+                Vec::from_iter(marked.map(|key| key.name)),
+                "in {}",
+                profile.release.name()
+            );
         }
     }
 }

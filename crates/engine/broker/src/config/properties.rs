@@ -44,7 +44,7 @@ impl ServerProperties {
 
     /// What may not be read as its author meant, line by line.
     pub fn advice(&self, profile: &Profile) -> Vec<String> {
-        self.0.advice(profile.dialect).iter().map(ToString::to_string).collect()
+        self.0.advice(profile.release).iter().map(ToString::to_string).collect()
     }
 
     pub fn log_dirs(&self, profile: &Profile) -> Result<Vec<String>, ConfigError> {

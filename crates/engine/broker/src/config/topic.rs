@@ -2,7 +2,7 @@
 
 use tideline_base::Millis;
 use tideline_properties::{Scope, Settings, topic_defaults};
-use tideline_protocol::{Dialect, Profile, znodes};
+use tideline_protocol::{Profile, Release, znodes};
 use tideline_storage::LogConfig;
 use tideline_zookeeper::{Outcome, data};
 
@@ -12,12 +12,12 @@ pub(crate) struct TopicConfig {
     pub(crate) file_delete_delay: Millis,
     pub(crate) min_insync_replicas: u64,
     pub(crate) unclean_leader_election: bool,
-    dialect: Dialect,
+    release: Release,
 }
 
 impl TopicConfig {
     pub(super) fn broker_defaults(broker: &Settings, profile: &Profile) -> TopicConfig {
-        let built_in = Settings::lenient(Scope::Topic, profile.dialect, &[]);
+        let built_in = Settings::lenient(Scope::Topic, profile.release, &[]);
         let config = TopicConfig {
             log: LogConfig {
                 max_message_bytes: built_in.count("max.message.bytes"),
@@ -26,7 +26,7 @@ impl TopicConfig {
             file_delete_delay: built_in.delay("file.delete.delay.ms"),
             min_insync_replicas: built_in.count("min.insync.replicas"),
             unclean_leader_election: built_in.flag("unclean.leader.election.enable"),
-            dialect: profile.dialect,
+            release: profile.release,
         };
         config.overridden_by(&topic_defaults(broker))
     }
@@ -34,7 +34,7 @@ impl TopicConfig {
     pub(crate) fn overridden_by(&self, overrides: &[(String, String)]) -> TopicConfig {
         let mut config = self.clone();
         if !overrides.is_empty() {
-            config.read(&Settings::lenient(Scope::Topic, self.dialect, overrides));
+            config.read(&Settings::lenient(Scope::Topic, self.release, overrides));
         }
         config
     }
@@ -86,12 +86,12 @@ mod tests {
 
     #[test]
     fn the_table_marks_exactly_the_keys_that_a_topic_reads_and_has_their_defaults() {
-        for profile in [Profile::V0_10, Profile::V3_9] {
-            let keys = Scope::Topic.keys(profile.dialect);
+        for profile in Release::ALL.map(Profile::of) {
+            let keys = Scope::Topic.keys(profile.release);
             let defaults = keys.iter().map(|key| (key.name.into(), key.default.unwrap().into()));
             let defaults: Vec<_> = defaults.collect();
-            let topic = Settings::lenient(Scope::Topic, profile.dialect, &defaults);
-            let broker = Settings::lenient(Scope::Broker, profile.dialect, &[]);
+            let topic = Settings::lenient(Scope::Topic, profile.release, &defaults);
+            let broker = Settings::lenient(Scope::Broker, profile.release, &[]);
             let built_in = TopicConfig::broker_defaults(&broker, &profile);
             let mut config = built_in.clone();
             config.read(&topic);

@@ -115,7 +115,7 @@ impl Controller {
         {
             topic.overrides = overrides.to_vec();
         }
-        if cx.profile.elects_when_unclean_is_enabled {
+        if cx.profile.controller.elects_when_unclean_is_enabled {
             let may_elect = |name: &TopicPartition| self.allows_unclean_election(&name.topic, cx);
             let offline = self
                 .partitions

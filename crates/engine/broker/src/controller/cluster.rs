@@ -2,8 +2,9 @@
 
 use std::collections::VecDeque;
 
+use tideline_base::Release::V3_9;
 use tideline_base::{Millis, Name};
-use tideline_protocol::{BrokerId, Dialect, TopicPartition, base64_id, znodes};
+use tideline_protocol::{BrokerId, TopicPartition, base64_id, znodes};
 use tideline_zookeeper::{CreateMode, Op, Outcome};
 
 use super::reassignment::Move;
@@ -39,7 +40,7 @@ impl Controller {
         let registration = |(id, outcome): (&BrokerId, &Outcome)| {
             let info = znodes::decode_broker(*id, data(outcome)?)?;
             let czxid = outcome.as_ref().ok()?.stat()?.czxid;
-            let epoch = cx.profile.has_broker_epochs.then_some(czxid);
+            let epoch = cx.profile.controller.has_broker_epochs.then_some(czxid);
             Some((*id, LiveBroker { info, epoch, shutting_down: false, outbox: VecDeque::new() }))
         };
         let registered: Vec<_> = ids.iter().zip(outcomes).filter_map(registration).collect();
@@ -113,7 +114,7 @@ impl Controller {
 
     pub(super) fn take_over(&mut self, cx: &mut Context) {
         self.has_taken_over = true;
-        if cx.profile.dialect == Dialect::V3_9 {
+        if cx.profile.release >= V3_9 {
             let feature = Op::create(
                 znodes::FEATURE,
                 Some(znodes::FEATURE_DATA.into()),
@@ -132,7 +133,7 @@ impl Controller {
             }
         }
         self.announce_everything(&self.brokers.keys_where(|_, _| true), cx);
-        dead.retain(|_| cx.profile.failover_drops_dead_replicas);
+        dead.retain(|_| cx.profile.controller.failover_drops_dead_replicas);
         let mut tasks: Vec<Task> =
             dead.into_iter().map(|broker| self.drop_from_isrs(broker)).collect();
         tasks.extend([Task::ElectMissingLeaders, self.check_all_moves(true)]);
@@ -153,7 +154,7 @@ impl Controller {
     }
 
     pub(super) fn rebalance_leaders(&mut self, cx: &mut Context) {
-        if cx.profile.reassignment_blocks_rebalance
+        if cx.profile.controller.reassignment_blocks_rebalance
             && self.partitions.values().any(|partition| partition.moving.is_some())
         {
             return;
@@ -234,7 +235,7 @@ impl Controller {
                 continue;
             }
             let mut id = assignment.topic_id;
-            if id.is_none() && cx.profile.has_topic_ids {
+            if id.is_none() && cx.profile.controller.has_topic_ids {
                 id = Some(base64_id(&mut cx.dice).into());
                 tasks.push(Task::WriteAssignment(name.clone()));
                 cx.emit(BrokerEvent::TopicIdAssigned { topic: name.clone() });

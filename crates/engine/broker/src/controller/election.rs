@@ -94,7 +94,9 @@ impl ControllerElection {
                         self.resign(cx)
                     }
                     Some(_) if self.controller.is_some() => {}
-                    Some(_) if cx.profile.fences_controller_writes => self.win(epoch, version, cx),
+                    Some(_) if cx.profile.controller.fences_controller_writes => {
+                        self.win(epoch, version, cx)
+                    }
                     Some(_) => self.call(
                         ElectionCall::RaiseEpoch(epoch.wrapping_add(1)),
                         vec![write_epoch(epoch.wrapping_add(1), version)],
@@ -117,10 +119,10 @@ impl ControllerElection {
     /// A fencing controller raises the epoch in the same transaction; an older one, afterwards.
     fn claim(&mut self, epoch: i32, version: Option<i32>, cx: &mut Context) {
         self.resign(cx);
-        let claim = znodes::encode_controller(cx.profile.dialect, cx.id, cx.now().timestamp());
+        let claim = znodes::encode_controller(cx.profile.release, cx.id, cx.now().timestamp());
         let create = Op::create(znodes::CONTROLLER, Some(claim), CreateMode::Ephemeral);
         let mut ops = Vec::new();
-        if cx.profile.fences_controller_writes {
+        if cx.profile.controller.fences_controller_writes {
             ops.extend(version.is_none().then(|| write_epoch(0, None)));
             ops.push(Op::Multi(vec![
                 create,

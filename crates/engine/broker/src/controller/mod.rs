@@ -278,7 +278,7 @@ impl Controller {
 
     /// Where the profile has it, a write succeeds only while this controller is the newest.
     fn fenced(&self, write: Op, cx: &Context) -> Op {
-        if !cx.profile.fences_controller_writes {
+        if !cx.profile.controller.fences_controller_writes {
             return write;
         }
         let check =

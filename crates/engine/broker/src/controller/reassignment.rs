@@ -119,7 +119,8 @@ impl Controller {
             // What an earlier move had added, and this one has no use for.
             let unneeded = without(&partition.replicas, &both);
             let isr = partition.state.as_ref().map_or(&[][..], |state| &state.isr);
-            if cx.profile.records_every_reassignment || !without(&target, isr).is_empty() {
+            if cx.profile.controller.records_every_reassignment || !without(&target, isr).is_empty()
+            {
                 tasks.push(Task::WriteAssignment(name.topic.clone()));
             }
             (partition.replicas, partition.moving) = (both, Some(moving));
@@ -165,7 +166,7 @@ impl Controller {
         partitions.retain(|name| {
             self.partitions.get(name).is_some_and(|partition| partition.moving.is_some())
         });
-        let watch = cx.profile.isr_writer == IsrWriter::Leader;
+        let watch = cx.profile.replication.isr_writer == IsrWriter::Leader;
         let ops = partitions
             .iter()
             .map(|name| Op::GetData { path: znodes::state_path(name).into(), watch })

@@ -104,7 +104,7 @@ impl Controller {
             can_lead: &|broker| self.can_lead(broker),
             unclean_election: self.allows_unclean_election(&partition.topic, cx)
                 || PlantedBug::ElectsOutsideIsr.is_in(&cx.profile),
-            never_empties_isr: cx.profile.never_empties_isr,
+            never_empties_isr: cx.profile.controller.never_empties_isr,
         };
         let decision = rules::decide(transition, current, &facts)?;
         let is_unclean = decision.election == Some(Election::Unclean);
@@ -116,7 +116,7 @@ impl Controller {
                 .map(|state| state.leader_epoch.next())
                 .unwrap_or_default(),
             isr: decision.isr,
-            recovering: (is_unclean && cx.profile.isr_writer == IsrWriter::Controller)
+            recovering: (is_unclean && cx.profile.replication.isr_writer == IsrWriter::Controller)
                 || current.is_some_and(|state| state.recovering),
             zk_version: 0,
         };

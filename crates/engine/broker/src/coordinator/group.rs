@@ -149,7 +149,7 @@ impl Group {
         self.hear_from(membership, cx)?;
         match self.state {
             GroupState::PreparingRebalance => Err(ErrorCode::RebalanceInProgress),
-            GroupState::CompletingRebalance if cx.profile.rejects_heartbeat_before_sync => {
+            GroupState::CompletingRebalance if cx.profile.groups.rejects_heartbeat_before_sync => {
                 Err(ErrorCode::RebalanceInProgress)
             }
             _ => Ok(()),

@@ -58,7 +58,7 @@ fn partition_for(group: &str, cx: &Context) -> i32 {
 
 /// As far as a commit is concerned.
 fn exists(partition: &TopicPartition, cx: &Context) -> bool {
-    match cx.profile.checks_committed_partition {
+    match cx.profile.groups.checks_committed_partition {
         true => cx.metadata.partition(partition).is_some(),
         false => cx.metadata.topic(&partition.topic).is_some(),
     }
@@ -188,7 +188,7 @@ impl Coordinator {
         self.groups[&member.group].check_commit(member, cx)?;
         let expiry = (cx.now() + cx.config.offsets_retention).timestamp();
         let stored = |(partition, committed): &(TopicPartition, Committed)| {
-            let expires_at = (!cx.profile.keeps_offsets_of_live_groups).then_some(expiry);
+            let expires_at = (!cx.profile.groups.keeps_offsets_of_live_groups).then_some(expiry);
             let timestamp = cx.now().timestamp();
             (partition.clone(), StoredOffset { committed: *committed, timestamp, expires_at })
         };

@@ -32,7 +32,7 @@ impl Group {
         if id.is_empty() {
             id = format!("{}-{}", join.client_id, hyphenated_id(&mut cx.dice)).into();
             self.pending_ids.push(id.clone());
-            if cx.profile.issues_member_id_first {
+            if cx.profile.groups.issues_member_id_first {
                 cx.after(
                     join.session_timeout,
                     Timer::MemberSession { group: self.name.clone(), member: id.clone() },

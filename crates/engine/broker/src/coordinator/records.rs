@@ -1,9 +1,10 @@
 //! The records of `__consumer_offsets`, in Kafka's bytes.
 
 use bytes::{Buf, BufMut};
+use tideline_base::Release::V3_9;
 use tideline_base::{Map, Millis, Name, Time};
 use tideline_protocol::{
-    Assignor, Committed, Dialect, GroupState, LeaderEpoch, Offset, Profile, Record, Records,
+    Assignor, Committed, GroupState, LeaderEpoch, Offset, Profile, Record, Records, Release,
     Subscription, TopicPartition,
 };
 
@@ -20,7 +21,7 @@ pub(super) fn encode_offsets(
     profile: &Profile,
     now: Time,
 ) -> Records {
-    let version = profile.dialect.pick(OLD_VALUE, NEW_VALUE);
+    let version = profile.release.choose(OLD_VALUE, [(V3_9, NEW_VALUE)]);
     let encode = |(partition, stored): &(TopicPartition, StoredOffset)| {
         let committed = stored.committed;
         let (key, mut value) = (offset_key(group, partition), Vec::new());
@@ -68,7 +69,7 @@ fn offset_key(group: &str, partition: &TopicPartition) -> Vec<u8> {
 }
 
 pub(super) fn encode_group(group: &Group, profile: &Profile, now: Time) -> Records {
-    let version = profile.dialect.pick(OLD_VALUE, NEW_VALUE);
+    let version = profile.release.choose(OLD_VALUE, [(V3_9, NEW_VALUE)]);
     let (key, mut value) = (group_key(&group.name), Vec::new());
     value.put_i16(version);
     put_string(&mut value, Some("consumer"));
@@ -89,16 +90,16 @@ pub(super) fn encode_group(group: &Group, profile: &Profile, now: Time) -> Recor
         put_string(&mut value, Some(&format!("/{}", member.client_host)));
         value.put_i32(member.rebalance_timeout.0 as i32);
         value.put_i32(member.session_timeout.0 as i32);
-        put_bytes(&mut value, &subscription(member, group.assignor, profile.dialect));
-        put_bytes(&mut value, &assignment(member, profile.dialect));
+        put_bytes(&mut value, &subscription(member, group.assignor, profile.release));
+        put_bytes(&mut value, &assignment(member, profile.release));
     }
     Records::encode(profile.record_format, &[record(key, value, now)], None)
 }
 
-fn subscription(member: &Member, assignor: Option<Assignor>, dialect: Dialect) -> Vec<u8> {
+fn subscription(member: &Member, assignor: Option<Assignor>, release: Release) -> Vec<u8> {
     let Subscription { topics, owned, previous, generation } = &member.subscription;
     let mut bytes = Vec::new();
-    bytes.put_i16(dialect.pick(0, 3));
+    bytes.put_i16(release.choose(0, [(V3_9, 3)]));
     bytes.put_i32(topics.len() as i32);
     topics.iter().for_each(|topic| put_string(&mut bytes, Some(topic)));
     match (assignor, previous) {
@@ -109,9 +110,9 @@ fn subscription(member: &Member, assignor: Option<Assignor>, dialect: Dialect) -
             put_bytes(&mut bytes, &user_data);
         }
         (Some(Assignor::CooperativeSticky), _) => put_bytes(&mut bytes, &generation.to_be_bytes()),
-        _ => bytes.put_i32(dialect.pick(0, -1)), // No user data.
+        _ => bytes.put_i32(release.choose(0, [(V3_9, -1)])), // No user data.
     }
-    if dialect == Dialect::V3_9 {
+    if release >= V3_9 {
         put_partitions(&mut bytes, owned);
         bytes.put_i32(*generation);
         put_string(&mut bytes, None); // No rack.
@@ -119,11 +120,11 @@ fn subscription(member: &Member, assignor: Option<Assignor>, dialect: Dialect) -
     bytes
 }
 
-fn assignment(member: &Member, dialect: Dialect) -> Vec<u8> {
+fn assignment(member: &Member, release: Release) -> Vec<u8> {
     let mut bytes = Vec::new();
-    bytes.put_i16(dialect.pick(0, 3));
+    bytes.put_i16(release.choose(0, [(V3_9, 3)]));
     put_partitions(&mut bytes, &member.assignment);
-    bytes.put_i32(dialect.pick(0, -1)); // No user data.
+    bytes.put_i32(release.choose(0, [(V3_9, -1)])); // No user data.
     bytes
 }
 

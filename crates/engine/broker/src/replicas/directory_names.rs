@@ -1,6 +1,7 @@
 //! What the name of a directory in `log.dirs` tells a starting broker.
 
-use tideline_protocol::{Dialect, TopicPartition};
+use tideline_base::Release::V3_9;
+use tideline_protocol::{Release, TopicPartition};
 use tideline_storage::Disk;
 
 pub(super) const DELETED_DIRECTORY_SUFFIX: &str = "-delete";
@@ -16,18 +17,20 @@ pub(crate) fn stored_partitions(disk: &Disk, dir: &str) -> Vec<(TopicPartition, 
 }
 
 /// The name of a directory that Kafka cannot have made.
-pub(crate) fn foreign_directory(disk: &Disk, dir: &str, dialect: Dialect) -> Option<String> {
-    disk.subdirectories(dir).into_iter().find(|name| !is_kafkas(name, dialect))
+pub(crate) fn foreign_directory(disk: &Disk, dir: &str, release: Release) -> Option<String> {
+    disk.subdirectories(dir).into_iter().find(|name| !is_kafkas(name, release))
 }
 
-fn is_kafkas(name: &str, dialect: Dialect) -> bool {
-    let suffixes: &[&str] =
-        dialect.pick(&[DELETED_DIRECTORY_SUFFIX], &[DELETED_DIRECTORY_SUFFIX, "-future", "-stray"]);
+fn is_kafkas(name: &str, release: Release) -> bool {
+    let suffixes: &[&str] = release.choose(
+        &[DELETED_DIRECTORY_SUFFIX],
+        [(V3_9, &[DELETED_DIRECTORY_SUFFIX, "-future", "-stray"])],
+    );
     // A log that is set aside is called PARTITION.ID-SUFFIX.
     let partition = match suffixes.iter().find_map(|suffix| name.strip_suffix(suffix)) {
         Some(stem) => stem.rsplit_once('.').filter(|(_, id)| !id.is_empty()).map(|(name, _)| name),
         None => Some(name),
     };
     partition.and_then(partition_named).is_some()
-        || dialect.pick(false, name == "remote-log-index-cache")
+        || release.choose(false, [(V3_9, name == "remote-log-index-cache")])
 }

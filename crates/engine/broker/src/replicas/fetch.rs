@@ -129,7 +129,8 @@ impl ReplicaManager {
                     (replica, replica.log.read(cx.disk, asked.offset, below, max_bytes), None)
                 }
             };
-            let log_start = cx.profile.replicates_log_start.then(|| replica.log.start_offset());
+            let log_start =
+                cx.profile.replication.replicates_log_start.then(|| replica.log.start_offset());
             Ok(Fetched {
                 high_watermark: replica.high_watermark,
                 log_start,

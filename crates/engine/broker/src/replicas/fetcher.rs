@@ -25,7 +25,7 @@ impl ReplicaManager {
             self.fetchers.remove(&unneeded);
             self.dead_fetchers.remove(&unneeded);
             let peer = Peer::Fetcher(unneeded);
-            if cx.profile.waits_for_retired_fetchers && cx.network.in_flight(peer) > 0 {
+            if cx.profile.replication.waits_for_retired_fetchers && cx.network.in_flight(peer) > 0 {
                 self.retiring_fetchers.push(unneeded);
                 cx.after(cx.config.replica_fetch_wait_max * 2, Timer::RetiredFetcher(unneeded));
             } else {
@@ -63,7 +63,7 @@ impl ReplicaManager {
                     log_start: Some(replica.log.start_offset()),
                     current_leader_epoch: replica
                         .leader_epoch
-                        .filter(|_| cx.profile.fences_by_leader_epoch),
+                        .filter(|_| cx.profile.replication.fences_by_leader_epoch),
                     last_fetched_epoch: replica.last_fetched_epoch(cx),
                 }),
             }
@@ -103,7 +103,7 @@ impl ReplicaManager {
             return self.fetch_from(leader, cx);
         }
         let (mut truncated, mut cause_of_death) = (false, None);
-        let is_fragile = !cx.profile.isolates_failed_partitions;
+        let is_fragile = !cx.profile.replication.isolates_failed_partitions;
         let mut update = |partition, change: &mut dyn FnMut(&mut Replica, Fetching)| {
             let replica = self.replicas.get_next_mut(partition);
             let Some(replica) = replica.filter(|_| cause_of_death.is_none()) else { return };
@@ -190,7 +190,7 @@ impl Replica {
         match answer {
             Ok(Fetched { diverging_epoch: Some(divergence), high_watermark, .. }) => {
                 self.unheeded_high_watermark =
-                    cx.profile.has_fetch_sessions.then_some(*high_watermark);
+                    cx.profile.replication.has_fetch_sessions.then_some(*high_watermark);
                 self.truncate_to_divergence(*divergence, cx)
             }
             Ok(Fetched { records, high_watermark, log_start, .. })

@@ -37,7 +37,7 @@ impl Replica {
 impl ReplicaManager {
     pub(super) fn start_isr_timers(&mut self, cx: &mut Context) {
         self.shrink_isrs(cx);
-        if cx.profile.isr_writer == IsrWriter::Leader {
+        if cx.profile.replication.isr_writer == IsrWriter::Leader {
             self.unannounced.last_announcement = cx.now();
             self.propagate_isr_changes(cx);
         }
@@ -62,11 +62,11 @@ impl ReplicaManager {
             let Some(replica) = self.replicas.get_mut(&partition) else { continue };
             if let Some(leadership) = replica.leadership_mut() {
                 let isr =
-                    isr_order::as_written(isr, leadership.state.isr.len(), cx.profile.dialect);
+                    isr_order::as_written(isr, leadership.state.isr.len(), cx.profile.release);
                 leadership.proposal = Some(Proposal { isr, refused: false });
             }
             if let (IsrWriter::Leader, Some(proposal)) =
-                (cx.profile.isr_writer, replica.proposed_state())
+                (cx.profile.replication.isr_writer, replica.proposed_state())
             {
                 let (path, state) = (znodes::state_path(&partition), &proposal.1);
                 let write =
@@ -120,7 +120,9 @@ impl ReplicaManager {
     }
 
     pub(crate) fn send_isr_proposals(&mut self, cx: &mut Context) {
-        if cx.profile.isr_writer != IsrWriter::Controller || !cx.is_idle(Peer::AlterPartition) {
+        if cx.profile.replication.isr_writer != IsrWriter::Controller
+            || !cx.is_idle(Peer::AlterPartition)
+        {
             return;
         }
         let proposals: Vec<_> =

@@ -1,7 +1,8 @@
 //! The order in which a leader lists its ISR. Kafka keeps it in a Scala `Set`, which remembers the
 //! order of up to four members and beyond that is a hash trie.
 
-use tideline_protocol::{BrokerId, Dialect};
+use tideline_base::Release::V3_9;
+use tideline_protocol::{BrokerId, Release};
 
 const LARGEST_ORDERED_SET: usize = 4;
 const BITS_PER_LEVEL: u32 = 5;
@@ -10,12 +11,12 @@ const BITS_PER_LEVEL: u32 = 5;
 pub(super) fn as_written(
     isr: Vec<BrokerId>,
     earlier_size: usize,
-    dialect: Dialect,
+    release: Release,
 ) -> Vec<BrokerId> {
-    if isr.len().max(earlier_size) <= LARGEST_ORDERED_SET { isr } else { walk(isr, 0, dialect) }
+    if isr.len().max(earlier_size) <= LARGEST_ORDERED_SET { isr } else { walk(isr, 0, release) }
 }
 
-fn walk(mut ids: Vec<BrokerId>, shift: u32, dialect: Dialect) -> Vec<BrokerId> {
+fn walk(mut ids: Vec<BrokerId>, shift: u32, release: Release) -> Vec<BrokerId> {
     if ids.len() < 2 || shift >= u32::BITS {
         return ids;
     }
@@ -23,12 +24,12 @@ fn walk(mut ids: Vec<BrokerId>, shift: u32, dialect: Dialect) -> Vec<BrokerId> {
     ids.sort_by_key(slot);
     let mut branches: Vec<_> = ids.chunk_by(|a, b| slot(a) == slot(b)).collect();
     // Scala 2.13 lists a node's own members before its subtrees.
-    if dialect == Dialect::V3_9 {
+    if release >= V3_9 {
         branches.sort_by_key(|branch| branch.len() > 1);
     }
     branches
         .iter()
-        .flat_map(|branch| walk(branch.to_vec(), shift + BITS_PER_LEVEL, dialect))
+        .flat_map(|branch| walk(branch.to_vec(), shift + BITS_PER_LEVEL, release))
         .collect()
 }
 
@@ -50,15 +51,15 @@ mod tests {
     /// The expected orders were printed by Scala 2.11.8 and 2.13.15.
     #[test]
     fn large_isrs_are_listed_as_scala_lists_them() {
-        let order = |ids: Vec<i32>, dialect| {
-            join(as_written(ids.into_iter().map(BrokerId).collect(), 0, dialect), ",")
+        let order = |ids: Vec<i32>, release| {
+            join(as_written(ids.into_iter().map(BrokerId).collect(), 0, release), ",")
         };
-        assert_eq!(order(vec![3, 1, 0, 2], Dialect::V0_10), "3,1,0,2");
-        assert_eq!(order((0..12).collect(), Dialect::V0_10), "0,5,10,1,6,9,2,7,3,11,8,4");
+        assert_eq!(order(vec![3, 1, 0, 2], Release::V0_10), "3,1,0,2");
+        assert_eq!(order((0..12).collect(), Release::V0_10), "0,5,10,1,6,9,2,7,3,11,8,4");
         assert_eq!(
-            order((20..32).collect(), Dialect::V0_10),
+            order((20..32).collect(), Release::V0_10),
             "24,25,20,29,28,21,22,27,31,26,23,30"
         );
-        assert_eq!(order((20..32).collect(), Dialect::V3_9), "31,30,24,25,20,29,28,21,22,27,26,23");
+        assert_eq!(order((20..32).collect(), Release::V3_9), "31,30,24,25,20,29,28,21,22,27,26,23");
     }
 }

@@ -74,7 +74,7 @@ impl Leadership {
 impl Follower {
     /// Until when it counts as in sync. `None` means for as long as nothing changes.
     fn in_sync_until(&self, leader_leo: Offset, shared: &Shared) -> Option<Time> {
-        if shared.profile.idle_followers_stay_in_sync && self.leo == Some(leader_leo) {
+        if shared.profile.replication.idle_followers_stay_in_sync && self.leo == Some(leader_leo) {
             return None;
         }
         Some(
@@ -88,12 +88,11 @@ impl Follower {
 }
 
 fn is_eligible(id: BrokerId, cx: &Context) -> bool {
-    !cx.profile.has_broker_epochs || cx.metadata.is_alive(id)
+    !cx.profile.controller.has_broker_epochs || cx.metadata.is_alive(id)
 }
 
 /// A follower as its leader sees it.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub struct FollowerProgress {
     pub id: BrokerId,
     /// Its last fetch offset.
@@ -143,7 +142,7 @@ impl Replica {
     pub(super) fn is_below_min_isr(&self, cx: &Context) -> bool {
         let Some(leadership) = self.leadership() else { return false };
         let mut minimum = self.config.min_insync_replicas;
-        if cx.profile.min_isr_holds_back_hw {
+        if cx.profile.replication.min_isr_holds_back_hw {
             minimum = minimum.min(leadership.followers.len() as u64 + 1);
         }
         (leadership.state.isr.len() as u64) < minimum
@@ -156,7 +155,7 @@ impl Replica {
         let Some(leadership) = self.leadership().filter(|_| self.high_watermark < leo) else {
             return false;
         };
-        if cx.profile.min_isr_holds_back_hw && self.is_below_min_isr(cx) {
+        if cx.profile.replication.min_isr_holds_back_hw && self.is_below_min_isr(cx) {
             return false;
         }
         let counts = |follower: &&Follower| {
@@ -182,7 +181,8 @@ impl Replica {
         let leadership = self.leadership().filter(|leadership| leadership.proposal.is_none())?;
         let isr = Some(&leadership.state.isr).filter(|isr| !isr.contains(&id))?;
         let leo = leadership.follower(id)?.leo?;
-        let is_in_this_epoch = !cx.profile.fences_by_leader_epoch || leo >= leadership.epoch_start;
+        let is_in_this_epoch =
+            !cx.profile.replication.fences_by_leader_epoch || leo >= leadership.epoch_start;
         (leo >= self.high_watermark
             && is_in_this_epoch
             && is_eligible(id, cx)

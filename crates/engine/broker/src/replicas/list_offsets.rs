@@ -17,7 +17,7 @@ impl ReplicaManager {
         let look_up = |partition: &TopicPartition, spec: OffsetSpec| {
             let replica = self.led(partition, cx)?;
             // A new leader's HW may be behind the old one's, and must not be seen to go back.
-            let hw_is_stale = cx.profile.fences_by_leader_epoch
+            let hw_is_stale = cx.profile.replication.fences_by_leader_epoch
                 && replica
                     .leadership()
                     .is_some_and(|leadership| replica.high_watermark < leadership.epoch_start);
@@ -30,7 +30,7 @@ impl ReplicaManager {
                 OffsetSpec::MaxTimestamp => {
                     (replica.log.offset_of_max_timestamp(cx.disk), NOT_FOUND)
                 }
-                _ => (None, end),
+                OffsetSpec::Latest => (None, end),
             };
             match found.filter(|offset| *offset < end) {
                 None if reader.is_none() && hw_is_stale => Err(ErrorCode::OffsetNotAvailable),

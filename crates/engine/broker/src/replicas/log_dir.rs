@@ -2,8 +2,9 @@
 
 use std::rc::Rc;
 
+use tideline_base::Release::V3_9;
 use tideline_base::{Connection, Map, Millis, Name};
-use tideline_protocol::{Dialect, Offset, Profile, Request, TopicPartition, znodes};
+use tideline_protocol::{Offset, Profile, Request, TopicPartition, znodes};
 use tideline_storage::{Disk, Log, Startup, read_checkpoint, write_checkpoint};
 use tideline_zookeeper::Op;
 
@@ -146,7 +147,7 @@ impl ReplicaManager {
     }
 
     pub(crate) fn load(&mut self, cx: &mut Context) {
-        let later_files = cx.profile.dialect.pick(None, Some(LOG_START_OFFSETS));
+        let later_files = cx.profile.release.choose(None, [(V3_9, Some(LOG_START_OFFSETS))]);
         let of_cleaner = cx.config.cleaner_enable.then_some(CLEANER_OFFSETS);
         for file in [LOCK, HIGH_WATERMARKS, RECOVERY_POINTS]
             .into_iter()
@@ -223,11 +224,11 @@ impl ReplicaManager {
         let start_of = |Replica { log, .. }: &Replica| {
             Some(log.start_offset()).filter(|start| *start > log.first_base())
         };
-        self.checkpoint(LOG_START_OFFSETS, start_of, cx.profile.dialect == Dialect::V3_9, cx);
+        self.checkpoint(LOG_START_OFFSETS, start_of, cx.profile.release >= V3_9, cx);
     }
 
     pub(super) fn checkpoint_recovery_points(&self, cx: &mut Context) {
-        let even_if_empty = cx.profile.dialect == Dialect::V3_9;
+        let even_if_empty = cx.profile.release >= V3_9;
         self.checkpoint(
             RECOVERY_POINTS,
             |replica| Some(replica.log.recovery_point()),
@@ -282,11 +283,11 @@ impl ReplicaManager {
         self.checkpoint_high_watermarks(cx);
         self.replicas.values_mut().for_each(|replica| replica.log.close(cx.disk));
         self.checkpoint_recovery_points_periodically(cx);
-        let marker = cx.profile.dialect.pick("", r#"{"version":0,"brokerEpoch":-1}"#);
+        let marker = cx.profile.release.choose("", [(V3_9, r#"{"version":0,"brokerEpoch":-1}"#)]);
         paths(CLEAN_SHUTDOWN_MARKER, cx)
             .iter()
             .for_each(|path| cx.disk.write(path, marker.as_bytes()));
-        if cx.profile.dialect == Dialect::V3_9 {
+        if cx.profile.release >= V3_9 {
             paths(LOCK, cx).iter().for_each(|path| cx.disk.remove(path));
         }
     }

@@ -145,7 +145,7 @@ impl ReplicaManager {
         match self.replicas.get_next(partition) {
             Some(replica) if replica.is_leader() => Ok(replica),
             Some(replica) if replica.has_role() => Err(ErrorCode::NotLeaderOrFollower),
-            _ if shared.profile.fences_by_leader_epoch
+            _ if shared.profile.replication.fences_by_leader_epoch
                 && shared.metadata.partition(partition).is_some() =>
             {
                 Err(ErrorCode::NotLeaderOrFollower)

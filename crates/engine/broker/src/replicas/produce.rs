@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
+use tideline_base::Release::V3_9;
 use tideline_base::{Connection, Millis, Time};
 use tideline_protocol::{
-    Acks, Dialect, ErrorCode, Offset, PerPartition, Records, Response, TopicPartition,
+    Acks, ErrorCode, Offset, PerPartition, Records, Release, Response, TopicPartition,
 };
 use tideline_storage::AppendError;
 
@@ -97,7 +98,7 @@ impl ReplicaManager {
         let appended = replica
             .log
             .append_as_leader(cx.disk, records, epoch)
-            .map_err(|error| error_code(error, cx.profile.dialect))?;
+            .map_err(|error| error_code(error, cx.profile.release))?;
         if !appended.duplicate {
             replica.report_append(&appended, None, cx);
             replica.raise_high_watermark(cx);
@@ -168,10 +169,10 @@ impl Append {
     }
 }
 
-fn error_code(error: AppendError, dialect: Dialect) -> ErrorCode {
+fn error_code(error: AppendError, release: Release) -> ErrorCode {
     match error {
         AppendError::MissingKey => {
-            dialect.pick(ErrorCode::CorruptMessage, ErrorCode::InvalidRecord)
+            release.choose(ErrorCode::CorruptMessage, [(V3_9, ErrorCode::InvalidRecord)])
         }
         AppendError::RecordTooLarge => ErrorCode::MessageTooLarge,
         AppendError::BatchLargerThanSegment => ErrorCode::RecordListTooLarge,

@@ -116,7 +116,7 @@ impl Replica {
             });
             self.unheeded_high_watermark = None;
             self.truncate_before_following(cx);
-        } else if !cx.profile.fences_by_leader_epoch {
+        } else if !cx.profile.replication.fences_by_leader_epoch {
             return;
         }
         let fetching = if cx.shutting_down { Fetching::Stopped } else { Fetching::Ready };

@@ -87,7 +87,9 @@ impl Replica {
             self.report_setback(setback, cx);
         }
         let awaits_controller = failure == FetchFailure::Refused(ErrorCode::FencedLeaderEpoch);
-        match awaits_controller || (failure.is_final() && cx.profile.isolates_failed_partitions) {
+        match awaits_controller
+            || (failure.is_final() && cx.profile.replication.isolates_failed_partitions)
+        {
             true => self.set_fetching(Fetching::Stopped),
             false => self.back_off(cx),
         }

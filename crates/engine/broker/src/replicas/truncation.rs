@@ -24,7 +24,9 @@ impl Replica {
 
     /// What its fetches carry, so that the leader can tell whether the logs have diverged.
     pub(super) fn last_fetched_epoch(&self, cx: &Context) -> Option<LeaderEpoch> {
-        self.log.latest_epoch().filter(|_| cx.profile.truncation == Truncation::LeaderEpoch)
+        self.log
+            .latest_epoch()
+            .filter(|_| cx.profile.replication.truncation == Truncation::LeaderEpoch)
     }
 
     /// The leader's log has `epoch` ending at `end`. A follower that never saw that epoch drops
@@ -45,7 +47,7 @@ impl Replica {
     /// Differences below the leader's LEO go unnoticed.
     pub(super) fn truncate_to_leader(&mut self, leader_leo: Offset, cx: &mut Context) {
         let may_lose = cx.profile.allows_unclean_election(self.config.unclean_leader_election);
-        if !cx.profile.halts_when_ahead_of_leader || may_lose {
+        if !cx.profile.replication.halts_when_ahead_of_leader || may_lose {
             return self.truncate(leader_leo, TruncationCause::AheadOfLeader, cx);
         }
         cx.halt = Some(Fatal {

@@ -95,8 +95,8 @@ fn grown(
     let added = if assignment.is_empty() {
         let brokers = &cx.metadata.brokers;
         let draws = placement::continuation(brokers, first[0]);
-        placement::spread(brokers, existing..*count, first.len(), draws, cx.profile.dialect)
-            .map_err(|error| refusal(error, cx.profile.dialect))?
+        placement::spread(brokers, existing..*count, first.len(), draws, cx.profile.release)
+            .map_err(|error| refusal(error, cx.profile.release))?
     } else {
         let unknown: Vec<_> =
             assignment.iter().flatten().filter(|id| !cx.metadata.is_alive(**id)).collect();
@@ -114,7 +114,7 @@ fn grown(
         }
         placement::check_assignment(
             &[&stored.replicas[..1], assignment].concat(),
-            cx.profile.dialect,
+            cx.profile.release,
         )
         .map_err(bad_assignment)?;
         assignment.clone()

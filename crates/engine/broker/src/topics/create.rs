@@ -1,11 +1,12 @@
 //! Creating topics, on request or on first use.
 
+use tideline_base::Release::V3_9;
 use tideline_base::{Connection, Millis, Name};
 use tideline_properties::check_topic;
 use tideline_protocol::placement::{self, MOST_REPLICAS, PlacementError};
 use tideline_protocol::znodes::{self, TopicAssignment};
 use tideline_protocol::{
-    Dialect, ErrorCode, Exception, NewTopic, OFFSETS_TOPIC, Response, base64_id,
+    ErrorCode, Exception, NewTopic, OFFSETS_TOPIC, Release, Response, base64_id,
 };
 use tideline_zookeeper::{CreateMode, Error, Op, Outcome, children};
 
@@ -52,7 +53,7 @@ impl TopicAdmin {
         if &**name == OFFSETS_TOPIC {
             topic.partitions = cx.config.offsets_topic_partitions;
             topic.replication_factor = cx.config.offsets_topic_replication_factor;
-            if cx.profile.caps_offsets_replication && !cx.metadata.brokers.is_empty() {
+            if cx.profile.groups.caps_offsets_replication && !cx.metadata.brokers.is_empty() {
                 topic.replication_factor =
                     topic.replication_factor.min(cx.metadata.brokers.len() as u32);
             }
@@ -125,13 +126,15 @@ fn begin(
     requester: Option<Connection>,
     cx: &mut Context,
 ) -> Result<(), Refusal> {
-    let dialect = cx.profile.dialect;
-    placement::check_name(&topic.name, dialect)
+    let release = cx.profile.release;
+    placement::check_name(&topic.name, release)
         .map_err(|cause| (ErrorCode::InvalidTopicException, cause))?;
-    check_topic(&topic.config, Some(&cx.config.in_force), dialect).map_err(|error| {
+    check_topic(&topic.config, Some(&cx.config.in_force), release).map_err(|error| {
         // 0.10 has no error code for a bad value.
         let code = match error.exception == Some(Exception::Config) {
-            true => dialect.pick(ErrorCode::UnknownServerError, ErrorCode::InvalidConfig),
+            true => {
+                release.choose(ErrorCode::UnknownServerError, [(V3_9, ErrorCode::InvalidConfig)])
+            }
             false => ErrorCode::InvalidConfig,
         };
         (code, error.to_string())
@@ -152,10 +155,10 @@ fn begin(
         let draws = (dice.index(brokers.len()), dice.index(brokers.len()));
         let (partitions, factor) =
             (0..topic.partitions as usize, topic.replication_factor as usize);
-        topic.assignment = placement::spread(brokers, partitions, factor, draws, dialect)
-            .map_err(|error| refusal(error, dialect))?;
+        topic.assignment = placement::spread(brokers, partitions, factor, draws, release)
+            .map_err(|error| refusal(error, release))?;
     }
-    placement::check_assignment(&topic.assignment, dialect)
+    placement::check_assignment(&topic.assignment, release)
         .map_err(|cause| (ErrorCode::InvalidReplicaAssignment, cause))?;
     let list = Op::GetChildren { path: znodes::TOPICS.into(), watch: false };
     cx.call(context::Call::Topics(Call::ListTopics(Creation { topic, requester })), vec![list]);
@@ -166,16 +169,19 @@ pub(super) fn too_many_replicas() -> String {
     format!("Tideline allows at most {MOST_REPLICAS} replicas.")
 }
 
-pub(super) fn refusal(error: PlacementError, dialect: Dialect) -> Refusal {
+pub(super) fn refusal(error: PlacementError, release: Release) -> Refusal {
     match error {
         PlacementError::TooFewBrokers(message) => (ErrorCode::InvalidReplicationFactor, message),
         // 3.9 hides the text of an exception that it did not expect.
         PlacementError::SomeRacksMissing(_) => (
             ErrorCode::UnknownServerError,
-            dialect
-                .pick(
+            release
+                .choose(
                     "Not all brokers have rack information for replica rack aware assignment",
-                    "The server experienced an unexpected error when processing the request.",
+                    [(
+                        V3_9,
+                        "The server experienced an unexpected error when processing the request.",
+                    )],
                 )
                 .into(),
         ),
@@ -198,7 +204,7 @@ fn check_unique(name: &Name, existing: &[Name]) -> Result<(), Refusal> {
 /// The config goes first, so that it is there when the controller reacts to the assignment.
 fn write(creation: Creation, cx: &mut Context) {
     let NewTopic { name, assignment, config, .. } = &creation.topic;
-    let topic_id = cx.profile.has_topic_ids.then(|| base64_id(&mut cx.dice).into());
+    let topic_id = cx.profile.controller.has_topic_ids.then(|| base64_id(&mut cx.dice).into());
     let assignment = znodes::encode_topic(&TopicAssignment {
         replicas: assignment.clone(),
         topic_id,

@@ -5,8 +5,8 @@ use tideline_protocol::{Profile, Request};
 
 use super::membership::{Phase, UNKNOWN_PARTITION};
 use super::{Consumer, Offsets};
-use crate::admin::PATIENCE;
 use crate::cluster::RETRY_BACKOFF;
+use crate::exit::PATIENCE;
 use crate::timer::Timer;
 use crate::{ClientEffects, ClientEvent};
 
@@ -17,7 +17,8 @@ impl Consumer {
         profile: &Profile,
         fx: &mut ClientEffects,
     ) {
-        let limit = self.commit_patience(fx).filter(|_| profile.retries_commit_of_unknown_topic);
+        let limit =
+            self.commit_patience(fx).filter(|_| profile.groups.retries_commit_of_unknown_topic);
         if let Some(limit) = limit {
             let deadline = *self.commit_deadline.get_or_insert_with(|| {
                 fx.emit(ClientEvent::CommitRetrying { limit });

@@ -23,10 +23,10 @@ pub struct ConsumerConfig {
     pub max_poll_interval: Millis,
     pub max_poll_records: usize,
     /// It reads whichever topics match this.
-    pub(crate) filter: Option<Registration>,
+    pub filter: Option<Registration>,
     pub(super) reads_internal_topics: bool,
     /// Its group is of no use to anybody after it.
-    pub(crate) removes_its_znodes: bool,
+    pub removes_its_znodes: bool,
     pub(super) client_id: Option<Name>,
     pub(super) heartbeat_interval: Millis,
     pub(super) request_timeout: Millis,
@@ -34,7 +34,7 @@ pub struct ConsumerConfig {
     pub(super) fetch_min_bytes: u64,
     pub(super) fetch_max_wait: Millis,
     pub(super) max_partition_fetch_bytes: u64,
-    pub(crate) metadata_max_age: Millis,
+    pub metadata_max_age: Millis,
 }
 
 #[derive(Clone, Debug)]
@@ -48,16 +48,15 @@ pub struct ZooKeeperConfig {
 
 /// The program around the consumer.
 #[derive(Clone, Copy, Debug, Default)]
-#[non_exhaustive]
 pub struct Application {
     /// Without it, processing takes no time.
     pub rate_per_1000s: Option<u64>,
     pub commits_before_processing: bool,
     pub commits_after_processing: bool,
     /// After this many it closes the consumer.
-    pub(crate) most_records: Option<u64>,
+    pub most_records: Option<u64>,
     /// It does not step back over the rest of its last poll first, so that gets committed too.
-    pub(crate) abandons_last_poll: bool,
+    pub abandons_last_poll: bool,
 }
 
 impl ConsumerConfig {
@@ -70,8 +69,8 @@ impl ConsumerConfig {
         // With neither a group nor a partition, it will invent a group.
         let invented = partition.is_none().then(|| ("group.id".into(), "invented".into()));
         let complete = Vec::from_iter(invented.into_iter().chain(pairs.iter().cloned()));
-        let hints = Settings::checked(Scope::Consumer, profile.dialect, &complete)?.hints();
-        let file = Settings::lenient(Scope::Consumer, profile.dialect, pairs);
+        let hints = Settings::checked(Scope::Consumer, profile.release, &complete)?.hints();
+        let file = Settings::lenient(Scope::Consumer, profile.release, pairs);
         let config = ConsumerConfig::read_from(&file)?;
         Ok((ConsumerConfig { given: pairs.to_vec(), partition, ..config }, hints))
     }
@@ -111,7 +110,7 @@ impl ConsumerConfig {
         chroot: Name,
         profile: &Profile,
     ) -> Result<(ConsumerConfig, Vec<String>), ConfigError> {
-        let file = Settings::checked(Scope::OldConsumer, profile.dialect, pairs)?;
+        let file = Settings::checked(Scope::OldConsumer, profile.release, pairs)?;
         let config = ConsumerConfig::read_old_from(&file, servers, chroot, profile)?;
         Ok((ConsumerConfig { given: pairs.to_vec(), ..config }, file.hints()))
     }
@@ -160,12 +159,12 @@ impl ConsumerConfig {
             fetch_min_bytes: file.count("fetch.min.bytes"),
             fetch_max_wait: file.delay("fetch.wait.max.ms"),
             max_partition_fetch_bytes: file.count("fetch.message.max.bytes"),
-            ..ConsumerConfig::read_from(&Settings::lenient(Scope::Consumer, profile.dialect, &[]))?
+            ..ConsumerConfig::read_from(&Settings::lenient(Scope::Consumer, profile.release, &[]))?
         })
     }
 
     /// Only then does it keep its partitions through a rebalance.
-    pub(crate) fn is_cooperative(&self) -> bool {
+    pub fn is_cooperative(&self) -> bool {
         self.assignors.iter().all(|assignor| *assignor == Assignor::CooperativeSticky)
     }
 }
@@ -201,17 +200,18 @@ mod tests {
 
     #[test]
     fn the_table_marks_exactly_the_keys_that_a_consumer_reads() {
-        let (old, new) = (Profile::V0_10, Profile::V3_9);
+        let (old, new) =
+            (Profile::of(tideline_base::Release::V0_10), Profile::of(tideline_base::Release::V3_9));
         for (scope, profile) in
             [(Scope::Consumer, old), (Scope::Consumer, new), (Scope::OldConsumer, old)]
         {
-            let file = Settings::lenient(scope, profile.dialect, &[]);
+            let file = Settings::lenient(scope, profile.release, &[]);
             match scope == Scope::Consumer {
                 true => ConsumerConfig::read_from(&file),
                 false => ConsumerConfig::read_old_from(&file, Vec::new(), "".into(), &profile),
             }
             .unwrap();
-            let marked = scope.keys(profile.dialect).iter().filter(|key| key.is_modelled());
+            let marked = scope.keys(profile.release).iter().filter(|key| key.is_modelled());
             assert_eq!(file.keys_read(), Vec::from_iter(marked.map(|key| key.name)));
         }
     }

@@ -7,8 +7,8 @@ use tideline_protocol::{
 
 use super::membership::Phase;
 use super::{Consumer, Place, assignor};
-use crate::admin::fail;
 use crate::cluster::{Cluster, DEFAULT_REQUEST_TIMEOUT, Peer, RETRY_BACKOFF};
+use crate::exit::fail;
 use crate::timer::Timer;
 use crate::{ClientEffects, ClientEvent, PositionCause};
 

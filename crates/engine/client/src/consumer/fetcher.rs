@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use tideline_base::Release::V3_9;
 use tideline_base::Time;
 use tideline_protocol::{
     BrokerId, Committed, EpochQuery, ErrorCode, Exchange, FetchPartition, FetchRequest, Fetched,
@@ -9,8 +10,8 @@ use tideline_protocol::{
 };
 
 use super::{Consumer, no_reset_policy};
-use crate::admin::fail;
 use crate::cluster::{Cluster, Peer, RETRY_BACKOFF};
+use crate::exit::fail;
 use crate::timer::Timer;
 use crate::{ClientEffects, ClientEvent, Obstacle, PositionCause, Setback};
 
@@ -79,7 +80,7 @@ impl Consumer {
         for (partition, cursor) in self.cursors.iter().filter(|(_, it)| it.needs_its_leader()) {
             if is_undefined(cursor) {
                 let undefined = self.cursors.keys_where(|_, cursor| is_undefined(cursor));
-                return fail(no_reset_policy::no_offset(&undefined, cluster.profile.dialect), fx);
+                return fail(no_reset_policy::no_offset(&undefined, cluster.profile.release), fx);
             }
             if let Some(leader) = cluster.leader(partition)
                 && cluster.can_send(leader, 1, fx)
@@ -100,7 +101,7 @@ impl Consumer {
             };
             let partition = partition.clone();
             let current_leader_epoch =
-                cluster.profile.fences_by_leader_epoch.then_some(state.leader_epoch);
+                cluster.profile.replication.fences_by_leader_epoch.then_some(state.leader_epoch);
             match cursor.place {
                 Place::NeedsCommitted => {}
                 Place::NeedsReset(spec, _) => resets.extend(spec.map(|spec| (partition, spec))),
@@ -250,8 +251,10 @@ impl Consumer {
         }
         // The exception ends the console consumer, whose position stays before the damage.
         if let Some(offset) = damaged {
-            let (unit, partition) =
-                (cluster.profile.dialect.pick("Record", "Record batch"), &asked.partition);
+            let (unit, partition) = (
+                cluster.profile.release.choose("Record", [(V3_9, "Record batch")]),
+                &asked.partition,
+            );
             fail(
                 format!(
                     "{unit} for partition {partition} at offset {offset} is invalid, cause: Record is corrupt"

@@ -7,8 +7,9 @@ use tideline_protocol::{AdminRequest, AdminResponse, Failure, Request, Response,
 use super::Consumer;
 use crate::ClientEffects;
 use crate::cluster::{Cluster, DEFAULT_REQUEST_TIMEOUT, RETRY_BACKOFF};
+use crate::exit::give_up;
 use crate::timer::Timer;
-use crate::tool::{give_up, matching};
+use crate::topic_pattern::matching;
 
 impl Consumer {
     /// The topics that a registration stands for, among those that exist.
@@ -26,7 +27,6 @@ impl Consumer {
             Registration::Static(topics) => return topics,
             Registration::BlackList(pattern) => matching(&pattern, false),
             Registration::WhiteList(pattern) => matching(&pattern, true),
-            _ => Vec::new(),
         };
         topics.retain(|topic| {
             self.config.reads_internal_topics || !TopicPartition::new(topic, 0).is_internal()

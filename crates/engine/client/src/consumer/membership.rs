@@ -82,7 +82,7 @@ impl GroupLink {
     pub(super) fn allows_reading(&self, profile: &Profile) -> bool {
         self.phase == Phase::Outside
             || self.coordinator.is_some()
-            || profile.fetches_without_coordinator
+            || profile.groups.fetches_without_coordinator
     }
 
     pub(super) fn why_it_cannot_commit(&self) -> Option<&'static str> {
@@ -228,7 +228,9 @@ impl Consumer {
                 topics: self.topics.clone(),
                 owned: self.cursors.keys_where(|_, _| true),
                 previous: previous.filter(|_| self.config.assignors.contains(&Assignor::Sticky)),
-                generation: generation.filter(|_| profile.has_sticky_assignors).unwrap_or(-1),
+                generation: generation
+                    .filter(|_| profile.groups.has_sticky_assignors)
+                    .unwrap_or(-1),
             },
         }
     }

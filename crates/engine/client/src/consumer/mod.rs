@@ -51,7 +51,6 @@ type Offsets = Vec<(TopicPartition, Committed)>;
 
 /// What a consumer is doing about its group, as it sees things itself.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Stage {
     /// It reads a partition of its own choice, and uses a group only for offsets.
     Outside,
@@ -71,7 +70,6 @@ pub enum Stage {
 
 /// What can be asked of a running consumer.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub enum Instruction {
     Seek(TopicPartition, Offset),
     SeekTo(TopicPartition, OffsetSpec),
@@ -79,7 +77,7 @@ pub enum Instruction {
 }
 
 impl Consumer {
-    pub(crate) fn new(
+    pub fn new(
         host: Name,
         topics: Vec<Name>,
         config: ConsumerConfig,
@@ -176,12 +174,12 @@ impl Consumer {
         self.work.awaits_commit
     }
 
-    pub(crate) fn is_closing(&self) -> bool {
+    pub fn is_closing(&self) -> bool {
         self.closing
     }
 
     /// Whether it has its share, and has processed all that its leaders last said they had.
-    pub(crate) fn is_caught_up(&self) -> bool {
+    pub fn is_caught_up(&self) -> bool {
         matches!(self.stage(), Stage::Stable | Stage::Outside)
             && self.work.in_hand.is_empty()
             && self
@@ -231,7 +229,7 @@ impl Consumer {
         });
     }
 
-    pub(crate) fn obey(&mut self, instruction: Instruction, fx: &mut ClientEffects) {
+    pub fn obey(&mut self, instruction: Instruction, fx: &mut ClientEffects) {
         let (partition, place) = match instruction {
             Instruction::Commit => return self.commit_and_wait(fx),
             Instruction::SeekTo(partition, spec) => {
@@ -249,7 +247,7 @@ impl Consumer {
         }
     }
 
-    pub(crate) fn close(&mut self, fx: &mut ClientEffects) {
+    pub fn close(&mut self, fx: &mut ClientEffects) {
         if !std::mem::replace(&mut self.closing, true) {
             fx.after(CLOSE_TIMEOUT, Timer::GiveUp);
             self.wind_up_work();
@@ -257,7 +255,7 @@ impl Consumer {
     }
 
     /// Takes what is for its ZooKeeper client, and gives anything else back.
-    pub(crate) fn intercept(
+    pub fn intercept(
         &mut self,
         input: Input<Message, ClientTimer>,
         cluster: &mut Cluster,
@@ -269,7 +267,7 @@ impl Consumer {
         }
     }
 
-    pub(crate) fn poll(&mut self, cluster: &mut Cluster, fx: &mut ClientEffects) {
+    pub fn poll(&mut self, cluster: &mut Cluster, fx: &mut ClientEffects) {
         if !self.closing {
             self.run_application(cluster, fx);
         }
@@ -296,7 +294,7 @@ impl Consumer {
             && self.group.as_ref().is_none_or(|group| group.allows_reading(&cluster.profile))
     }
 
-    pub(crate) fn answered(
+    pub fn answered(
         &mut self,
         exchange: Exchange<Peer>,
         cluster: &mut Cluster,

@@ -1,17 +1,18 @@
 //! What a consumer throws where `auto.offset.reset=none` forbids it to choose a position itself.
 
+use tideline_base::Release::V3_9;
 use tideline_base::join;
-use tideline_protocol::{Committed, Dialect, LeaderEpoch, Offset, TopicPartition};
+use tideline_protocol::{Committed, LeaderEpoch, Offset, Release, TopicPartition};
 
 use crate::cluster::Cluster;
 
 const PACKAGE: &str = "org.apache.kafka.clients.consumer";
 
 /// 0.10 names only the first.
-pub(super) fn no_offset(partitions: &[TopicPartition], dialect: Dialect) -> String {
-    let named = dialect.pick(
+pub(super) fn no_offset(partitions: &[TopicPartition], release: Release) -> String {
+    let named = release.choose(
         format!("partition: {}", join(partitions.first(), "")),
-        format!("partitions: [{}]", join(partitions, ", ")),
+        [(V3_9, format!("partitions: [{}]", join(partitions, ", ")))],
     );
     format!(
         "{PACKAGE}.NoOffsetForPartitionException: Undefined offset with no reset policy for {named}"
@@ -24,11 +25,11 @@ pub(super) fn out_of_range(
     cluster: &Cluster,
 ) -> String {
     let offset = position.offset;
-    let message = match cluster.profile.dialect {
-        Dialect::V0_10 => format!(
+    let message = match cluster.profile.release {
+        Release::V0_10 => format!(
             "Offsets out of range with no configured reset policy for partitions: {{{partition}={offset}}}"
         ),
-        Dialect::V3_9 => {
+        Release::V3_9 => {
             let state = cluster.state(partition);
             let node = state.and_then(|state| cluster.broker(state.leader?)).map(|broker| {
                 let rack = broker.rack.as_deref().unwrap_or("null");

@@ -28,7 +28,7 @@ impl ProducerConfig {
         pairs: &[(String, String)],
         profile: &Profile,
     ) -> Result<(ProducerConfig, Vec<String>), ConfigError> {
-        let file = Settings::checked(Scope::Producer, profile.dialect, pairs)?;
+        let file = Settings::checked(Scope::Producer, profile.release, pairs)?;
         Ok((ProducerConfig::read_from(&file, profile), file.hints()))
     }
 
@@ -48,22 +48,23 @@ impl ProducerConfig {
             acks,
             retries,
             idempotent: file.flag("enable.idempotence")
-                && profile.has_idempotence
+                && profile.producer.has_idempotence
                 && can_be_idempotent,
             batch_size: file.count("batch.size") as usize,
             linger,
             max_in_flight,
-            ignores_keys: profile.sticky_partitioning && file.flag("partitioner.ignore.keys"),
-            is_adaptive: profile.sticky_partitioning
+            ignores_keys: profile.producer.sticky_partitioning
+                && file.flag("partitioner.ignore.keys"),
+            is_adaptive: profile.producer.sticky_partitioning
                 && file.flag("partitioner.adaptive.partitioning.enable"),
             max_request_size: file.count("max.request.size") as usize,
             metadata_max_age: file.period("metadata.max.age.ms"),
             request_timeout,
-            delivery_timeout: (profile.has_delivery_timeout)
+            delivery_timeout: (profile.producer.has_delivery_timeout)
                 .then(|| file.period("delivery.timeout.ms").max(linger + request_timeout)),
             max_block: file.delay("max.block.ms"),
             retry_backoff: file.delay("retry.backoff.ms"),
-            retry_backoff_max: (profile.has_delivery_timeout)
+            retry_backoff_max: (profile.producer.has_delivery_timeout)
                 .then(|| file.delay("retry.backoff.max.ms")),
         }
     }
@@ -75,10 +76,10 @@ mod tests {
 
     #[test]
     fn the_table_marks_exactly_the_keys_that_a_producer_reads() {
-        for profile in [Profile::V0_10, Profile::V3_9] {
-            let file = Settings::lenient(Scope::Producer, profile.dialect, &[]);
+        for profile in tideline_base::Release::ALL.map(Profile::of) {
+            let file = Settings::lenient(Scope::Producer, profile.release, &[]);
             ProducerConfig::read_from(&file, &profile);
-            let marked = Scope::Producer.keys(profile.dialect).iter().filter(|it| it.is_modelled());
+            let marked = Scope::Producer.keys(profile.release).iter().filter(|it| it.is_modelled());
             assert_eq!(file.keys_read(), Vec::from_iter(marked.map(|key| key.name)));
         }
     }

@@ -13,6 +13,7 @@ pub use config::ProducerConfig;
 use partitioner::Partitioner;
 use queue::{Batch, Queue};
 pub use summary::{BatchState, BatchSummary};
+use tideline_base::Release::V3_9;
 use tideline_base::{Dice, Map, Name, Time};
 use tideline_protocol::{Acks, ErrorCode, Imposed, Record, Request, TopicPartition};
 pub use workload::Workload;
@@ -47,7 +48,7 @@ enum ProducerId {
 }
 
 impl Producer {
-    pub(crate) fn new(
+    pub fn new(
         host: Name,
         topic: Name,
         mut config: ProducerConfig,
@@ -71,7 +72,7 @@ impl Producer {
             config,
             workload,
             dice: dice.stream("backoff"),
-            partitioner: Partitioner::new(dice, cluster.profile.sticky_partitioning),
+            partitioner: Partitioner::new(dice, cluster.profile.producer.sticky_partitioning),
             blocked: None,
             queues: Map::new(),
             in_flight: Vec::new(),
@@ -81,18 +82,18 @@ impl Producer {
     }
 
     /// A typed record, or else the end of the input.
-    pub(crate) fn feed(&mut self, record: Option<Record>) {
+    pub fn feed(&mut self, record: Option<Record>) {
         if let Workload::Typed { records, has_ended, .. } = &mut self.workload {
             *has_ended |= record.is_none();
             records.extend(record);
         }
     }
 
-    pub(crate) fn close(&mut self) {
+    pub fn close(&mut self) {
         self.closing = true;
     }
 
-    pub(crate) fn poll(&mut self, cluster: &mut Cluster, fx: &mut ClientEffects) {
+    pub fn poll(&mut self, cluster: &mut Cluster, fx: &mut ClientEffects) {
         loop {
             self.send_ready_batches(cluster, fx);
             let was_closing = self.closing;
@@ -108,7 +109,7 @@ impl Producer {
         }
     }
 
-    pub(crate) fn is_drained(&self) -> bool {
+    pub fn is_drained(&self) -> bool {
         self.blocked.is_none() && self.queues.values().all(Queue::is_empty)
     }
 
@@ -130,9 +131,9 @@ impl Producer {
                 self.enqueue(Record { timestamp: fx.now().timestamp(), ..record }, cluster, fx);
                 return true;
             }
-            let limit = cluster.profile.dialect.pick(
+            let limit = cluster.profile.release.choose(
                 "the maximum request size you have configured with".to_owned(),
-                format!("{}, which is the value of", self.config.max_request_size),
+                [(V3_9, format!("{}, which is the value of", self.config.max_request_size))],
             );
             SendError::TooLarge(format!(
                 "The message is {size} bytes when serialized which is larger than {limit} the max.request.size configuration."
@@ -192,9 +193,9 @@ impl Producer {
             }
             None => format!("Topic {topic}"),
         };
-        cluster.profile.dialect.pick(
+        cluster.profile.release.choose(
             format!("Failed to update metadata after {waited} ms."),
-            format!("{missing} not present in metadata after {waited} ms."),
+            [(V3_9, format!("{missing} not present in metadata after {waited} ms."))],
         )
     }
 

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use tideline_base::Release::V3_9;
 use tideline_protocol::{
     BrokerId, ErrorCode, Exchange, Failure, Offset, PlantedBug, ProducerStamp, Records, Request,
     Response, TopicPartition,
@@ -94,7 +95,7 @@ impl Producer {
         }
     }
 
-    pub(crate) fn answered(
+    pub fn answered(
         &mut self,
         exchange: Exchange<Peer>,
         cluster: &mut Cluster,
@@ -131,7 +132,7 @@ impl Producer {
                     queue.put_back(batch);
                     continue;
                 }
-                Err(Failure::TimedOut) if cluster.profile.has_delivery_timeout => {
+                Err(Failure::TimedOut) if cluster.profile.producer.has_delivery_timeout => {
                     Err(ErrorCode::RequestTimedOut)
                 }
                 Err(_) => Err(ErrorCode::NetworkException),
@@ -243,12 +244,15 @@ impl Producer {
                     0 => "batch creation plus linger time",
                     _ => "last attempt plus backoff time",
                 };
-                let reason = cluster.profile.dialect.pick(
+                let reason = cluster.profile.release.choose(
                     format!(" {} ms has passed since {since}", fx.now().since(batch.ready_at).0),
-                    format!(
-                        "{} ms has passed since batch creation",
-                        fx.now().since(batch.created).0
-                    ),
+                    [(
+                        V3_9,
+                        format!(
+                            "{} ms has passed since batch creation",
+                            fx.now().since(batch.created).0
+                        ),
+                    )],
                 );
                 let message = format!(
                     "Expiring {} record(s) for {}-{partition}:{reason}",

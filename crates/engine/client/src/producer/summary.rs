@@ -7,7 +7,6 @@ use super::{Batch, Producer, ProducerConfig};
 use crate::Setback;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct BatchSummary {
     pub partition: i32,
     pub records: usize,
@@ -19,7 +18,6 @@ pub struct BatchSummary {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum BatchState {
     Lingering {
         until: Time,

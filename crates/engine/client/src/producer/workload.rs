@@ -8,7 +8,6 @@ use tideline_protocol::{Bytes, Record};
 use crate::timer::gap_at_rate;
 
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub enum Workload {
     /// Each value waits for the answer to the one before, unless it is a burst. One that equals
     /// `null_marker` is sent as null.

@@ -1,8 +1,9 @@
 //! What a broker's settings must satisfy together.
 
+use tideline_base::Release::V3_9;
 use tideline_base::join;
-use tideline_protocol::Dialect;
 use tideline_protocol::Exception::{Arithmetic, Config, IllegalArgument, Kafka, UnknownCodec};
+use tideline_protocol::Release;
 
 use super::listeners::is_host;
 use super::{Verdict, classes, ensure, listeners, parse_int, require, topic, versions};
@@ -51,15 +52,15 @@ pub(super) fn check(broker: &Settings) -> Verdict {
     check_topic_defaults(broker)
 }
 
-fn at_least(dialect: Dialect) -> &'static str {
-    dialect.pick("equal or greater than", "greater than or equal to")
+fn at_least(release: Release) -> &'static str {
+    release.choose("equal or greater than", [(V3_9, "greater than or equal to")])
 }
 
 /// Kafka copies `node.id` to a missing `broker.id`, and reads that first.
 pub(super) fn check_id_from_node(broker: &Settings) -> Verdict {
     let node_id = broker.given("node.id").filter(|_| broker.given("broker.id").is_none());
-    let key = Scope::Broker.key("broker.id", broker.dialect);
-    key.zip(node_id).map_or(Ok(()), |(key, id)| key.check(id, broker.dialect))
+    let key = Scope::Broker.key("broker.id", broker.release);
+    key.zip(node_id).map_or(Ok(()), |(key, id)| key.check(id, broker.release))
 }
 
 /// Each of the two keys stands in for the other.
@@ -88,14 +89,14 @@ fn check_kraft(broker: &Settings) -> Verdict {
 }
 
 fn check_identity(broker: &Settings) -> Verdict {
-    let ([id, node_id], dialect) = (ids(broker), broker.dialect);
+    let ([id, node_id], release) = (ids(broker), broker.release);
     ensure(id == node_id, Config, "You must set `node.id` to the same value as `broker.id`.")?;
-    let quote = dialect.pick('"', '`');
+    let quote = release.choose('"', [(V3_9, '`')]);
     let message = format!(
         "Missing required configuration {quote}zookeeper.connect{quote} which has no default value."
     );
     ensure(broker.given("zookeeper.connect").is_some(), Config, message)?;
-    let at_least = at_least(dialect);
+    let at_least = at_least(release);
     if !broker.flag("broker.id.generation.enable") {
         return require(id >= 0, format_args!("broker.id must be {at_least} 0"));
     }
@@ -111,13 +112,13 @@ fn check_identity(broker: &Settings) -> Verdict {
 
 fn check_groups(broker: &Settings) -> Verdict {
     const CODEC: &str = "offsets.topic.compression.codec";
-    let (codec, dialect) = (broker.number(CODEC), broker.dialect);
-    match dialect {
-        Dialect::V0_10 => {
+    let (codec, release) = (broker.number(CODEC), broker.release);
+    match release {
+        Release::V0_10 => {
             let message = format!("{codec} is an unknown compression codec");
             ensure((0..=3).contains(&codec), UnknownCodec, message)
         }
-        Dialect::V3_9 => {
+        Release::V3_9 => {
             let message = format!("Unknown compression type id: {codec}");
             ensure((0..=4).contains(&codec), IllegalArgument, message)
         }
@@ -127,12 +128,9 @@ fn check_groups(broker: &Settings) -> Verdict {
     ensure(
         (-1..=replicas).contains(&broker.number("offsets.commit.required.acks")),
         IllegalArgument,
-        dialect.pick(
-            "requirement failed: offsets.commit.required.acks must be greater or equal -1 and less or equal to offsets.topic.replication.factor",
-            "offsets.commit.required.acks must be greater or equal to -1 and less or equal to offsets.topic.replication.factor",
-        ),
+        release.choose("requirement failed: offsets.commit.required.acks must be greater or equal -1 and less or equal to offsets.topic.replication.factor", [(V3_9, "offsets.commit.required.acks must be greater or equal to -1 and less or equal to offsets.topic.replication.factor")]),
     )?;
-    if dialect == Dialect::V0_10 {
+    if release < V3_9 {
         return Ok(());
     }
     let not_below = |key, bound| {
@@ -148,7 +146,7 @@ fn check_groups(broker: &Settings) -> Verdict {
     not_below("group.share.record.lock.duration.ms", "group.share.min.record.lock.duration.ms")?;
     not_below("group.share.max.record.lock.duration.ms", "group.share.record.lock.duration.ms")?;
     for class in broker.list("group.consumer.assignors") {
-        classes::find(class, dialect, || Kafka.saying(format!("Class {class} cannot be found")))?;
+        classes::find(class, release, || Kafka.saying(format!("Class {class} cannot be found")))?;
     }
     let offers = |name| broker.list("group.coordinator.rebalance.protocols").any(|it| it == name);
     ensure(offers("classic"), Config, "Disabling the 'classic' protocol is not supported.")?;
@@ -157,7 +155,7 @@ fn check_groups(broker: &Settings) -> Verdict {
 }
 
 fn check_logs(broker: &Settings) -> Verdict {
-    let (dialect, at_least) = (broker.dialect, at_least(broker.dialect));
+    let (release, at_least) = (broker.release, at_least(broker.release));
     let first_set = |keys: &[&'static str]| {
         keys.iter().find(|key| broker.value(key).is_some()).map_or(0, |key| broker.number(key))
     };
@@ -171,11 +169,11 @@ fn check_logs(broker: &Settings) -> Verdict {
     )?;
     let dirs = if broker.given("log.dirs").is_some() { "log.dirs" } else { "log.dir" };
     if broker.list(dirs).all(str::is_empty) {
-        return match dialect {
-            Dialect::V0_10 => {
+        return match release {
+            Release::V0_10 => {
                 Err(IllegalArgument.saying("requirement failed").advising(blame(dirs)))
             }
-            Dialect::V3_9 => require(
+            Release::V3_9 => require(
                 false,
                 "At least one log directory must be defined via log.dirs or log.dir.",
             ),
@@ -190,7 +188,7 @@ fn check_logs(broker: &Settings) -> Verdict {
     const CODECS: [&str; 5] = ["uncompressed", "snappy", "lz4", "gzip", "producer"];
     let codec = broker.text("compression.type");
     require(
-        dialect == Dialect::V3_9 || CODECS.iter().any(|it| it.eq_ignore_ascii_case(codec)),
+        release >= V3_9 || CODECS.iter().any(|it| it.eq_ignore_ascii_case(codec)),
         format_args!(
             "compression.type : {codec} is not valid. Valid options are {}",
             join(CODECS, ",")
@@ -205,7 +203,7 @@ fn check_replication(broker: &Settings) -> Verdict {
         "replica.socket.timeout.ms should always be at least replica.fetch.wait.max.ms to prevent unnecessary socket timeouts",
     )?;
     // 0.10 says the opposite of what it checks.
-    let bound = broker.dialect.pick("at least", "less than or equal to");
+    let bound = broker.release.choose("at least", [(V3_9, "less than or equal to")]);
     require(
         wait <= broker.number("replica.lag.time.max.ms"),
         format_args!(
@@ -215,7 +213,7 @@ fn check_replication(broker: &Settings) -> Verdict {
 }
 
 pub(super) fn speaks(broker: &Settings, version: &str) -> bool {
-    let rank = |text| versions::rank(text, broker.dialect);
+    let rank = |text| versions::rank(text, broker.release);
     rank(broker.text(PROTOCOL_VERSION)) >= rank(version)
 }
 
@@ -225,11 +223,11 @@ fn check_versions(broker: &Settings) -> Verdict {
         return Ok(());
     }
     let [format, protocol] = [FORMAT_VERSION, PROTOCOL_VERSION].map(|key| broker.text(key));
-    if broker.dialect == Dialect::V0_10 {
+    if broker.release < V3_9 {
         for key in [FORMAT_VERSION, PROTOCOL_VERSION] {
             let version = broker.text(key);
             let message = format!("Version `{version}` is not a valid version");
-            ensure(versions::rank(version, broker.dialect).is_some(), IllegalArgument, message)
+            ensure(versions::rank(version, broker.release).is_some(), IllegalArgument, message)
                 .map_err(|error| error.advising(blame(key)))?;
         }
         let message = format!(
@@ -239,7 +237,7 @@ fn check_versions(broker: &Settings) -> Verdict {
     }
     // The versions that brought record formats 2 and 1.
     for (first, name) in [("0.11.0-IV0", "0.11.0"), ("0.10.0-IV0", "0.10.0")] {
-        let rank = |text| versions::rank(text, broker.dialect);
+        let rank = |text| versions::rank(text, broker.release);
         let message = format!(
             "{FORMAT_VERSION} {format} can only be used when {PROTOCOL_VERSION} is set to version {name} or higher"
         );
@@ -276,7 +274,7 @@ fn check_connections(broker: &Settings) -> Verdict {
     const OVERRIDES: &str = "max.connections.per.ip.overrides";
     let overrides = listeners::map(broker, OVERRIDES)?;
     overrides.iter().try_for_each(|(_, count)| parse_int(OVERRIDES, count).map(drop))?;
-    if broker.dialect == Dialect::V0_10 {
+    if broker.release < V3_9 {
         return Ok(());
     }
     let queued = broker.number("queued.max.request.bytes");
@@ -308,7 +306,7 @@ fn check_connections(broker: &Settings) -> Verdict {
 /// A starting broker reads them as a topic's settings, so its error has the topic's name for a key.
 fn check_topic_defaults(broker: &Settings) -> Verdict {
     let defaults = topic_defaults(broker);
-    let topic = Settings::unchecked(Scope::Topic, broker.dialect, &defaults);
+    let topic = Settings::unchecked(Scope::Topic, broker.release, &defaults);
     topic::check_compaction_lag(&topic)?;
     if broker.flag("remote.log.storage.system.enable") {
         topic::check_local_retention(&topic, "")?;
@@ -316,6 +314,6 @@ fn check_topic_defaults(broker: &Settings) -> Verdict {
     topic.values.iter().try_for_each(|(key, value)| {
         let renamed = key.broker_names().find(|it| *it != key.name && broker.given(it).is_some());
         let advice = || renamed.map(blame).unwrap_or_default();
-        key.check(value, broker.dialect).map_err(|error| error.advising(advice()))
+        key.check(value, broker.release).map_err(|error| error.advising(advice()))
     })
 }

@@ -1,20 +1,19 @@
 //! The plug-in classes that each release ships. A machine here has no other jars.
 
 use tideline_base::did_you_mean;
-use tideline_protocol::{ConfigError, Dialect};
+use tideline_protocol::{ConfigError, Release};
 
 use super::Verdict;
 use crate::advice::class_of_other_release;
-use crate::keys::{RELEASES, release};
 
 /// Rows of `package below org.apache.kafka|releases|classes`.
 const CLASSES: &str = include_str!("classes.txt");
 
-fn classes(dialect: Dialect) -> Vec<String> {
+fn classes(release: Release) -> Vec<String> {
     let mut classes = Vec::new();
     for row in CLASSES.lines() {
         if let [package, releases, names] = row.split('|').collect::<Vec<_>>()[..]
-            && releases.split(',').any(|it| it == release(dialect))
+            && releases.split(',').any(|it| it == release.name())
         {
             classes.extend(names.split(',').map(|it| format!("org.apache.kafka.{package}.{it}")));
         }
@@ -22,16 +21,16 @@ fn classes(dialect: Dialect) -> Vec<String> {
     classes
 }
 
-pub(super) fn find(name: &str, dialect: Dialect, missing: impl FnOnce() -> ConfigError) -> Verdict {
-    let has_it = |dialect| classes(dialect).iter().any(|class| class == name);
-    if has_it(dialect) {
+pub(super) fn find(name: &str, release: Release, missing: impl FnOnce() -> ConfigError) -> Verdict {
+    let has_it = |release| classes(release).iter().any(|class| class == name);
+    if has_it(release) {
         return Ok(());
     }
-    if let Some((_, other)) = RELEASES.into_iter().find(|(other, _)| has_it(*other)) {
-        return Err(missing().advising(class_of_other_release(other)));
+    if let Some(other) = Release::ALL.into_iter().find(|other| has_it(*other)) {
+        return Err(missing().advising(class_of_other_release(other.name())));
     }
     // `round-robin` is short for `RoundRobinAssignor`, and a class is often given without its package.
-    let (known, short) = (classes(dialect), name.replace('-', "").to_ascii_lowercase());
+    let (known, short) = (classes(release), name.replace('-', "").to_ascii_lowercase());
     let endings = [format!(".{short}"), format!(".{short}assignor")];
     let is_meant = |class: &&String| endings.iter().any(|it| class.to_lowercase().ends_with(it));
     let meant = known.iter().find(is_meant).map_or(name, String::as_str);

@@ -1,9 +1,10 @@
 //! What a client's constructor asks of its settings.
 
-use tideline_protocol::Dialect;
+use tideline_base::Release::V3_9;
 use tideline_protocol::Exception::{
     Config, IllegalArgument, InvalidConfig, InvalidConfiguration, Kafka,
 };
+use tideline_protocol::Release;
 
 use super::listeners::is_security_protocol;
 use super::{Verdict, classes, ensure, invalid, parse_int, require, trim};
@@ -14,7 +15,7 @@ const STRATEGY: &str = "partition.assignment.strategy";
 
 pub(super) fn check_sasl_mechanism(client: &Settings) -> Verdict {
     let uses_sasl = client.text("security.protocol").to_uppercase().starts_with("SASL_");
-    if client.dialect == Dialect::V3_9 && uses_sasl && client.text("sasl.mechanism").is_empty() {
+    if client.release >= V3_9 && uses_sasl && client.text("sasl.mechanism").is_empty() {
         let reason = "When the security.protocol configuration enables SASL, mechanism must be non-null and non-empty string.";
         return Err(invalid("sasl.mechanism", "null", reason));
     }
@@ -24,24 +25,24 @@ pub(super) fn check_sasl_mechanism(client: &Settings) -> Verdict {
 /// Producers and consumers alike.
 fn check_client(client: &Settings) -> Verdict {
     check_sasl_mechanism(client)?;
-    let dialect = client.dialect;
+    let release = client.release;
     let protocol = client.text("security.protocol").to_uppercase();
     let message =
         format!("No enum constant org.apache.kafka.common.protocol.SecurityProtocol.{protocol}");
-    ensure(is_security_protocol(&protocol, dialect), IllegalArgument, message)
+    ensure(is_security_protocol(&protocol, release), IllegalArgument, message)
         .map_err(|error| error.advising(blame("security.protocol")))?;
     // 0.10 puts the id into a JMX name without quoting it.
     let id = client.text("client.id");
     let message = format!(
         "Error creating mbean attribute for metricName :MetricName [name=count, group=kafka-metrics-count, description=total number of registered metrics, tags={{client-id={id}}}]"
     );
-    ensure(dialect == Dialect::V3_9 || !id.contains([',', ':', '=', '"']), Kafka, message)
+    ensure(release >= V3_9 || !id.contains([',', ':', '=', '"']), Kafka, message)
         .map_err(|error| error.advising(blame("client.id")))?;
     for class in client.list("metric.reporters").chain(client.list("interceptor.classes")) {
-        classes::find(class, dialect, || {
-            Kafka.saying(dialect.pick(
+        classes::find(class, release, || {
+            Kafka.saying(release.choose(
                 format!("{class} ClassNotFoundException exception occured"),
-                format!("Class {class} cannot be found"),
+                [(V3_9, format!("Class {class} cannot be found"))],
             ))
         })?;
     }
@@ -50,7 +51,7 @@ fn check_client(client: &Settings) -> Verdict {
 
 pub(super) fn check_producer(producer: &Settings) -> Verdict {
     check_client(producer)?;
-    if producer.dialect == Dialect::V0_10 {
+    if producer.release < V3_9 {
         let codec = producer.text("compression.type");
         let is_known = matches!(codec, "none" | "gzip" | "snappy" | "lz4");
         return ensure(
@@ -95,15 +96,15 @@ pub(super) fn check_producer(producer: &Settings) -> Verdict {
 
 pub(super) fn check_consumer(consumer: &Settings) -> Verdict {
     check_client(consumer)?;
-    let (dialect, session) = (consumer.dialect, consumer.number("session.timeout.ms"));
-    match dialect {
-        Dialect::V0_10 => ensure(
+    let (release, session) = (consumer.release, consumer.number("session.timeout.ms"));
+    match release {
+        Release::V0_10 => ensure(
             consumer.number("request.timeout.ms")
                 > session.max(consumer.number("fetch.max.wait.ms")),
             Config,
             "request.timeout.ms should be greater than session.timeout.ms and fetch.max.wait.ms",
         )?,
-        Dialect::V3_9 => check_membership(consumer)?,
+        Release::V3_9 => check_membership(consumer)?,
     }
     if consumer.text("group.protocol").eq_ignore_ascii_case("consumer") {
         return Ok(());
@@ -114,8 +115,8 @@ pub(super) fn check_consumer(consumer: &Settings) -> Verdict {
         "group.remote.assignor cannot be set when group.protocol=CLASSIC",
     )?;
     for class in consumer.list(STRATEGY) {
-        classes::find(class, dialect, || {
-            let occurred = dialect.pick("occured", "occurred");
+        classes::find(class, release, || {
+            let occurred = release.choose("occured", [(V3_9, "occurred")]);
             Kafka.saying(format!("{class} ClassNotFoundException exception {occurred}"))
         })?;
     }
@@ -128,7 +129,7 @@ pub(super) fn check_consumer(consumer: &Settings) -> Verdict {
         IllegalArgument,
         "Heartbeat must be set lower than the session timeout",
     )
-    .and(ensure(interval >= 0 || dialect == Dialect::V0_10, IllegalArgument, negative))
+    .and(ensure(interval >= 0 || release < V3_9, IllegalArgument, negative))
     .map_err(|error| error.advising(blame_both("heartbeat.interval.ms", "session.timeout.ms")))
 }
 

@@ -1,8 +1,9 @@
 //! Changes to a running broker's settings.
 
+use tideline_base::Release::V3_9;
 use tideline_base::join;
 use tideline_protocol::Exception::Config;
-use tideline_protocol::{ConfigError, Dialect};
+use tideline_protocol::{ConfigError, Release};
 
 use super::{Verdict, ensure, require, topic};
 use crate::{Pair, Scope, Settings, UpdateMode, topic_defaults};
@@ -31,15 +32,15 @@ fn for_listener(name: &str) -> Option<&str> {
 pub fn check_dynamic(
     overrides: &[Pair],
     is_for_one_broker: bool,
-    dialect: Dialect,
+    release: Release,
 ) -> Result<Vec<String>, ConfigError> {
     let names = || overrides.iter().map(|(name, _)| name.as_str());
-    let is_quota = |name: &str| Scope::Dynamic.key(name, dialect).is_some();
-    let mode = |name: &str| Scope::Broker.key(name, dialect).map(|key| key.update_mode);
-    if dialect == Dialect::V0_10 {
+    let is_quota = |name: &str| Scope::Dynamic.key(name, release).is_some();
+    let mode = |name: &str| Scope::Broker.key(name, release).map(|key| key.update_mode);
+    if release < V3_9 {
         names().try_for_each(|name| {
             require(is_quota(name), format_args!("Unknown Dynamic Configuration '{name}'."))
-                .map_err(|error| error.advising(Scope::Dynamic.explain_unknown(name, dialect)))
+                .map_err(|error| error.advising(Scope::Dynamic.explain_unknown(name, release)))
         })?;
     }
     let refuse = |is_bad: &dyn Fn(&str) -> bool, why: &str, set: &str| {
@@ -56,8 +57,8 @@ pub fn check_dynamic(
     )?;
     for (name, value) in overrides {
         let name = for_listener(name).unwrap_or(name);
-        let key = Scope::Dynamic.key(name, dialect).or(Scope::Broker.key(name, dialect));
-        key.filter(|_| !is_fixed(name)).map_or(Ok(()), |key| key.check(value, dialect))?;
+        let key = Scope::Dynamic.key(name, release).or(Scope::Broker.key(name, release));
+        key.filter(|_| !is_fixed(name)).map_or(Ok(()), |key| key.check(value, release))?;
     }
     let needs_id = |name: &str| match for_listener(name) {
         Some(key) => !CLUSTER_WIDE_FOR_LISTENERS.contains(&key),
@@ -69,21 +70,21 @@ pub fn check_dynamic(
         "Set",
     )?;
     let others: Vec<Pair> = overrides.iter().filter(|(name, _)| !is_quota(name)).cloned().collect();
-    Ok(Settings::unchecked(Scope::Broker, dialect, &others).hints())
+    Ok(Settings::unchecked(Scope::Broker, release, &others).hints())
 }
 
 /// Whether a broker that runs with the one set of settings can go over to the other. Both must be
 /// valid by themselves.
-pub fn check_transition(before: &[Pair], after: &[Pair], dialect: Dialect) -> Verdict {
+pub fn check_transition(before: &[Pair], after: &[Pair], release: Release) -> Verdict {
     let [before, after] =
-        [before, after].map(|pairs| Settings::unchecked(Scope::Broker, dialect, pairs));
+        [before, after].map(|pairs| Settings::unchecked(Scope::Broker, release, pairs));
     let [old_defaults, defaults] = [&before, &after].map(topic_defaults);
     let pools = THREAD_POOLS.into_iter().try_for_each(|key| check_resize(key, &before, &after));
     pools
         .and_then(|()| match defaults == old_defaults {
             true => Ok(()),
             false => topic::check_local_retention(
-                &Settings::unchecked(Scope::Topic, dialect, &defaults),
+                &Settings::unchecked(Scope::Topic, release, &defaults),
                 "log.",
             ),
         })

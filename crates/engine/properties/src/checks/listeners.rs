@@ -2,9 +2,10 @@
 
 use std::net::IpAddr;
 
+use tideline_base::Release::V3_9;
 use tideline_base::join;
 use tideline_protocol::Exception::{Config, IllegalArgument};
-use tideline_protocol::{ConfigError, Dialect};
+use tideline_protocol::{ConfigError, Release};
 
 use super::broker::speaks;
 use super::value::is_digits;
@@ -41,15 +42,15 @@ pub(super) fn map<'a>(
     entries.collect()
 }
 
-pub(super) fn is_security_protocol(name: &str, dialect: Dialect) -> bool {
+pub(super) fn is_security_protocol(name: &str, release: Release) -> bool {
     matches!(name, "PLAINTEXT" | "SSL" | "SASL_PLAINTEXT" | "SASL_SSL")
-        || (name == "TRACE" && dialect == Dialect::V0_10)
+        || (name == "TRACE" && release < V3_9)
 }
 
-fn security_protocol(typed: &str, key: &str, dialect: Dialect) -> Result<String, ConfigError> {
+fn security_protocol(typed: &str, key: &str, release: Release) -> Result<String, ConfigError> {
     let name = typed.to_uppercase();
     let message = format!("Invalid security protocol `{typed}` defined in {key}");
-    ensure(is_security_protocol(&name, dialect), Config, message).map(|()| name)
+    ensure(is_security_protocol(&name, release), Config, message).map(|()| name)
 }
 
 fn protocol_of<'a>(listener: &str, protocols: &'a Protocols) -> Option<&'a str> {
@@ -97,10 +98,10 @@ fn check_names(listeners: &[Listener], list: &str) -> Verdict {
 }
 
 /// 3.9 lets an IPv4 and an IPv6 address share one.
-fn check_ports(listeners: &[Listener], list: &str, dialect: Dialect) -> Verdict {
+fn check_ports(listeners: &[Listener], list: &str, release: Release) -> Verdict {
     let mut uses: Vec<(i32, Option<bool>)> = Vec::new();
     for Listener { host, port, .. } in listeners.iter().filter(|it| it.port != 0) {
-        let address = host.parse::<IpAddr>().ok().filter(|_| dialect == Dialect::V3_9);
+        let address = host.parse::<IpAddr>().ok().filter(|_| release >= V3_9);
         uses.push((*port, address.map(|address| address.is_ipv4())));
     }
     uses.sort_unstable();
@@ -131,7 +132,7 @@ fn read(broker: &Settings, protocols: &Protocols) -> Result<[Vec<Listener>; 2], 
     let list = broker.value("listeners").map_or_else(|| plain(host, "port"), str::to_owned);
     let bound = parse(&list, protocols)?;
     check_names(&bound, &list)?;
-    check_ports(&bound, &list, broker.dialect)?;
+    check_ports(&bound, &list, broker.release)?;
     let by_parts = match ["advertised.host.name", "advertised.port"].map(|it| broker.given(it)) {
         [None, None] => None,
         [name, None] => Some(plain(name.unwrap_or(host), "port")),
@@ -142,8 +143,8 @@ fn read(broker: &Settings, protocols: &Protocols) -> Result<[Vec<Listener>; 2], 
     };
     let advertised = parse(&list, protocols)?;
     check_names(&advertised, &list)?;
-    if broker.dialect == Dialect::V0_10 {
-        check_ports(&advertised, &list, broker.dialect)?;
+    if broker.release < V3_9 {
+        check_ports(&advertised, &list, broker.release)?;
     }
     Ok([bound, advertised])
 }
@@ -152,7 +153,7 @@ fn read(broker: &Settings, protocols: &Protocols) -> Result<[Vec<Listener>; 2], 
 fn inter_broker(broker: &Settings, protocols: &Protocols) -> Result<[String; 2], ConfigError> {
     const PROTOCOL: &str = "security.inter.broker.protocol";
     let Some(name) = broker.given(INTER_BROKER).map(str::to_uppercase) else {
-        let protocol = security_protocol(broker.text(PROTOCOL), PROTOCOL, broker.dialect)?;
+        let protocol = security_protocol(broker.text(PROTOCOL), PROTOCOL, broker.release)?;
         return Ok([protocol.clone(), protocol]);
     };
     let message = format!("Only one of {INTER_BROKER} and {PROTOCOL} should be set.");
@@ -166,9 +167,9 @@ fn inter_broker(broker: &Settings, protocols: &Protocols) -> Result<[String; 2],
 }
 
 pub(super) fn check(broker: &Settings) -> Verdict {
-    let (dialect, mut protocols) = (broker.dialect, Protocols::new());
+    let (release, mut protocols) = (broker.release, Protocols::new());
     for (name, protocol) in map(broker, PROTOCOLS)? {
-        protocols.push((name.to_uppercase(), security_protocol(protocol, PROTOCOLS, dialect)?));
+        protocols.push((name.to_uppercase(), security_protocol(protocol, PROTOCOLS, release)?));
     }
     let [bound, mut advertised] = read(broker, &protocols)?;
     advertised.retain(|it| broker.list("controller.listener.names").all(|name| name != it.name));
@@ -181,7 +182,7 @@ pub(super) fn check(broker: &Settings) -> Verdict {
         );
         ensure(has(&bound, name), Config, message)?;
     }
-    let is_new = dialect == Dialect::V3_9;
+    let is_new = release >= V3_9;
     let message = "There must be at least one broker advertised listener.";
     require(!is_new || !advertised.is_empty(), message)?;
     let is_advertised = |key: &str, name: &str| {
@@ -228,7 +229,7 @@ fn check_sasl(broker: &Settings, listener: &str) -> Verdict {
     require(mechanism == "GSSAPI" || speaks(broker, "0.10.0-IV1"), message)?;
     let own_key = format!("listener.name.{}.{ENABLED}", listener.to_lowercase());
     let own = broker.pairs.iter().rfind(|(key, _)| *key == own_key);
-    let own = own.filter(|_| broker.dialect == Dialect::V3_9).map(|(_, list)| list.as_str());
+    let own = own.filter(|_| broker.release >= V3_9).map(|(_, list)| list.as_str());
     let message = format!(
         "sasl.mechanism.inter.broker.protocol must be included in {ENABLED} when SASL is used for inter-broker communication"
     );

@@ -36,7 +36,7 @@ pub(crate) fn check(scope: Scope, settings: &Settings) -> Verdict {
 }
 
 fn check_each(settings: &Settings) -> Verdict {
-    settings.values.iter().try_for_each(|(key, value)| key.check(value, settings.dialect))
+    settings.values.iter().try_for_each(|(key, value)| key.check(value, settings.release))
 }
 
 pub(crate) fn invalid(name: &str, value: impl Display, reason: impl Display) -> ConfigError {

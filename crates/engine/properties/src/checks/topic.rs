@@ -1,7 +1,8 @@
 //! A topic's settings, with each other and with its broker's.
 
+use tideline_base::Release::V3_9;
 use tideline_protocol::Exception::{Config, InvalidConfiguration};
-use tideline_protocol::{ConfigError, Dialect};
+use tideline_protocol::{ConfigError, Release};
 
 use super::{Verdict, ensure, invalid};
 use crate::{Pair, Scope, Settings, topic_defaults};
@@ -11,22 +12,22 @@ use crate::{Pair, Scope, Settings, topic_defaults};
 pub fn check_topic(
     overrides: &[Pair],
     broker: Option<&[Pair]>,
-    dialect: Dialect,
+    release: Release,
 ) -> Result<Vec<String>, ConfigError> {
-    if let Some((key, _)) = overrides.iter().find(|it| Scope::Topic.key(&it.0, dialect).is_none()) {
-        let message = dialect.pick(
+    if let Some((key, _)) = overrides.iter().find(|it| Scope::Topic.key(&it.0, release).is_none()) {
+        let message = release.choose(
             format!("Unknown Log configuration {key}."),
-            format!("Unknown topic config name: {key}"),
+            [(V3_9, format!("Unknown topic config name: {key}"))],
         );
-        let advice = Scope::Topic.explain_unknown(key, dialect);
+        let advice = Scope::Topic.explain_unknown(key, release);
         return Err(InvalidConfiguration.saying(message).advising(advice));
     }
     if let Some(broker) = broker.filter(|_| !overrides.is_empty()) {
-        let broker = Settings::unchecked(Scope::Broker, dialect, broker);
+        let broker = Settings::unchecked(Scope::Broker, release, broker);
         let merged = [&topic_defaults(&broker), overrides].concat();
-        check_tiering(&Settings::checked(Scope::Topic, dialect, &merged)?, &broker)?;
+        check_tiering(&Settings::checked(Scope::Topic, release, &merged)?, &broker)?;
     }
-    Settings::checked(Scope::Topic, dialect, overrides).map(|topic| topic.hints())
+    Settings::checked(Scope::Topic, release, overrides).map(|topic| topic.hints())
 }
 
 pub(super) fn check_compaction_lag(topic: &Settings) -> Verdict {

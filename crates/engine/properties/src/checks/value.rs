@@ -1,7 +1,8 @@
 //! One value against its key's type and rule.
 
+use tideline_base::Release::V3_9;
 use tideline_base::join;
-use tideline_protocol::{ConfigError, Dialect, Exception};
+use tideline_protocol::{ConfigError, Exception, Release};
 
 use super::{Verdict, classes, ensure, invalid, versions};
 use crate::{Key, Kind, Rule};
@@ -36,7 +37,7 @@ fn as_java_prints(number: f64) -> String {
 
 impl Key {
     /// Kafka's verdict on this value by itself.
-    pub fn check(&self, typed: &str, dialect: Dialect) -> Result<(), ConfigError> {
+    pub fn check(&self, typed: &str, release: Release) -> Result<(), ConfigError> {
         let (name, value) = (self.name, trim(typed));
         let number = match self.kind {
             Kind::Short => value.parse::<i16>().ok().map(|it| it.to_string()),
@@ -51,18 +52,18 @@ impl Key {
             }
             Kind::Class => {
                 let reason = format!("Class {typed} could not be found.");
-                return classes::find(value, dialect, || invalid(name, typed, reason));
+                return classes::find(value, release, || invalid(name, typed, reason));
             }
-            Kind::String | Kind::List | Kind::Password => return self.check_rule(value, dialect),
+            Kind::String | Kind::List | Kind::Password => return self.check_rule(value, release),
         };
         let Some(number) = number else {
             let kind = self.kind.to_string().to_ascii_uppercase();
             return Err(invalid(name, typed, format_args!("Not a number of type {kind}")));
         };
-        self.check_rule(&number, dialect)
+        self.check_rule(&number, release)
     }
 
-    fn check_rule(&self, value: &str, dialect: Dialect) -> Verdict {
+    fn check_rule(&self, value: &str, release: Release) -> Verdict {
         let name = self.name;
         let refuse = |reason: String| Err(invalid(name, value, reason));
         match self.rule {
@@ -93,11 +94,11 @@ impl Key {
                 refuse(format!("String must be one of (case insensitive): {choices}"))
             }
             Rule::NotEmpty if value.is_empty() => refuse("String must be non-empty".into()),
-            Rule::Version if versions::rank(value, dialect).is_none() => {
+            Rule::Version if versions::rank(value, release).is_none() => {
                 refuse(format!("Version {value} is not a valid version"))
             }
             Rule::Any | Rule::AnyCaseOf(_) | Rule::NotEmpty | Rule::Version => Ok(()),
-            Rule::Replicas => check_replicas(name, value, dialect),
+            Rule::Replicas => check_replicas(name, value, release),
             Rule::Voters => items(value).try_for_each(|voter| check_voter(name, voter)),
             Rule::Addresses => items(value).try_for_each(|address| {
                 let message = format!(
@@ -113,18 +114,16 @@ pub(super) fn is_digits(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
-fn check_replicas(name: &str, list: &str, dialect: Dialect) -> Verdict {
+fn check_replicas(name: &str, list: &str, release: Release) -> Verdict {
     let is_replica = |item: &str| {
         item.is_empty() || item.split_once(':').is_some_and(|(a, b)| is_digits(a) && is_digits(b))
     };
-    let is_all = dialect.pick(items(list).next() == Some("*"), join(items(list), "") == "*");
+    let is_all =
+        release.choose(items(list).next() == Some("*"), [(V3_9, join(items(list), "") == "*")]);
     if is_all || items(list).all(is_replica) {
         return Ok(());
     }
-    let form = dialect.pick(
-        " must match for format [partitionId],[brokerId]:[partitionId],[brokerId]:[partitionId],[brokerId] etc",
-        "must be the literal '*' or a list of replicas in the following format: [partitionId]:[brokerId],[partitionId]:[brokerId],...",
-    );
+    let form = release.choose(" must match for format [partitionId],[brokerId]:[partitionId],[brokerId]:[partitionId],[brokerId] etc", [(V3_9, "must be the literal '*' or a list of replicas in the following format: [partitionId]:[brokerId],[partitionId]:[brokerId],...")]);
     Err(invalid(name, format_args!("[{}]", join(items(list), ", ")), format_args!("{name} {form}")))
 }
 

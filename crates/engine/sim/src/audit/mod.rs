@@ -35,7 +35,6 @@ use tideline_zookeeper::{Change, EnsembleEvent, Op, Tree};
 use crate::{Event, EventKind, Fault, Machine, NodeId, World};
 
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Truncation {
     pub at: Time,
     pub broker: BrokerId,
@@ -405,7 +404,7 @@ mod tests {
     use super::*;
 
     fn violations(events: Vec<(&str, EventKind)>) -> Vec<String> {
-        let mut world = World::new(Profile::V3_9, 0, 1);
+        let mut world = World::new(Profile::of(tideline_base::Release::V3_9), 0, 1);
         events.into_iter().for_each(|(node, kind)| world.record(node.into(), None, kind));
         world.audit().violations
     }

@@ -30,7 +30,6 @@ impl Reader {
 
 /// A record that a consumer has processed.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Receipt {
     pub partition: TopicPartition,
     pub record: Record,
@@ -39,7 +38,6 @@ pub struct Receipt {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct LagSample {
     /// The HW less the committed offset.
     pub committed: Option<i64>,

@@ -11,7 +11,6 @@ use crate::World;
 const RECENT_SENDS: usize = 100;
 
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Sends {
     /// Every record that the application has handed over.
     pub taken: u64,
@@ -26,7 +25,6 @@ pub struct Sends {
 }
 
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Send {
     pub record: Record,
     /// Absent if it failed before it had one.
@@ -37,7 +35,6 @@ pub struct Send {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Outcome {
     Pending,
     Delivered {

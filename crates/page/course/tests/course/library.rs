@@ -56,11 +56,14 @@ fn a_link_to_a_step_gives_the_run_that_the_earlier_steps_would() {
     for id in ids("lessons") {
         let Material::Lesson(lesson) = material("lessons", &id, ".md") else { continue };
         for (index, step) in lesson.steps.iter().enumerate() {
-            let mut run = tideline_shell::Session::default();
+            let mut run = tideline_session::Session::default();
             run.run(&lesson.lead_in(index)).unwrap();
             assert!(!step.has_run(&run), "{id} {index}");
             assert_eq!(run.run(step.script()), Ok(()), "{id} {index}");
-            assert!(step.has_run(&run) && !step.deeds().contains("expect "), "{id} {index}");
+            assert!(
+                step.has_run(&run) && !step.without_checks().contains("expect "),
+                "{id} {index}"
+            );
         }
     }
 }

@@ -3,7 +3,7 @@
 use tideline_base::Millis;
 use tideline_course::GoalResult::Met;
 use tideline_course::{Fault, Live};
-use tideline_shell::Session;
+use tideline_session::Session;
 
 use crate::{SET_UP, examiner, grade};
 

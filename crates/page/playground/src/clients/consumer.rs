@@ -1,11 +1,12 @@
 //! A consumer: its settings, and what it has received, with repeats and gaps.
 
 use tideline_base::{Name, join};
-use tideline_client::{ConsumerConfig, Program};
+use tideline_client::ConsumerConfig;
+use tideline_narration::{describe_cause, quoted, value_text};
 use tideline_protocol::OffsetSpec;
 use tideline_script::rate_text;
-use tideline_shell::{describe_cause, quoted, value_text};
 use tideline_sim::{Gap, Machine, NodeState, World};
+use tideline_tools::Program;
 
 use super::standing::{self, group_of};
 use super::{Setting, Subject, clipped, group_subject};
@@ -13,7 +14,6 @@ use super::{Setting, Subject, clipped, group_subject};
 const MOST_RECORDS: usize = 200;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct ConsumerPage {
     pub name: Name,
     pub group: Option<Subject>,
@@ -30,7 +30,6 @@ pub struct ConsumerPage {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Received {
     Record {
         /// `orders-0 @ 4`

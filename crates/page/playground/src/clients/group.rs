@@ -10,7 +10,6 @@ use crate::view::{LagChart, chart};
 const MOST_PARTITIONS: usize = 100;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct GroupPage {
     pub facts: Vec<(&'static str, String)>,
     /// Why that broker coordinates it, or why none does.
@@ -27,7 +26,6 @@ pub struct GroupPage {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Phase {
     pub name: &'static str,
     /// Kafka's name for the state.
@@ -36,7 +34,6 @@ pub struct Phase {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct MemberRow {
     pub name: Name,
     /// Absent while the group does not count it.
@@ -47,7 +44,6 @@ pub struct MemberRow {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct PartitionRow {
     pub partition: String,
     pub owner: Option<Name>,
@@ -120,12 +116,12 @@ impl GroupPage {
     fn describe(&mut self, info: &GroupInfo, coordination: &Coordination, world: &World) {
         let Coordination { coordinator, offsets_partition, state, generation, assignor, .. } =
             coordination;
-        let (dialect, coordinator) =
-            (world.profile().dialect, coordinator.map(|id| world.broker_name(id)));
+        let (release, coordinator) =
+            (world.profile().release, coordinator.map(|id| world.broker_name(id)));
         let count = world.partitions().keys().filter(|it| it.is_internal()).count();
         self.facts = vec![
             ("coordinator", coordinator.as_deref().unwrap_or("none").to_owned()),
-            ("state", state.name(dialect).to_owned()),
+            ("state", state.name(release).to_owned()),
             ("generation", generation.to_string()),
             ("assignor", assignor.map_or("none", |it| it.name()).to_owned()),
         ];
@@ -146,7 +142,7 @@ impl GroupPage {
         self.phases = phases
             .map(|(name, each)| Phase {
                 name,
-                state: each.name(dialect),
+                state: each.name(release),
                 is_current: each == *state,
             })
             .into();

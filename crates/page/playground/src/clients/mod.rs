@@ -9,13 +9,12 @@ pub use consumer::{ConsumerPage, Received};
 pub use group::{GroupPage, MemberRow, PartitionRow, Phase};
 pub use producer::{BatchRow, KeyRow, ProducerPage, SendRow};
 use tideline_base::Name;
-use tideline_client::Program;
 use tideline_sim::{Reader, World};
+use tideline_tools::Program;
 
 use crate::{Playground, YOU};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Subject {
     /// [`YOU`] stands for the producers of `produce` commands.
     Producer(Name),
@@ -27,7 +26,6 @@ pub enum Subject {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Page {
     Producer(ProducerPage),
     Group(GroupPage),

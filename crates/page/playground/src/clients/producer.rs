@@ -1,10 +1,11 @@
 //! A producer: its settings, its batches, where keys go, and what became of each record.
 
 use tideline_base::{Name, join};
-use tideline_client::{BatchState, BatchSummary, ProducerConfig, Program, Workload};
+use tideline_client::{BatchState, BatchSummary, ProducerConfig, Workload};
+use tideline_narration::{describe_send_error, value_text};
 use tideline_protocol::{Acks, key_hash, key_partition};
-use tideline_shell::{describe_send_error, value_text};
 use tideline_sim::{Machine, Outcome, Send, World};
+use tideline_tools::Program;
 
 use super::{Setting, Tone, clipped};
 use crate::countdowns::time_left;
@@ -13,7 +14,6 @@ const MOST_BATCHES: usize = 8;
 const MOST_KEYS: usize = 8;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct ProducerPage {
     pub topic: Name,
     /// Empty for `produce` commands, each of which has its own.
@@ -30,7 +30,6 @@ pub struct ProducerPage {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct BatchRow {
     pub partition: String,
     pub contents: String,
@@ -41,7 +40,6 @@ pub struct BatchRow {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct KeyRow {
     pub key: String,
     pub hash: u32,
@@ -49,7 +47,6 @@ pub struct KeyRow {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct SendRow {
     pub value: String,
     /// Its key and headers.
@@ -127,7 +124,7 @@ pub(super) fn page(
         "Records without a key"
     };
     page.keyless_rule = match producer.and_then(|it| it.sticky_partition()) {
-        _ if !world.profile().sticky_partitioning => {
+        _ if !world.profile().producer.sticky_partitioning => {
             format!("{records} go to the partitions in turn.")
         }
         Some((partition, bytes)) => format!(
@@ -150,6 +147,7 @@ fn settings(config: &ProducerConfig, world: &World) -> Vec<Setting> {
     settings.extend(
         world
             .profile()
+            .producer
             .has_idempotence
             .then(|| ("enable.idempotence", config.idempotent.to_string())),
     );
@@ -166,7 +164,7 @@ fn batch_row(
         BatchState::Lingering { until } => format!("filling for {}", time_left(until, world.now())),
         BatchState::BackingOff { until } => format!("retry in {}", time_left(until, world.now())),
         BatchState::InFlight => "in flight".into(),
-        _ => "waiting".into(),
+        BatchState::Waiting => "waiting".into(),
     };
     state.extend(
         (batch.failed_attempts > 0).then(|| format!(" · attempt {}", batch.failed_attempts + 1)),
@@ -185,7 +183,7 @@ fn batch_row(
 }
 
 fn send_row(send: &Send, world: &World) -> SendRow {
-    let (dialect, record) = (world.profile().dialect, &send.record);
+    let (release, record) = (world.profile().release, &send.record);
     let partition = send.partition.map(|partition| partition.to_string()).unwrap_or_default();
     let (mut outcome, tone) = match &send.outcome {
         Outcome::Delivered { acks: Acks::None, .. } => {
@@ -196,14 +194,14 @@ fn send_row(send: &Send, world: &World) -> SendRow {
             Tone::Good,
         ),
         Outcome::Failed(error) => {
-            (format!("failed: {}", describe_send_error(error, dialect)), Tone::Bad)
+            (format!("failed: {}", describe_send_error(error, release)), Tone::Bad)
         }
         Outcome::Abandoned => ("unknown: the producer died first".into(), Tone::Bad),
-        _ => (format!("on its way to partition {partition}"), Tone::Plain),
+        Outcome::Pending => (format!("on its way to partition {partition}"), Tone::Plain),
     };
     outcome.extend(
         send.last_error
-            .map(|error| format!(" · {} × {}", send.failed_attempts, error.name(dialect))),
+            .map(|error| format!(" · {} × {}", send.failed_attempts, error.name(release))),
     );
     let text = |bytes: &[u8]| clipped(&String::from_utf8_lossy(bytes));
     let key = record.key.iter().map(|key| format!("key {}", text(key)));

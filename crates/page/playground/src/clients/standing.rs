@@ -55,7 +55,7 @@ pub(crate) fn of(machine: &Machine, group: Option<&GroupInfo>, world: &World) ->
         Stage::GaveUp => ("gave up", "has used up rebalance.max.retries, and reads nothing until one of its watches fires".into()),
         _ if is_old => ("rebalancing", "reads the group's znodes, works out its own share and claims it".into()),
         Stage::Joining => ("joining…", "has sent JoinGroup. The coordinator answers when everyone has".into()),
-        _ => ("syncing…", "has sent SyncGroup, and waits for the assignment from the group's leader".into()),
+        Stage::Syncing => ("syncing…", "has sent SyncGroup, and waits for the assignment from the group's leader".into()),
     };
     let brief = if owned.is_empty() { brief.to_owned() } else { abbreviated(&owned) };
     Standing { brief, sentence: format!("{name} {rest}."), is_idle: owned.is_empty() }

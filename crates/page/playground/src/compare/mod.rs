@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use tideline_base::Time;
 use tideline_script::lines;
-use tideline_shell::END_OF_TIME;
+use tideline_session::END_OF_TIME;
 
 use crate::view::{Caption, Ledger, LogView, Pin};
 use crate::{Destination, Playground, RealMs};
@@ -18,7 +18,6 @@ use difference::LOOK_AHEAD;
 const DWELL: RealMs = 3500;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Side {
     pub name: &'static str,
     pub log: Option<Rc<LogView>>,
@@ -28,7 +27,6 @@ pub struct Side {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct ComparisonView {
     pub premise: &'static str,
     /// Both sides run it unchanged.

@@ -3,10 +3,11 @@
 
 mod settings;
 
+use tideline_base::Release::V3_9;
 use tideline_base::{Map, Name};
 use tideline_broker::{CONFIG_PATH, ServerProperties};
 use tideline_properties::{Properties, Scope};
-use tideline_protocol::{ConfigError, Dialect};
+use tideline_protocol::{ConfigError, Release};
 use tideline_script::quote_lines;
 use tideline_sim::{Machine, NodeState};
 
@@ -80,9 +81,9 @@ impl Editor {
 
     /// Writes the key, with its default, into `text`. Gives the line that it is on.
     pub fn add(&mut self, playground: &Playground, broker: &str, text: &str, key: &str) -> usize {
-        let dialect = playground.session().world().profile().dialect;
+        let release = playground.session().world().profile().release;
         let mut file = Properties::parse(text.as_bytes());
-        let default = Scope::Broker.key(key, dialect).and_then(|key| key.default);
+        let default = Scope::Broker.key(key, release).and_then(|key| key.default);
         file.set(key, default.unwrap_or_default());
         self.edit(playground, broker, file.text());
         file.line_of(key).unwrap_or(1)
@@ -108,15 +109,15 @@ impl Editor {
             line: blamed_line(&error, &file),
             text: format!("{broker} would not start: {error}"),
         });
-        let advice = file.advice(profile.dialect).into_iter().map(|advice| Finding {
+        let advice = file.advice(profile.release).into_iter().map(|advice| Finding {
             severity: if advice.is_warning { Severity::Warning } else { Severity::Note },
             line: advice.is_warning.then_some(advice.line),
             text: advice.text,
         });
 
         let save = format!("configure {broker} {}", quote_lines(&text));
-        let settings = settings::in_use(&file, machine, profile.dialect, query);
-        let others = settings::others(&settings, profile.dialect, query);
+        let settings = settings::in_use(&file, machine, profile.release, query);
+        let others = settings::others(&settings, profile.release, query);
         ConfigView {
             is_unsaved: draft.is_some(),
             status: match draft {
@@ -134,7 +135,7 @@ impl Editor {
             findings: error.or(foreign_dir).into_iter().chain(advice).collect(),
             restart: restart(machine, draft.map(|_| save.as_str())),
             save: Offer { label: "Save", script: save },
-            rule: rule(profile.dialect),
+            rule: rule(profile.release),
             no_match: (settings.is_empty() && others.is_empty())
                 .then(|| settings::no_match(profile, query)),
             settings,
@@ -199,9 +200,6 @@ fn restart(machine: &Machine, save: Option<&str>) -> Offer {
     Offer { label: labels[usize::from(save.is_some())], script }
 }
 
-fn rule(dialect: Dialect) -> &'static str {
-    dialect.pick(
-        "In Kafka 0.10 every broker setting is read-only: a change needs a restart.",
-        "A read-only setting needs a restart. A per-broker or cluster-wide one can also change while the broker runs.",
-    )
+fn rule(release: Release) -> &'static str {
+    release.choose("In Kafka 0.10 every broker setting is read-only: a change needs a restart.", [(V3_9, "A read-only setting needs a restart. A per-broker or cluster-wide one can also change while the broker runs.")])
 }

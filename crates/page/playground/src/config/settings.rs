@@ -1,7 +1,8 @@
 //! What each key means, and how its value stands to the one that the broker runs with.
 
+use tideline_base::Release::V3_9;
 use tideline_properties::{Key, Properties, Scope};
-use tideline_protocol::{BROKER_PORT, Dialect, Profile};
+use tideline_protocol::{BROKER_PORT, Profile, Release};
 use tideline_script::quote;
 use tideline_sim::Machine;
 
@@ -33,15 +34,15 @@ pub struct Offer {
 pub(super) fn in_use(
     file: &Properties,
     machine: &Machine,
-    dialect: Dialect,
+    release: Release,
     query: &str,
 ) -> Vec<Setting> {
     let layers = machine.broker().map(|broker| broker.settings());
     let [own, cluster_wide, _] = layers.unwrap_or_default();
     let mut settings: Vec<Setting> = Vec::new();
     for (key, _) in file.pairs().iter().chain(own).chain(cluster_wide).take(MOST_SETTINGS) {
-        let known = Scope::Broker.key(key, dialect);
-        let mut setting = known.map_or_else(|| unknown(key, dialect), describe);
+        let known = Scope::Broker.key(key, release);
+        let mut setting = known.map_or_else(|| unknown(key, release), describe);
         if !matches(&setting.key, setting.meaning, query)
             || settings.iter().any(|earlier| earlier.key == *key)
         {
@@ -49,17 +50,17 @@ pub(super) fn in_use(
         }
         setting.value = file.get(key).map(|value| value.trim().to_owned());
         if let (Some(known), Some(layers)) = (known, layers) {
-            compare_with_running(&mut setting, known, layers, machine, dialect);
+            compare_with_running(&mut setting, known, layers, machine, release);
         }
         settings.push(setting);
     }
     settings
 }
 
-pub(super) fn others(in_use: &[Setting], dialect: Dialect, query: &str) -> Vec<Setting> {
+pub(super) fn others(in_use: &[Setting], release: Release, query: &str) -> Vec<Setting> {
     let (mut modelled, mut rest) = (Vec::new(), Vec::new());
     for key in
-        Scope::Broker.keys(dialect).iter().filter(|key| matches(key.name, key.meaning(), query))
+        Scope::Broker.keys(release).iter().filter(|key| matches(key.name, key.meaning(), query))
     {
         if in_use.iter().any(|setting| setting.key == key.name) {
             continue;
@@ -74,8 +75,8 @@ pub(super) fn others(in_use: &[Setting], dialect: Dialect, query: &str) -> Vec<S
 }
 
 pub(super) fn no_match(profile: &Profile, query: &str) -> String {
-    let nearest = Scope::Broker.explain_unknown(query.trim(), profile.dialect);
-    format!("Kafka {} has no such broker setting.{nearest}", profile.name)
+    let nearest = Scope::Broker.explain_unknown(query.trim(), profile.release);
+    format!("Kafka {} has no such broker setting.{nearest}", profile.release.name())
 }
 
 fn matches(name: &str, meaning: &str, query: &str) -> bool {
@@ -98,8 +99,8 @@ fn describe(key: &Key) -> Setting {
     }
 }
 
-fn unknown(key: &str, dialect: Dialect) -> Setting {
-    let tag = if Scope::Broker.is_open_ended(key, dialect) { "not modelled" } else { "ignored" };
+fn unknown(key: &str, release: Release) -> Setting {
+    let tag = if Scope::Broker.is_open_ended(key, release) { "not modelled" } else { "ignored" };
     Setting { key: key.to_owned(), tag: Some(tag), ..Setting::default() }
 }
 
@@ -108,7 +109,7 @@ fn compare_with_running(
     key: &Key,
     layers: [&[(String, String)]; 3],
     machine: &Machine,
-    dialect: Dialect,
+    release: Release,
 ) {
     let [own, cluster_wide, file] = layers.map(|pairs| {
         pairs.iter().rfind(|(name, _)| name == key.name).map(|(_, value)| value.trim())
@@ -129,7 +130,7 @@ fn compare_with_running(
     }
 
     // A read-only key is offered too: it is the broker that refuses it.
-    let Some(id) = machine.broker_id.filter(|_| dialect == Dialect::V3_9) else { return };
+    let Some(id) = machine.broker_id.filter(|_| release >= V3_9) else { return };
     let alter = |label, change: String| Offer {
         label,
         script: format!(

@@ -5,8 +5,8 @@ use std::rc::Rc;
 use tideline_base::Millis;
 use tideline_broker::{BrokerEvent, Election};
 use tideline_client::ClientEvent;
+use tideline_narration::{Weight, is_tool, sentence, subject};
 use tideline_protocol::{Record, TopicPartition};
-use tideline_shell::{Weight, is_tool, sentence, subject};
 use tideline_sim::{Event, EventKind, Fault, World};
 
 use super::Moment;
@@ -61,7 +61,6 @@ impl Note {
 
 /// The least telling first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
 pub enum MarkerKind {
     Repair,
     Isr,

@@ -9,7 +9,7 @@ pub(crate) use chronicle::{Chronicle, Marker, Note};
 pub(crate) use snapshots::{Snapshot, Snapshots};
 use tideline_base::Time;
 use tideline_script::Line;
-use tideline_shell::{Session, Stop};
+use tideline_session::{Session, Stop};
 
 /// A place in a run. One millisecond holds many.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -31,19 +31,19 @@ impl Moment {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) enum Deed {
+pub(crate) enum Intervention {
     Begin(Line),
     Interrupt,
 }
 
-impl Deed {
+impl Intervention {
     pub(crate) fn perform(&self, session: &mut Session) -> Result<(), Stop> {
         match self {
-            Deed::Begin(line) => {
+            Intervention::Begin(line) => {
                 session.write_down_idle_time();
                 session.begin(line)
             }
-            Deed::Interrupt => {
+            Intervention::Interrupt => {
                 session.interrupt();
                 Ok(())
             }
@@ -55,7 +55,7 @@ impl Deed {
 pub(crate) struct Act {
     /// Just before it.
     pub(crate) at: Moment,
-    pub(crate) deed: Deed,
+    pub(crate) intervention: Intervention,
     /// It began a command. A refused line is an act too, since it finishes its millisecond.
     pub(crate) is_command: bool,
 }
@@ -88,8 +88,8 @@ impl History {
     /// The viewer's own commands, in order, each with the moment before it.
     pub(crate) fn commands(&self) -> impl DoubleEndedIterator<Item = (Moment, &Line)> {
         let own = self.acts.get(self.set_up.saturating_sub(1)..).unwrap_or_default();
-        own.iter().filter_map(|act| match &act.deed {
-            Deed::Begin(line) if act.is_command => Some((act.at, line)),
+        own.iter().filter_map(|act| match &act.intervention {
+            Intervention::Begin(line) if act.is_command => Some((act.at, line)),
             _ => None,
         })
     }
@@ -100,14 +100,15 @@ impl History {
     }
 
     pub(crate) fn has_refused_line(&self) -> bool {
-        self.acts.iter().any(|act| matches!(act.deed, Deed::Begin(_)) && !act.is_command)
+        self.acts
+            .iter()
+            .any(|act| matches!(act.intervention, Intervention::Begin(_)) && !act.is_command)
     }
 
     /// In a saved run, time that merely passed is a `wait`, which is nothing to undo.
     pub(crate) fn excuse_waits(&mut self) {
         for act in &mut self.acts {
-            act.is_command &=
-                !matches!(&act.deed, Deed::Begin(line) if line.text.starts_with("wait "));
+            act.is_command &= !matches!(&act.intervention, Intervention::Begin(line) if line.text.starts_with("wait "));
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use tideline_shell::Session;
+use tideline_session::Session;
 
 use super::Moment;
 use crate::playground::Watch;

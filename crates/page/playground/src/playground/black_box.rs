@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use tideline_base::{Millis, Time};
 use tideline_script::Line;
-use tideline_shell::Session;
+use tideline_session::Session;
 
 use super::run_file::{script_of, with_notes};
 

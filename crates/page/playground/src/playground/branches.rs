@@ -7,7 +7,7 @@ use tideline_base::Time;
 use tideline_link as link;
 use tideline_script::Line;
 
-use super::Errand;
+use super::Task;
 use crate::history::History;
 use crate::{Destination, Moment, Playground};
 
@@ -176,7 +176,7 @@ impl Playground {
             self.run.redos.remove(1);
         }
         self.run.redos.push(branch);
-        self.begin_errands([Errand::Seek(Destination::Moment(at)), Errand::Cut, Errand::Say(said)]);
+        self.begin_tasks([Task::Seek(Destination::Moment(at)), Task::Cut, Task::Say(said)]);
     }
 
     pub(crate) fn has_replaced_a_run(&self) -> bool {
@@ -228,6 +228,6 @@ impl Playground {
         self.edition += 1;
         self.black_box.clear();
         // The way to its end writes its chronicle again.
-        self.begin_errands([Destination::End, Destination::Moment(position)].map(Errand::Seek));
+        self.begin_tasks([Destination::End, Destination::Moment(position)].map(Task::Seek));
     }
 }

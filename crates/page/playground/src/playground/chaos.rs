@@ -2,7 +2,7 @@
 
 use tideline_base::{Millis, Time};
 use tideline_chaos::Monkey;
-use tideline_shell::Session;
+use tideline_session::Session;
 
 use super::Mode;
 use crate::Playground;

@@ -2,11 +2,11 @@
 
 use tideline_base::Time;
 use tideline_script::{Command, Line};
-use tideline_shell::{Entry, Session, Stop};
+use tideline_session::{Entry, Session, Stop};
 
 use super::Mode;
 use crate::Playground;
-use crate::history::{Act, Deed};
+use crate::history::{Act, Intervention};
 use crate::pacer::Pacer;
 use crate::story::Told;
 
@@ -56,7 +56,7 @@ impl Playground {
         }
         // It would be taken for part of the run that is coming back.
         if self.is_loading() && lines.iter().any(starts_a_run) {
-            self.cancel_errands();
+            self.cancel_tasks();
             self.rush(&|| false);
         }
         if self.is_rushing() && !self.is_scripted() {
@@ -169,7 +169,7 @@ impl Playground {
     /// Whatever is under way gives way to a saved, shared or staged run.
     pub(super) fn make_way_for_a_run(&mut self) {
         if self.is_rushing() {
-            self.cancel_errands();
+            self.cancel_tasks();
             self.rush(&|| false);
         }
         if std::mem::take(&mut self.is_scene) {
@@ -183,7 +183,11 @@ impl Playground {
     pub(super) fn interrupt(&mut self) {
         let at = self.moment();
         if self.session.running().is_some() && self.session.interrupt() {
-            self.history.acts.push(Act { at, deed: Deed::Interrupt, is_command: false });
+            self.history.acts.push(Act {
+                at,
+                intervention: Intervention::Interrupt,
+                is_command: false,
+            });
             let cut_short = self.unchecked.take();
             self.note_end(cut_short);
             self.tick += 1;
@@ -220,11 +224,11 @@ impl Playground {
             self.enter_new_world(line, is_first);
             return self.run.is_own |= is_own;
         }
-        let (at, deed) = (self.moment(), Deed::Begin(line.clone()));
+        let (at, intervention) = (self.moment(), Intervention::Begin(line.clone()));
         self.session.write_down_idle_time();
         self.black_box.keep(&self.session, self.history.set_up, Some(line));
-        let begun = deed.perform(&mut self.session);
-        self.history.acts.push(Act { at, deed, is_command: begun.is_ok() });
+        let begun = intervention.perform(&mut self.session);
+        self.history.acts.push(Act { at, intervention, is_command: begun.is_ok() });
         self.run.is_own |= is_own && begun.is_ok();
         self.tick += 1;
         match begun {
@@ -241,10 +245,10 @@ impl Playground {
     }
 
     /// An act of the past comes round again.
-    pub(super) fn replay(&mut self, deed: &Deed) {
-        let begun = deed.perform(&mut self.session);
+    pub(super) fn replay(&mut self, intervention: &Intervention) {
+        let begun = intervention.perform(&mut self.session);
         self.tick += 1;
-        if matches!((deed, begun), (Deed::Begin(_), Ok(()))) {
+        if matches!((intervention, begun), (Intervention::Begin(_), Ok(()))) {
             self.announce_command();
         }
         self.absorb_events();

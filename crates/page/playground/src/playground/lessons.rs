@@ -1,9 +1,9 @@
 //! Sentences that no single event gives: they come from looking at the world.
 
 use tideline_base::Millis;
+use tideline_narration::{describe_cause, quoted};
 use tideline_protocol::{Record, Truncation};
 use tideline_script::TopicSpec;
-use tideline_shell::{describe_cause, quoted};
 use tideline_sim::{Cause, Findings, NodeState};
 
 use super::Mode;
@@ -57,7 +57,7 @@ impl Playground {
             .filter(|lost| lost.cause == first.cause)
             .map(|lost| lost.record.clone())
             .collect();
-        let moral = match (first.cause, world.profile().truncation) {
+        let moral = match (first.cause, world.profile().replication.truncation) {
             (Cause::AcknowledgedBeforeReplication, Truncation::LeaderEpoch) => {
                 " Leader epochs keep replicas from diverging; only acks=all prevents this."
             }

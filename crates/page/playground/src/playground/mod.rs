@@ -4,12 +4,12 @@ mod black_box;
 mod branches;
 mod chaos;
 mod commands;
-mod errands;
 mod lessons;
 mod run_file;
 mod saving;
 mod sharing;
 mod staging;
+mod tasks;
 mod travel;
 mod watch;
 
@@ -19,14 +19,15 @@ pub use black_box::BlackBox;
 pub(crate) use branches::Branch;
 use branches::Run;
 pub use branches::RunId;
-use errands::Errand;
 pub use run_file::own_lines;
 pub use saving::OPENED;
 pub use staging::Staging;
+use tasks::Task;
 use tideline_base::{Millis, Time};
+use tideline_narration::Weight;
 use tideline_protocol::TopicPartition;
 use tideline_script::Line;
-use tideline_shell::{Entry, Session, Stop, Weight};
+use tideline_session::{Entry, Session, Stop};
 pub use travel::Destination;
 pub(crate) use watch::Watch;
 
@@ -48,7 +49,7 @@ pub(crate) enum Mode {
     Paused,
     /// Paused, but playing out the commands that were given.
     Finishing,
-    /// On errands.
+    /// On tasks.
     Rushing,
 }
 
@@ -67,7 +68,7 @@ pub struct Playground {
     /// The runs that this one took the place of, the oldest first.
     pub(crate) set_aside: Vec<(Run, Branch)>,
     left_runs: Vec<(RunId, String)>,
-    errands: VecDeque<Errand>,
+    tasks: VecDeque<Task>,
     black_box: BlackBox,
     pub(crate) mode: Mode,
     pub(crate) pacer: Pacer,
@@ -115,7 +116,7 @@ impl Playground {
             runs_begun: 0,
             set_aside: Vec::new(),
             left_runs: Vec::new(),
-            errands: VecDeque::new(),
+            tasks: VecDeque::new(),
             black_box: BlackBox::default(),
             mode: Mode::Paused,
             pacer: Pacer::default(),
@@ -148,7 +149,8 @@ impl Playground {
     }
 
     pub fn play_leader_failure(&mut self) {
-        let (set_up, played) = scenes::leader_failure(self.session.world().profile().name);
+        let (set_up, played) =
+            scenes::leader_failure(self.session.world().profile().release.name());
         self.set_up(&set_up);
         self.enqueue(Session::read(played).unwrap_or_default());
         (self.is_scene, self.mode, self.pacer.speed) = (true, Mode::Finishing, Speed::Auto);
@@ -176,7 +178,7 @@ impl Playground {
     pub fn set_playing(&mut self, is_playing: bool) {
         self.mode = match self.mode {
             Mode::Rushing if !is_playing => {
-                self.cancel_errands();
+                self.cancel_tasks();
                 Mode::Rushing
             }
             Mode::Rushing => Mode::Rushing,
@@ -298,7 +300,7 @@ impl Playground {
         let act = self.history.next_act(self.tick).filter(|act| act.at.time <= limit);
         let act_due = act.map(|act| act.at.time);
         if let Some(act) = act.filter(|act| act.at == self.moment()) {
-            self.replay(&act.deed.clone());
+            self.replay(&act.intervention.clone());
             return true;
         }
         let has_stepped =

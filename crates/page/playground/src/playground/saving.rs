@@ -1,12 +1,12 @@
 //! Saving a run, and bringing it back.
 
 use tideline_script::{Line, lines};
-use tideline_shell::{Session, Stop};
+use tideline_session::{Session, Stop};
 
 use super::branches::Branch;
 use super::commands::starts_a_run;
 use super::run_file::{RunFile, script_of};
-use super::{BlackBox, Errand};
+use super::{BlackBox, Task};
 use crate::Playground;
 
 /// The greeting for a saved run.
@@ -50,7 +50,7 @@ impl Playground {
 
     /// Whether a saved or shared run is still coming back.
     pub fn is_loading(&self) -> bool {
-        self.errands.iter().any(|errand| matches!(errand, Errand::Resume { .. } | Errand::Adopt(_)))
+        self.tasks.iter().any(|task| matches!(task, Task::Resume { .. } | Task::Adopt(_)))
     }
 
     fn run_file(&self) -> RunFile {
@@ -72,7 +72,7 @@ impl Playground {
     /// [`Playground::rush`] then replays a saved run, and shows the greeting.
     pub fn begin_load(&mut self, saved: &str, greeting: &str) -> Result<(), String> {
         self.begin_run_file(RunFile::read(saved)?);
-        self.errands.push_back(Errand::Say(greeting.into()));
+        self.tasks.push_back(Task::Say(greeting.into()));
         Ok(())
     }
 
@@ -84,9 +84,9 @@ impl Playground {
         match RunFile::is_one(text).then(|| RunFile::read(text)) {
             Some(Ok(file)) if is_a_run(&file) => {
                 self.begin_run_file(file);
-                self.errands.push_back(Errand::Say(OPENED.into()));
+                self.tasks.push_back(Task::Say(OPENED.into()));
             }
-            Some(Err(cause)) => self.begin_errands([Errand::Fail(Stop::refusal(cause))]),
+            Some(Err(cause)) => self.begin_tasks([Task::Fail(Stop::refusal(cause))]),
             Some(Ok(_)) | None => self.begin_script(text),
         }
     }
@@ -101,7 +101,7 @@ impl Playground {
     pub(crate) fn begin_lines(&mut self, lines: Vec<Line>) {
         (self.session, self.is_scene) = (Session::default(), false);
         self.queue = lines.into_iter().map(|line| (line, true)).collect();
-        self.begin_errands([Errand::Commands]);
+        self.begin_tasks([Task::Commands]);
     }
 
     pub(super) fn begin_replay(&mut self, branch: Branch, focus: String) {
@@ -110,8 +110,8 @@ impl Playground {
             script.splice(0..0, lines("cluster"));
         }
         self.begin_lines(script);
-        let place = Errand::Return(branch.place);
-        self.errands.extend([Errand::Resume { branch, focus }, place]);
+        let place = Task::Return(branch.place);
+        self.tasks.extend([Task::Resume { branch, focus }, place]);
     }
 
     /// Once the branch has been replayed.

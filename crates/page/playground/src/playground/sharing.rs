@@ -4,10 +4,10 @@ use std::rc::Rc;
 
 use tideline_base::Time;
 use tideline_link::{self as link, Kind, Link};
-use tideline_shell::{END_OF_TIME, Session, Stop};
+use tideline_session::{END_OF_TIME, Session, Stop};
 
 use super::commands::starts_a_run;
-use super::{BlackBox, Errand};
+use super::{BlackBox, Task};
 use crate::history::Note;
 use crate::{Destination, Moment, Playground};
 
@@ -44,7 +44,7 @@ impl Playground {
         let mut session = match self.is_in_past() {
             true => {
                 let mut copy = Playground { black_box: BlackBox::default(), ..self.clone() };
-                copy.begin_errands([Errand::Seek(Destination::End)]);
+                copy.begin_tasks([Task::Seek(Destination::End)]);
                 copy.rush(&|| false);
                 copy.session
             }
@@ -112,18 +112,18 @@ impl Playground {
     fn begin_shared(&mut self, script: &str, arrival: Arrival) {
         let mut lines = match Session::read(script) {
             Ok(lines) => lines,
-            Err(stop) => return self.begin_errands([Errand::Fail(stop)]),
+            Err(stop) => return self.begin_tasks([Task::Fail(stop)]),
         };
         if !lines.first().is_some_and(starts_a_run) {
             lines.splice(0..0, tideline_script::lines("cluster"));
         }
         self.make_way_for_a_run();
-        self.begin_errands([Errand::Commands, Errand::Adopt(arrival)]);
+        self.begin_tasks([Task::Commands, Task::Adopt(arrival)]);
         self.enqueue(lines);
     }
 
-    /// Gives the errands that remain.
-    pub(super) fn adopt(&mut self, arrival: Arrival) -> Vec<Errand> {
+    /// Gives the tasks that remain.
+    pub(super) fn adopt(&mut self, arrival: Arrival) -> Vec<Task> {
         // None of it is the viewer's own work.
         self.history.set_up = self.history.acts.len() + 1;
         let stop = self.stop.take();
@@ -133,18 +133,15 @@ impl Playground {
             None => stop,
         };
         let destination = arrival.moment.map_or(Destination::End, |at| self.destination(at));
-        let errands = [
-            Some(Errand::Seek(destination)),
-            arrival.focus.map(Errand::Show),
-            stop.map(Errand::Fail),
-        ];
-        errands.into_iter().flatten().collect()
+        let tasks =
+            [Some(Task::Seek(destination)), arrival.focus.map(Task::Show), stop.map(Task::Fail)];
+        tasks.into_iter().flatten().collect()
     }
 
     /// How much of a link has been replayed, if one is being opened and says how long it is.
     pub fn opening_percent(&self) -> Option<u64> {
-        self.errands.iter().find_map(|errand| match errand {
-            Errand::Adopt(arrival) => (100 * self.moment().time.0).checked_div(arrival.end_ms?),
+        self.tasks.iter().find_map(|task| match task {
+            Task::Adopt(arrival) => (100 * self.moment().time.0).checked_div(arrival.end_ms?),
             _ => None,
         })
     }

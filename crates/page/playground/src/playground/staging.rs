@@ -2,7 +2,7 @@
 
 use super::branches::Branch;
 use super::run_file::RunFile;
-use super::{Errand, Mode};
+use super::{Mode, Task};
 use crate::Playground;
 
 /// A new run, made at full speed, and what to play on it afterwards.
@@ -29,11 +29,11 @@ impl Playground {
         let main = Branch { set_up, place: None, ..file.main };
         self.begin_run_file(RunFile { main, focus: None, ..file });
         // It stays where the script ends.
-        self.errands.pop_back();
-        self.errands.push_back(Errand::Raise { focus, caption, scene });
+        self.tasks.pop_back();
+        self.tasks.push_back(Task::Raise { focus, caption, scene });
     }
 
-    /// The last errand of a staging. It queues the scene, and gives the mode to go on in.
+    /// The last task of a staging. It queues the scene, and gives the mode to go on in.
     pub(super) fn raise_curtain(
         &mut self,
         focus: Option<String>,

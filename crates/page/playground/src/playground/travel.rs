@@ -1,9 +1,10 @@
 //! Time travel: seeking, and the snapshots that it starts from.
 
 use tideline_base::{Millis, Time};
-use tideline_shell::{END_OF_TIME, Stop, Weight};
+use tideline_narration::Weight;
+use tideline_session::{END_OF_TIME, Stop};
 
-use super::{Errand, Mode};
+use super::{Mode, Task};
 use crate::history::Snapshot;
 use crate::story::Sentence;
 use crate::{Moment, Playground};
@@ -13,7 +14,6 @@ const STILL_NEWS: Millis = Millis::seconds(2);
 
 /// Where to go.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Destination {
     Moment(Moment),
     /// The end of this millisecond, or the instant in it at which a script ended. Past the end of
@@ -37,18 +37,18 @@ impl Playground {
 
     /// Whether a script owns the run, until it ends or is paused.
     pub(super) fn is_scripted(&self) -> bool {
-        self.errands.iter().any(|errand| matches!(errand, Errand::Commands))
+        self.tasks.iter().any(|task| matches!(task, Task::Commands))
     }
 
     /// [`Playground::rush`] then goes there, and pauses.
     pub fn begin_seek(&mut self, destination: Destination) {
         if !self.is_scripted() {
-            self.begin_errands([Errand::Seek(destination)]);
+            self.begin_tasks([Task::Seek(destination)]);
         }
     }
 
-    pub(super) fn begin_errands(&mut self, errands: impl IntoIterator<Item = Errand>) {
-        self.errands = errands.into_iter().collect();
+    pub(super) fn begin_tasks(&mut self, tasks: impl IntoIterator<Item = Task>) {
+        self.tasks = tasks.into_iter().collect();
         (self.mode, self.problem, self.stop) = (Mode::Rushing, None, None);
         self.story.stop_dwelling();
     }

@@ -5,8 +5,8 @@ use std::ops::Range;
 use tideline_base::{Map, Millis, Name, Time};
 use tideline_broker::BrokerEvent;
 use tideline_client::ClientEvent;
+use tideline_narration::{Weight, is_tool, sentence, subject};
 use tideline_protocol::{LeaderEpoch, Offset, Record, TopicPartition};
-use tideline_shell::{Weight, is_tool, sentence, subject};
 use tideline_sim::{Event, EventKind, Fault, Findings, World};
 use tideline_zookeeper::EnsembleEvent;
 

@@ -1,10 +1,10 @@
 //! A message's fields. Those of replication go by their names in Kafka's protocol.
 
 use tideline_base::join;
+use tideline_narration::quoted;
 use tideline_protocol::{
     BrokerId, LeaderAndIsr, Message, Records, Request, Response, TopicPartition,
 };
-use tideline_shell::quoted;
 use tideline_sim::World;
 
 use super::outline::{self, Fields};
@@ -81,7 +81,7 @@ fn per_partition(mut fields: Fields, all: Vec<(&TopicPartition, String)>) -> Fie
 pub(super) fn of(message: &Message, world: &World) -> Fields {
     let field = |name: &str, value: &dyn std::fmt::Display| (name.to_owned(), value.to_string());
     let error = |code: &tideline_protocol::ErrorCode| {
-        format!("error_code: {}", code.name(world.profile().dialect))
+        format!("error_code: {}", code.name(world.profile().release))
     };
     let optional = |name, epoch: Option<_>| {
         epoch.map(|epoch| format!("\n{name}: {epoch}")).unwrap_or_default()

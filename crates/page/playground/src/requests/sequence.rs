@@ -5,14 +5,15 @@ use std::collections::VecDeque;
 
 use tideline_base::Name;
 use tideline_broker::BrokerEvent;
+use tideline_narration::subject;
 use tideline_protocol::TopicPartition;
-use tideline_shell::{Session, subject};
+use tideline_session::Session;
 use tideline_sim::{Event, EventKind, Fault, Packet, World};
 
 use super::{Sighting, spoken};
 use crate::traffic::classify;
 use crate::why::{About, Question};
-use crate::{Cargo, Moment, Playground, history};
+use crate::{Moment, Payload, Playground, history};
 
 const MOST_ROWS: usize = 40;
 const MOST_IN_FLIGHT: usize = 30;
@@ -20,7 +21,6 @@ const MOST_IN_FLIGHT: usize = 30;
 const REACH: u64 = 4000;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Sequence {
     pub partition: String,
     pub lanes: Vec<String>,
@@ -32,12 +32,11 @@ pub struct Sequence {
 
 /// A request, or what one node did. The controller sends requests to its own broker too.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Row {
     pub from: usize,
     pub to: usize,
     pub label: String,
-    pub cargo: Cargo,
+    pub payload: Payload,
     pub clock: String,
     /// Just after it arrived or happened.
     pub moment: Moment,
@@ -125,7 +124,7 @@ impl Replay {
             let mut arrival = None;
             match act.filter(|act| act.at.time <= world.now()) {
                 Some(act) => {
-                    _ = act.deed.perform(&mut self.session);
+                    _ = act.intervention.perform(&mut self.session);
                     self.tick += 1;
                 }
                 None => {
@@ -140,8 +139,9 @@ impl Replay {
             }
             let moment = Moment { tick: self.tick, time: self.session.world().now() };
             let events = self.session.take_events();
-            let deeds: Vec<_> = events.iter().filter_map(|event| self.deed(event)).collect();
-            for (ends, row) in arrival.into_iter().chain(deeds) {
+            let interventions: Vec<_> =
+                events.iter().filter_map(|event| self.intervention(event)).collect();
+            for (ends, row) in arrival.into_iter().chain(interventions) {
                 if self.seen.len() == MOST_ROWS {
                     self.seen.pop_front();
                 }
@@ -153,13 +153,13 @@ impl Replay {
 
     fn arrow(&self, packet: &Packet) -> Option<([Name; 2], Row)> {
         let world = self.session.world();
-        let (cargo, label) = classify(packet, self.of.1.as_ref(), world);
+        let (payload, label) = classify(packet, self.of.1.as_ref(), world);
         let (label, sighting) = (label?, Sighting::of(packet, world));
         let ends = [&sighting.from, &sighting.to].map(|end| lane_of(end, world));
-        Some((ends, row(label, cargo, Some(Question(About::Request(sighting))))))
+        Some((ends, row(label, payload, Some(Question(About::Request(sighting))))))
     }
 
-    fn deed(&self, event: &Event) -> Option<([Name; 2], Row)> {
+    fn intervention(&self, event: &Event) -> Option<([Name; 2], Row)> {
         subject(event)
             .filter(|about| about.partition.is_none() || about.partition == self.of.1.as_ref())?;
         let label = match &event.kind {
@@ -176,10 +176,18 @@ impl Replay {
             _ => return None,
         };
         let lane = lane_of(&event.node, self.session.world());
-        Some(([lane.clone(), lane], row(label, Cargo::Chatter, None)))
+        Some(([lane.clone(), lane], row(label, Payload::Chatter, None)))
     }
 }
 
-fn row(label: String, cargo: Cargo, question: Option<Question>) -> Row {
-    Row { from: 0, to: 0, label, cargo, clock: String::new(), moment: Moment::default(), question }
+fn row(label: String, payload: Payload, question: Option<Question>) -> Row {
+    Row {
+        from: 0,
+        to: 0,
+        label,
+        payload,
+        clock: String::new(),
+        moment: Moment::default(),
+        question,
+    }
 }

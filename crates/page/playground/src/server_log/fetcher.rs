@@ -1,7 +1,7 @@
 //! What a follower's fetcher thread logs when it fails. The first line of each has the cause.
 
 use tideline_broker::{FetchFailure, FetchSetback};
-use tideline_protocol::{BrokerId, Dialect, ErrorCode, Failure, TopicPartition};
+use tideline_protocol::{BrokerId, ErrorCode, Failure, Release, TopicPartition};
 
 const LOGGER: &str = "(kafka.server.ReplicaFetcherThread)";
 const ERRORS: &str = "org.apache.kafka.common.errors";
@@ -10,14 +10,14 @@ pub(crate) fn fetch_setback_lines(
     id: BrokerId,
     partition: &TopicPartition,
     setback: &FetchSetback,
-    dialect: Dialect,
+    release: Release,
 ) -> Vec<String> {
     let leader = setback.leader;
-    let (prefix, lines) = match dialect {
-        Dialect::V0_10 => {
+    let (prefix, lines) = match release {
+        Release::V0_10 => {
             (format!("[ReplicaFetcherThread-0-{leader}], "), in_0_10(partition, setback))
         }
-        Dialect::V3_9 => (
+        Release::V3_9 => (
             format!("[ReplicaFetcher replicaId={id}, leaderId={leader}, fetcherId=0] "),
             in_3_9(partition, setback),
         ),
@@ -106,7 +106,7 @@ fn in_3_9(partition: &TopicPartition, setback: &FetchSetback) -> Vec<Line> {
         FetchFailure::Refused(code) => {
             let message = format!(
                 "Received {} from the leader for partition {partition}. This error may be returned transiently when the partition is being created or deleted, but it is not expected to persist.",
-                code.name(Dialect::V3_9)
+                code.name(Release::V3_9)
             );
             vec![("WARN", message, None)]
         }

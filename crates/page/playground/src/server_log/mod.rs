@@ -101,7 +101,6 @@ impl ServerLogs {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Line {
     /// Never used again in this run.
     pub number: u64,
@@ -113,7 +112,6 @@ pub struct Line {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct ServerLog {
     /// The latest that match, oldest first.
     pub lines: Vec<Line>,
@@ -127,7 +125,7 @@ pub fn read(
     filter: &str,
     with_offsets_topic: bool,
 ) -> ServerLog {
-    let dialect = playground.session.world().profile().dialect;
+    let release = playground.session.world().profile().release;
     let filter = filter.to_ascii_lowercase();
     let [mut usual, mut internal] = [false, true].map(|is_internal| {
         let entries = playground.server_logs.entries.get(&(Name::from(broker), is_internal));
@@ -148,7 +146,7 @@ pub fn read(
         };
         let Some(Entry { number, id, event }) = newest.map(Rc::as_ref) else { break };
         let time = format!("[{}]", date_and_time(event.at.timestamp()));
-        for (index, text) in (0..).zip(wording::lines(&event.kind, *id, dialect).iter().rev()) {
+        for (index, text) in (0..).zip(wording::lines(&event.kind, *id, release).iter().rev()) {
             let whole = format!("{time} {text}").to_ascii_lowercase();
             if filter.split_whitespace().all(|word| whole.contains(word)) {
                 let (level, message) = text.split_once(' ').unwrap_or_default();

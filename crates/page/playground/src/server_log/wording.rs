@@ -1,9 +1,10 @@
 //! An event as the lines that Kafka logs for it: `LEVEL message (logger)`. Where Kafka's line holds
 //! more than the event knows, such as a duration, that part is left out.
 
+use tideline_base::Release::V3_9;
 use tideline_base::join;
 use tideline_broker::{BrokerEvent, Election, RebalanceCause, TopicIdConflict};
-use tideline_protocol::{BrokerId, Dialect, LeaderAndIsr, TopicPartition, znodes};
+use tideline_protocol::{BrokerId, LeaderAndIsr, Release, TopicPartition, znodes};
 use tideline_sim::{EventKind, Fault};
 
 use super::loggers::*;
@@ -22,10 +23,10 @@ struct Writer {
     lines: Vec<String>,
 }
 
-pub(super) fn lines(event: &EventKind, id: BrokerId, dialect: Dialect) -> Vec<String> {
+pub(super) fn lines(event: &EventKind, id: BrokerId, release: Release) -> Vec<String> {
     let mut writer = Writer {
         id,
-        is_old: dialect.pick(true, false),
+        is_old: release < V3_9,
         log: String::new(),
         partition: String::new(),
         lines: Vec::new(),
@@ -40,12 +41,14 @@ pub(super) fn lines(event: &EventKind, id: BrokerId, dialect: Dialect) -> Vec<St
         EventKind::Broker(
             BrokerEvent::FetchFailed { partition, setback }
             | BrokerEvent::ReplicaFailed { partition, setback },
-        ) => return fetch_setback_lines(id, partition, setback, dialect),
+        ) => return fetch_setback_lines(id, partition, setback, release),
         EventKind::Broker(event) => {
             if let Some(name) = partition_of(event) {
                 writer.log = name.to_string();
-                writer.partition =
-                    dialect.pick(format!("[{},{}]", name.topic, name.partition), name.to_string());
+                writer.partition = release.choose(
+                    format!("[{},{}]", name.topic, name.partition),
+                    [(V3_9, name.to_string())],
+                );
             }
             writer.lifecycle(event);
             writer.controller(event);
@@ -433,7 +436,9 @@ impl Writer {
                     RebalanceCause::SessionExpired(member) => {
                         format!("removing member {member} on heartbeat expiration")
                     }
-                    _ => "Error when storing group assignment during SyncGroup".to_owned(),
+                    RebalanceCause::AssignmentNotStored => {
+                        "Error when storing group assignment during SyncGroup".to_owned()
+                    }
                 };
                 format!("Preparing to rebalance group {group} (reason: {reason})")
             }

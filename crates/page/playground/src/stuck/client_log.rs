@@ -1,28 +1,29 @@
 //! What Kafka's Java clients log about an obstacle. Much of it is at DEBUG, which is why a stuck
 //! client seems silent. Parts that Tideline does not know, such as correlation ids, are left out.
 
+use tideline_base::Release::V3_9;
 use tideline_client::Obstacle;
-use tideline_protocol::{BrokerId, Dialect, ErrorCode, Failure, TopicPartition};
+use tideline_protocol::{BrokerId, ErrorCode, Failure, Release, TopicPartition};
 
 pub(super) fn abandoned_rebalance(consumer: &str) -> String {
     format!("kafka.common.ConsumerRebalanceFailedException: {consumer} can't rebalance")
 }
 
-pub(super) fn unknown_topic(topic: &str, dialect: Dialect) -> String {
-    let message = dialect.pick(
+pub(super) fn unknown_topic(topic: &str, release: Release) -> String {
+    let message = release.choose(
         "Error while fetching metadata",
-        "The metadata response from the cluster reported a recoverable issue",
+        [(V3_9, "The metadata response from the cluster reported a recoverable issue")],
     );
     format!("WARN {message} : {{{topic}=UNKNOWN_TOPIC_OR_PARTITION}}")
 }
 
-fn unanswered(broker: BrokerId, failure: Failure, dialect: Dialect) -> String {
-    let level = dialect.pick("DEBUG", "INFO");
-    match (failure, dialect) {
+fn unanswered(broker: BrokerId, failure: Failure, release: Release) -> String {
+    let level = release.choose("DEBUG", [(V3_9, "INFO")]);
+    match (failure, release) {
         (Failure::TimedOut, _) => {
             format!("{level} Disconnecting from node {broker} due to request timeout.")
         }
-        (Failure::Unreachable, Dialect::V3_9) => format!(
+        (Failure::Unreachable, Release::V3_9) => format!(
             "WARN Connection to node {broker} could not be established. Node may not be available."
         ),
         (Failure::Unreachable | Failure::Disconnected, _) => {
@@ -34,13 +35,13 @@ fn unanswered(broker: BrokerId, failure: Failure, dialect: Dialect) -> String {
 pub(super) fn at_partition(
     obstacle: Obstacle,
     partition: &TopicPartition,
-    dialect: Dialect,
+    release: Release,
 ) -> Option<String> {
     Some(match obstacle {
-        Obstacle::Unanswered { broker, failure, .. } => unanswered(broker?, failure, dialect),
+        Obstacle::Unanswered { broker, failure, .. } => unanswered(broker?, failure, release),
         Obstacle::Refused { api: "Produce", error } => format!(
             "WARN Got error produce response on topic-partition {partition}. Error: {}",
-            error.name(dialect)
+            error.name(release)
         ),
         Obstacle::Refused { api: "Fetch", error: ErrorCode::UnknownTopicOrPartition } => {
             format!(
@@ -60,25 +61,25 @@ pub(super) fn at_partition(
     })
 }
 
-pub(super) fn in_group(obstacle: Obstacle, group: &str, dialect: Dialect) -> String {
-    match (obstacle, dialect) {
+pub(super) fn in_group(obstacle: Obstacle, group: &str, release: Release) -> String {
+    match (obstacle, release) {
         (Obstacle::Unanswered { broker: Some(broker), failure, .. }, _) => {
-            unanswered(broker, failure, dialect)
+            unanswered(broker, failure, release)
         }
-        (Obstacle::Unanswered { .. }, Dialect::V0_10) => {
+        (Obstacle::Unanswered { .. }, Release::V0_10) => {
             format!("INFO Marking the coordinator dead for group {group}")
         }
-        (Obstacle::Unanswered { .. }, Dialect::V3_9) => {
+        (Obstacle::Unanswered { .. }, Release::V3_9) => {
             "INFO Group coordinator is unavailable or invalid. Rediscovery will be attempted.".into()
         }
-        (Obstacle::PollsOverdue(_), Dialect::V0_10) => {
+        (Obstacle::PollsOverdue(_), Release::V0_10) => {
             "org.apache.kafka.clients.consumer.CommitFailedException: Commit cannot be completed since the group has already rebalanced and assigned the partitions to another member.".into()
         }
-        (Obstacle::PollsOverdue(_), Dialect::V3_9) => {
+        (Obstacle::PollsOverdue(_), Release::V3_9) => {
             "WARN consumer poll timeout has expired. This means the time between subsequent calls to poll() was longer than the configured max.poll.interval.ms".into()
         }
-        (Obstacle::Refused { api, error }, Dialect::V0_10) => refused_in_0_10(api, error, group),
-        (Obstacle::Refused { api, error }, Dialect::V3_9) => refused_in_3_9(api, error),
+        (Obstacle::Refused { api, error }, Release::V0_10) => refused_in_0_10(api, error, group),
+        (Obstacle::Refused { api, error }, Release::V3_9) => refused_in_3_9(api, error),
     }
 }
 
@@ -112,7 +113,7 @@ fn refused_in_3_9(api: &str, error: ErrorCode) -> String {
         "OffsetCommit" => format!("WARN Offset commit failed: {message}"),
         "OffsetFetch" => format!("DEBUG Offset fetch failed: {message}"),
         "Heartbeat" => {
-            format!("INFO Attempt to heartbeat failed due to {}", error.name(Dialect::V3_9))
+            format!("INFO Attempt to heartbeat failed due to {}", error.name(Release::V3_9))
         }
         _ => format!("INFO {api} failed: {message}"),
     }

@@ -47,7 +47,7 @@ pub(crate) fn of_producer(machine: &Machine, world: &World) -> Option<Stuck> {
                     "The topic {topic} does not exist, and no broker creates it, so `send()` blocks for `max.block.ms`."
                 ),
             },
-            log: (!exists).then(|| client_log::unknown_topic(topic, world.profile().dialect)),
+            log: (!exists).then(|| client_log::unknown_topic(topic, world.profile().release)),
         });
     }
     let batches = producer.batches(world.now());
@@ -69,7 +69,7 @@ fn at_partition(
     setback: Option<Setback>,
     world: &World,
 ) -> Option<(String, Option<String>)> {
-    let dialect = world.profile().dialect;
+    let release = world.profile().release;
     // A refusal that has not come again is over, though the next answer is still to come.
     let is_current = |it: &Setback| {
         matches!(
@@ -93,7 +93,7 @@ fn at_partition(
             )
         }
         (Some(_), Some(Obstacle::Refused { error, .. })) => {
-            format!("Each request of {name} for {partition} ends in `{}`.", error.name(dialect))
+            format!("Each request of {name} for {partition} ends in `{}`.", error.name(release))
         }
         (Some(leader), Some(Obstacle::Unanswered { broker, .. })) => {
             let asked = broker.map_or(leader, |id| world.broker_name(id));
@@ -103,7 +103,7 @@ fn at_partition(
         }
         (Some(_), Some(Obstacle::PollsOverdue(_))) => return None,
     };
-    Some((why, setback.and_then(|it| client_log::at_partition(it.obstacle, partition, dialect))))
+    Some((why, setback.and_then(|it| client_log::at_partition(it.obstacle, partition, release))))
 }
 
 fn in_its_group(name: &Name, consumer: &Consumer, world: &World) -> Option<Stuck> {
@@ -155,7 +155,7 @@ fn in_its_group(name: &Name, consumer: &Consumer, world: &World) -> Option<Stuck
             ("no coordinator", missing_coordinator(name, group, world))
         }
     };
-    let log = client_log::in_group(setback.obstacle, group, world.profile().dialect);
+    let log = client_log::in_group(setback.obstacle, group, world.profile().release);
     Some(Stuck { brief: brief.into(), why, log: Some(log) })
 }
 

@@ -6,8 +6,8 @@ mod clients;
 pub(crate) use clients::{of_consumer, of_producer};
 use tideline_base::{Millis, Time};
 use tideline_broker::FetchSetback;
+use tideline_narration::{explain_fetch_setback, explain_topic_id_conflict};
 use tideline_protocol::TopicPartition;
-use tideline_shell::{explain_fetch_setback, explain_topic_id_conflict};
 use tideline_sim::{Machine, NodeState, World};
 
 use crate::server_log::{BLOCKED_ON_ZOOKEEPER, fetch_setback_lines, topic_id_conflict_message};
@@ -65,7 +65,7 @@ pub(crate) fn of_broker(machine: &Machine, world: &World) -> Option<Stuck> {
         broker.fetch_setbacks().filter(is_stuck).min_by_key(|(partition, setback)| {
             (!setback.failure.is_final(), partition.is_internal())
         })?;
-    let lines = fetch_setback_lines(broker.id()?, partition, &setback, world.profile().dialect);
+    let lines = fetch_setback_lines(broker.id()?, partition, &setback, world.profile().release);
     Some(Stuck {
         brief: format!("cannot copy {partition}"),
         why: explain_fetch_setback(&machine.name, partition, &setback, world),

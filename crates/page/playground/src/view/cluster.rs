@@ -18,7 +18,6 @@ const MOST_CHIPS: usize = 9;
 const MOST_OPEN_WIRES: usize = 32;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct ClusterView {
     /// Each server, and whether it leads the ensemble.
     pub zookeepers: Vec<(NodeRef, bool)>,
@@ -34,14 +33,12 @@ pub struct ClusterView {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct NodeRef {
     pub name: Name,
     pub status: Status,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Status {
     Up,
     Starting,
@@ -52,7 +49,6 @@ pub enum Status {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct BrokerCard {
     pub node: NodeRef,
     /// Its id, unless its name says it, and the rack that it registered.
@@ -70,7 +66,6 @@ pub struct BrokerCard {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct ReplicaChip {
     pub partition: String,
     pub role: Role,
@@ -80,7 +75,6 @@ pub struct ReplicaChip {
 
 /// As ZooKeeper has it, except for a zombie.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Role {
     Leader,
     InSync,
@@ -90,14 +84,12 @@ pub enum Role {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Wire {
     pub ends: [Name; 2],
     pub state: WireState,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum WireState {
     Open,
     Cut,

@@ -1,10 +1,10 @@
 //! Consumer groups in the drawing, each with the consumers that mean to be in it.
 
 use tideline_base::{Map, Millis, Name, join};
-use tideline_client::Program;
+use tideline_narration::value_text;
 use tideline_protocol::{GroupState, TopicPartition};
-use tideline_shell::value_text;
 use tideline_sim::{Coordination, GroupInfo, Machine, MemberInfo, NodeState, Reader, World};
+use tideline_tools::Program;
 
 use super::NodeRef;
 use super::newcomer::join_flags;
@@ -19,7 +19,6 @@ const SUSPICIOUS_SILENCE: Millis = Millis::seconds(4);
 const SUSPICIOUS_WORK: Millis = Millis::seconds(10);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct GroupCard {
     /// Absent for consumers that read one partition on their own.
     pub name: Option<Name>,
@@ -33,7 +32,6 @@ pub struct GroupCard {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct ConsumerCard {
     pub node: NodeRef,
     /// Its partitions, or why it has none.

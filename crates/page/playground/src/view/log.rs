@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use tideline_base::{Map, Name, join};
+use tideline_narration::value_text;
 use tideline_protocol::{BrokerId, LeaderEpoch, Offset, Record, TopicPartition, znodes};
-use tideline_shell::value_text;
 use tideline_sim::{GroupInfo, Machine, ReplicaOnDisk, World};
 
 use super::cluster::{broker_node, role};
@@ -16,7 +16,6 @@ use crate::znodes::{is_marked_for_deletion, kafka_data};
 const LONGEST_VALUE: usize = 200;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct LogView {
     pub partition: String,
     /// Every partition that is not internal, and whether a replica of it has been truncated.
@@ -35,7 +34,6 @@ pub struct LogView {
 
 /// Counts of records, in the whole cluster.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Ledger {
     pub acknowledged: usize,
     pub consumed: usize,
@@ -49,7 +47,6 @@ pub struct Ledger {
 pub type Column = Range<i64>;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct LogRow {
     pub node: NodeRef,
     pub role: Role,
@@ -64,7 +61,6 @@ pub struct LogRow {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Cell {
     pub column: usize,
     pub offset: i64,
@@ -79,7 +75,6 @@ pub struct Cell {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Content {
     Record,
     Tombstone,

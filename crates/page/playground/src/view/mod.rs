@@ -20,8 +20,8 @@ pub use producers::ProducerCard;
 pub(crate) use readers::chart;
 pub use readers::{LagChart, Marker, ReaderRow};
 use tideline_base::{Millis, Name};
+use tideline_narration::Weight;
 use tideline_protocol::BrokerId;
-use tideline_shell::Weight;
 pub use timeline::{Pin, TIMELINE_PARTS, Timeline};
 
 use crate::playground::Mode;
@@ -29,7 +29,6 @@ use crate::story::{Sentence, Told};
 use crate::{Pace, Playground, Speed};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct View {
     pub profile: &'static str,
     pub cluster: Rc<ClusterView>,
@@ -46,7 +45,6 @@ pub struct View {
 
 /// What forms can choose from.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Choices {
     pub topics: Vec<Name>,
     pub focused_topic: Name,
@@ -65,7 +63,6 @@ pub struct Choices {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Transport {
     pub is_playing: bool,
     pub speed: Speed,
@@ -78,7 +75,6 @@ pub struct Transport {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Caption {
     pub clock: String,
     pub text: String,
@@ -86,7 +82,6 @@ pub struct Caption {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum FeedItem {
     Command {
         id: u64,
@@ -133,7 +128,7 @@ impl Playground {
         let groups = world.groups();
         let cluster = cluster::view(world, &groups, &self.watch);
         View {
-            profile: world.profile().name,
+            profile: world.profile().release.name(),
             log: log::view(world, &groups, &self.watch, log_columns).map(Rc::new),
             choices: Rc::new(self.choices(&cluster)),
             cluster: Rc::new(cluster),

@@ -1,15 +1,15 @@
 //! Producers in the drawing.
 
 use tideline_base::Name;
-use tideline_client::{BatchState, Program, Workload};
+use tideline_client::{BatchState, Workload};
 use tideline_script::rate_text;
 use tideline_sim::{Machine, World};
+use tideline_tools::Program;
 
 use super::NodeRef;
 use crate::stuck::{self, Stuck};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct ProducerCard {
     pub node: NodeRef,
     pub topic: Name,

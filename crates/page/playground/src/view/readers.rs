@@ -13,7 +13,6 @@ const MOST_READERS: usize = 3;
 type Owner = (Name, Option<Offset>);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct ReaderRow {
     /// A group, or a consumer that has none.
     pub name: Name,
@@ -26,7 +25,6 @@ pub struct ReaderRow {
 
 /// It stands before the record that it names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Marker {
     pub offset: i64,
     /// In hundredths of a column, since it may fall inside a folded one.
@@ -35,7 +33,6 @@ pub struct Marker {
 
 /// A minute of lag, oldest first.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct LagChart {
     /// The HW less the committed offset, or with none committed, less the next one to process.
     pub lag: Vec<Option<i64>>,

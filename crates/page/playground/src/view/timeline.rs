@@ -12,7 +12,6 @@ use crate::{MarkerKind, Moment, Playground};
 pub const TIMELINE_PARTS: u64 = 1000;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Timeline {
     pub now_ms: u64,
     pub end_ms: u64,
@@ -27,7 +26,6 @@ pub struct Timeline {
 
 /// A marker as it is drawn.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Pin {
     pub kind: MarkerKind,
     pub moment: Moment,

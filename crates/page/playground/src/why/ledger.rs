@@ -1,7 +1,7 @@
 //! The ledger: what each count means, and the records behind it.
 
+use tideline_narration::describe_cause;
 use tideline_protocol::{Record, TopicPartition};
-use tideline_shell::describe_cause;
 
 use super::record::quote;
 use super::{About, Answer, Inquiry, Question};

@@ -20,7 +20,6 @@ use crate::{Moment, Playground};
 
 /// What the viewer clicked. Replicas are those of the focused partition.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Target {
     HighWatermark(Name),
     Leader,
@@ -54,7 +53,6 @@ pub(crate) enum About {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Answer {
     pub title: String,
     /// One or two sentences with this moment's numbers.
@@ -75,7 +73,6 @@ pub struct Answer {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Link {
     pub moment: Moment,
     pub clock: String,

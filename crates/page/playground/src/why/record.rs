@@ -5,8 +5,8 @@ use std::ops::Range;
 use tideline_base::{Map, Name, join};
 use tideline_broker::BrokerEvent;
 use tideline_client::ClientEvent;
+use tideline_narration::{describe_cause, is_tool, quoted};
 use tideline_protocol::{Acks, Offset, Record, TopicPartition};
-use tideline_shell::{describe_cause, is_tool, quoted};
 use tideline_sim::{EventKind, Fault, Finding};
 
 use super::loss::summary;

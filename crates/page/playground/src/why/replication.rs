@@ -122,7 +122,7 @@ impl Inquiry<'_> {
         } else if let Some(names) = those(&|one| one.is_in_isr && one.leo < Some(hw)) {
             format!("a leader never lowers it, although {names} has fallen below it")
         } else if let Some(names) = those(&|one| one.leo == Some(hw))
-            .filter(|_| !self.world.profile().min_isr_holds_back_hw)
+            .filter(|_| !self.world.profile().replication.min_isr_holds_back_hw)
         {
             format!("{names} is about to join the ISR, and counts already")
         } else {
@@ -276,14 +276,14 @@ impl Inquiry<'_> {
                 ),
                 "With leader epochs, a follower sends the epoch of its last batch. The leader says where that epoch ends in its own log, and the follower drops only what lies beyond.",
             ),
-            _ => (
+            TruncationCause::AheadOfLeader => (
                 format!("it asked for offset {from}, and its leader's log ended at {to}"),
                 "A follower that is ahead of its leader gets OFFSET_OUT_OF_RANGE, and cuts its log back to the leader's LEO.",
             ),
         };
         let life = |(record, _): &(_, _)| {
             let label =
-                format!("The life of {}", tideline_shell::quoted(std::slice::from_ref(record)));
+                format!("The life of {}", tideline_narration::quoted(std::slice::from_ref(record)));
             (label, Question(About::Record(partition.clone(), Clone::clone(record))))
         };
         Some(Answer {

@@ -3,7 +3,7 @@
 
 use tideline_playground::Playground;
 use tideline_playground::files::{self, Place, Query, Selection};
-use tideline_shell::{END_OF_TIME, Session};
+use tideline_session::{END_OF_TIME, Session};
 
 use crate::{Case, MOST_STEPS_AT_ONCE, NUMBERS, cluster, for_each_seed, look_at};
 

@@ -10,10 +10,10 @@ use tideline_store::Id;
 use yew::Context;
 
 use super::{App, Message, embedded};
+use crate::autosave::{self, Home};
 use crate::export::{self, Export};
 use crate::forms::Tab;
 use crate::inspector::ACT;
-use crate::keeper::{self, Home};
 use crate::preferences::Theme;
 use crate::{course, crash, log_view, work};
 
@@ -88,17 +88,17 @@ impl App {
         match self.act_on_page(action, context) {
             // A branch may take long to replay, and nothing is saved meanwhile.
             Some(action @ (Action::Undo | Action::Redo | Action::Restore(_))) => {
-                self.keeper.save();
+                self.autosave.save();
                 self.act_on_run(action);
             }
             Some(action @ Action::Run(_)) => {
                 self.act_on_run(action);
-                self.keeper.save();
+                self.autosave.save();
             }
             Some(action @ Action::Open(_)) => {
                 self.act_on_run(action);
-                self.keeper.save();
-                keeper::forget_current_run();
+                self.autosave.save();
+                autosave::forget_current_run();
             }
             Some(action) => self.act_on_run(action),
             None => {}
@@ -179,15 +179,15 @@ impl App {
             Action::Stage(staging) => self.stage(*staging),
             Action::StageAttempt(staging, home) => {
                 self.stage(*staging);
-                self.keeper.settle(&home);
+                self.autosave.settle(&home);
             }
             Action::Dismiss => self.notice = None,
             Action::ShowWork(is_open) => {
-                self.keeper.save();
+                self.autosave.save();
                 self.is_listing_work = is_open;
             }
             Action::Reopen(id) => self.reopen(&id, context),
-            Action::Deleted(id) => self.keeper.note_deleted(&id),
+            Action::Deleted(id) => self.autosave.note_deleted(&id),
             Action::Download(id) => self.download(id),
             Action::DismissUnsaved => self.known_unsaved = work::unsaved(),
             _ => return Some(action),

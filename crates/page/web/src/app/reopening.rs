@@ -6,19 +6,19 @@ use tideline_store::{Attempt, Id, Work};
 use yew::prelude::*;
 
 use super::{Action, App};
+use crate::autosave::Home;
 use crate::course::{self, Desk, Request};
-use crate::keeper::Home;
 use crate::widgets::hide_popover;
 use crate::work;
 
 impl App {
     pub(super) fn reopen(&mut self, id: &Id, context: &Context<App>) {
         hide_popover(work::ID);
-        self.keeper.save();
+        self.autosave.save();
         let slot = work::with(|store| store.slot(id));
         let shared = |kind, text| Route::Link(Link::new(kind, text));
         let route = match slot.work().cloned() {
-            Some(Work::Run(_)) if self.keeper.on_screen().as_ref() == Some(id) => {
+            Some(Work::Run(_)) if self.autosave.on_screen().as_ref() == Some(id) => {
                 return self.close_course();
             }
             Some(Work::Run(saved)) => return self.reopen_run(&saved, &Home::of_run(slot)),
@@ -44,7 +44,7 @@ impl App {
         self.close_course();
         self.leave_link();
         self.selected_offset = None;
-        self.notice = self.keeper.load(saved, OPENED, home).err().map(|it| it.as_str().into());
+        self.notice = self.autosave.load(saved, OPENED, home).err().map(|it| it.as_str().into());
     }
 
     fn open_desk(&mut self, desk: Desk) {
@@ -63,7 +63,7 @@ impl App {
 
     /// One item, or else all that is not stored.
     pub(super) fn download(&mut self, id: Option<Id>) {
-        self.keeper.save();
+        self.autosave.save();
         match id {
             Some(id) => work::with(|store| store.get(&id)).iter().for_each(work::files::download),
             None => work::files::download_unsaved(),

@@ -106,7 +106,7 @@ impl App {
         context: &Context<App>,
         begin: impl Fn(&mut Playground) + 'static,
     ) {
-        self.keeper.save();
+        self.autosave.save();
         let is_kept = work::with(|store| {
             let own = store.current(tideline_store::Kind::Run);
             own.is_some_and(|id| store.get(&id).is_some() && store.is_saved(&id))

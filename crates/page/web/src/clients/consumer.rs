@@ -62,6 +62,5 @@ fn row(row: &Received) -> (Tone, Html) {
         Received::Gap(why) => {
             (Tone::Bad, html! { <>{ text("tag", "gap") }{ text("reason", why) }</> })
         }
-        _ => (Tone::Plain, Html::default()),
     }
 }

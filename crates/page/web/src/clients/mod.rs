@@ -74,7 +74,6 @@ fn label(subject: &Subject) -> String {
         Subject::Producer(name) | Subject::Consumer(name) => name.to_string(),
         Subject::Group { name, is_in_zookeeper: true } => format!("Group {name} (ZooKeeper)"),
         Subject::Group { name, .. } => format!("Group {name}"),
-        _ => String::new(),
     }
 }
 

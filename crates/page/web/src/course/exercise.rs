@@ -12,7 +12,7 @@ use super::handing_in::HandingIn;
 use super::parts::{self, Same};
 use super::{Source, Stage, files, keeping, prose};
 use crate::app::{Action, budget};
-use crate::keeper::Home;
+use crate::autosave::Home;
 use crate::{host, work};
 
 const FOLLOW_EVERY_MS: u32 = 150;

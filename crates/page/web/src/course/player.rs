@@ -256,7 +256,11 @@ impl Component for Player {
             }
         };
         // A check would give the answer away.
-        let shown = if self.phase == Phase::Done { step.script().to_owned() } else { step.deeds() };
+        let shown = if self.phase == Phase::Done {
+            step.script().to_owned()
+        } else {
+            step.without_checks()
+        };
         html! {
             <>
                 <div class={classes!("lesson-body", (self.phase == Phase::Playing).then_some("playing"))} ref={&self.body} tabindex="0">

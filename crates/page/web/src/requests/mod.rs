@@ -8,7 +8,7 @@ use yew::prelude::*;
 
 use crate::app::{Action, Dispatch};
 use crate::inspector::PanelProps;
-use crate::overlay::cargo_name;
+use crate::overlay::payload_name;
 use crate::widgets::{button, text};
 
 pub(crate) struct Requests {
@@ -81,7 +81,7 @@ fn row(row: &Row, lanes: &[String], dispatch: &Dispatch) -> Html {
         ),
     };
     html! {
-        <li class={classes!(cargo_name(row.cargo), (row.to < row.from).then_some("leftward"))}
+        <li class={classes!(payload_name(row.payload), (row.to < row.from).then_some("leftward"))}
             style={format!("--first: {}; --span: {}", row.from.min(row.to), row.from.abs_diff(row.to))}>
             { button("clock", row.clock.as_str().into(), &format!("Go to {}", row.clock), go_there, dispatch) }
             <div class="track">{ mark }</div>

@@ -65,6 +65,5 @@ fn item(item: &FeedItem) -> Html {
                 { text("clock", &sentence.clock) }{ " " }{ prose(&sentence.text) }
             </li>
         },
-        _ => Html::default(),
     }
 }

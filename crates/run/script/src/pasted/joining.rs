@@ -5,7 +5,7 @@ use tideline_base::join;
 use super::prompts::{self, Prompt};
 use super::typography::{self, is_dash};
 use crate::lines::{Line, own_command_text};
-use crate::shell::{lexer, programs};
+use crate::pipeline::{lexer, programs};
 use crate::{note, parse, tools};
 
 /// Takes the first command off `rest`, which has at least one line.

@@ -82,5 +82,5 @@ fn after_shell_prompt(line: &str) -> Option<&str> {
 }
 
 fn is_directory(place: &str) -> bool {
-    place.starts_with(['/', '~']) && crate::shell::programs::named(place).is_none()
+    place.starts_with(['/', '~']) && crate::pipeline::programs::named(place).is_none()
 }

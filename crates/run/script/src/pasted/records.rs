@@ -1,7 +1,7 @@
 //! While a console producer is open, which lines are records and which are commands.
 
 use super::prompts::{self, Prompt};
-use crate::shell::{self, programs};
+use crate::pipeline::{self, programs};
 use crate::{Command, Stage, lines, parse, quote, tools};
 
 /// The record that a console producer would take this line for.
@@ -68,7 +68,7 @@ fn is_shell_line(text: &str) -> bool {
             || stage.words.iter().any(|word| is_technical(&word.text))
     };
     let code = text.split(" #").next().unwrap_or_default();
-    shell::pipelines(code, &mut Vec::new()).is_ok_and(|list| {
+    pipeline::pipelines(code, &mut Vec::new()).is_ok_and(|list| {
         list.iter().any(|it| it.stages.len() > 1 || is_unmistakable(&it.stages[0]))
     })
 }

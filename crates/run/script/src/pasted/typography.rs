@@ -1,7 +1,7 @@
 //! Characters that look like a shell's own.
 
 use crate::note;
-use crate::shell::lexer::{Letters, Written};
+use crate::pipeline::lexer::{Letters, Written};
 
 pub(crate) const FULL_WIDTH: &str = "Full-width characters were read as plain ones.";
 pub(crate) const DASHES: &str = "Typographic dashes were read as hyphens.";

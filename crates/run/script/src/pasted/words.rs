@@ -1,7 +1,7 @@
 //! Repairs of a command's words. Words that are data stay as they are.
 
 use super::typography::{DASHES, QUOTES, is_dash, narrowed, quotation};
-use crate::shell::lexer::{self, Letters, Token, Written};
+use crate::pipeline::lexer::{self, Letters, Token, Written};
 use crate::{Command, Utility, note, parse};
 
 const LONGEST_ADDRESS_LIST: usize = 1000;

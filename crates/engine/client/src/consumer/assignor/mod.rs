@@ -44,7 +44,7 @@ pub(super) fn assign(
         Assignor::RoundRobin => round_robin(&mut shares, partitions),
         Assignor::Sticky => sticky::eager(&mut shares, partitions),
         Assignor::CooperativeSticky => sticky::cooperative(&mut shares, partitions),
-        _ => range(&mut shares, partitions),
+        Assignor::Range => range(&mut shares, partitions),
     }
     let in_order = |share: Share| {
         let set = Map::from_iter(share.partitions.into_iter().map(|partition| (partition, ())));

@@ -8,9 +8,9 @@ use tideline_protocol::{
 use tideline_zookeeper::{CreateMode, Op, Outcome, data};
 
 use super::{Call, create_all};
-use crate::admin::fail;
 use crate::cluster::Cluster;
 use crate::consumer::{Consumer, Place, Stage, assignor};
+use crate::exit::fail;
 use crate::timer::Timer;
 use crate::{ClientEffects, ClientEvent, PositionCause};
 

@@ -128,11 +128,12 @@ impl History {
     /// Where the controller writes the ISR, a proposed member counts at once, so this is no excuse.
     fn was_committed_by_stale_isr(&self, place: Place, written_at: Time, cx: &Context) -> bool {
         let mut since = self.stale_hws.iter().rev().take_while(|(at, _)| *at >= written_at);
-        cx.world.profile.isr_writer == IsrWriter::Leader && since.any(|(_, hw)| *hw > place.offset)
+        cx.world.profile.replication.isr_writer == IsrWriter::Leader
+            && since.any(|(_, hw)| *hw > place.offset)
     }
 
     pub(super) fn why_diverged(&self, cx: &Context) -> Cause {
-        if cx.world.profile.truncation == Truncation::HighWatermark {
+        if cx.world.profile.replication.truncation == Truncation::HighWatermark {
             Cause::HighWatermarkTruncation
         } else if self.had_disk_fault {
             Cause::DiskLoss

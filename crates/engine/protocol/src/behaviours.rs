@@ -1,0 +1,174 @@
+//! What the releases do differently, by subject. Each cites the KIP or the ticket that changed it.
+//! The few without one differ between 0.10.2 and 3.9 in Kafka's source.
+
+use tideline_base::Release::{self, V3_9};
+
+/// How a follower finds out which of its records to drop.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Truncation {
+    HighWatermark,
+    LeaderEpoch,
+}
+
+/// Who stores the new state when a leader wants its ISR changed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum IsrWriter {
+    Leader,
+    Controller,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Replication {
+    /// KIP-101 and KIP-279.
+    pub truncation: Truncation,
+    /// KIP-497.
+    pub isr_writer: IsrWriter,
+    /// A follower ahead of its leader halts the broker, unless unclean election is on.
+    pub halts_when_ahead_of_leader: bool,
+    /// LeaderAndIsr is answered only once fetches to former leaders have returned or timed out
+    /// (until KAFKA-6051).
+    pub waits_for_retired_fetchers: bool,
+    /// A fetch answer leaves out a partition that has no records and the same HW as last time
+    /// (KIP-227).
+    pub has_fetch_sessions: bool,
+    /// A follower takes its leader's log start offset (KIP-107).
+    pub replicates_log_start: bool,
+    /// A silent follower that has every record is not lagging (KAFKA-7152).
+    pub idle_followers_stay_in_sync: bool,
+    /// Requests carry the leader epoch, and a follower must reach its start to join the ISR
+    /// (KIP-320).
+    pub fences_by_leader_epoch: bool,
+    /// The HW stands still while the ISR is below `min.insync.replicas`, capped at the AR's size
+    /// (KIP-966).
+    pub min_isr_holds_back_hw: bool,
+    /// A partition that a follower cannot append to fails alone, and not with its fetcher's
+    /// thread (KIP-461).
+    pub isolates_failed_partitions: bool,
+}
+
+impl Replication {
+    pub(crate) fn of(release: Release) -> Replication {
+        Replication {
+            truncation: release
+                .choose(Truncation::HighWatermark, [(V3_9, Truncation::LeaderEpoch)]),
+            isr_writer: release.choose(IsrWriter::Leader, [(V3_9, IsrWriter::Controller)]),
+            halts_when_ahead_of_leader: release < V3_9,
+            waits_for_retired_fetchers: release < V3_9,
+            has_fetch_sessions: release >= V3_9,
+            replicates_log_start: release >= V3_9,
+            idle_followers_stay_in_sync: release >= V3_9,
+            fences_by_leader_epoch: release >= V3_9,
+            min_isr_holds_back_hw: release >= V3_9,
+            isolates_failed_partitions: release >= V3_9,
+        }
+    }
+}
+
+/// The controller, and how brokers join its cluster.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Controller {
+    pub registers_before_controller_election: bool,
+    /// KAFKA-7335.
+    pub checks_cluster_id: bool,
+    /// Each registration has an epoch, so the controller notices a quick restart (KIP-380).
+    pub has_broker_epochs: bool,
+    /// The controller's writes check `/controller_epoch` in the same transaction (KAFKA-6082).
+    pub fences_controller_writes: bool,
+    pub failover_drops_dead_replicas: bool,
+    /// The last ISR member stays in it when it dies, even if unclean election is on.
+    pub never_empties_isr: bool,
+    /// KIP-516.
+    pub has_topic_ids: bool,
+    /// Allowing unclean election sets one off at once, for a partition that is offline.
+    pub elects_when_unclean_is_enabled: bool,
+    /// KIP-226.
+    pub has_dynamic_broker_configs: bool,
+    /// Any reassignment holds up every automatic preferred election (until KAFKA-10149).
+    pub reassignment_blocks_rebalance: bool,
+    /// A reassignment is written to the topic's znode even if it can finish at once (KIP-455).
+    pub records_every_reassignment: bool,
+}
+
+impl Controller {
+    pub(crate) fn of(release: Release) -> Controller {
+        Controller {
+            registers_before_controller_election: release >= V3_9,
+            checks_cluster_id: release >= V3_9,
+            has_broker_epochs: release >= V3_9,
+            fences_controller_writes: release >= V3_9,
+            failover_drops_dead_replicas: release >= V3_9,
+            never_empties_isr: release >= V3_9,
+            has_topic_ids: release >= V3_9,
+            elects_when_unclean_is_enabled: release >= V3_9,
+            has_dynamic_broker_configs: release >= V3_9,
+            reassignment_blocks_rebalance: release < V3_9,
+            records_every_reassignment: release >= V3_9,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Producer {
+    /// KIP-98.
+    pub has_idempotence: bool,
+    /// Keyless records stay on one partition for a batch's worth of bytes (KIP-480, KIP-794).
+    pub sticky_partitioning: bool,
+    /// A batch expires `delivery.timeout.ms` after its creation (KIP-91), and retries back off
+    /// further (KIP-580).
+    pub has_delivery_timeout: bool,
+    /// A broken connection fails its newest request first, so retries keep their order.
+    pub fails_newest_request_first: bool,
+}
+
+impl Producer {
+    pub(crate) fn of(release: Release) -> Producer {
+        Producer {
+            has_idempotence: release >= V3_9,
+            sticky_partitioning: release >= V3_9,
+            has_delivery_timeout: release >= V3_9,
+            fails_newest_request_first: release < V3_9,
+        }
+    }
+}
+
+/// Consumers and their coordinator.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Groups {
+    /// A new member is first given its id, and joins with its second request (KIP-394).
+    pub issues_member_id_first: bool,
+    /// A heartbeat between join and sync is answered with "rebalance in progress" (until
+    /// KAFKA-10134).
+    pub rejects_heartbeat_before_sync: bool,
+    /// `__consumer_offsets` is created with fewer replicas when there are too few brokers (until
+    /// KIP-115).
+    pub caps_offsets_replication: bool,
+    /// A consumer goes on reading while it looks for its coordinator.
+    pub fetches_without_coordinator: bool,
+    /// KIP-54 and KIP-429.
+    pub has_sticky_assignors: bool,
+    /// Until KAFKA-2983.
+    pub has_zookeeper_consumer: bool,
+    /// A group's offsets expire from when it became empty, and not each from its own commit
+    /// (KIP-211).
+    pub keeps_offsets_of_live_groups: bool,
+    /// A commit is refused for a partition that does not exist, and not only for such a topic.
+    pub checks_committed_partition: bool,
+    /// A consumer that waits for such a commit sends it again until its time is up.
+    pub retries_commit_of_unknown_topic: bool,
+}
+
+impl Groups {
+    pub(crate) fn of(release: Release) -> Groups {
+        Groups {
+            issues_member_id_first: release >= V3_9,
+            rejects_heartbeat_before_sync: release < V3_9,
+            caps_offsets_replication: release < V3_9,
+            fetches_without_coordinator: release >= V3_9,
+            has_sticky_assignors: release >= V3_9,
+            has_zookeeper_consumer: release < V3_9,
+            keeps_offsets_of_live_groups: release >= V3_9,
+            checks_committed_partition: release >= V3_9,
+            retries_commit_of_unknown_topic: release >= V3_9,
+        }
+    }
+}

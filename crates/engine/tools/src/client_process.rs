@@ -1,0 +1,203 @@
+//! A client's process: a producer, a consumer or a tool, and the connections that serve it.
+
+use tideline_base::{Address, Dice, Input, Name};
+use tideline_client::cluster::{Cluster, Peer};
+use tideline_client::timer::Timer;
+use tideline_client::{
+    ClientEffects, ClientTimer, Consumer, ConsumerConfig, Instruction, Producer, ProducerConfig,
+    Workload,
+};
+use tideline_protocol::{Exchange, Message, NewTopic, Profile, Request};
+
+use crate::Tool;
+use crate::console::{Console, Successor};
+use crate::create_topic::CreateTopic;
+use crate::process::ToolProcess;
+
+/// What a client process runs.
+#[derive(Clone, Debug)]
+pub enum Program {
+    Produce { topic: Name, config: ProducerConfig, workload: Workload },
+    Consume { topics: Vec<Name>, config: ConsumerConfig },
+    CreateTopic(NewTopic),
+    Tool(Box<Tool>),
+}
+
+#[derive(Clone, Debug)]
+pub struct ClientProcess {
+    cluster: Cluster,
+    role: Role,
+    console: Option<Box<Console>>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Role {
+    Producer(Box<Producer>),
+    Consumer(Box<Consumer>),
+    CreateTopic(CreateTopic),
+    Tool(Box<ToolProcess>),
+}
+
+impl ClientProcess {
+    pub fn launch(
+        host: Name,
+        program: Program,
+        mut bootstrap: Vec<Address>,
+        profile: Profile,
+        dice: Dice,
+        fx: &mut ClientEffects,
+    ) -> ClientProcess {
+        if let Program::Tool(_) = program {
+            // It calls only the servers that its own flags name.
+            bootstrap.clear();
+        }
+        let mut client = ClientProcess::new(host, program, bootstrap, profile, dice, fx);
+        client.poll(fx);
+        client
+    }
+
+    fn new(
+        host: Name,
+        program: Program,
+        bootstrap: Vec<Address>,
+        profile: Profile,
+        dice: Dice,
+        fx: &mut ClientEffects,
+    ) -> ClientProcess {
+        let own_dice = dice.stream("role");
+        let mut cluster = Cluster::new(profile, bootstrap, None, dice);
+        let role = match program {
+            Program::Produce { topic, config, workload } => Role::Producer(Box::new(
+                Producer::new(host, topic, config, workload, own_dice, &mut cluster),
+            )),
+            Program::Consume { topics, config } => Role::Consumer(Box::new(Consumer::new(
+                host,
+                topics,
+                config,
+                own_dice,
+                &mut cluster,
+                fx,
+            ))),
+            Program::CreateTopic(topic) => Role::CreateTopic(CreateTopic::new(topic, fx)),
+            Program::Tool(tool) => {
+                Role::Tool(Box::new(ToolProcess::new(host, *tool, own_dice, fx)))
+            }
+        };
+        ClientProcess { cluster, role, console: None }
+    }
+
+    pub fn handle(&mut self, input: Input<Message, ClientTimer>, fx: &mut ClientEffects) {
+        let input = match &mut self.role {
+            Role::Tool(tool) => tool.intercept(input, &mut self.cluster, fx),
+            Role::Consumer(consumer) => consumer.intercept(input, &mut self.cluster, fx),
+            _ => Some(input),
+        };
+        let Some(input) = input else { return self.poll(fx) };
+        let peer = match &input {
+            Input::Timer(ClientTimer(Timer::RequestTimeout(peer))) => Some(*peer),
+            // Every other timer is a deadline that the next poll finds gone.
+            Input::Timer(_) => None,
+            Input::Connected(connection)
+            | Input::Message(connection, _)
+            | Input::Closed(connection) => self.cluster.network.peer_of(*connection),
+        };
+        if let Some(peer) = peer {
+            if matches!(input, Input::Closed(_) | Input::Timer(_)) {
+                self.cluster.connection_lost(peer, fx);
+            }
+            let mut ended = self.cluster.network.handle(peer, input, fx);
+            if self.cluster.profile.producer.fails_newest_request_first
+                && ended.iter().all(|it| it.result.is_err())
+            {
+                ended.reverse();
+            }
+            for exchange in ended {
+                self.answered(exchange, fx);
+            }
+        }
+        self.poll(fx);
+    }
+
+    /// SIGTERM: a producer flushes, and a consumer commits and leaves its group.
+    pub fn terminate(&mut self, fx: &mut ClientEffects) {
+        match &mut self.role {
+            Role::Producer(producer) => producer.close(),
+            Role::Consumer(consumer) => consumer.close(fx),
+            Role::CreateTopic(_) | Role::Tool(_) => fx.exit(1),
+        }
+        self.poll(fx);
+    }
+
+    /// A line on standard input, which an open `zkCli.sh` or a console producer reads.
+    pub fn type_line(&mut self, line: &str, fx: &mut ClientEffects) {
+        if let Role::Tool(tool) = &mut self.role {
+            tool.type_line(line, &mut self.cluster, fx);
+        }
+        if let Some(console) = &mut self.console {
+            console.type_line(line, &mut self.role, fx);
+        }
+        self.poll(fx);
+    }
+
+    pub fn instruct(&mut self, instruction: Instruction, fx: &mut ClientEffects) {
+        if let Role::Consumer(consumer) = &mut self.role {
+            consumer.obey(instruction, fx);
+        }
+        self.poll(fx);
+    }
+
+    pub fn as_producer(&self) -> Option<&Producer> {
+        match &self.role {
+            Role::Producer(producer) => Some(producer),
+            _ => None,
+        }
+    }
+
+    pub fn as_consumer(&self) -> Option<&Consumer> {
+        match &self.role {
+            Role::Consumer(consumer) => Some(consumer),
+            _ => None,
+        }
+    }
+
+    fn answered(&mut self, exchange: Exchange<Peer>, fx: &mut ClientEffects) {
+        let cluster = &mut self.cluster;
+        match (&*exchange.request, &mut self.role) {
+            (Request::Metadata { topics, .. }, Role::Tool(tool)) if !topics.is_empty() => {
+                tool.answered(exchange.result, cluster, fx)
+            }
+            (Request::Metadata { .. }, _) => cluster.metadata_answered(exchange.result, fx),
+            (_, Role::Producer(producer)) => producer.answered(exchange, cluster, fx),
+            (_, Role::Consumer(consumer)) => consumer.answered(exchange, cluster, fx),
+            (_, Role::CreateTopic(creator)) => creator.answered(exchange.result, cluster, fx),
+            (_, Role::Tool(tool)) => tool.answered(exchange.result, cluster, fx),
+        }
+    }
+
+    fn poll(&mut self, fx: &mut ClientEffects) {
+        if let Some(console) = &mut self.console {
+            console.steer(&mut self.role, fx);
+        }
+        match &mut self.role {
+            Role::Producer(producer) => producer.poll(&mut self.cluster, fx),
+            Role::Consumer(consumer) => consumer.poll(&mut self.cluster, fx),
+            Role::CreateTopic(creator) => creator.poll(&mut self.cluster, fx),
+            Role::Tool(tool) => tool.poll(&mut self.cluster, fx),
+        }
+        self.cluster.poll(fx);
+        if let Some(console) = &mut self.console {
+            console.report(&self.role, &self.cluster, fx);
+        }
+        if let Role::Tool(tool) = &mut self.role
+            && let Some((host, dice, successor)) = tool.take_successor()
+        {
+            let Successor { program, bootstrap, first, console } = *successor;
+            *self = ClientProcess::new(host, program, bootstrap, self.cluster.profile, dice, fx);
+            self.console = Some(Box::new(console));
+            match first {
+                Some(instruction) => self.instruct(instruction, fx),
+                None => self.poll(fx),
+            }
+        }
+    }
+}

@@ -1,0 +1,180 @@
+//! A record as the console consumer prints it.
+
+use serde_json::Value;
+use tideline_base::Release::V3_9;
+use tideline_base::join;
+use tideline_protocol::{Bytes, Record, Release, TopicPartition};
+
+use super::{is_true, last};
+use crate::dump_log::offset_record;
+use crate::options::Options;
+use crate::run::{Run, Step, complain, exit, hint, lacking};
+
+/// The first six are all that 0.10 has.
+const PROPERTIES: [&str; 13] = [
+    "print.timestamp",
+    "print.key",
+    "key.separator",
+    "line.separator",
+    "key.deserializer",
+    "value.deserializer",
+    "print.partition",
+    "print.offset",
+    "print.headers",
+    "print.value",
+    "headers.separator",
+    "null.literal",
+    "headers.deserializer",
+];
+
+const NEW_PACKAGE: &str = "org.apache.kafka.tools.consumer";
+
+#[derive(Clone, Debug)]
+pub(super) enum Formatter {
+    Fields {
+        /// The timestamp, partition, offset, headers, key and value, in the order printed.
+        shown: [bool; 6],
+        separator: String,
+        line_end: String,
+        headers_separator: String,
+        null: String,
+    },
+    Silent,
+    /// The committed offsets among the records of `__consumer_offsets`.
+    Offsets(Release),
+    OffsetsAsJson,
+}
+
+impl Formatter {
+    pub(super) fn new(run: &mut Run, options: &Options) -> Step<Formatter> {
+        let properties = run.properties(options, "formatter-config", "property")?;
+        let known = &PROPERTIES[..run.release.choose(6, [(V3_9, PROPERTIES.len())])];
+        run.hint_unread(&properties, known);
+        let by_property = properties.iter().filter(|(key, _)| key.ends_with(".deserializer"));
+        let by_flag = ["key-deserializer", "value-deserializer"].map(|flag| options.value(flag));
+        let mut classes =
+            by_property.map(|(_, class)| class.as_str()).chain(by_flag.into_iter().flatten());
+        if let Some(class) = classes.find(|class| !class.ends_with(".StringDeserializer")) {
+            lacking!("`{class}`, beside StringDeserializer");
+        }
+        let get = |key| last(&properties, key).filter(|_| known.contains(&key));
+        let text = |key, default: &str| get(key).unwrap_or(default).to_owned();
+        let fields = [
+            "print.timestamp",
+            "print.partition",
+            "print.offset",
+            "print.headers",
+            "print.key",
+            "print.value",
+        ];
+        let default = Formatter::Fields {
+            shown: fields.map(|key| get(key).map_or(key == "print.value", is_true)),
+            separator: text("key.separator", "\t"),
+            line_end: text("line.separator", "\n"),
+            headers_separator: text("headers.separator", ","),
+            null: text("null.literal", "null"),
+        };
+        match options.value("formatter") {
+            Some(class) => Formatter::named(run, class, default),
+            None => Ok(default),
+        }
+    }
+
+    fn named(run: &mut Run, class: &str, default: Formatter) -> Step<Formatter> {
+        let (package, name) = class.rsplit_once(['.', '$']).unwrap_or(("", class));
+        let coordinator = run.release.choose(
+            "kafka.coordinator.GroupMetadataManager",
+            [(V3_9, "kafka.coordinator.group.GroupMetadataManager")],
+        );
+        let (old_package, formatter) = match name {
+            "DefaultMessageFormatter" => ("kafka.tools", default),
+            "NoOpMessageFormatter" => ("kafka.tools", Formatter::Silent),
+            "OffsetsMessageFormatter" if package == NEW_PACKAGE => {
+                (coordinator, Formatter::OffsetsAsJson)
+            }
+            "OffsetsMessageFormatter" => (coordinator, Formatter::Offsets(run.release)),
+            _ => lacking!("the formatter `{class}`"),
+        };
+        match run.release {
+            Release::V3_9 if package == NEW_PACKAGE => {}
+            Release::V3_9 if package == old_package => complain!(
+                run,
+                "WARNING: {class} is deprecated and will be removed in the next major release. Please use {NEW_PACKAGE}.{name} instead"
+            ),
+            _ if package == old_package => {}
+            _ => {
+                let mark = if old_package == coordinator { '$' } else { '.' };
+                let version = run.profile.release.name();
+                hint!(run, "In Kafka {version} it is '{old_package}{mark}{name}'.");
+                exit!("java.lang.ClassNotFoundException: {class}");
+            }
+        }
+        Ok(formatter)
+    }
+
+    /// With its line end. Empty for a record that it does not print.
+    pub(super) fn format(&self, partition: &TopicPartition, record: &Record) -> String {
+        let Formatter::Fields { shown, separator, line_end, headers_separator, null } = self else {
+            return self.offset_line(record).map(|line| line + "\n").unwrap_or_default();
+        };
+        let text = |field: &Option<Bytes>| {
+            field
+                .as_ref()
+                .map_or_else(|| null.clone(), |it| String::from_utf8_lossy(it).into_owned())
+        };
+        let headers =
+            || record.headers.iter().map(|(name, value)| format!("{name}:{}", text(value)));
+        let fields: [&dyn Fn() -> String; 6] = [
+            &|| format!("CreateTime:{}", record.timestamp),
+            &|| format!("Partition:{}", partition.partition),
+            &|| format!("Offset:{}", record.offset),
+            &|| match record.headers.is_empty() {
+                true => "NO_HEADERS".into(),
+                false => join(headers(), headers_separator),
+            },
+            &|| text(&record.key),
+            &|| text(&record.value),
+        ];
+        let fields = fields.iter().zip(shown).filter(|(_, is_shown)| **is_shown);
+        let fields = fields.map(|(field, _)| field());
+        if shown.contains(&true) { join(fields, separator) + line_end } else { String::new() }
+    }
+
+    /// The most that it can add to a record's own text.
+    pub(super) fn most_added_to(&self, record: &Record) -> usize {
+        let Formatter::Fields { separator, line_end, headers_separator, null, .. } = self else {
+            return 0;
+        };
+        let for_a_field = separator.len().max(headers_separator.len()) + null.len();
+        line_end.len() + for_a_field.saturating_mul(6 + record.headers.len()).min(usize::MAX / 2)
+    }
+
+    fn offset_line(&self, record: &Record) -> Option<String> {
+        let ((key_version, key), value) = offset_record(record)?;
+        let release = match self {
+            Formatter::Offsets(release) => release,
+            Formatter::OffsetsAsJson => {
+                let value = value.map_or("null".into(), |(version, data)| {
+                    format!(r#"{{"version":{version},"data":{data}}}"#)
+                });
+                return Some(format!(
+                    r#"{{"key":{{"version":{key_version},"data":{key}}},"value":{value}}}"#
+                ));
+            }
+            _ => return None,
+        };
+        let parse = |json: &str| serde_json::from_str::<Value>(json).ok();
+        let (key, value) = (parse(&key)?, value.and_then(|(_, data)| parse(&data)));
+        let value = value.map_or("NULL".into(), |value| {
+            let [offset, committed, expires] = ["offset", "commitTimestamp", "expireTimestamp"].map(|it| &value[it]);
+            let epoch = value["leaderEpoch"].as_u64().map_or("Optional.empty".into(), |it| format!("Optional[{it}]"));
+            release.choose(format!("[OffsetMetadata[{offset},NO_METADATA],CommitTime {committed},ExpirationTime {expires}]"), [(V3_9, format!("OffsetAndMetadata(offset={offset}, leaderEpoch={epoch}, metadata=, commitTimestamp={committed}, expireTimestamp=None)"))])
+        });
+        Some(format!(
+            "[{},{},{}]::{value}",
+            key["group"].as_str()?,
+            key["topic"].as_str()?,
+            key["partition"]
+        ))
+    }
+}

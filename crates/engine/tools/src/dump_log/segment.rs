@@ -1,0 +1,171 @@
+//! A `.log` file, batch by batch, and a producer snapshot.
+
+use tideline_base::Release::V3_9;
+use tideline_base::join;
+use tideline_records::{Batch, Bytes, Record, RecordFormat, crc32c};
+
+use super::{Dump, Flaw, schemas};
+use crate::run::{Step, complain, hint, throw};
+
+/// The bytes before a message, which its own size leaves out.
+const OFFSET_AND_LENGTH: usize = 12;
+
+/// Whole batches with their positions, as far as there are any.
+pub(super) fn batches(mut bytes: Bytes) -> impl Iterator<Item = (usize, Batch)> {
+    let size = bytes.len();
+    std::iter::from_fn(move || Some((size - bytes.len(), Batch::take(&mut bytes).ok()?)))
+}
+
+fn size(field: &Option<Bytes>) -> i64 {
+    field.as_ref().map_or(-1, |bytes| bytes.len() as i64)
+}
+
+/// Sequence numbers wrap to 0 after 2³¹ − 1.
+fn sequence(batch: &Batch, offset_delta: i64) -> i32 {
+    match batch.base_sequence() {
+        -1 => -1,
+        base => base.wrapping_add(offset_delta as i32) & i32::MAX,
+    }
+}
+
+fn batch_line(position: usize, batch: &Batch) -> String {
+    let header = batch.header();
+    let (first, last) = (header.base_offset, header.last_offset);
+    let (id, epoch) = header.producer.map_or((-1, -1), |stamp| (stamp.id, stamp.epoch));
+    let horizon = header.delete_horizon.map_or(".empty".into(), |at| format!("[{at}]"));
+    format!(
+        "baseOffset: {first} lastOffset: {last} count: {} baseSequence: {} lastSequence: {} producerId: {id} producerEpoch: {epoch} partitionLeaderEpoch: {} isTransactional: false isControl: false deleteHorizonMs: OptionalLong{horizon} position: {position} CreateTime: {} size: {} magic: 2 compresscodec: none crc: {} isvalid: {}",
+        header.record_count,
+        sequence(batch, 0),
+        sequence(batch, last - first),
+        header.leader_epoch.map_or(-1, |epoch| epoch.0),
+        header.max_timestamp,
+        header.size,
+        header.crc,
+        batch.checksum_matches(),
+    )
+}
+
+fn record_line(batch: &Batch, record: &Record) -> String {
+    format!(
+        "| offset: {} CreateTime: {} keySize: {} valueSize: {} sequence: {} headerKeys: [{}]",
+        record.offset,
+        record.timestamp,
+        size(&record.key),
+        size(&record.value),
+        sequence(batch, record.offset - batch.base_offset()),
+        join(record.headers.iter().map(|(name, _)| name), ","),
+    )
+}
+
+fn message_line(position: usize, batch: &Batch, record: &Record) -> String {
+    format!(
+        "offset: {} position: {position} CreateTime: {} isvalid: {} payloadsize: {} magic: 1 compresscodec: NONE crc: {}{}",
+        record.offset,
+        record.timestamp,
+        batch.checksum_matches(),
+        size(&record.value),
+        batch.header().crc,
+        record.key.as_ref().map_or(String::new(), |key| format!(" keysize: {}", key.len())),
+    )
+}
+
+impl Dump<'_, '_> {
+    pub(super) fn segment(&mut self) -> Step {
+        let title = self.run.release.choose("Starting", [(V3_9, "Log starting")]);
+        self.print(format!("{title} offset: {}", self.base()?))?;
+        let (mut bytes, limit) = (self.read("log")?, self.options.number::<u32>("max-bytes")?);
+        bytes.truncate(limit.unwrap_or(u32::MAX) as usize);
+        let has_contents =
+            ["print-data-log", "offsets-decoder", "key-decoder-class", "value-decoder-class"]
+                .iter()
+                .any(|flag| self.options.has(flag));
+        let is_deep = has_contents || self.options.has("deep-iteration");
+        let largest = self.max_message_size()?;
+        let (mut unread, mut previous) = (bytes.len(), None);
+        for (position, batch) in batches(bytes.into()) {
+            unread -= batch.header().size;
+            let is_message = batch.header().format == RecordFormat::MessageV1;
+            if !is_message {
+                self.print(batch_line(position, &batch))?;
+            } else if batch.header().size - OFFSET_AND_LENGTH > largest {
+                throw!(
+                    "org.apache.kafka.common.errors.CorruptRecordException: Record size exceeds the largest allowable message size ({largest})."
+                );
+            }
+            for record in batch.records().filter(|_| is_deep || is_message) {
+                if let Some(previous) =
+                    previous.replace(record.offset).filter(|it| *it + 1 != record.offset)
+                {
+                    self.note(Flaw::Gap, previous.0, record.offset.0);
+                }
+                let mut line = match is_message {
+                    true => message_line(position, &batch, &record),
+                    false if self.options.has("skip-record-metadata") => "|".into(),
+                    false => record_line(&batch, &record),
+                };
+                if has_contents {
+                    line += &self.contents(&record)?;
+                }
+                self.print(line)?;
+            }
+        }
+        if unread > 0 && limit.is_none() {
+            self.print(format!("Found {unread} invalid bytes at the end of {}", self.name()))?;
+        }
+        Ok(())
+    }
+
+    fn contents(&mut self, record: &Record) -> Step<String> {
+        let text =
+            |field: &Option<Bytes>| Some(String::from_utf8_lossy(field.as_ref()?).into_owned());
+        let (key, payload) = match self.options.has("offsets-decoder") {
+            false => (text(&record.key), text(&record.value)),
+            true => match schemas::group_record(record, self.run.release) {
+                Some((key, payload)) => (Some(key), payload),
+                None => {
+                    hint!(
+                        self.run,
+                        "--offsets-decoder is for the segments of __consumer_offsets. For others use --print-data-log."
+                    );
+                    throw!(
+                        "Failed to decode message at offset {} using offset topic decoder",
+                        record.offset
+                    );
+                }
+            },
+        };
+        let labelled = |label, text: Option<String>| {
+            text.map_or(String::new(), |it| format!(" {label}: {it}"))
+        };
+        Ok(labelled("key", key) + &labelled("payload", payload))
+    }
+
+    pub(super) fn snapshot(&mut self) -> Step {
+        let bytes = self.read("snapshot")?;
+        let is_sound = |json: &serde_json::Value| {
+            json["crc"].as_i64().map(|crc| crc as u32) == bytes.get(6..).map(crc32c)
+        };
+        let Some(snapshot) = schemas::snapshot(&bytes).filter(is_sound) else {
+            complain!(self.run, "Snapshot is corrupt (CRC is no longer valid).");
+            return Ok(());
+        };
+        for entry in snapshot["producers"].as_array().into_iter().flatten() {
+            let [id, epoch, last, offset, delta, time, coordinator] = [
+                "id",
+                "epoch",
+                "lastSequence",
+                "lastOffset",
+                "offsetDelta",
+                "timestamp",
+                "coordinatorEpoch",
+            ]
+            .map(|field| entry[field].as_i64().unwrap_or_default());
+            let first = last.wrapping_sub(delta) & i64::from(i32::MAX);
+            self.print(format!(
+                "producerId: {id} producerEpoch: {epoch} coordinatorEpoch: {coordinator} currentTxnFirstOffset: OptionalLong.empty lastTimestamp: {time} firstSequence: {first} lastSequence: {last} lastOffset: {offset} offsetDelta: {delta} timestamp: {time}"
+            ))?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,159 @@
+//! What the tool asks of coordinators and leaders.
+
+use std::rc::Rc;
+
+use tideline_base::Release::V3_9;
+use tideline_base::{Map, Name, did_you_mean};
+use tideline_protocol::{
+    BrokerInfo, ErrorCode, GroupDescription, GroupState, Offset, OffsetSpec, Request, Response,
+    TopicPartition,
+};
+
+use crate::errors::plain_exception;
+use crate::run::{Halt, Run, Step, Target, halt, hint, throw};
+
+pub(super) type Positions = Map<TopicPartition, Offset>;
+
+/// As 3.9's tool reports a failed call.
+pub(super) fn failure(cause: &str) -> Box<Halt> {
+    halt!(Exception, "java.util.concurrent.ExecutionException: {cause}")
+}
+
+impl<'a> Run<'a> {
+    /// Every broker knows only the groups that it coordinates.
+    pub(super) fn groups(&mut self) -> Step<Map<Name, GroupState>> {
+        let mut groups = Map::new();
+        for BrokerInfo { id, .. } in self.metadata("findAllBrokers")?.0 {
+            match self.call_once("listConsumerGroups", *id, Request::ListGroups)? {
+                Response::ListGroups(listed) => {
+                    for (name, state) in listed {
+                        groups.insert(name.clone(), *state);
+                    }
+                }
+                _ => {
+                    hint!(self, "Broker {id} did not list the groups that it coordinates.");
+                    if self.release >= V3_9 {
+                        return Err(failure(&format!(
+                            "org.apache.kafka.common.errors.TimeoutException: Error listing groups on broker {id}"
+                        )));
+                    }
+                }
+            }
+        }
+        Ok(groups)
+    }
+
+    pub(super) fn ask_coordinator(
+        &mut self,
+        group: &Name,
+        request: Request,
+    ) -> Step<(&'a BrokerInfo, &'a Response)> {
+        use ErrorCode::{
+            CoordinatorLoadInProgress, CoordinatorNotAvailable, NetworkException, NotCoordinator,
+        };
+        let tries_once = self.release.choose(!self.servers.is_zookeeper, [(V3_9, false)]);
+        let mut answered = None;
+        self.persist(&mut |run| {
+            let find = Rc::new(Request::FindCoordinator { group: group.clone() });
+            if let [Response::FindCoordinator(broker)] =
+                run.kafka("findCoordinator", Target::AnyBroker, vec![find])?
+            {
+                match run.call_once("describeGroups", broker.id, request.clone())? {
+                    Response::Error(
+                        CoordinatorLoadInProgress
+                        | CoordinatorNotAvailable
+                        | NetworkException
+                        | NotCoordinator,
+                    ) => {}
+                    response => answered = Some((broker, response)),
+                }
+            }
+            Ok(tries_once || answered.is_some())
+        })?;
+        if let Some(answer) = answered {
+            return Ok(answer);
+        }
+        hint!(
+            self,
+            "The coordinator of {group} is the leader of one partition of __consumer_offsets, and none answered. The first lookup only creates that topic, which needs offsets.topic.replication.factor brokers."
+        );
+        throw!(
+            "{}",
+            self.release.choose("The group coordinator is not available.", [(V3_9, "org.apache.kafka.common.errors.TimeoutException: Timed out waiting for a node assignment. Call: findCoordinator")])
+        )
+    }
+
+    pub(super) fn describe_group(
+        &mut self,
+        group: &Name,
+    ) -> Step<(&'a BrokerInfo, &'a GroupDescription)> {
+        match self.ask_coordinator(group, Request::DescribeGroups { group: group.clone() })? {
+            (coordinator, Response::DescribeGroups(description)) => Ok((coordinator, description)),
+            _ => Err(failure(&plain_exception(ErrorCode::UnknownServerError))),
+        }
+    }
+
+    pub(super) fn committed(&mut self, group: &Name) -> Step<Positions> {
+        let request = Request::OffsetFetch { group: group.clone(), partitions: None };
+        let Response::OffsetFetch(offsets) = self.ask_coordinator(group, request)?.1 else {
+            return Err(failure(&plain_exception(ErrorCode::UnknownServerError)));
+        };
+        Ok(Map::from_iter(
+            offsets.iter().filter_map(|(name, it)| Some((name.clone(), (*it)?.offset))),
+        ))
+    }
+
+    /// One partition without an answer fails them all.
+    pub(super) fn positions(
+        &mut self,
+        partitions: &[TopicPartition],
+        spec: OffsetSpec,
+    ) -> Step<Positions> {
+        let mut positions = Map::new();
+        for (name, answer) in self.list_offsets(partitions, spec)? {
+            positions.insert(name, answer.map_err(|error| failure(&plain_exception(error)))?);
+        }
+        Ok(positions)
+    }
+
+    pub(super) fn hint_no_group<'g>(&mut self, name: &str, known: impl Iterator<Item = &'g Name>) {
+        let nearest = did_you_mean(name, known.map(|name| &**name));
+        let elsewhere = match self.servers.is_zookeeper {
+            true => " Groups of the Java consumer need --bootstrap-server in place of --zookeeper.",
+            false => {
+                self.release.choose(" Groups of the old consumer need --zookeeper.", [(V3_9, "")])
+            }
+        };
+        hint!(self, "--list shows the groups that there are.{nearest}{elsewhere}");
+    }
+
+    /// Each value is `TOPIC` or `TOPIC:0,1`. Also gives the topics that do not exist.
+    pub(super) fn partitions_in<'t>(
+        &mut self,
+        values: &[&'t str],
+    ) -> Step<(Vec<TopicPartition>, Vec<&'t str>)> {
+        let (mut partitions, mut unknown) = (Vec::new(), Vec::new());
+        for value in values {
+            let Some((topic, numbers)) = value.split_once(':') else {
+                let all = self.replicas(&[Name::from(*value)])?;
+                if all.is_empty() {
+                    self.hint_no_topic(value)?;
+                    unknown.push(*value);
+                }
+                partitions.extend(all.keys().cloned());
+                continue;
+            };
+            for text in numbers.split(',') {
+                let Ok(number) = text.parse() else {
+                    return Err(halt!(
+                        Exit,
+                        "Invalid partition '{text}' specified in topic arg '{value}'"
+                    ));
+                };
+                partitions.push(TopicPartition::new(&topic.into(), number));
+            }
+        }
+        let distinct = Map::from_iter(partitions.into_iter().map(|name| (name, ())));
+        Ok((distinct.keys().cloned().collect(), unknown))
+    }
+}

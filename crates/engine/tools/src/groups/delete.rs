@@ -1,0 +1,87 @@
+//! `--delete` and `--delete-offsets`
+
+use tideline_base::{Name, join};
+use tideline_protocol::{ErrorCode, Request, Response};
+
+use super::table::{self, Width::Fixed};
+use super::{chosen, print_error};
+use crate::errors::plain_exception;
+use crate::options::Options;
+use crate::run::{Run, Step, hint, say};
+
+const STILL_ACTIVE: &str = "Stop the group's consumers first. One that has crashed stays a member until its session expires.";
+
+fn quoted(groups: &[&Name]) -> String {
+    join(groups.iter().map(|name| format!("'{name}'")), ", ")
+}
+
+pub(super) fn groups(run: &mut Run, options: &Options) -> Step {
+    let (groups, mut deleted, mut failed) = (chosen(run, options)?, Vec::new(), Vec::new());
+    for group in &groups {
+        match run.ask_coordinator(group, Request::DeleteGroups { group: group.clone() })?.1 {
+            Response::Error(error) => failed.push((group, *error)),
+            _ => deleted.push(group),
+        }
+    }
+    let deleted = quoted(&deleted);
+    if failed.is_empty() {
+        return run.conclude(format!(
+            "Deletion of requested consumer groups ({deleted}) was successful."
+        ));
+    }
+    print_error(run, "Deletion of some consumer groups failed:");
+    for (group, error) in failed {
+        let cause = plain_exception(error);
+        say!(
+            run,
+            "* Group '{group}' could not be deleted due to: java.util.concurrent.ExecutionException: {cause}"
+        );
+        if error == ErrorCode::NonEmptyGroup {
+            hint!(run, "{STILL_ACTIVE}");
+        }
+    }
+    if !deleted.is_empty() {
+        say!(run, "\nThese consumer groups were deleted successfully: {deleted}");
+    }
+    Ok(())
+}
+
+pub(super) fn offsets(run: &mut Run, options: &Options) -> Step {
+    let (group, topics) = (Name::from(options.required("group")?), options.values("topic"));
+    let (partitions, unknown) = run.partitions_in(&topics)?;
+    let request = Request::OffsetDelete { group: group.clone(), partitions: partitions.clone() };
+    let outcomes = match run.ask_coordinator(&group, request)?.1 {
+        Response::OffsetDelete(outcomes) => outcomes.clone(),
+        _ => partitions.into_iter().map(|name| (name, Err(ErrorCode::GroupIdNotFound))).collect(),
+    };
+    match outcomes.iter().find_map(|(_, outcome)| outcome.err()) {
+        None => say!(
+            run,
+            "Request succeed for deleting offsets with topic {} group {group}",
+            topics.join(", ")
+        ),
+        Some(ErrorCode::GroupIdNotFound) => print_error(run, &format!("'{group}' does not exist.")),
+        Some(error) => {
+            print_error(run, "Encounter some partition level error, see the follow-up details:");
+            if error == ErrorCode::GroupSubscribedToTopic {
+                hint!(run, "{STILL_ACTIVE}");
+            }
+        }
+    }
+    let row = |topic: &str, number: String, outcome: Result<(), ErrorCode>| {
+        let status = outcome.err().map(|error| format!("Error: :{}", plain_exception(error)));
+        vec![topic.to_owned(), number, status.unwrap_or("Successful".into())]
+    };
+    let mut rows: Vec<_> = outcomes
+        .iter()
+        .map(|(name, it)| row(&name.topic, name.partition.to_string(), *it))
+        .collect();
+    let no_topic = Err(ErrorCode::UnknownTopicOrPartition);
+    rows.extend(unknown.iter().map(|topic| row(topic, "Not Provided".into(), no_topic)));
+    table::print_apart(
+        run,
+        &[("TOPIC", Fixed(30)), ("PARTITION", Fixed(15)), ("STATUS", Fixed(15))],
+        &rows,
+    );
+    Ok(())
+}

@@ -1,0 +1,162 @@
+//! Kafka's command-line tools. Each is a plain function over a [`Run`], which explains how such a
+//! function can wait. They reach a cluster only as its clients, and must not know the simulator.
+
+mod admin_config;
+mod catalog;
+mod client_process;
+mod config_defaults;
+mod configs;
+mod console;
+mod create_topic;
+mod delete_records;
+mod describe;
+mod dump_log;
+mod dynamic_config;
+mod election;
+mod errors;
+mod files;
+mod get_offsets;
+mod groups;
+mod help;
+mod intent;
+mod json;
+mod leaders;
+mod options;
+mod other_version;
+mod pattern;
+mod process;
+mod properties_file;
+mod reassign;
+mod reassign_files;
+mod run;
+mod run_class;
+mod servers;
+mod throttles;
+mod topics;
+mod zk_cli;
+mod zk_commands;
+mod zk_text;
+mod zk_tree;
+
+use tideline_base::{Allowance, Dice, Name, Overrun, price};
+use tideline_client::ToolEvent;
+use tideline_protocol::Profile;
+
+use client_process::Role;
+pub use client_process::{ClientProcess, Program};
+use console::Successor;
+pub use files::Files;
+use run::{Halt, Run, Step};
+
+/// One command line, and the machine that it is typed on.
+#[derive(Clone, Debug)]
+pub struct Tool {
+    pub program: &'static str,
+    pub arguments: Vec<String>,
+    pub files: Files,
+    /// Standard input, if that is a pipe or a file. Otherwise lines are typed, once the tool has
+    /// said [`ToolEvent::AwaitsInput`].
+    pub input: Option<Name>,
+
+    pub hosts: Hosts,
+    /// How many replicas it may add before the run is too large.
+    pub spare_replicas: u64,
+}
+
+/// The machine's name service.
+#[derive(Clone, Debug, Default)]
+pub struct Hosts {
+    pub known: Vec<Name>,
+    /// What other names stand for: those within reach first.
+    pub zookeepers: Vec<Name>,
+    pub brokers: Vec<Name>,
+    /// The one that the brokers use, for hints alone.
+    pub chroot: Name,
+}
+
+impl Hosts {
+    fn zookeeper(&self) -> Name {
+        self.zookeepers.first().cloned().unwrap_or_default()
+    }
+
+    fn broker(&self) -> Name {
+        self.brokers.first().cloned().unwrap_or_default()
+    }
+}
+
+impl Tool {
+    /// Whether it is a `zkCli.sh` that takes lines until `quit`.
+    pub fn is_interactive(&self) -> bool {
+        zk_cli::is_interactive(self.program, &self.arguments)
+    }
+
+    fn lacks(&self, what: &str) -> String {
+        format!("The real {} has {what}, but Tideline's does not.", self.program)
+    }
+
+    /// What it prints before it calls any server, which for `DumpLogSegments` is everything.
+    pub fn offline_output(&self, profile: Profile) -> String {
+        let mut run = Run::new(self, profile, Dice::new(0), &[]);
+        let mut text = String::new();
+        let result = run.main(None).map_err(|halt| *halt);
+        for event in &run.events {
+            if let ToolEvent::Printed(line) | ToolEvent::Complained(line) = event {
+                text = text + line + "\n";
+            }
+        }
+        match result {
+            Err(Halt::Exit(line) | Halt::Exception(line)) => text + &line + "\n",
+            _ => text,
+        }
+    }
+
+    /// Names what the real tool can do and this one cannot, in its arguments or in a `line`
+    /// typed into it. Nothing is sent.
+    pub fn check(
+        &self,
+        line: Option<&str>,
+        profile: Profile,
+        allowance: &mut Allowance,
+    ) -> Result<Option<String>, Overrun> {
+        let mut run = Run::new(self, profile, Dice::new(0), &[]);
+        run.allowance = *allowance;
+        let result = run.main(line).map_err(|halt| *halt);
+        *allowance = run.allowance;
+        match result {
+            Err(Halt::Lacking(what)) => Ok(Some(self.lacks(&what))),
+            Err(Halt::Overrun(Overrun::Work)) => Err(Overrun::Work),
+            // Too much output is no fault if `head` takes only the start of it.
+            _ => Ok(None),
+        }
+    }
+}
+
+impl Run<'_> {
+    fn main(&mut self, line: Option<&str>) -> Step {
+        let words: usize = self.tool.arguments.iter().map(|word| 10 + word.len()).sum();
+        self.allowance.spend(price::GLANCE, 200 + line.map_or(words, str::len))?;
+        let result = match line {
+            Some(line) => zk_cli::line(self, line),
+            None => self.start(),
+        };
+        self.check_output().and(result)
+    }
+
+    fn start(&mut self) -> Step {
+        match self.tool.program {
+            "kafka-topics.sh" => topics::main(self),
+            "kafka-console-producer.sh" => console::produce(self),
+            "kafka-console-consumer.sh" => console::consume(self),
+            "kafka-configs.sh" => configs::main(self),
+            "kafka-reassign-partitions.sh" => reassign::main(self),
+            "kafka-preferred-replica-election.sh" => election::through_zookeeper(self),
+            "kafka-leader-election.sh" => election::through_controller(self),
+            "kafka-consumer-groups.sh" => groups::main(self),
+            "kafka-get-offsets.sh" => get_offsets::script(self),
+            "kafka-delete-records.sh" => delete_records::main(self),
+            "kafka-dump-log.sh" => dump_log::script(self),
+            "kafka-run-class.sh" => run_class::main(self),
+            _ => zk_cli::main(self),
+        }
+    }
+}

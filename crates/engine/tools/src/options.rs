@@ -1,0 +1,173 @@
+//! A tool's flags, read as Kafka's option parser reads them and refused in its words.
+
+use std::collections::BTreeSet;
+
+use tideline_base::Release::V3_9;
+use tideline_base::{Map, did_you_mean};
+use tideline_protocol::Release;
+
+use super::other_version::SERVER_FLAGS;
+use super::run::{Run, Step, exit, hint, lacking, say};
+
+/// Lists of names, where `name=` takes a value, `name=?` may take one, `name=…` repeats and `!name`
+/// is one that the real tool has and this one lacks.
+pub(super) struct Flags {
+    pub(super) summary: &'static str,
+    pub(super) shared: &'static str,
+    pub(super) old: &'static str,
+    pub(super) new: &'static str,
+}
+
+pub(super) struct Options<'a> {
+    release: Release,
+    given: Vec<(&'static str, &'a str)>,
+}
+
+fn name_of(flag: &'static str) -> &'static str {
+    flag.trim_matches(['!', '=', '…', '?'])
+}
+
+impl Flags {
+    fn of(&self, release: Release) -> Vec<&'static str> {
+        let own = release.choose(self.old, [(V3_9, self.new)]);
+        let lists = [own, self.shared, "help", release.choose("", [(V3_9, "!version")])];
+        lists.iter().flat_map(|list| list.split_whitespace()).collect()
+    }
+}
+
+impl<'a> Run<'a> {
+    /// `None` when it has printed its help.
+    pub(super) fn options(&mut self, flags: &Flags) -> Step<Option<Options<'a>>> {
+        let known = flags.of(self.release);
+        let mut options = Options { release: self.release, given: Vec::new() };
+        let mut words = self.arguments.iter().peekable();
+        while let Some(word) = words.next() {
+            let Some(bare) = word.strip_prefix("--").or(word.strip_prefix('-')) else {
+                hint!(self, "`{word}` belongs to no option, so the tool ignores it.");
+                continue;
+            };
+            let (typed, attached) =
+                bare.split_once('=').map_or((bare, None), |(name, value)| (name, Some(value)));
+            let Some(flag) = self.find_flag(typed, &known) else {
+                self.explain_unknown(typed, flags, &known);
+                let prefix =
+                    "Exception in thread \"main\" joptsimple.UnrecognizedOptionException: ";
+                // Of 0.10's tools, only the console ones catch it.
+                let is_caught =
+                    self.release.choose(self.tool.program.contains("console"), [(V3_9, true)]);
+                exit!("{}{typed} is not a recognized option", if is_caught { "" } else { prefix });
+            };
+            let name = name_of(flag);
+            if flag.starts_with('!') {
+                lacking!("`--{name}`");
+            }
+            if flag.ends_with('=') && options.has(name) {
+                exit!("Found multiple arguments for option {name}, but you asked for only one");
+            }
+            let value = match flag.contains('=') {
+                true if flag.ends_with('?') => {
+                    let mut given =
+                        || words.next_if(|word| !word.starts_with('-')).map(String::as_str);
+                    attached.or_else(&mut given).or(Some(""))
+                }
+                true => attached.or_else(|| words.next().map(String::as_str)),
+                false => Some(""),
+            };
+            let Some(value) = value else { exit!("Option {name} requires an argument") };
+            options.given.push((name, value));
+            self.meaning.flags.push((name.into(), value.into()));
+        }
+        let mut present =
+            known.iter().filter(|it| !it.starts_with('!')).map(|it| (name_of(it), *it));
+        if options.has("help") {
+            say!(self, "{}{}", flags.summary, self.tool.option_table(&mut present));
+            return Ok(None);
+        }
+        if self.arguments.is_empty() {
+            exit!("{}{}", flags.summary, self.tool.option_table(&mut present));
+        }
+        Ok(Some(options))
+    }
+
+    /// 0.10 also takes any beginning that fits only one flag.
+    fn find_flag(&self, typed: &str, known: &[&'static str]) -> Option<&'static str> {
+        let mut begun = known.iter().filter(|flag| name_of(flag).starts_with(typed));
+        let abbreviated = begun.next().filter(|_| begun.next().is_none());
+        let exact = known.iter().find(|flag| name_of(flag) == typed);
+        exact.or(self.release.choose(abbreviated, [(V3_9, None)])).copied()
+    }
+
+    fn explain_unknown(&mut self, typed: &str, flags: &Flags, known: &[&'static str]) {
+        let other = flags.of(self.release.choose(Release::V3_9, [(V3_9, Release::V0_10)]));
+        let names: Vec<&str> = known.iter().map(|flag| name_of(flag)).collect();
+        if SERVER_FLAGS.contains(&typed) || other.iter().any(|flag| name_of(flag) == typed) {
+            return self.suggest_this_version(typed, &names);
+        }
+        let nearest = did_you_mean(typed, names);
+        hint!(self, "`--help` lists the options.{}", nearest.replace(" `", " `--"));
+    }
+}
+
+impl<'a> Options<'a> {
+    pub(super) fn has(&self, name: &str) -> bool {
+        self.value(name).is_some()
+    }
+
+    pub(super) fn value(&self, name: &str) -> Option<&'a str> {
+        self.given.iter().find(|(flag, _)| *flag == name).map(|(_, value)| *value)
+    }
+
+    pub(super) fn values(&self, name: &str) -> Vec<&'a str> {
+        self.given.iter().filter(|(flag, _)| *flag == name).map(|(_, value)| *value).collect()
+    }
+
+    pub(super) fn required(&self, name: &str) -> Step<&'a str> {
+        match self.value(name) {
+            Some(value) => Ok(value),
+            None => exit!("Missing required argument \"[{name}]\""),
+        }
+    }
+
+    pub(super) fn number<T: std::str::FromStr>(&self, name: &str) -> Step<Option<T>> {
+        let Some(text) = self.value(name) else { return Ok(None) };
+        match text.parse() {
+            Ok(number) => Ok(Some(number)),
+            Err(_) => Err(format!("Cannot parse argument '{text}' of option {name}").into()),
+        }
+    }
+
+    /// The one of `names` that was given, if only one was.
+    pub(super) fn only_one(&self, names: &'static str) -> Option<&'static str> {
+        let mut given = names.split(' ').filter(|name| self.has(name));
+        given.next().filter(|_| given.next().is_none())
+    }
+
+    /// Each rule is a flag, then those that it cannot be used with.
+    pub(super) fn refuse_conflicts(&self, rules: &[(&str, &str)]) -> Step {
+        for (flag, others) in rules.iter().filter(|(flag, _)| self.has(flag)) {
+            if let Some(other) = others.split(' ').find(|other| self.has(other)) {
+                let gap = self.release.choose("", [(V3_9, " ")]);
+                exit!("Option \"[{flag}]\" can't be used with option{gap}\"[{other}]\"");
+            }
+        }
+        Ok(())
+    }
+}
+
+/// `key=value` pairs, of which the last for a key wins. `owner` is for the error.
+pub(super) fn settings(pairs: &[&str], owner: &str) -> Step<Map<String, String>> {
+    let mut settings = Map::new();
+    for pair in pairs {
+        match pair.split_once('=').filter(|(_, value)| !value.contains('=')) {
+            Some((key, value)) => settings.insert(key.trim().to_owned(), value.trim().to_owned()),
+            None => return Err(format!("requirement failed: Invalid {owner} config: all configs to be added must be in the format \"key=val\".").into()),
+        };
+    }
+    Ok(settings)
+}
+
+/// The first item that comes twice.
+pub(super) fn duplicate<T: Ord>(items: &[T]) -> Option<&T> {
+    let mut seen = BTreeSet::new();
+    items.iter().find(|item| !seen.insert(*item))
+}

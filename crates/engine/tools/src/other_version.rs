@@ -1,0 +1,109 @@
+//! A command that was written for the other profile, put into this one's words.
+
+use tideline_base::Release::V3_9;
+
+use super::run::{Run, hint};
+
+pub(super) const SERVER_FLAGS: [&str; 2] = ["zookeeper", "bootstrap-server"];
+/// Switches that the version without them does not need.
+const NEEDLESS: [&str; 4] = ["new-consumer", "force", "offsets", "disable-rack-aware"];
+
+fn flag_in(word: &str) -> Option<(&str, Option<&str>)> {
+    let bare = word.strip_prefix("--").or(word.strip_prefix('-'))?;
+    let (name, value) =
+        bare.split_once('=').map_or((bare, None), |(name, value)| (name, Some(value)));
+    name.starts_with(char::is_alphabetic).then_some((name, value))
+}
+
+fn quoted(word: &str) -> String {
+    match word.contains(|letter| " *?|[(\\\"$&;<>#".contains(letter)) {
+        true => format!("'{word}'"),
+        false => word.to_owned(),
+    }
+}
+
+impl Run<'_> {
+    /// `typed` is the flag that was refused, and `known` are the ones that the tool has here.
+    pub(super) fn suggest_this_version(&mut self, typed: &str, known: &[&str]) {
+        let (version, other) =
+            (self.profile.release.name(), self.release.choose("3.9", [(V3_9, "0.10")]));
+        let names_brokers = known.contains(&"broker-list") && !known.contains(&"generate");
+        let why = match typed {
+            "zookeeper" if names_brokers => "This tool talks to brokers, not to ZooKeeper".into(),
+            "zookeeper" => "In Kafka 3.9 this tool asks a broker, not ZooKeeper".into(),
+            "bootstrap-server" if names_brokers => {
+                "In Kafka 0.10 this flag is called `--broker-list`".into()
+            }
+            "bootstrap-server" => "In Kafka 0.10 this tool writes to ZooKeeper itself".into(),
+            _ => format!("`--{typed}` belongs to Kafka {other}"),
+        };
+        let switch = format!("`cluster --profile {other}` starts over with Kafka {other}");
+        let command = match names_brokers {
+            true => self
+                .translated(&format!("--broker-list {}:9092", self.tool.hosts.broker()), &|it| {
+                    known.contains(&it)
+                }),
+            false if SERVER_FLAGS.iter().any(|it| known.contains(it)) => {
+                self.translated(&self.server_flag(), &|it| known.contains(&it))
+            }
+            false => return hint!(self, "This tool calls no server, so leave `--{typed}` out."),
+        };
+        match command {
+            Ok(command) if names_brokers && typed == "zookeeper" => {
+                hint!(self, "{why}. Use: {command}")
+            }
+            Ok(command) => hint!(self, "{why}, and {switch}. Use: {command}"),
+            Err(flag) => hint!(
+                self,
+                "`--{flag}` belongs to Kafka {other}, and {version} has nothing like it. {switch}."
+            ),
+        }
+    }
+
+    /// For a tool that knows `--wrong`, but cannot do this with it.
+    pub(super) fn suggest_other_server(&mut self, wrong: &str) {
+        if let Ok(command) = self.translated(&self.server_flag(), &|flag| flag != wrong) {
+            hint!(self, "In Kafka 3.9 this tool asks a broker, not ZooKeeper. Use: {command}");
+        }
+    }
+
+    /// The command, or else the flag that has no counterpart.
+    fn translated(&self, server: &str, is_known: &dyn Fn(&str) -> bool) -> Result<String, String> {
+        let (mut command, mut words) = (self.tool.program.to_owned(), self.tool.arguments.iter());
+        while let Some(word) = words.next() {
+            let Some((name, attached)) = flag_in(word).filter(|(name, _)| !is_known(name)) else {
+                command += &format!(" {}", quoted(word));
+                continue;
+            };
+            let mut value =
+                || attached.or_else(|| words.next().map(String::as_str)).unwrap_or_default();
+            command += &match name {
+                _ if NEEDLESS.contains(&name) => continue,
+                "zookeeper" | "bootstrap-server" => {
+                    value();
+                    format!(" {server}")
+                }
+                "group" => {
+                    format!(" --consumer-property {}", quoted(&format!("group.id={}", value())))
+                }
+                "include" => format!(" --whitelist {}", quoted(value())),
+                "topic" if is_known("entity-type") => {
+                    format!(" --entity-type topics --entity-name {}", quoted(value()))
+                }
+                "broker" => format!(" --entity-type brokers --entity-name {}", quoted(value())),
+                _ => return Err(name.to_owned()),
+            };
+        }
+        // 0.10 has no defaults for these.
+        let has = |flag: &str| self.tool.arguments.iter().any(|word| word.starts_with(flag));
+        if self.release.choose(has("--create") && !has("--replica-assignment"), [(V3_9, false)]) {
+            command.extend(
+                ["--partitions", "--replication-factor"]
+                    .iter()
+                    .filter(|it| !has(it))
+                    .map(|it| format!(" {it} 1")),
+            );
+        }
+        Ok(command)
+    }
+}

@@ -1,0 +1,138 @@
+//! Whom a tool calls: `--zookeeper`, `--bootstrap-server` and `-server`.
+
+use tideline_base::Release::V3_9;
+use tideline_base::{Address, Millis, Name, join};
+use tideline_client::exit::PATIENCE;
+use tideline_protocol::BROKER_PORT;
+use tideline_zookeeper::PORT as ZOOKEEPER_PORT;
+
+use super::options::Options;
+use super::run::{Run, Step, exit, hint};
+
+const ZOOKEEPER_TIMEOUT: Millis = Millis::seconds(30);
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Servers {
+    /// As typed.
+    pub(super) text: String,
+    pub(super) addresses: Vec<Address>,
+    pub(super) chroot: Name,
+    pub(super) is_zookeeper: bool,
+    pub(super) session_timeout: Millis,
+    /// How long one call may take.
+    pub(super) patience: Millis,
+    /// How long one request may take, if a setting says so.
+    pub(super) request_timeout: Option<Millis>,
+}
+
+impl Run<'_> {
+    pub(super) fn connect(&mut self, options: &Options) -> Step {
+        let flag = self.release.choose("zookeeper", [(V3_9, "bootstrap-server")]);
+        if !options.has(flag) {
+            self.hint_server_flag();
+        }
+        let text = options.required(flag)?;
+        self.dial(text, flag == "zookeeper")?;
+        let theirs = &self.tool.hosts.chroot;
+        if self.servers.is_zookeeper && self.servers.chroot != *theirs {
+            let flag = self.server_flag();
+            hint!(self, "The brokers use another chroot, so they will not see this. Use `{flag}`.");
+        }
+        Ok(())
+    }
+
+    pub(super) fn hint_server_flag(&mut self) {
+        let flag = self.server_flag();
+        hint!(self, "Add `{flag}`.");
+    }
+
+    /// The right way to name a server to this profile's tools.
+    pub(super) fn server_flag(&self) -> String {
+        let hosts = &self.tool.hosts;
+        self.release.choose(
+            format!("--zookeeper {}:{ZOOKEEPER_PORT}{}", hosts.zookeeper(), hosts.chroot),
+            [(V3_9, format!("--bootstrap-server {}:{BROKER_PORT}", hosts.broker()))],
+        )
+    }
+
+    pub(super) fn dial(&mut self, text: &str, is_zookeeper: bool) -> Step {
+        let (list, chroot) = match is_zookeeper {
+            true => text.split_at(text.find('/').unwrap_or(text.len())),
+            false => (text, ""),
+        };
+        if chroot.len() > 1 {
+            super::zk_text::check_path(chroot)?;
+        }
+        let (mut addresses, mut strangers) = (Vec::new(), Vec::new());
+        for server in list.split(',') {
+            let server = server.trim();
+            let server = server.split_once("://").map_or(server, |(_, address)| address);
+            let (host, port) = match server.rsplit_once(':') {
+                Some((host, port)) => (host, port.parse().ok()),
+                None => (server, is_zookeeper.then_some(ZOOKEEPER_PORT)),
+            };
+            let Some(port) = port.filter(|_| !host.is_empty()) else {
+                hint!(self, "A server is written HOST:PORT, not `{server}`.");
+                match is_zookeeper {
+                    true => exit!("java.lang.IllegalArgumentException: Invalid address: {server}"),
+                    false => exit!("Failed to create new KafkaAdminClient"),
+                }
+            };
+            let typed = Address { host: host.into(), port };
+            let meant = self.resolve(&typed, is_zookeeper, strangers.len());
+            strangers.extend((meant != typed).then(|| format!("{typed} stands for {meant}")));
+            addresses.push(meant);
+        }
+        if !strangers.is_empty() {
+            hint!(self, "The machines have other names here: {}.", join(strangers, ", "));
+        }
+        self.servers = Servers {
+            text: text.to_owned(),
+            addresses,
+            chroot: chroot.trim_end_matches('/').into(),
+            is_zookeeper,
+            session_timeout: ZOOKEEPER_TIMEOUT,
+            patience: if is_zookeeper { ZOOKEEPER_TIMEOUT } else { PATIENCE },
+            request_timeout: None,
+        };
+        Ok(())
+    }
+
+    /// Commands are pasted from elsewhere, so a strange host stands for one of ours.
+    fn resolve(
+        &mut self,
+        typed: &Address,
+        wants_zookeeper: bool,
+        earlier_strangers: usize,
+    ) -> Address {
+        let hosts = &self.tool.hosts;
+        let is_zookeeper = match typed.port {
+            ZOOKEEPER_PORT => true,
+            BROKER_PORT => false,
+            _ => wants_zookeeper,
+        };
+        if is_zookeeper != wants_zookeeper {
+            hint!(
+                self,
+                "{}",
+                match is_zookeeper {
+                    true =>
+                        "2181 is ZooKeeper's port, and ZooKeeper does not speak Kafka's protocol. Brokers listen on 9092.",
+                    false => "9092 is a broker's port. ZooKeeper listens on 2181.",
+                }
+            );
+        }
+        if hosts.known.contains(&typed.host) {
+            return typed.clone();
+        }
+        let (ours, port) = if is_zookeeper {
+            (&hosts.zookeepers, ZOOKEEPER_PORT)
+        } else {
+            (&hosts.brokers, BROKER_PORT)
+        };
+        Address {
+            host: ours.get(earlier_strangers % ours.len().max(1)).cloned().unwrap_or_default(),
+            port,
+        }
+    }
+}

@@ -1,0 +1,235 @@
+use std::ops::Range;
+
+use tideline_base::join;
+use tideline_broker::{BrokerEvent, Election, TruncationCause};
+use tideline_protocol::{BrokerId, Offset, TopicPartition};
+use tideline_sim::World;
+
+use super::explain_fetch_setback;
+
+pub(crate) fn offsets(range: &Range<Offset>) -> String {
+    match range.end - range.start {
+        1 => format!("offset {}", range.start),
+        2 => format!("offsets {} and {}", range.start, range.start + 1),
+        _ => format!("offsets {} to {}", range.start, range.end.0 - 1),
+    }
+}
+
+pub fn explain_topic_id_conflict(node: &str, partition: &TopicPartition) -> String {
+    format!(
+        "{node} ignores its role for {partition}: by the topic id in `partition.metadata`, the log on its disk is another topic's. Stop it, and remove that directory."
+    )
+}
+
+pub(crate) fn sentence(node: &str, event: &BrokerEvent, world: &World) -> Option<String> {
+    let name = |id: &BrokerId| world.broker_name(*id);
+    let names = |ids: &[BrokerId]| join(ids.iter().map(name), ", ");
+    Some(match event {
+        BrokerEvent::Started { id } => {
+            format!("{node} has started, and registered as /brokers/ids/{id}.")
+        }
+        BrokerEvent::Fatal(fatal) => format!("{node} exits with an error. {}", fatal.hint),
+        BrokerEvent::TornTailDiscarded { partition, bytes, leo } => {
+            format!(
+                "Recovering {partition}, {node} discards {bytes} bytes of a torn write; its LEO is {leo}."
+            )
+        }
+        BrokerEvent::BecameController { epoch } => {
+            format!(
+                "{node} was first to create /controller, so it is the controller, in controller epoch {epoch}."
+            )
+        }
+        BrokerEvent::ResignedAsController => {
+            format!("{node} finds that it is no longer the controller.")
+        }
+        BrokerEvent::TopicCreated { topic } => {
+            format!("{node} writes the replica assignment of {topic} to ZooKeeper.")
+        }
+        BrokerEvent::TopicIdAssigned { topic } => {
+            format!(
+                "The znode of {topic} has no topic id, so controller {node} writes one into it."
+            )
+        }
+        BrokerEvent::TopicIdRefused { partition, .. } => explain_topic_id_conflict(node, partition),
+        BrokerEvent::LeaderElected { partition, state, election } => {
+            let why = match election {
+                Election::NewPartition => "it is the first live replica in the AR",
+                Election::Unclean => {
+                    "no ISR member is alive, so this election is unclean and may lose committed records"
+                }
+                Election::Reassignment => {
+                    "the old leader is leaving, and it is the first of the new replicas in the ISR"
+                }
+                Election::Preferred => "it is the preferred replica, and back in the ISR",
+                Election::ControlledShutdown => {
+                    "the old leader is shutting down, and it is the next ISR member in AR order"
+                }
+                Election::Clean => "it is the first live ISR member in AR order",
+            };
+            format!(
+                "Controller {node} elects {} leader of {partition}: {why}.",
+                name(&state.leader?)
+            )
+        }
+        BrokerEvent::NoLeaderAvailable { partition, .. } => format!(
+            "{partition} is offline: controller {node} finds no live replica that may lead it."
+        ),
+        BrokerEvent::DroppedFromIsr { partition, broker, state, .. }
+            if state.isr.contains(broker) =>
+        {
+            format!(
+                "{partition} has no leader; {} stays in its ISR as the last replica known to have everything.",
+                name(broker)
+            )
+        }
+        BrokerEvent::DroppedFromIsr { partition, broker, is_registered, .. } => {
+            format!(
+                "Controller {node} takes {} out of the ISR of {partition}, because {}.",
+                name(broker),
+                if *is_registered {
+                    "its replica is being shut down"
+                } else {
+                    "its registration is gone"
+                }
+            )
+        }
+        BrokerEvent::BecameLeader { partition, epoch, leo, .. } => {
+            format!(
+                "{node} now leads {partition} in leader epoch {epoch}. A leader never truncates, so its log, which ends at {leo}, is the truth."
+            )
+        }
+        BrokerEvent::BecameFollower { partition, leader, .. } => {
+            format!("{node} is told to follow {} for {partition}.", name(leader))
+        }
+        BrokerEvent::Appended { partition, offsets: range, copied_from: None } => {
+            format!(
+                "Leader {node} appends {} to {partition}; its LEO is now {}.",
+                offsets(range),
+                range.end
+            )
+        }
+        BrokerEvent::Appended { partition, offsets: range, copied_from: Some(leader) } => {
+            format!(
+                "{node} fetches {} of {partition} from {}; its LEO is now {}.",
+                offsets(range),
+                name(leader),
+                range.end
+            )
+        }
+        BrokerEvent::HighWatermarkRaised { partition, to, isr } => {
+            format!(
+                "Leader {node} raises the HW of {partition} to {to}: the whole ISR ({}) has everything below that.",
+                names(isr)
+            )
+        }
+        BrokerEvent::HighWatermarkLearned { partition, to, leader } => {
+            format!(
+                "{node} learns from {}'s fetch response that the HW of {partition} is {to}.",
+                name(leader)
+            )
+        }
+        BrokerEvent::IsrShrunk { partition, removed, lag, .. } => {
+            format!(
+                "Leader {node} drops {} from the ISR of {partition}, after more than {lag} without catching up.",
+                names(removed)
+            )
+        }
+        BrokerEvent::IsrExpanded { partition, added, .. } => {
+            format!(
+                "{} has caught up to the HW, so leader {node} takes it into the ISR of {partition}.",
+                names(added)
+            )
+        }
+        BrokerEvent::IsrWriteBlocked { partition } => format!(
+            "Leader {node} must change the ISR of {partition} but cannot reach ZooKeeper. It waits with the partition locked, so writes to it wait too."
+        ),
+        BrokerEvent::StuckOnFormerLeader { leader } => format!(
+            "{node} is still waiting for its last fetch from {}. Until that times out it ignores the controller, and gives clients stale metadata.",
+            name(leader)
+        ),
+        BrokerEvent::IsrChangeRefused { partition } => {
+            format!("{node} cannot change the ISR of {partition}: what it knows is out of date.")
+        }
+        BrokerEvent::ReplicaFailed { partition, setback } => {
+            explain_fetch_setback(node, partition, setback, world)
+        }
+        BrokerEvent::Truncated { partition, removed, cause, .. } => {
+            let (to, dropping) = (removed.start, offsets(removed));
+            match cause {
+                TruncationCause::LeaderChanged => format!(
+                    "{node} truncates {partition} to its own HW, {to}, dropping {dropping}: it cannot tell what the new leader has beyond that."
+                ),
+                TruncationCause::Restarted => format!(
+                    "After its restart {node} truncates {partition} to its checkpointed HW, {to}, dropping {dropping}."
+                ),
+                TruncationCause::DivergingEpoch { epoch, end } => format!(
+                    "{node} truncates {partition} to {to}, dropping {dropping}: in the leader's log, epoch {epoch} ends at {end}."
+                ),
+                TruncationCause::AheadOfLeader => format!(
+                    "{node} is ahead of its leader, so it truncates {partition} to the leader's LEO, {to}, dropping {dropping}."
+                ),
+            }
+        }
+        BrokerEvent::TopicDeletionBegan { topic, waiting_for } if waiting_for.is_empty() => {
+            format!("Controller {node} tells every replica of {topic} to delete itself.")
+        }
+        BrokerEvent::TopicDeletionBegan { topic, waiting_for } => format!(
+            "Controller {node} starts deleting {topic}, but cannot finish until {} is back to confirm.",
+            names(waiting_for)
+        ),
+        BrokerEvent::TopicDeletionIgnored { topic } => format!(
+            "Controller {node} removes the deletion marker and keeps {topic}, because delete.topic.enable is off."
+        ),
+        BrokerEvent::TopicDeleted { topic } => format!(
+            "Every replica of {topic} has confirmed, so controller {node} deletes its znodes."
+        ),
+        BrokerEvent::ReplicaDeleted { partition } => {
+            format!("{node} renames its directory of {partition}, to remove it a little later.")
+        }
+        BrokerEvent::ReassignmentBegan { partition, from, to } => format!(
+            "Controller {node} starts moving {partition} from {} to {}: the AR holds both until the new replicas are in the ISR.",
+            names(from),
+            names(to)
+        ),
+        BrokerEvent::ReassignmentCompleted { partition, replicas } => {
+            format!("{partition} has moved: its AR is now {}.", names(replicas))
+        }
+        BrokerEvent::ConfigChanged { entity, .. } => {
+            format!("{node} reads /config/{entity} and applies it, with no restart.")
+        }
+        BrokerEvent::SegmentRolled { partition, base } => format!(
+            "{node} closes the active segment of {partition}, and starts a new one at offset {base}."
+        ),
+        BrokerEvent::SegmentsExpired { partition, offsets: range, by_size } => {
+            let why = if *by_size {
+                "the log has retention.bytes without that segment"
+            } else {
+                "even the segment's newest record is older than retention.ms"
+            };
+            format!("{node} deletes {} of {partition}: {why}.", offsets(range))
+        }
+        BrokerEvent::LogStartRaised { partition, to, leader } => format!(
+            "{node} moves the log start offset of {partition} to {to}, {}. Nothing below it can be read.",
+            if leader.is_some() { "as its leader has" } else { "on request" }
+        ),
+        BrokerEvent::SegmentsBelowStartDeleted { partition, offsets: range } => format!(
+            "{node} deletes {} of {partition}: those segments lie below the log start offset.",
+            offsets(range)
+        ),
+        BrokerEvent::LogCleaned { partition, below, removed } => format!(
+            "{node} compacts {partition} below offset {below}, keeping each key's latest record and removing {removed}."
+        ),
+        BrokerEvent::LogRestarted { partition, start } => format!(
+            "{node}'s leader has deleted what it needs next of {partition}, so it starts its log again at offset {start}."
+        ),
+        BrokerEvent::NoticedBrokerGone { .. }
+        | BrokerEvent::FetchFailed { .. }
+        | BrokerEvent::RebalanceBegan { .. }
+        | BrokerEvent::JoinCompleted { .. }
+        | BrokerEvent::OffsetsExpired { .. }
+        | BrokerEvent::GroupRemoved { .. }
+        | BrokerEvent::GroupStable { .. }
+        | BrokerEvent::GroupLoaded { .. }
+        | BrokerEvent::OffsetsCommitted { .. } => return super::group::at_coordinator(node, event),
+    })
+}

@@ -1,0 +1,46 @@
+//! Why a follower does not copy its leader's log, and what would mend it.
+
+use tideline_broker::{FetchFailure, FetchSetback};
+use tideline_protocol::{ErrorCode, TopicPartition};
+use tideline_sim::World;
+
+pub fn explain_fetch_setback(
+    node: &str,
+    partition: &TopicPartition,
+    setback: &FetchSetback,
+    world: &World,
+) -> String {
+    let (leader, leo) = (world.broker_name(setback.leader), setback.offset);
+    let cause = match setback.failure {
+        FetchFailure::Unanswered(_) => {
+            format!("{node} cannot copy {partition}: its fetches to {leader} get no answer.")
+        }
+        FetchFailure::Refused(ErrorCode::FencedLeaderEpoch) => format!(
+            "{node} has stopped copying {partition}: {leader} is in a newer leader epoch, of which the controller has yet to tell {node}."
+        ),
+        FetchFailure::Refused(error) => {
+            let error = error.name(world.profile().release);
+            format!("{node} cannot copy {partition}: {leader} answers its fetches with `{error}`.")
+        }
+        FetchFailure::Corrupt => format!(
+            "{node} cannot copy {partition}: the record at offset {leo} is damaged on {leader}, so every fetch fails its checksum."
+        ),
+        FetchFailure::UnexpectedOffset => format!(
+            "{node} gives up on {partition}: its log differs from the leader's, and ends at {leo}, inside one of the leader's batches. Stop it and wipe it."
+        ),
+        FetchFailure::MessageTooLarge { bytes, limit } => format!(
+            "{node} gives up on {partition}: a message of {bytes} bytes is above its own `max.message.bytes`, {limit}. Raise that, and restart it."
+        ),
+        FetchFailure::LargerThanSegment { bytes, limit } => format!(
+            "{node} gives up on {partition}: one fetch brought {bytes} bytes, and its own `segment.bytes` is {limit}. Raise that, and restart it."
+        ),
+    };
+    match setback.failure.is_final() && !world.profile().replication.isolates_failed_partitions {
+        true => {
+            let rest =
+                format!("The error has killed the thread that copies everything from {leader}.");
+            format!("{cause} {rest}")
+        }
+        false => cause,
+    }
+}

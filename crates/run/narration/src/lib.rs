@@ -1,0 +1,245 @@
+//! One sentence for each event: what happened, and why. It reads the world, and must not know
+//! commands or the page.
+
+// A new event must be given a sentence, or be left without one on purpose.
+#![warn(clippy::wildcard_enum_match_arm)]
+
+mod broker;
+mod client;
+mod fetch_setback;
+mod findings;
+mod group;
+
+use std::borrow::Cow;
+
+pub use broker::explain_topic_id_conflict;
+pub use client::describe_send_error;
+pub use fetch_setback::explain_fetch_setback;
+pub use findings::{by_kind, cause_name, counted_findings, describe_cause};
+use tideline_base::join;
+use tideline_broker::{BrokerEvent, Election};
+use tideline_client::{ClientEvent, PositionCause};
+use tideline_protocol::{Record, TopicPartition};
+use tideline_sim::{Event, EventKind, Fault, Hold, World};
+use tideline_zookeeper::EnsembleEvent;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Weight {
+    /// The ordinary life of a record.
+    Routine,
+    Notable,
+    /// A fault, or a turning point in recovering from one.
+    Key,
+}
+
+/// What an event is about, which is far cheaper to find than its sentence.
+#[derive(Clone, Copy, Debug)]
+pub struct Subject<'a> {
+    pub weight: Weight,
+    pub partition: Option<&'a TopicPartition>,
+}
+
+/// `None` for an event that has no sentence.
+pub fn subject(event: &Event) -> Option<Subject<'_>> {
+    use {BrokerEvent as Broker, ClientEvent as Client, Weight::*};
+    let (weight, partition) = match &event.kind {
+        EventKind::Fault(_) => (Key, None),
+        EventKind::Exited { status: 0 } if !is_tool(event) => (Notable, None),
+        EventKind::ZooKeeper(EnsembleEvent::SessionExpired { .. } | EnsembleEvent::QuorumLost) => {
+            (Key, None)
+        }
+        EventKind::ZooKeeper(EnsembleEvent::QuorumFormed { .. }) => (Notable, None),
+        EventKind::Broker(event) => match event {
+            Broker::Appended { partition, .. }
+            | Broker::HighWatermarkRaised { partition, .. }
+            | Broker::HighWatermarkLearned { partition, .. }
+            | Broker::SegmentRolled { partition, .. }
+            | Broker::IsrChangeRefused { partition } => (Routine, Some(partition)),
+            Broker::BecameLeader { partition, leo, .. }
+            | Broker::BecameFollower { partition, leo, .. } => {
+                (if leo.0 == 0 { Routine } else { Notable }, Some(partition))
+            }
+            Broker::LeaderElected { partition, election: Election::NewPartition, .. } => {
+                (Notable, Some(partition))
+            }
+            Broker::SegmentsExpired { partition, .. }
+            | Broker::LogStartRaised { partition, .. }
+            | Broker::SegmentsBelowStartDeleted { partition, .. }
+            | Broker::LogCleaned { partition, .. }
+            | Broker::ReplicaDeleted { partition } => (Notable, Some(partition)),
+            Broker::ReassignmentBegan { partition, .. }
+            | Broker::ReassignmentCompleted { partition, .. }
+            | Broker::LogRestarted { partition, .. }
+            | Broker::LeaderElected { partition, .. }
+            | Broker::NoLeaderAvailable { partition, .. }
+            | Broker::DroppedFromIsr { partition, .. }
+            | Broker::IsrWriteBlocked { partition }
+            | Broker::IsrShrunk { partition, .. }
+            | Broker::IsrExpanded { partition, .. }
+            | Broker::TopicIdRefused { partition, .. }
+            | Broker::ReplicaFailed { partition, .. }
+            | Broker::Truncated { partition, .. }
+            | Broker::TornTailDiscarded { partition, .. } => (Key, Some(partition)),
+            Broker::TopicDeletionBegan { .. }
+            | Broker::TopicDeletionIgnored { .. }
+            | Broker::StuckOnFormerLeader { .. }
+            | Broker::Fatal(_)
+            | Broker::BecameController { .. }
+            | Broker::ResignedAsController => (Key, None),
+            Broker::Started { .. }
+            | Broker::TopicCreated { .. }
+            | Broker::TopicIdAssigned { .. }
+            | Broker::TopicDeleted { .. }
+            | Broker::ConfigChanged { .. }
+            | Broker::RebalanceBegan { .. }
+            | Broker::JoinCompleted { .. }
+            | Broker::OffsetsExpired { .. }
+            | Broker::GroupRemoved { .. }
+            | Broker::GroupStable { .. }
+            | Broker::GroupLoaded { .. } => (Notable, None),
+            Broker::NoticedBrokerGone { .. }
+            | Broker::FetchFailed { .. }
+            | Broker::OffsetsCommitted { .. } => return None,
+        },
+        EventKind::Client(event) => match event {
+            Client::Sent { partition, .. }
+            | Client::Delivered { partition, .. }
+            | Client::Received { partition, .. }
+            | Client::Polled { partition, .. }
+            | Client::Positioned {
+                partition,
+                cause:
+                    PositionCause::Committed
+                    | PositionCause::ResetToEarliest
+                    | PositionCause::ResetToLatest,
+                ..
+            } => (Routine, Some(partition)),
+            Client::Positioned { partition, .. }
+            | Client::Retrying { partition, attempt: 1, .. } => (Notable, Some(partition)),
+            // A timer's commits would drown everything else.
+            Client::Committed { offsets, was_awaited: true } => {
+                (Routine, offsets.first().map(|(partition, _)| partition))
+            }
+            Client::SendFailed { .. }
+            | Client::Failed(_)
+            | Client::CommitFailed { .. }
+            | Client::CommitRetrying { .. }
+            | Client::Revoked { .. }
+            | Client::RebalanceTriggered(_)
+            | Client::FoundNoBrokers
+            | Client::RebalanceFailed { .. }
+            | Client::Claimed(_) => (Notable, None),
+            Client::PollOverdue { .. } | Client::RebalanceAbandoned(_) => (Key, None),
+            Client::Retrying { .. }
+            | Client::ConsumerStarted { .. }
+            | Client::Committed { .. }
+            | Client::Tool(_)
+            | Client::TopicReady(_)
+            | Client::TopicRefused { .. } => return None,
+        },
+        EventKind::ZooKeeper(_)
+        | EventKind::Launched
+        | EventKind::Exited { .. }
+        | EventKind::TooManyReplicas { .. } => return None,
+    };
+    Some(Subject { weight, partition })
+}
+
+/// Whether it happened to the client of a `topic` or `produce` command.
+pub fn is_tool(event: &Event) -> bool {
+    event.node.contains('#')
+}
+
+pub fn sentence(event: &Event, world: &World) -> Option<String> {
+    subject(event)?;
+    let node = &event.node;
+    match &event.kind {
+        EventKind::Broker(happened) => broker::sentence(node, happened, world),
+        EventKind::Client(happened) => {
+            client::sentence(if is_tool(event) { "Your client" } else { node }, happened, world)
+        }
+        EventKind::Fault(fault) => Some(fault_sentence(node, fault, world)),
+        EventKind::Exited { .. } => Some(format!("{node} has shut down cleanly.")),
+        EventKind::ZooKeeper(EnsembleEvent::SessionExpired { host, timeout }) => Some(format!(
+            "ZooKeeper has not heard from {host} for {timeout}, so on its next tick it expires the session and deletes {host}'s ephemeral znodes."
+        )),
+        EventKind::ZooKeeper(EnsembleEvent::QuorumLost) => Some(
+            "ZooKeeper has lost its quorum: leaders carry on, but nobody can be elected and no ISR can change."
+                .into(),
+        ),
+        EventKind::ZooKeeper(EnsembleEvent::QuorumFormed { leader }) => {
+            Some(format!("ZooKeeper has a quorum, led by zk{leader}."))
+        }
+        EventKind::ZooKeeper(_) | EventKind::Launched | EventKind::TooManyReplicas { .. } => None,
+    }
+}
+
+fn end_name(end: &str) -> &str {
+    if end == Hold::ANY { "any node" } else { end }
+}
+
+fn fault_sentence(node: &str, fault: &Fault, world: &World) -> String {
+    let is_broker = world.find(node).is_some_and(|machine| machine.is_broker());
+    match fault {
+        Fault::Terminated if is_broker => {
+            format!("{node} is told to stop, and first hands its leaderships over if it can.")
+        }
+        Fault::Terminated => format!("{node} is told to stop."),
+        Fault::Killed if is_broker => {
+            format!(
+                "{node} is killed. Its connections break at once, but it counts as alive until its ZooKeeper session expires."
+            )
+        }
+        Fault::Killed => format!("{node} is killed, and says goodbye to nobody."),
+        Fault::PoweredOff => {
+            format!("{node} loses power: it falls silent, and whatever it had not flushed is gone.")
+        }
+        Fault::Paused => {
+            format!("{node} is frozen: its connections stay open, but it answers nothing.")
+        }
+        Fault::Resumed => format!("{node} thaws, and carries on with what it believed before."),
+        Fault::Synced => format!("{node} flushes its page cache to disk."),
+        Fault::Wiped if node == "zk" => "ZooKeeper's data is emptied.".into(),
+        Fault::FileChanged { path } => format!("{path} on {node} is changed or removed by hand."),
+        Fault::Corrupted { file } => format!("A byte of {file} on {node} is flipped."),
+        Fault::Wiped => format!("{node}'s log directory is emptied."),
+        Fault::Cut { from } => {
+            format!("The link between {node} and {from} is cut; neither is told.")
+        }
+        Fault::Isolated => format!("{node} is cut off from every other node."),
+        Fault::Slowed { to, delay } => {
+            format!("The link between {node} and {to} now takes {delay} each way.")
+        }
+        Fault::Held { to, api } => format!(
+            "{} from {} to {} is held in flight; timeouts keep running.",
+            api.map_or("Traffic".into(), |api| format!("{api} traffic")),
+            end_name(node),
+            end_name(to)
+        ),
+        Fault::Released { to } => {
+            format!("What was held from {} to {} goes on.", end_name(node), end_name(to))
+        }
+        Fault::Healed if node.is_empty() => "Every link is healed.".into(),
+        Fault::Healed => format!("{node}'s link is healed, and waiting traffic flows."),
+    }
+}
+
+/// A record's value as text. Bytes that are not UTF-8 become U+FFFD.
+pub fn value_text(record: &Record) -> Cow<'_, str> {
+    record.value.as_deref().map_or("null".into(), String::from_utf8_lossy)
+}
+
+/// Records in a sentence: `“a”`, `“a” and “b”`, or a count.
+pub fn quoted(records: &[Record]) -> String {
+    let quote = |record: &Record| {
+        let text = value_text(record);
+        match text.char_indices().nth(24) {
+            Some((cut, _)) => format!("“{}…”", &text[..cut]),
+            None => format!("“{text}”"),
+        }
+    };
+    match records.len() {
+        1 | 2 => join(records.iter().map(quote), " and "),
+        count => format!("{count} records"),
+    }
+}

@@ -1,0 +1,197 @@
+//! Holds a condition against the world.
+
+mod measure;
+mod onlookers;
+mod scan;
+
+use tideline_base::{Allowance, Name, Overrun, did_you_mean, join, price};
+use tideline_protocol::TopicPartition;
+use tideline_script::{Condition, Quantity};
+use tideline_sim::{StoredGroup, World};
+
+use crate::{Refusal, Session};
+use scan::Scan;
+
+/// A condition that is asked after every step. It remembers what it has read, so that asking
+/// costs only what is new.
+#[derive(Clone, Debug)]
+pub struct Monitor {
+    condition: Condition,
+    memo: Memo,
+    /// Which of the run's clusters the memo is about.
+    cluster: u32,
+    onlookers: Vec<Name>,
+}
+
+/// It has the shape of its condition.
+#[derive(Clone, Debug, Default)]
+struct Memo {
+    scan: Scan,
+    group: StoredGroup,
+    parts: Vec<Memo>,
+}
+
+/// Why a condition neither holds nor fails to, so that `not` cannot turn a typo into a pass.
+enum Doubt {
+    NoPartition(TopicPartition),
+    /// What else does not exist.
+    Missing(String),
+    Overrun(Overrun),
+}
+
+impl From<String> for Doubt {
+    fn from(what: String) -> Doubt {
+        Doubt::Missing(what)
+    }
+}
+
+impl From<Overrun> for Doubt {
+    fn from(overrun: Overrun) -> Doubt {
+        Doubt::Overrun(overrun)
+    }
+}
+
+type Found<T> = Result<T, Doubt>;
+
+/// One look at the world.
+struct Look<'a> {
+    world: &'a World,
+    allowance: &'a mut Allowance,
+    /// How each quantity stands, if anybody will read that.
+    seen: Option<Vec<String>>,
+    onlookers: &'a [Name],
+}
+
+impl Look<'_> {
+    fn evaluate(&mut self, condition: &Condition, memo: &mut Memo) -> Found<bool> {
+        self.allowance.spend(3 * price::ITEM, 1)?;
+        match condition {
+            Condition::Check { quantity, test, label } => {
+                let value = match onlookers::measure_without(self.onlookers, quantity, self.world) {
+                    Some(value) => value,
+                    None => self.measure(quantity, test, memo)?,
+                };
+                if let Some(seen) = &mut self.seen {
+                    self.allowance.spend(price::GLANCE, seen.len())?;
+                    let described = value.describe(label.strip_prefix("size ").unwrap_or(label));
+                    seen.extend((!seen.contains(&described)).then_some(described));
+                }
+                Ok(value.passes(test))
+            }
+            Condition::Not(inner) => self.evaluate(inner, memo).map(|holds| !holds),
+            Condition::All(all) => {
+                memo.parts.resize_with(all.len(), Memo::default);
+                let mut parts = all.iter().zip(&mut memo.parts);
+                parts.try_fold(true, |so_far, (one, memo)| Ok(self.evaluate(one, memo)? && so_far))
+            }
+            Condition::Any(any) => {
+                memo.parts.resize_with(any.len(), Memo::default);
+                let mut found = Ok(false);
+                for (one, memo) in any.iter().zip(&mut memo.parts) {
+                    match self.evaluate(one, memo) {
+                        Ok(false) => {}
+                        decisive @ (Ok(true) | Err(Doubt::Overrun(_))) => return decisive,
+                        Err(doubt) => found = found.and(Err(doubt)),
+                    }
+                }
+                found
+            }
+        }
+    }
+}
+
+impl Monitor {
+    pub fn new(condition: Condition) -> Monitor {
+        Monitor { condition, memo: Memo::default(), cluster: 0, onlookers: Vec::new() }
+    }
+
+    /// The session must be the one that it was last given, or a copy of that, and no earlier.
+    pub fn holds(&mut self, session: &Session) -> bool {
+        if std::mem::replace(&mut self.cluster, session.clusters) != session.clusters {
+            self.memo = Memo::default();
+        }
+        self.onlookers.clone_from(&session.terminal.onlookers);
+        self.holds_within(&session.world, &mut Allowance::of(u64::MAX)) == Ok(true)
+    }
+
+    pub(crate) fn holds_within(
+        &mut self,
+        world: &World,
+        allowance: &mut Allowance,
+    ) -> Result<bool, Overrun> {
+        let mut look = Look { world, allowance, seen: None, onlookers: &self.onlookers };
+        match look.evaluate(&self.condition, &mut self.memo) {
+            Ok(holds) => Ok(holds),
+            Err(Doubt::NoPartition(_) | Doubt::Missing(_)) => Ok(false),
+            Err(Doubt::Overrun(overrun)) => Err(overrun),
+        }
+    }
+
+    /// How things stand instead, unless the condition holds.
+    pub(crate) fn difference(
+        &mut self,
+        world: &World,
+        allowance: &mut Allowance,
+    ) -> Result<Option<String>, Overrun> {
+        let mut look =
+            Look { world, allowance, seen: Some(Vec::new()), onlookers: &self.onlookers };
+        Ok(match look.evaluate(&self.condition, &mut self.memo) {
+            Ok(true) => None,
+            Ok(false) => Some(join(look.seen.into_iter().flatten(), " and ")),
+            Err(Doubt::NoPartition(name)) => Some(no_partition(&name, world)),
+            Err(Doubt::Missing(what)) => Some(what),
+            Err(Doubt::Overrun(overrun)) => return Err(overrun),
+        })
+    }
+}
+
+fn no_partition(name: &TopicPartition, world: &World) -> String {
+    let topics = world.partitions().keys().filter(|known| known.topic != name.topic);
+    let nearest = did_you_mean(&name.topic, topics.map(|known| &*known.topic));
+    let nearest = if nearest.is_empty() { nearest } else { format!(" ({})", nearest.trim()) };
+    format!("there is no partition {name}{nearest}")
+}
+
+impl Session {
+    /// It reads the world afresh. To ask after every step, keep a [`Monitor`].
+    pub fn holds(&self, condition: &Condition) -> bool {
+        Monitor::new(condition.clone()).holds(self)
+    }
+
+    /// How things stand instead, unless the condition holds. It leaves out the parts that do.
+    pub fn difference(&self, condition: &Condition) -> Option<String> {
+        let Condition::All(parts) = condition else {
+            let mut monitor = Monitor::new(condition.clone());
+            monitor.onlookers.clone_from(&self.terminal.onlookers);
+            return monitor.difference(&self.world, &mut Allowance::of(u64::MAX)).ok()?;
+        };
+        let mut differences: Vec<String> = Vec::new();
+        for difference in parts.iter().filter_map(|it| self.difference(it)) {
+            if !differences.iter().any(|earlier| earlier.ends_with(&difference)) {
+                differences.retain(|earlier| !difference.ends_with(earlier));
+                differences.push(difference);
+            }
+        }
+        (!differences.is_empty()).then(|| join(differences, " and "))
+    }
+
+    /// Partitions and groups may appear while a condition waits. Nodes cannot.
+    pub(crate) fn check_names(&self, condition: &Condition) -> Result<(), Refusal> {
+        use Quantity::*;
+        condition.quantities().into_iter().try_for_each(|quantity| match quantity {
+            Registered(node)
+            | Truncated(node, _)
+            | Leo(_, Some(node))
+            | Hw(_, Some(node))
+            | Checkpoint(_, Some(node))
+            | Log(_, Some(node)) => self.broker_named(node).map(drop),
+            State(node)
+            | Latency(node)
+            | Delivered(node)
+            | Position(node, _)
+            | Assigned(node)
+            | Received(node) => self.nodes(node).map(drop),
+            _ => Ok(()),
+        })
+    }
+}

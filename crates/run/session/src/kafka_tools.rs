@@ -1,0 +1,93 @@
+//! What Kafka's own tools are given, what is refused before they start, and advice on what they do.
+
+use tideline_base::{Allowance, Name, Overrun};
+use tideline_client::ToolEvent;
+use tideline_script::{Command, Line};
+use tideline_sim::{Machine, NodeKind, NodeState};
+use tideline_tools::{Files, Hosts, Tool};
+
+use crate::{Session, Stop, StopKind, limits};
+
+impl Session {
+    /// Whether the lines could be understood if they ran now, in turn. Some may open or leave a
+    /// `zkCli.sh`.
+    pub fn check_all(&self, lines: &[Line]) -> Result<(), Stop> {
+        let mut is_open = self.is_zk_cli_open();
+        let opens =
+            |program, words| self.tool(program, words, Files::default(), None).is_interactive();
+        for line in lines.iter().filter(|line| line.record.is_none()) {
+            if is_open && line.is_for_zk_cli() {
+                is_open = line.text.split(' ').next() != Some("quit");
+                continue;
+            }
+            match line.parse() {
+                Ok(Command::Tool { program, arguments }) => is_open |= opens(program, arguments),
+                Ok(Command::Shell(list)) => {
+                    let firsts = list.iter().map(|pipeline| &pipeline.stages[0]);
+                    let mut typed_into = firsts.filter(|stage| !stage.redirects_input());
+                    is_open |= typed_into.any(|stage| opens(stage.program, stage.arguments()));
+                }
+                Ok(Command::Cluster(_)) => is_open = false,
+                Ok(_) => {}
+                Err(error) => {
+                    let (line, cause) = (Some(line.number), error.to_string());
+                    return Err(Stop { kind: StopKind::Refused, line, cause });
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn tool(
+        &self,
+        program: &'static str,
+        arguments: Vec<String>,
+        files: Files,
+        input: Option<Name>,
+    ) -> Tool {
+        let world = &self.world;
+        let all = |is_of_kind: fn(&Machine) -> bool| {
+            let is_in_reach =
+                |it: &&Machine| it.state() == NodeState::Up && !world.is_isolated(it.id);
+            let (near, far): (Vec<_>, Vec<_>) =
+                world.machines().filter(|it| is_of_kind(it)).partition(is_in_reach);
+            near.iter().chain(&far).map(|machine| machine.name.clone()).collect()
+        };
+        let hosts = Hosts {
+            known: world.machines().map(|machine| machine.name.clone()).collect(),
+            zookeepers: all(|machine| matches!(machine.kind, NodeKind::ZooKeeper { .. })),
+            brokers: all(Machine::is_broker),
+            chroot: world.chroot().into(),
+        };
+        let spare_replicas = limits::spare_replicas(world);
+        Tool { program, arguments, files, input, hosts, spare_replicas }
+    }
+
+    /// What the real tool has and this one lacks, in its arguments or in the commands piped to it.
+    pub(crate) fn lack_of(
+        &self,
+        tool: &Tool,
+        allowance: &mut Allowance,
+    ) -> Result<Option<String>, Overrun> {
+        let commands = tool.input.as_deref().filter(|_| tool.is_interactive()).unwrap_or_default();
+        let lines = std::iter::once(None).chain(commands.lines().map(Some));
+        let checks = lines.map(|line| tool.check(line, *self.world.profile(), allowance));
+        checks.filter_map(Result::transpose).next().transpose()
+    }
+
+    pub(crate) fn advise_on_tool(&mut self, entry: usize, event: &ToolEvent) {
+        match event {
+            ToolEvent::Hint(text) => self.entries[entry].hint(text.clone()),
+            ToolEvent::MarkedForDeletion => {
+                let controller = self.world.controller().and_then(|id| self.world.broker(id));
+                if controller.and_then(Machine::broker).is_some_and(|it| !it.deletes_topics()) {
+                    self.entries[entry].hint("This topic will never be deleted as things are: the controller runs with delete.topic.enable=false, which is 0.10's default. Set it to true on the brokers, restart them, and delete the topic again.".into());
+                }
+            }
+            ToolEvent::OverLimit(replicas) => {
+                self.check_limit(limits::check_new_replicas(&self.world, *replicas))
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,28 @@
+//! Runs commands on a simulated cluster, and gives its state. It must not know the page.
+
+mod activity;
+mod budget;
+mod clients;
+mod completion;
+mod conditions;
+mod consumers;
+mod entry;
+mod help;
+mod kafka_tools;
+mod limits;
+mod nodes;
+mod races;
+mod session;
+mod state;
+mod tools;
+mod unix;
+
+pub use budget::Budgets;
+pub use conditions::Monitor;
+pub use entry::{Entry, Stop, StopKind};
+pub use limits::{END_OF_TIME, MOST_SCRIPT_BYTES};
+pub use session::Session;
+pub use unix::{Console, ShellChange};
+
+/// Why a command was not run. Nothing has changed.
+type Refusal = String;

@@ -1,0 +1,292 @@
+//! Commands about machines: making a cluster, configuring brokers, and faults.
+
+use tideline_base::{Name, did_you_mean, join};
+use tideline_broker::{CONFIG_PATH, ServerProperties};
+use tideline_protocol::{BrokerId, Profile, RecordFormat, TopicPartition, Truncation};
+use tideline_script::{ClusterSpec, NodeAction, PartitionName, Setting};
+use tideline_sim::{Machine, NodeId, NodeState, World};
+
+use crate::activity::Activity;
+use crate::{Refusal, Session, limits};
+
+fn profile_of(spec: &ClusterSpec) -> Result<Profile, Refusal> {
+    let mut profile = Profile::of(spec.profile.unwrap_or_default());
+    match spec.truncation {
+        Some("hw") => profile.replication.truncation = Truncation::HighWatermark,
+        Some(_) if profile.record_format == RecordFormat::MessageV1 => {
+            return Err("`--truncation epoch` needs `--profile 3.9`: Kafka 0.10's messages carry no leader epoch.".into());
+        }
+        _ => {}
+    }
+    Ok(profile)
+}
+
+fn apply(properties: &mut ServerProperties, settings: &[Setting]) {
+    settings.iter().for_each(|(key, value)| properties.set(key, value));
+}
+
+impl Session {
+    /// Settings that no broker could start with are refused, so a typo does not cost the run.
+    pub(crate) fn cluster(&mut self, spec: &ClusterSpec) -> Result<Option<Activity>, Refusal> {
+        limits::check_brokers(spec.brokers.into())?;
+        let mut profile = profile_of(spec)?;
+        profile.planted_bug = self.planted_bug;
+        if let Some(imposed) = self.imposed {
+            profile.impose(imposed);
+        }
+        let mut world = World::new(profile, spec.seed, spec.zookeepers as usize);
+        let mut brokers = Vec::new();
+        for id in 0..spec.brokers {
+            let node = world.add_broker(format!("b{id}").into());
+            let hints = world.edit_properties(node, |properties| {
+                properties.set("broker.id", &id.to_string());
+                if let Some(rack) = spec.racks.iter().cycle().nth(id as usize) {
+                    properties.set("broker.rack", rack);
+                }
+                apply(properties, &spec.settings);
+                properties.check(&profile).map(|()| properties.advice(&profile))
+            });
+            self.entry().hints = hints.map_err(|error| error.to_string())?;
+            brokers.push(node);
+        }
+        self.earlier_violations.extend(self.world.audit().violations);
+        self.settle_for_world();
+        (self.world, self.clusters, self.tools_started) = (world, self.clusters + 1, 0);
+        self.tools.clear();
+        self.terminal = Default::default();
+        (self.breakpoints, self.has_refused_replicas) = Default::default();
+        Ok(Some(Activity::starting(brokers, true, self.world.now())))
+    }
+
+    pub(crate) fn add_broker(
+        &mut self,
+        name: Name,
+        settings: &[Setting],
+    ) -> Result<Option<Activity>, Refusal> {
+        self.check_name_is_free(&name)?;
+        limits::check_brokers(
+            self.world.machines().filter(|machine| machine.is_broker()).count() as u64 + 1,
+        )?;
+        let (node, profile) = (self.world.add_broker(name), *self.world.profile());
+        let hints = self.world.edit_properties(node, |properties| {
+            apply(properties, settings);
+            properties.advice(&profile)
+        });
+        self.entry().hints = hints;
+        Ok(Some(Activity::starting(vec![node], false, self.world.now())))
+    }
+
+    pub(crate) fn configure(
+        &mut self,
+        name: &Name,
+        key: &str,
+        value: Option<&str>,
+    ) -> Result<(), Refusal> {
+        if let Some(value) = value {
+            let file = self.broker_named(name)?.disk().info(CONFIG_PATH);
+            limits::check_settings(
+                file.map_or(0, |it| it.stored as usize) + key.len() + value.len(),
+            )?;
+        }
+        let mut was_missing = false;
+        self.edit_properties(name, &mut |properties| match value {
+            Some(value) => properties.set(key, value),
+            None => was_missing = !properties.unset(key),
+        })?;
+        if was_missing {
+            self.entry().hints = vec![format!("`{key}` was not set on {name}.")];
+        }
+        Ok(())
+    }
+
+    pub(crate) fn replace_properties(&mut self, name: &Name, text: &str) -> Result<(), Refusal> {
+        limits::check_settings(text.len())?;
+        self.edit_properties(name, &mut |properties| {
+            *properties = ServerProperties::parse(text.as_bytes())
+        })
+    }
+
+    /// A file that no broker could start with is saved all the same, as an editor would save it.
+    fn edit_properties(
+        &mut self,
+        name: &Name,
+        edit: &mut dyn FnMut(&mut ServerProperties),
+    ) -> Result<(), Refusal> {
+        let node = self.broker_named(name)?.id;
+        self.world.edit_properties(node, edit);
+        self.entry().hints = self.advice_on_properties(self.broker_named(name)?);
+        Ok(())
+    }
+
+    pub(crate) fn advice_on_properties(&self, machine: &Machine) -> Vec<String> {
+        let (name, profile) = (&machine.name, self.world.profile());
+        let properties = ServerProperties::load(machine.disk());
+        let (mut hints, is_running) =
+            (properties.advice(profile), machine.state() != NodeState::Down);
+        hints.extend(
+            properties
+                .check(profile)
+                .err()
+                .map(|error| format!("{name} cannot start with this file: {error}")),
+        );
+        hints.extend(
+            is_running.then(|| format!("{name} reads server.properties at its next start.")),
+        );
+        hints
+    }
+
+    pub(crate) fn corrupt(
+        &mut self,
+        name: &Name,
+        partition: &PartitionName,
+    ) -> Result<(), Refusal> {
+        let (machine, partition) =
+            (self.broker_named(name)?, TopicPartition::new(&partition.topic, partition.partition));
+        let (node, is_down) = (machine.id, machine.state() == NodeState::Down);
+        machine
+            .replica(&partition)
+            .ok_or_else(|| format!("{name} has no replica of {partition}."))?;
+        match is_down.then(|| self.world.corrupt(node, &partition)) {
+            Some(Some(file)) => self.entry().print(&format!("Flipped a byte in {file}.")),
+            Some(None) => {
+                self.entry().fail(&format!("{name} has no record of {partition} to damage."))
+            }
+            None => self
+                .entry()
+                .fail(&format!("{name} is running. Stop or kill it before damaging its files.")),
+        }
+        Ok(())
+    }
+
+    pub(crate) fn act_on(
+        &mut self,
+        action: NodeAction,
+        name: &Name,
+    ) -> Result<Option<Activity>, Refusal> {
+        let nodes = self.nodes(name)?;
+        if action == NodeAction::Wipe {
+            return self.wipe(name).map(|()| None);
+        }
+        let machines = nodes.iter().filter_map(|node| self.world.machine(*node));
+        let obstacles: Vec<_> =
+            machines.map(|machine| (machine.id, obstacle(action, machine))).collect();
+        let nodes: Vec<NodeId> = obstacles
+            .iter()
+            .filter(|(_, obstacle)| obstacle.is_none())
+            .map(|(node, _)| *node)
+            .collect();
+        if let (true, Some((_, Some(obstacle)))) = (nodes.is_empty(), obstacles.first()) {
+            self.entry().fail(&format!("{name} {obstacle}."));
+            return Ok(None);
+        }
+        for node in nodes.iter().copied() {
+            match action {
+                NodeAction::Stop => self.world.terminate(node),
+                NodeAction::Kill => self.world.kill(node),
+                NodeAction::PowerOff { torn } => self.world.power_off(node, torn),
+                NodeAction::Pause | NodeAction::Resume => {
+                    self.world.set_paused(node, action == NodeAction::Pause)
+                }
+                NodeAction::Sync => self.world.sync(node),
+                _ => {}
+            }
+        }
+        Ok(match action {
+            NodeAction::Start => Some(Activity::starting(nodes, false, self.world.now())),
+            NodeAction::Stop => Some(Activity::stopping(nodes, self.world.now())),
+            _ => None,
+        })
+    }
+
+    fn wipe(&mut self, name: &Name) -> Result<(), Refusal> {
+        let servers = self.world.nodes_named("zk");
+        if self.nodes(name)? == servers {
+            match servers
+                .iter()
+                .filter_map(|node| self.world.machine(*node))
+                .all(|server| server.state() == NodeState::Down)
+            {
+                true => self.world.wipe_zookeeper(),
+                false => {
+                    self.entry().fail("ZooKeeper is running. `stop zk` before emptying its data.")
+                }
+            }
+            return Ok(());
+        }
+        let machine = self.broker_named(name)?;
+        let (node, is_down) = (machine.id, machine.state() == NodeState::Down);
+        match ServerProperties::load(machine.disk()).log_dirs(self.world.profile()) {
+            Ok(dirs) if is_down => self.world.wipe(node, &dirs),
+            Ok(_) => self
+                .entry()
+                .fail(&format!("{name} is running. Stop it before emptying its log directory.")),
+            Err(error) => self
+                .entry()
+                .fail(&format!("{name}'s server.properties must be put right first: {error}")),
+        }
+        Ok(())
+    }
+
+    /// One machine, or for `zk` every ZooKeeper server.
+    pub(crate) fn nodes(&self, name: &str) -> Result<Vec<NodeId>, Refusal> {
+        let nodes = self.world.nodes_named(name);
+        if !nodes.is_empty() {
+            return Ok(nodes);
+        }
+        let known = || {
+            self.world
+                .machines()
+                .filter(|machine| !machine.is_transient())
+                .map(|machine| &*machine.name)
+        };
+        let hint = match name.parse().ok().and_then(|id| self.world.broker(BrokerId(id))) {
+            Some(machine) => format!(" Broker {name} runs on `{}`.", machine.name),
+            // Short names are all one letter apart, so a guess would mislead.
+            None if name.len() < 4 => String::new(),
+            None => did_you_mean(name, known()),
+        };
+        Err(format!("There is no node `{name}`.{hint} The nodes are {}.", join(known(), ", ")))
+    }
+
+    pub(crate) fn broker_named(&self, name: &str) -> Result<&Machine, Refusal> {
+        self.nodes(name)?;
+        self.world
+            .find(name)
+            .filter(|machine| machine.is_broker())
+            .ok_or_else(|| format!("`{name}` is not a broker."))
+    }
+
+    pub(crate) fn check_link(&self, one: &str, other: &str) -> Result<(), Refusal> {
+        let (ends, other_ends) = (self.nodes(one)?, self.nodes(other)?);
+        match ends.len() == 1 && ends == other_ends {
+            true => Err(format!("A link joins two different nodes, and both ends are `{one}`.")),
+            false => Ok(()),
+        }
+    }
+
+    pub(crate) fn check_name_is_free(&self, name: &str) -> Result<(), Refusal> {
+        match self.world.find(name) {
+            Some(_) => Err(format!("There is already a node called `{name}`.")),
+            None => Ok(()),
+        }
+    }
+}
+
+fn obstacle(action: NodeAction, machine: &Machine) -> Option<&'static str> {
+    match (action, machine.state()) {
+        (NodeAction::PowerOff { .. } | NodeAction::Sync, _) => {
+            (!machine.has_power()).then_some("has no power")
+        }
+        (NodeAction::Start, NodeState::Down) if machine.tool().is_some() => {
+            Some("has ended; run its command again")
+        }
+        (NodeAction::Start, NodeState::Down) | (NodeAction::Resume, NodeState::Paused) => None,
+        (NodeAction::Start | NodeAction::Pause, NodeState::Paused) => {
+            Some("is paused; `resume` thaws it")
+        }
+        (NodeAction::Start, NodeState::Up) => Some("is already running"),
+        (NodeAction::Resume, NodeState::Up) => Some("is not paused"),
+        (_, NodeState::Down) => Some("is not running"),
+        _ => None,
+    }
+}

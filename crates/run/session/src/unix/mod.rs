@@ -1,0 +1,189 @@
+//! The shell that tutorials expect. It runs on the first broker's machine, or wherever `ssh` has
+//! gone, and starts Kafka's tools as clients of the cluster.
+
+mod changes;
+mod consoles;
+mod edits;
+mod filters;
+mod globs;
+mod jobs;
+mod listings;
+mod outcome;
+mod patterns;
+mod places;
+mod printing;
+mod processes;
+mod servers;
+mod streams;
+mod utilities;
+
+use std::collections::VecDeque;
+
+use tideline_base::{Map, Name};
+use tideline_script::{Pipeline, Redirect, Stage, Stream};
+use tideline_sim::NodeId;
+
+pub use changes::ShellChange;
+pub use consoles::Console;
+use jobs::{Job, Task};
+pub(crate) use listings::children;
+use outcome::{Done, Outcome};
+use places::Place;
+
+use crate::activity::Activity;
+use crate::{Refusal, Session};
+
+/// It lasts until the next `cluster`.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Terminal {
+    /// One for each `ssh` that has not been left, and below them the first.
+    logins: Vec<Place>,
+    /// Where `ssh HOST 'cd DIR; …'` is, until the line ends.
+    remote_directory: Name,
+    /// The file that `kafka-server-start.sh` was given, which `ps` shows.
+    started_with: Map<NodeId, String>,
+    /// What is left of the running line.
+    rest: VecDeque<Pipeline>,
+    last_succeeded: bool,
+    /// What the running line has changed.
+    changes: Vec<ShellChange>,
+    jobs: Vec<Job>,
+    consoles_started: u32,
+    /// Console consumers and their groups; see [`Session::overlook`].
+    pub(crate) onlookers: Vec<Name>,
+}
+
+impl Terminal {
+    pub(crate) fn has_jobs(&self) -> bool {
+        !self.jobs.is_empty()
+    }
+
+    /// What its jobs hold.
+    pub(crate) fn bytes_held(&self) -> u64 {
+        let tasks = self.jobs.iter().flat_map(|job| &job.tasks);
+        tasks.map(Task::bytes_held).sum()
+    }
+
+    pub(crate) fn has_news(&self) -> bool {
+        self.jobs.iter().any(|job| job.has_news)
+    }
+}
+
+impl Session {
+    pub(crate) fn run_pipelines(
+        &mut self,
+        list: Vec<Pipeline>,
+    ) -> Result<Option<Activity>, Refusal> {
+        for pipeline in &list {
+            for (position, stage) in pipeline.stages.iter().enumerate() {
+                self.try_out(stage.program, |session, outcome| {
+                    session.check_stage(stage, position > 0, outcome)
+                })?;
+            }
+        }
+        self.terminal.changes.clear();
+        (self.terminal.rest, self.terminal.remote_directory) = (list.into(), "/".into());
+        Ok(Some(self.await_job(None)))
+    }
+
+    pub(crate) fn write_file(
+        &mut self,
+        path: String,
+        text: String,
+    ) -> Result<Option<Activity>, Refusal> {
+        let output =
+            Redirect::Write { stream: Stream::Output, path, is_remote: false, appends: false };
+        self.run_pipelines(vec![Pipeline::of(
+            "cat",
+            Vec::new(),
+            vec![Redirect::Text(text), output],
+        )])
+    }
+
+    /// Whatever is refused is refused before any of the line runs.
+    fn check_stage(&self, stage: &Stage, is_piped: bool, outcome: &mut Outcome) -> Done {
+        let place = self.place_of(stage)?;
+        if !stage.is_tool() {
+            return self.check_utility(stage, is_piped || stage.redirects_input(), outcome);
+        }
+        let input = stage.redirects.iter().find_map(|redirect| match redirect {
+            Redirect::Text(text) => Some(Name::from(text.as_str())),
+            _ => None,
+        });
+        let tool =
+            self.tool(stage.program, stage.arguments(), self.files_for(&place, outcome)?, input);
+        if tool.is_interactive() && self.is_zk_cli_open() && !is_piped && !stage.redirects_input() {
+            return Err("A zkCli.sh is open already. `quit` leaves it.".to_owned().into());
+        }
+        self.lack_of(&tool, &mut outcome.allowance)?.map_or(Ok(()), |lack| Err(lack.into()))
+    }
+
+    /// Moves every job on as far as it can go, and then the running line. Says whether anything
+    /// happened.
+    pub(crate) fn move_shell_on(&mut self) -> bool {
+        let mut jobs = std::mem::take(&mut self.terminal.jobs);
+        let mut has_moved = false;
+        for job in jobs.iter_mut().filter(|job| job.has_news || job.is_awaited) {
+            has_moved |= self.move_job_on(job);
+        }
+        let is_line_running = matches!(self.activity, Some(Activity::Pipeline { .. }));
+        for job in &mut jobs {
+            if job.is_done() || (job.is_awaited && (job.has_settled() || !is_line_running)) {
+                self.release(job);
+            }
+        }
+        jobs.retain(|job| !job.is_done());
+        self.terminal.jobs = jobs;
+        if is_line_running && !self.terminal.jobs.iter().any(|job| job.is_awaited) {
+            self.start_next_pipeline();
+            return true;
+        }
+        has_moved
+    }
+
+    fn start_next_pipeline(&mut self) {
+        self.activity = None;
+        while let Some(pipeline) = self.terminal.rest.pop_front() {
+            if pipeline.needs_outcome.is_none_or(|needed| needed == self.terminal.last_succeeded) {
+                // As in a shell, a line's status is that of its last pipeline.
+                self.entry().ok = true;
+                let job = self.new_job(pipeline);
+                let job = match job {
+                    Ok(job) => job,
+                    Err(cause) => {
+                        self.activity = Some(self.await_job(None));
+                        return self.check_limit(Err(cause));
+                    }
+                };
+                self.terminal.jobs.push(job);
+                self.activity = Some(self.await_job(Some(self.terminal.jobs.len() - 1)));
+                return;
+            }
+        }
+    }
+
+    fn await_job(&mut self, job: Option<usize>) -> Activity {
+        let job = job.map(|index| &mut self.terminal.jobs[index]);
+        let sleep = job.map(|job| {
+            job.is_awaited = true;
+            job.sleep()
+        });
+        Activity::shell(sleep.flatten(), self.world.now())
+    }
+
+    /// A `sleep` is over, or the job has taken so long that the script goes on without it.
+    pub(crate) fn shell_time_is_up(&mut self) {
+        let mut jobs = std::mem::take(&mut self.terminal.jobs);
+        for job in jobs.iter_mut().filter(|job| job.is_awaited) {
+            if job.sleep().is_some() {
+                job.wake();
+            } else {
+                self.entry().hint("It has not finished, and goes on in the background.".into());
+                self.release(job);
+            }
+        }
+        self.terminal.jobs = jobs;
+        self.activity = Some(self.await_job(None));
+        self.absorb_events();
+    }
+}

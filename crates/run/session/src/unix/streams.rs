@@ -1,0 +1,163 @@
+//! Where a task's text comes from and where it goes.
+
+use tideline_base::price;
+use tideline_client::{ClientEvent, ToolEvent};
+use tideline_script::{Redirect, Stream};
+use tideline_sim::{Event, EventKind, Fault, NodeId};
+
+use super::ShellChange;
+use super::jobs::{Job, Phase, State, Task};
+use super::outcome::{Done, Outcome};
+use crate::{Refusal, Session};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Sink {
+    Terminal,
+    Pipe,
+    Nowhere,
+    File(NodeId, String),
+}
+
+impl Session {
+    pub(super) fn redirect(&mut self, task: &mut Task, outcome: &mut Outcome) -> Done {
+        let (here, there) = (self.here(), task.place.clone());
+        let place = |is_remote: bool| if is_remote { &there } else { &here };
+        for redirect in &task.stage.redirects {
+            match redirect {
+                Redirect::Text(text) => task.input = Some(text.clone()),
+                Redirect::Read { path, is_remote } => {
+                    let files = self.files_for(place(*is_remote), outcome)?;
+                    outcome.spend(2 * price::BYTE, files.size(path))?;
+                    let text = files.text(path);
+                    task.input = Some(text.ok_or(format!("{path}: No such file or directory"))?);
+                }
+                Redirect::Merge(Stream::Error) => task.errors = task.output.clone(),
+                Redirect::Merge(Stream::Output) => task.output = task.errors.clone(),
+                Redirect::Write { stream, path, is_remote, appends, .. } => {
+                    let place = place(*is_remote);
+                    let sink = match path.as_str() {
+                        "/dev/null" => Sink::Nowhere,
+                        _ => {
+                            let (host, files) = (place.host, self.files_for(place, outcome)?);
+                            let opened =
+                                self.open_for_writing(host, &files, path, *appends, outcome)?;
+                            self.terminal.changes.push(ShellChange::Wrote(opened.clone()));
+                            Sink::File(host, opened)
+                        }
+                    };
+                    *(if *stream == Stream::Output {
+                        &mut task.output
+                    } else {
+                        &mut task.errors
+                    }) = sink;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn deliver(&mut self, job: &mut Job, at: usize, outcome: Outcome) {
+        match self.book(outcome) {
+            Ok(said) => {
+                job.tasks[at].ok &= said.ok;
+                self.write(job, at, Stream::Error, &said.errors);
+                self.write(job, at, Stream::Output, &said.output);
+                said.hints.into_iter().for_each(|hint| self.entries[job.entry].hint(hint));
+            }
+            Err(cause) => self.abandon(job, cause),
+        }
+    }
+
+    fn write(&mut self, job: &mut Job, at: usize, stream: Stream, text: &str) {
+        if let Err(cause) = self.try_write(job, at, stream, text) {
+            self.abandon(job, cause);
+        }
+    }
+
+    fn try_write(
+        &mut self,
+        job: &mut Job,
+        at: usize,
+        stream: Stream,
+        text: &str,
+    ) -> Result<(), Refusal> {
+        let task = &job.tasks[at];
+        let sink = if stream == Stream::Output { &task.output } else { &task.errors };
+        if text.is_empty() || *sink == Sink::Nowhere {
+            return Ok(());
+        }
+        let paid = self.account.for_shell.spend(price::BYTE, 100 + job.tasks.len() + text.len());
+        paid.map_err(|overrun| self.refusal_for(overrun))?;
+        match sink {
+            Sink::Nowhere => {}
+            Sink::Terminal => {
+                self.count_printed(text.len())?;
+                self.entries[job.entry].output += text;
+            }
+            Sink::Pipe => {
+                let next = &mut job.tasks[at + 1];
+                if !next.is_done() && !next.stage.redirects_input() {
+                    // A job that is being moved on is not among the shell's.
+                    self.check_memory(next.bytes_held() + text.len() as u64)?;
+                    *next.input.get_or_insert_default() += text;
+                    job.has_news = true;
+                }
+            }
+            Sink::File(host, path) => {
+                let mut outcome = self.outcome_for("bash");
+                let appended = self.append_to_file(*host, path, text.as_bytes(), &mut outcome);
+                outcome.end_with(appended);
+                self.book(outcome)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn observe_for_jobs(&mut self, event: &Event) {
+        let mut jobs = std::mem::take(&mut self.terminal.jobs);
+        for job in &mut jobs {
+            let is_its = |task: &Task| matches!(&task.state, State::Tool { name, .. } if *name == event.node);
+            if let Some(at) = job.tasks.iter().position(is_its) {
+                self.observe_tool(job, at, &event.kind);
+            }
+        }
+        self.terminal.jobs = jobs;
+    }
+
+    fn observe_tool(&mut self, job: &mut Job, at: usize, kind: &EventKind) {
+        let task = &mut job.tasks[at];
+        let State::Tool { phase, .. } = &mut task.state else { return };
+        // A watch of zkCli.sh prints wherever the run is.
+        if task.console.is_none() && *phase == Phase::AwaitsInput {
+            job.entry = self.entries.len() - 1;
+        }
+        match kind {
+            EventKind::Exited { status } => {
+                task.ok = (*status == 0 || *phase == Phase::Ending) && !job.is_abandoned;
+                task.state = State::Done;
+                // By now a `head` has taken what it wants, and then the rest does not matter.
+                if let Some(overrun) = task.overrun.filter(|_| !task.is_cut_off) {
+                    self.abandon(job, self.refusal_for(overrun));
+                }
+            }
+            EventKind::Fault(Fault::Killed | Fault::PoweredOff) => task.state = State::Done,
+            EventKind::Client(ClientEvent::Tool(said)) => match said {
+                ToolEvent::Printed(line) => {
+                    self.write(job, at, Stream::Output, &format!("{line}\n"))
+                }
+                ToolEvent::Complained(line) => {
+                    self.write(job, at, Stream::Error, &format!("{line}\n"))
+                }
+                ToolEvent::AwaitsInput { ok } if *phase != Phase::Ending => {
+                    *phase = Phase::AwaitsInput;
+                    self.entries[job.entry].ok &= ok;
+                }
+                ToolEvent::KeepsRunning if *phase != Phase::Ending => *phase = Phase::KeepsRunning,
+                ToolEvent::Overran(overrun) => task.overrun = Some(*overrun),
+                _ => self.advise_on_tool(job.entry, said),
+            },
+            _ => return,
+        }
+        job.has_news = true;
+    }
+}

@@ -1,0 +1,72 @@
+//! Sound command lines with one word spoilt. The tool may fail or be refused, but it must end.
+
+use tideline_script::quote;
+use tideline_session::StopKind;
+
+use crate::{new, old};
+
+const SET_UP: &str = r#"--set offsets.topic.num.partitions=1
+    topic t --assignment 0:1,1:0
+    produce t m0 m1 --key k
+    consumer c --topic t --group g --from-beginning
+    until lag g = 0
+    stop c
+    echo '{"partitions":[{"topic":"t","partition":0,"offset":1,"replicas":[0,2]}]}' > f"#;
+
+const COMMANDS: [&str; 13] = [
+    "kafka-get-offsets.sh SERVER --topic-partitions t:0-2 --time 1",
+    "kafka-run-class.sh kafka.tools.GetOffsetShell --broker-list b0:9092 --topic t --partitions 0 --time 1 --offsets 2 --max-wait-ms 100",
+    "kafka-delete-records.sh SERVER --offset-json-file f",
+    "kafka-run-class.sh kafka.tools.DumpLogSegments --files FILE.log,FILE.index,FILE.timeindex --max-message-size 100",
+    "kafka-dump-log.sh --files FILE.log --max-bytes 70 --offsets-decoder",
+    "kafka-consumer-groups.sh SERVER --describe --group g",
+    "kafka-consumer-groups.sh SERVER --delete --group g --topic t",
+    "kafka-consumer-groups.sh SERVER --reset-offsets --group g --topic t:0 --shift-by 1 --execute --timeout 900",
+    "kafka-consumer-groups.sh SERVER --reset-offsets --group g --all-topics --to-datetime 2017-07-14T02:40:00.000",
+    "kafka-consumer-groups.sh SERVER --reset-offsets --group g --topic t --by-duration PT1S",
+    "kafka-consumer-groups.sh SERVER --delete-offsets --group g --topic t",
+    "kafka-reassign-partitions.sh SERVER --execute --reassignment-json-file f --throttle 1",
+    "zookeeper-shell.sh zk0:2181 set -v 0 /consumers data",
+];
+
+const ODD_WORDS: [&str; 14] = [
+    "",
+    "-1",
+    "0",
+    "-9223372036854775808",
+    "9223372036854775807",
+    "2147483647",
+    "潮汐",
+    "t:",
+    "t:-1",
+    "/",
+    "a/../b",
+    "1-1-1T1:1:1.1+潮",
+    "P99999999D",
+    "f",
+];
+
+#[test]
+fn no_spoilt_word_makes_a_tool_panic_or_hang() {
+    for start in [old, new] {
+        let fresh = start(SET_UP);
+        for command in COMMANDS {
+            let command = command.replace("SERVER", fresh.server);
+            let command = command.replace("FILE", "/tmp/kafka-logs/t-0/00000000000000000000");
+            let words: Vec<&str> = command.split(' ').collect();
+            for at in (1..words.len()).filter(|at| !words[*at].starts_with('-')) {
+                for odd in ODD_WORDS {
+                    let line = [&words[..at], &[&quote(odd)], &words[at + 1..]].concat().join(" ");
+                    let mut session = fresh.session.clone();
+                    let stop = session.run(&line).err();
+                    assert!(
+                        stop.as_ref().is_none_or(|it| it.kind == StopKind::Refused),
+                        "{line}: {stop:?}"
+                    );
+                    let took = session.world().now().since(fresh.session.world().now());
+                    assert!(took.0 < 200_000, "{line} took {took}");
+                }
+            }
+        }
+    }
+}

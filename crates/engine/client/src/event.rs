@@ -35,12 +35,7 @@ pub enum ClientEvent {
         error: SendError,
     },
 
-    ConsumerStarted {
-        group: Option<Name>,
-        topics: Vec<Name>,
-        uses_zookeeper: bool,
-        is_pinned: bool,
-    },
+    ConsumerStarted,
     /// A poll has returned these, which the application will not process at once.
     Polled {
         partition: TopicPartition,

@@ -149,7 +149,7 @@ fn begins_with(action: &Action, rule: &Action, fits: fn(&str, &str) -> bool) -> 
     }
 }
 
-/// A operation's paths are absolute. A rule's relative path is that file in any directory.
+/// An operation's paths are absolute. A rule's relative path is that file in any directory.
 fn is_target(operand: &str, action: &Action, rule: &Action) -> bool {
     rule.operands.iter().any(|wanted| {
         let is_relative = action.is_on_files() && !wanted.starts_with('/');

@@ -60,7 +60,7 @@ fn one_by_one((flag, value): (String, String)) -> Vec<(String, String)> {
     value.split(ends_item).map(|item| (flag.clone(), item.replace(['[', ']'], ""))).collect()
 }
 
-/// A rule's words, spelt as a operation's are.
+/// A rule's words, spelt as an operation's are.
 pub(crate) fn plain_rule(program: &str, words: &[String]) -> Action {
     let mut rule = Action::new(program, words);
     if is_own(program) {

@@ -129,7 +129,7 @@ impl Item {
     }
 }
 
-fn deeds(run: &str) -> impl Iterator<Item = &str> {
+fn commands(run: &str) -> impl Iterator<Item = &str> {
     let mut is_in_notes = true;
     run.lines().filter(move |line| {
         is_in_notes &= line.starts_with('#');
@@ -152,10 +152,10 @@ impl Work {
     /// Whether the two differ at most in where their viewers are.
     pub(crate) fn is_same_work(&self, other: &Work) -> bool {
         match (self, other) {
-            (Work::Run(one), Work::Run(other)) => deeds(one).eq(deeds(other)),
+            (Work::Run(one), Work::Run(other)) => commands(one).eq(commands(other)),
             (Work::Attempt(one), Work::Attempt(other)) => {
                 (&one.exercise, one.passed) == (&other.exercise, other.passed)
-                    && deeds(&one.run).eq(deeds(&other.run))
+                    && commands(&one.run).eq(commands(&other.run))
             }
             _ => self == other,
         }

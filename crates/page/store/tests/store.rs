@@ -271,14 +271,14 @@ proptest! {
 
     /// Each edit adds a word to what its tab has, so a lost edit is a word that is nowhere.
     #[test]
-    fn no_tab_loses_anothers_edit(deeds in prop::collection::vec((0..3usize, 0..8u8), 1..40)) {
+    fn no_tab_loses_anothers_edit(edits in prop::collection::vec((0..3usize, 0..8u8), 1..40)) {
         let browser = Memory::default();
         let areas = [(); 3].map(|()| Memory::default());
         let mut tabs = areas.each_ref().map(|tab| (load(&browser, tab), Slot::default()));
         let mut words = Vec::new();
-        for (index, deed) in deeds {
+        for (index, edit) in edits {
             let (store, slot) = &mut tabs[index];
-            match deed {
+            match edit {
                 0 => browser.quota.set(browser.quota.get().xor(Some(0))),
                 1 => *slot = store.resume(Kind::Draft),
                 2 => {

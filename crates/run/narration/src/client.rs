@@ -93,7 +93,7 @@ pub(crate) fn sentence(node: &str, event: &ClientEvent, world: &World) -> Option
             format!("{node} will read {partition} from offset {offset}, {why}.")
         }
         ClientEvent::Failed(message) => format!("{node} fails: {message}"),
-        ClientEvent::ConsumerStarted { .. }
+        ClientEvent::ConsumerStarted
         | ClientEvent::Committed { .. }
         | ClientEvent::CommitFailed { .. }
         | ClientEvent::CommitRetrying { .. }

@@ -175,7 +175,7 @@ pub(crate) fn at_member(node: &str, event: &ClientEvent) -> Option<String> {
         | ClientEvent::Delivered { .. }
         | ClientEvent::Retrying { .. }
         | ClientEvent::SendFailed { .. }
-        | ClientEvent::ConsumerStarted { .. }
+        | ClientEvent::ConsumerStarted
         | ClientEvent::Polled { .. }
         | ClientEvent::Received { .. }
         | ClientEvent::Positioned { .. }

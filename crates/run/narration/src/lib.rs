@@ -131,7 +131,7 @@ pub fn subject(event: &Event) -> Option<Subject<'_>> {
             | Client::Claimed(_) => (Notable, None),
             Client::PollOverdue { .. } | Client::RebalanceAbandoned(_) => (Key, None),
             Client::Retrying { .. }
-            | Client::ConsumerStarted { .. }
+            | Client::ConsumerStarted
             | Client::Committed { .. }
             | Client::Tool(_)
             | Client::TopicReady(_)

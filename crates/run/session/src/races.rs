@@ -8,6 +8,7 @@ use tideline_sim::Hold;
 use crate::activity::Activity;
 use crate::{Monitor, Refusal, Session};
 
+const MOST_HOLDS: usize = 100;
 const MOST_BREAKPOINTS: usize = 20;
 
 #[derive(Clone, Debug)]
@@ -107,7 +108,12 @@ impl Session {
     }
 
     pub(crate) fn hold_traffic(&mut self, traffic: Traffic) -> Result<(), Refusal> {
-        self.resolve(traffic).map(|hold| self.world.hold(hold))
+        let hold = self.resolve(traffic)?;
+        if self.world.holds().len() >= MOST_HOLDS && !self.world.holds().contains(&hold) {
+            return Err(format!("The limit is {MOST_HOLDS} holds. `release` ends them."));
+        }
+        self.world.hold(hold);
+        Ok(())
     }
 
     pub(crate) fn release_traffic(&mut self, traffic: Option<Traffic>) -> Result<(), Refusal> {

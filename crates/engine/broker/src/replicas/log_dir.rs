@@ -195,12 +195,10 @@ impl ReplicaManager {
             let logs_in = |dir: &&String| {
                 self.replicas.values().filter(|replica| replica.log_dir() == *dir).count()
             };
-            let emptiest = cx
-                .config
-                .log_dirs
-                .iter()
-                .min_by_key(logs_in)
-                .expect("a broker has a log directory");
+            let emptiest = match &cx.config.log_dirs[..] {
+                [only] => only,
+                dirs => dirs.iter().min_by_key(logs_in).expect("a broker has a log directory"),
+            };
             let (dir, config) = (
                 format!("{emptiest}/{partition}"),
                 self.config_of(&partition.topic, &cx.config.topic_defaults),

@@ -89,12 +89,7 @@ impl Consumer {
         let invented = || subscribes.then(|| invent_group(&mut dice));
         let name = config.group.clone().or_else(invented);
         let uses_zookeeper = config.zookeeper.is_some();
-        fx.emit(ClientEvent::ConsumerStarted {
-            group: name.clone(),
-            topics: topics.clone(),
-            uses_zookeeper,
-            is_pinned: !subscribes,
-        });
+        fx.emit(ClientEvent::ConsumerStarted);
         let mut consumer = Consumer {
             awaits_topics: config.filter.is_some(),
             host,

@@ -275,7 +275,7 @@ impl Auditor {
                     records.iter().for_each(|record| history.acknowledge(record, *acks, cx))
                 });
             }
-            ClientEvent::ConsumerStarted { .. } => {
+            ClientEvent::ConsumerStarted => {
                 if let Some(consumer) = world.find(node).and_then(Machine::consumer) {
                     self.reads.start(node, consumer, now);
                 }

@@ -66,14 +66,14 @@ fn row(row: &Row, lanes: &[String], dispatch: &Dispatch) -> Html {
     let go_there = Action::Seek(Destination::Moment(row.moment));
     let mark = match &row.question {
         Some(question) => button(
-            if from == to { "deed" } else { "arrow" },
+            if from == to { "own-work" } else { "arrow" },
             text("", &row.label),
             &format!("{from} to {to}: {}", row.label),
             Action::Follow(question.clone()),
             dispatch,
         ),
         None => button(
-            "deed",
+            "own-work",
             text("", &row.label),
             &format!("{from}: {}", row.label),
             go_there.clone(),

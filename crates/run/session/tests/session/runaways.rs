@@ -169,10 +169,12 @@ fn the_thousandth_topic_takes_about_as_long_as_the_first() {
 }
 
 #[test]
-fn a_hold_among_a_thousand_takes_no_longer_than_a_few_topics() {
-    let clients = (0..32).map(|n| format!("producer p{n} --topic t"));
-    let holds = (0..1024).map(|n| format!("hold p{} p{}", n / 32, n % 32));
-    let session = run(&join(clients.chain(holds), "\n"));
-    let (hold, yardstick) = (time_of(&session, "hold b0 b1"), time_of(&run("pwd"), &topics(0..4)));
-    assert!(hold < yardstick, "{hold:?} against {yardstick:?}");
+fn holds_do_not_pile_up() {
+    let clients = (0..11).map(|n| format!("producer p{n} --topic t"));
+    let holds = (0..100).map(|n| format!("hold p{} b{}", n / 10, n % 10));
+    let set_up = ["cluster --brokers 10".to_owned(), "topic t".to_owned()];
+    let mut session = run(&join(set_up.into_iter().chain(clients).chain(holds), "\n"));
+    session.run("hold p0 b0").unwrap();
+    let refusal = session.run("hold p10 b0").unwrap_err().cause;
+    assert_eq!(refusal, "The limit is 100 holds. `release` ends them.");
 }

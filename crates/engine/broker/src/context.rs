@@ -6,13 +6,12 @@ use std::rc::Rc;
 use tideline_base::{Address, Connection, Dice, Millis, Name, Time};
 use tideline_protocol::{BrokerId, NetworkClient, Profile, Request, Response};
 use tideline_storage::Disk;
-use tideline_zookeeper::{Client, Op};
 
-use crate::config::{BrokerConfig, dynamic};
+use crate::config::{BrokerConfig, DynamicConfig};
 use crate::metadata::MetadataCache;
 use crate::socket_server::SocketServer;
 use crate::timer::{Peer, Timer};
-use crate::{BrokerEffects, BrokerEvent, Fatal, controller, lifecycle, replicas, topics};
+use crate::{BrokerEffects, BrokerEvent, Fatal};
 
 /// Between attempts to reach the controller, or the controller's to reach a broker.
 pub(crate) const CONTROLLER_RETRY_BACKOFF: Millis = Millis(100);
@@ -22,9 +21,10 @@ pub(crate) struct Shared {
     pub(crate) host: Name,
     pub(crate) profile: Profile,
     pub(crate) config: BrokerConfig,
+    pub(crate) dynamic_config: DynamicConfig,
     /// −1 until start-up has settled it.
     pub(crate) id: BrokerId,
-    /// The creation zxid of this broker's registration.
+    /// Tells this registration of the broker from its earlier ones.
     pub(crate) broker_epoch: Option<i64>,
     pub(crate) shutting_down: bool,
     /// Set to make the process exit at once, with no clean-up.
@@ -33,19 +33,6 @@ pub(crate) struct Shared {
     pub(crate) metadata: MetadataCache,
     pub(crate) server: SocketServer,
     pub(crate) network: NetworkClient<Peer>,
-    pub(crate) zookeeper: Client<Call>,
-}
-
-/// Who is waiting for a ZooKeeper call, and what they need in order to go on.
-#[derive(Clone, Debug)]
-pub(crate) enum Call {
-    Lifecycle(lifecycle::Call),
-    Election(controller::ElectionCall),
-    Controller(controller::Call),
-    Replicas(replicas::Call),
-    Topics(topics::Call),
-    Config(dynamic::Call),
-    Unheeded,
 }
 
 pub(crate) struct Context<'a> {
@@ -79,10 +66,6 @@ impl Context<'_> {
 
     pub(crate) fn after(&mut self, delay: Millis, timer: Timer) {
         self.fx.after(delay, timer);
-    }
-
-    pub(crate) fn call(&mut self, call: Call, ops: Vec<Op>) {
-        self.shared.zookeeper.call(call, ops, self.fx);
     }
 
     pub(crate) fn respond(&mut self, connection: Connection, response: Response) {

@@ -1,21 +1,23 @@
 //! A Kafka broker as a state machine. It knows only its disk and what its messages tell it.
+//!
+//! The data plane (`replicas`, `coordinator`) must not know how the cluster is controlled: that is
+//! all behind `control_plane`.
 
 mod broker;
 mod config;
 mod context;
-mod controller;
+mod control_plane;
 mod coordinator;
+mod data_plane;
 mod directory_checks;
 mod event;
 mod identity;
-mod lifecycle;
 mod metadata;
-mod producer_ids;
 mod replicas;
 mod requests;
 mod socket_server;
+mod startup;
 mod timer;
-mod topics;
 
 pub use broker::Broker;
 pub use config::{CONFIG_PATH, ServerProperties};

@@ -13,6 +13,10 @@ pub(crate) struct MetadataCache {
     topics: Map<Name, Vec<PartitionState>>,
 }
 
+pub(crate) fn without(all: &[BrokerId], others: &[BrokerId]) -> Vec<BrokerId> {
+    all.iter().copied().filter(|broker| !others.contains(broker)).collect()
+}
+
 impl MetadataCache {
     pub(crate) fn update(
         &mut self,

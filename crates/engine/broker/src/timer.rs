@@ -6,13 +6,14 @@ use tideline_zookeeper::ClientTimer;
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct BrokerTimer(pub(crate) Timer);
 
+/// Timers that are due together fire in this order, so moving a variant changes runs.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Timer {
-    ZooKeeper(ClientTimer),
+    ControlPlaneSession(ClientTimer),
     RequestTimeout(Peer),
     /// The backoff after a failed request is over.
     Retry(Peer),
-    ZooKeeperConnectTimeout,
+    ControlPlaneConnectTimeout,
     ParkedFetches,
     ParkedProduces,
     ParkedDeletions,
@@ -57,7 +58,7 @@ impl From<Timer> for BrokerTimer {
 
 impl From<ClientTimer> for BrokerTimer {
     fn from(timer: ClientTimer) -> BrokerTimer {
-        BrokerTimer(Timer::ZooKeeper(timer))
+        BrokerTimer(Timer::ControlPlaneSession(timer))
     }
 }
 

@@ -1,14 +1,15 @@
 //! The settings that a broker acts on.
 
-pub(crate) mod dynamic;
+mod dynamic;
 mod properties;
 mod topic;
 
+pub(crate) use dynamic::{Changes, DynamicConfig};
 pub use properties::{CONFIG_PATH, ServerProperties};
 use tideline_base::{Address, Millis, Name};
 use tideline_properties::{Scope, Settings};
 use tideline_protocol::{BrokerId, ConfigError, Profile};
-pub(crate) use topic::{TopicConfig, overrides_in};
+pub(crate) use topic::TopicConfig;
 
 pub(crate) type Pairs = Vec<(String, String)>;
 

@@ -2,9 +2,8 @@
 
 use tideline_base::Millis;
 use tideline_properties::{Scope, Settings, topic_defaults};
-use tideline_protocol::{Profile, Release, znodes};
+use tideline_protocol::{Profile, Release};
 use tideline_storage::LogConfig;
-use tideline_zookeeper::{Outcome, data};
 
 #[derive(Clone, Debug)]
 pub(crate) struct TopicConfig {
@@ -73,11 +72,6 @@ impl TopicConfig {
             self.unclean_leader_election = topic.flag("unclean.leader.election.enable");
         }
     }
-}
-
-/// What a config znode holds. One that is missing or unreadable holds nothing.
-pub(crate) fn overrides_in(znode: &Outcome) -> Vec<(String, String)> {
-    data(znode).and_then(znodes::decode_topic_config).unwrap_or_default()
 }
 
 #[cfg(test)]

@@ -19,14 +19,14 @@ use tideline_protocol::{
 use tideline_storage::Disk;
 
 use crate::context::Context;
-use crate::replicas::ReplicaManager;
+use crate::replicas::{ReplicaManager, WriteId};
 use crate::timer::Timer;
 use crate::{BrokerEvent, Replica};
 
 /// An append to `__consumer_offsets`, which counts once it is committed.
 #[derive(Clone, Debug)]
-pub(crate) struct Write {
-    pub(crate) partition: TopicPartition,
+struct Write {
+    partition: TopicPartition,
     group: Name,
     purpose: Purpose,
 }
@@ -49,6 +49,9 @@ pub(crate) struct Coordinator {
     led_partitions: Vec<i32>,
     groups: Map<Name, Group>,
     unwritten: VecDeque<(Write, Records)>,
+    /// Appended, and not yet committed or failed.
+    unfinished: Map<WriteId, Write>,
+    last_write: WriteId,
 }
 
 fn partition_for(group: &str, cx: &Context) -> i32 {
@@ -75,8 +78,12 @@ impl Coordinator {
         self.groups.iter()
     }
 
-    pub(crate) fn next_write(&mut self) -> Option<(Write, Records)> {
-        self.unwritten.pop_front()
+    pub(crate) fn next_write(&mut self) -> Option<(WriteId, TopicPartition, Records)> {
+        let (write, records) = self.unwritten.pop_front()?;
+        let partition = write.partition.clone();
+        self.last_write += 1;
+        self.unfinished.insert(self.last_write, write);
+        Some((self.last_write, partition, records))
     }
 
     /// A new coordinator learns its groups by replaying the log; an old one forgets them.
@@ -237,10 +244,11 @@ impl Coordinator {
 
     pub(crate) fn write_finished(
         &mut self,
-        write: Write,
+        id: WriteId,
         error: Option<ErrorCode>,
         cx: &mut Context,
     ) {
+        let write = self.unfinished.remove(&id).expect("a write finishes once");
         let error = error.map(|error| match error {
             ErrorCode::NotLeaderOrFollower => ErrorCode::NotCoordinator,
             ErrorCode::RequestTimedOut => error,

@@ -9,7 +9,7 @@ use tideline_protocol::{
     PerPartition, PlantedBug, Records, Request, Response, TopicPartition,
 };
 
-use super::{Replica, ReplicaManager};
+use super::{IsrAuthority, Replica, ReplicaManager};
 use crate::context::Context;
 use crate::timer::Timer;
 
@@ -34,6 +34,7 @@ impl ReplicaManager {
         connection: Connection,
         request: &Rc<Request>,
         fetch: &FetchRequest,
+        control_plane: &mut impl IsrAuthority,
         cx: &mut Context,
     ) {
         // Most fetches find nothing new, and for those nothing need be read yet.
@@ -42,7 +43,7 @@ impl ReplicaManager {
             && !fetch.partitions.iter().any(|asked| self.has_news(fetch, asked, cx));
         let answers = (!is_idle).then(|| self.read(fetch, cx));
         if let Some(follower) = fetch.replica {
-            self.note_progress(follower, fetch, answers.as_ref(), cx);
+            self.note_progress(follower, fetch, answers.as_ref(), control_plane, cx);
         }
         if let Some(answers) =
             answers.filter(|it| fetch.max_wait == Millis::ZERO || is_worth_sending(fetch, it))
@@ -59,6 +60,7 @@ impl ReplicaManager {
         follower: BrokerId,
         fetch: &FetchRequest,
         answers: Option<&PerPartition<Fetched>>,
+        control_plane: &mut impl IsrAuthority,
         cx: &mut Context,
     ) {
         let mut expansions = Vec::new();
@@ -78,7 +80,7 @@ impl ReplicaManager {
                 self.note_rise(partition);
             }
         }
-        self.propose_isrs(expansions, cx);
+        self.propose_isrs(expansions, control_plane, cx);
     }
 
     /// A rise of the HW alone is no news to a follower, so its fetch stays parked. With `risen`,

@@ -1,29 +1,33 @@
-//! A leader's changes to its ISR, which count only once ZooKeeper holds them.
+//! A leader's changes to its ISR, which count only once the control plane holds them.
 
-use tideline_base::{Millis, Time};
+use tideline_base::Millis;
 use tideline_protocol::{
     BrokerId, ErrorCode, Failure, IsrProposal, IsrWriter, LeaderAndIsr, Request, Response,
-    TopicPartition, znodes,
+    TopicPartition,
 };
-use tideline_zookeeper::{CreateMode, Op, Outcome};
 
 use super::leader::Proposal;
-use super::{Call, Replica, ReplicaManager, isr_order};
+use super::{Replica, ReplicaManager, isr_order};
 use crate::BrokerEvent;
-use crate::context::{self, Context};
-use crate::controller::{without, written_state};
+use crate::context::Context;
+use crate::metadata::without;
 use crate::timer::{Peer, Timer};
 
-const PROPAGATION_CHECK: Millis = Millis(2500);
-const PROPAGATION_QUIET: Millis = Millis::seconds(5);
-const PROPAGATION_MAX_DELAY: Millis = Millis::seconds(60);
+/// The control plane, as a leader sees it.
+pub(crate) trait IsrAuthority {
+    fn change_isr(&mut self, proposal: IsrProposal, cx: &mut Context) -> IsrRoute;
+}
 
-/// ISRs that this broker wrote itself and the controller has not been told of.
-#[derive(Clone, Debug, Default)]
-pub(super) struct UnannouncedChanges {
-    partitions: Vec<TopicPartition>,
-    last_change: Time,
-    last_announcement: Time,
+/// How a proposed ISR comes to count.
+pub(crate) enum IsrRoute {
+    /// The write has begun, and the partition is locked until [`ReplicaManager::isr_written`].
+    DirectWrite,
+    /// The leader is to ask the controller.
+    AlterPartition,
+}
+
+pub(super) fn schedule_isr_shrink(cx: &mut Context) {
+    cx.after((cx.config.replica_lag_time_max / 2).max(Millis(1)), Timer::IsrShrink);
 }
 
 impl Replica {
@@ -35,24 +39,17 @@ impl Replica {
 }
 
 impl ReplicaManager {
-    pub(super) fn start_isr_timers(&mut self, cx: &mut Context) {
-        self.shrink_isrs(cx);
-        if cx.profile.replication.isr_writer == IsrWriter::Leader {
-            self.unannounced.last_announcement = cx.now();
-            self.propagate_isr_changes(cx);
-        }
-    }
-
-    pub(crate) fn shrink_isrs(&mut self, cx: &mut Context) {
-        cx.after((cx.config.replica_lag_time_max / 2).max(Millis(1)), Timer::IsrShrink);
+    pub(crate) fn shrink_isrs(&mut self, control_plane: &mut impl IsrAuthority, cx: &mut Context) {
+        schedule_isr_shrink(cx);
         let shrunk = |replica: &Replica| Some((replica.partition.clone(), replica.shrunk_isr(cx)?));
         let changes: Vec<_> = self.replicas.values().filter_map(shrunk).collect();
-        self.propose_isrs(changes, cx);
+        self.propose_isrs(changes, control_plane, cx);
     }
 
     pub(super) fn propose_isrs(
         &mut self,
         changes: Vec<(TopicPartition, Vec<BrokerId>)>,
+        control_plane: &mut impl IsrAuthority,
         cx: &mut Context,
     ) {
         if changes.is_empty() {
@@ -65,58 +62,23 @@ impl ReplicaManager {
                     isr_order::as_written(isr, leadership.state.isr.len(), cx.profile.release);
                 leadership.proposal = Some(Proposal { isr, refused: false });
             }
-            if let (IsrWriter::Leader, Some(proposal)) =
-                (cx.profile.replication.isr_writer, replica.proposed_state())
-            {
-                let (path, state) = (znodes::state_path(&partition), &proposal.1);
-                let write =
-                    Op::set(path.as_str(), znodes::encode_state(state), Some(state.zk_version));
-                if !cx.zookeeper.is_connected() {
-                    cx.emit(BrokerEvent::IsrWriteBlocked { partition: partition.clone() });
-                }
-                self.locked.push(partition);
-                cx.call(
-                    context::Call::Replicas(Call::WriteIsr(proposal)),
-                    vec![write, Op::get(path)],
-                );
+            match replica.proposed_state().map(|it| control_plane.change_isr(it, cx)) {
+                Some(IsrRoute::DirectWrite) => self.locked.push(partition),
+                Some(IsrRoute::AlterPartition) | None => {}
             }
         }
         self.send_isr_proposals(cx);
     }
 
     /// After a conflict the leader keeps its stale version, until a new LeaderAndIsr arrives.
-    pub(super) fn isr_written(
+    pub(crate) fn isr_written(
         &mut self,
-        (partition, wanted): IsrProposal,
-        outcomes: &[Outcome],
+        partition: &TopicPartition,
+        written: Option<LeaderAndIsr>,
         cx: &mut Context,
     ) {
-        self.locked.retain(|locked| *locked != partition);
-        let written = written_state(&wanted, outcomes);
-        if written.is_some() {
-            self.unannounced.last_change = cx.now();
-            if !self.unannounced.partitions.contains(&partition) {
-                self.unannounced.partitions.push(partition.clone());
-            }
-        }
-        self.close_proposal(&partition, written, cx);
-    }
-
-    /// Announcements wait for a quiet spell, so that a burst of changes makes one znode.
-    pub(crate) fn propagate_isr_changes(&mut self, cx: &mut Context) {
-        cx.after(PROPAGATION_CHECK, Timer::IsrChangePropagation);
-        let (changes, now) = (&mut self.unannounced, cx.now());
-        let is_due = now.since(changes.last_change) > PROPAGATION_QUIET
-            || now.since(changes.last_announcement) > PROPAGATION_MAX_DELAY;
-        if is_due && !changes.partitions.is_empty() {
-            changes.last_announcement = now;
-            let data = znodes::encode_partition_list(&std::mem::take(&mut changes.partitions));
-            let path = format!("{}/isr_change_", znodes::ISR_CHANGES);
-            cx.call(
-                context::Call::Unheeded,
-                vec![Op::create(path, Some(data), CreateMode::PersistentSequential)],
-            );
-        }
+        self.locked.retain(|locked| locked != partition);
+        self.close_proposal(partition, written, cx);
     }
 
     pub(crate) fn send_isr_proposals(&mut self, cx: &mut Context) {

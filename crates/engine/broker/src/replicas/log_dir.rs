@@ -1,18 +1,16 @@
 //! The log directory: loading every log from its files, the checkpoints, and a clean close.
 
-use std::rc::Rc;
-
 use tideline_base::Release::V3_9;
-use tideline_base::{Connection, Map, Millis, Name};
-use tideline_protocol::{Offset, Profile, Request, TopicPartition, znodes};
+use tideline_base::{Map, Millis, Name};
+use tideline_protocol::{Offset, Profile, TopicPartition};
 use tideline_storage::{Disk, Log, Startup, read_checkpoint, write_checkpoint};
-use tideline_zookeeper::Op;
 
 use super::directory_names::{DELETED_DIRECTORY_SUFFIX, stored_partitions};
+use super::isr::schedule_isr_shrink;
 use super::replica::Role;
-use super::{Call, Replica, ReplicaManager, read_topic_id};
-use crate::config::TopicConfig;
-use crate::context::{self, Context};
+use super::{Replica, ReplicaManager, read_topic_id};
+use crate::config::{Pairs, TopicConfig};
+use crate::context::Context;
 use crate::timer::Timer;
 use crate::{BrokerEvent, ServerProperties};
 
@@ -122,24 +120,15 @@ fn paths(file: &str, cx: &Context) -> Vec<String> {
     cx.config.log_dirs.iter().map(|dir| format!("{dir}/{file}")).collect()
 }
 
-impl ReplicaManager {
-    pub(crate) fn fetch_configs_of_stored_topics(&mut self, cx: &mut Context) {
-        let partitions = cx.config.log_dirs.iter().flat_map(|dir| stored_partitions(cx.disk, dir));
-        let topics: Vec<Name> = partitions.map(|(partition, _)| partition.topic).collect();
-        if !topics.is_empty() {
-            self.fetch_configs(topics, None, cx);
-        }
-    }
+/// The topics whose configs [`ReplicaManager::load`] needs.
+pub(crate) fn stored_topics(cx: &Context) -> Vec<Name> {
+    let partitions = cx.config.log_dirs.iter().flat_map(|dir| stored_partitions(cx.disk, dir));
+    partitions.map(|(partition, _)| partition.topic).collect()
+}
 
-    pub(super) fn fetch_configs(
-        &mut self,
-        mut topics: Vec<Name>,
-        waiting: Option<(Connection, Rc<Request>)>,
-        cx: &mut Context,
-    ) {
-        topics.dedup();
-        let ops = topics.iter().map(|topic| Op::get(znodes::topic_config_path(topic))).collect();
-        cx.call(context::Call::Replicas(Call::TopicConfigs(topics, waiting)), ops);
+impl ReplicaManager {
+    pub(crate) fn learn_topic_config(&mut self, topic: Name, overrides: Pairs) {
+        self.topic_overrides.insert(topic, overrides);
     }
 
     pub(super) fn config_of(&self, topic: &Name, defaults: &TopicConfig) -> TopicConfig {
@@ -182,7 +171,7 @@ impl ReplicaManager {
         if cx.config.cleaner_enable {
             self.clean_logs(cx);
         }
-        self.start_isr_timers(cx);
+        schedule_isr_shrink(cx);
     }
 
     /// A new log goes to the directory that holds the fewest, however large they are.

@@ -17,29 +17,21 @@ mod setback;
 mod topic_id;
 mod truncation;
 
-use std::rc::Rc;
-
 pub(crate) use directory_names::{foreign_directory, stored_partitions};
+pub(crate) use isr::{IsrAuthority, IsrRoute};
 pub use leader::FollowerProgress;
+pub(crate) use log_dir::stored_topics;
 pub use log_dir::{checkpointed_high_watermark, replicas_on_disk};
+pub(crate) use produce::WriteId;
 pub use replica::Replica;
 pub use setback::{FetchFailure, FetchSetback};
 use tideline_base::{Address, Connection, Map, Name};
-use tideline_protocol::{BrokerId, ErrorCode, IsrProposal, Request, TopicPartition};
-use tideline_zookeeper::Outcome;
+use tideline_protocol::{BrokerId, ErrorCode, Request, TopicPartition};
 pub use topic_id::TopicIdConflict;
 pub(crate) use topic_id::read_topic_id;
 
-use crate::config::{Pairs, overrides_in};
+use crate::config::Pairs;
 use crate::context::{Context, Shared};
-use crate::coordinator::Write;
-
-#[derive(Clone, Debug)]
-pub(crate) enum Call {
-    /// A LeaderAndIsr request may be waiting for them.
-    TopicConfigs(Vec<Name>, Option<(Connection, Rc<Request>)>),
-    WriteIsr(IsrProposal),
-}
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct ReplicaManager {
@@ -61,9 +53,8 @@ pub(crate) struct ReplicaManager {
     stirred: bool,
     /// Less than that: time has passed, or only these partitions' LEOs or HWs have risen.
     risen: Option<Vec<TopicPartition>>,
-    /// Partitions whose ISR this broker is writing to ZooKeeper.
+    /// Partitions whose ISR this broker is writing itself.
     locked: Vec<TopicPartition>,
-    unannounced: isr::UnannouncedChanges,
 }
 
 impl ReplicaManager {
@@ -79,7 +70,7 @@ impl ReplicaManager {
         self.locked.first()
     }
 
-    /// A leader that writes the ISR itself holds the partition's lock until ZooKeeper answers,
+    /// A leader that writes the ISR itself holds the partition's lock until it has an answer,
     /// however long that takes. Consumers do not need the lock.
     pub(crate) fn can_serve(&self, request: &Request) -> bool {
         let is_free = |partition: &TopicPartition| !self.locked.contains(partition);
@@ -103,22 +94,6 @@ impl ReplicaManager {
         }
     }
 
-    pub(crate) fn call_done(&mut self, call: Call, outcomes: &[Outcome], cx: &mut Context) {
-        match call {
-            Call::TopicConfigs(topics, waiting) => {
-                for (topic, znode) in topics.into_iter().zip(outcomes) {
-                    self.topic_overrides.insert(topic, overrides_in(znode));
-                }
-                if let Some((connection, request)) = waiting {
-                    cx.server.serve_again(connection, request);
-                }
-            }
-            Call::WriteIsr(proposal) => {
-                self.isr_written(proposal, outcomes, cx);
-            }
-        }
-    }
-
     pub(crate) fn recheck_parked(&mut self) {
         self.risen.get_or_insert_default();
     }
@@ -132,7 +107,7 @@ impl ReplicaManager {
     pub(crate) fn complete_parked(
         &mut self,
         cx: &mut Context,
-    ) -> Option<Vec<(Write, Option<ErrorCode>)>> {
+    ) -> Option<Vec<(WriteId, Option<ErrorCode>)>> {
         let (is_stirred, risen) = (std::mem::take(&mut self.stirred), self.risen.take());
         (is_stirred || risen.is_some()).then(|| {
             self.complete_fetches(risen.as_deref().filter(|_| !is_stirred), cx);

@@ -12,7 +12,6 @@ use tideline_storage::AppendError;
 use super::ReplicaManager;
 
 use crate::context::Context;
-use crate::coordinator::Write;
 use crate::timer::Timer;
 
 #[derive(Clone, Debug)]
@@ -22,10 +21,13 @@ pub(super) struct ParkedProduce {
     appends: Vec<Append>,
 }
 
+/// How the coordinator knows one of its appends again when it has finished.
+pub(crate) type WriteId = u64;
+
 #[derive(Clone, Debug)]
 enum Requester {
     Producer(Connection),
-    Coordinator(Write),
+    Coordinator(WriteId),
 }
 
 #[derive(Clone, Debug)]
@@ -64,12 +66,13 @@ impl ReplicaManager {
 
     pub(crate) fn append_for_coordinator(
         &mut self,
-        write: Write,
+        write: WriteId,
+        partition: &TopicPartition,
         records: Records,
         cx: &mut Context,
     ) {
-        let result = self.append(&write.partition, &records, Acks::All, cx);
-        let appends = vec![Append::new(&write.partition, result, Acks::All)];
+        let result = self.append(partition, &records, Acks::All, cx);
+        let appends = vec![Append::new(partition, result, Acks::All)];
         self.park(
             Requester::Coordinator(write),
             cx.now() + cx.config.offsets_commit_timeout,
@@ -110,7 +113,7 @@ impl ReplicaManager {
     pub(super) fn complete_produces(
         &mut self,
         cx: &mut Context,
-    ) -> Vec<(Write, Option<ErrorCode>)> {
+    ) -> Vec<(WriteId, Option<ErrorCode>)> {
         let mut writes = Vec::new();
         for mut parked in std::mem::take(&mut self.parked_produces) {
             for append in parked.appends.iter_mut().filter(|append| append.awaits_commit) {

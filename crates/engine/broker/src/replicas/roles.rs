@@ -1,9 +1,7 @@
 //! Becoming leader or follower on the controller's word.
 
-use std::rc::Rc;
-
 use tideline_base::{Connection, Name};
-use tideline_protocol::{BrokerId, PartitionState, Request, TopicPartition};
+use tideline_protocol::{BrokerId, PartitionState, TopicPartition};
 
 use super::leader::Leadership;
 use super::replica::{Fetching, Role};
@@ -13,21 +11,13 @@ use crate::context::Context;
 use crate::timer::Timer;
 
 impl ReplicaManager {
-    /// A log cannot be made without its topic's config. Says whether the request has to wait.
-    pub(crate) fn fetch_missing_configs(
-        &mut self,
-        connection: Connection,
-        request: &Rc<Request>,
+    /// A log cannot be made without its topic's config, so these roles have to wait for them.
+    pub(crate) fn topics_lacking_config(
+        &self,
         partitions: &[(TopicPartition, PartitionState)],
-        cx: &mut Context,
-    ) -> bool {
-        let mut topics: Vec<Name> = partitions.iter().map(|(name, _)| name.topic.clone()).collect();
-        topics.retain(|topic| !self.topic_overrides.contains_key(topic));
-        let must_wait = !topics.is_empty();
-        if must_wait {
-            self.fetch_configs(topics, Some((connection, request.clone())), cx);
-        }
-        must_wait
+    ) -> Vec<Name> {
+        let topics = partitions.iter().map(|(name, _)| &name.topic);
+        topics.filter(|topic| !self.topic_overrides.contains_key(*topic)).cloned().collect()
     }
 
     /// The roles hold at once; the answer waits for [`ReplicaManager::finished_role_change`].

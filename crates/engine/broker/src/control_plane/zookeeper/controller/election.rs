@@ -5,7 +5,7 @@ use tideline_zookeeper::{CreateMode, Op, Outcome, Reply};
 
 use super::{Call, Controller, data};
 use crate::BrokerEvent;
-use crate::context::{self, Context};
+use crate::control_plane::zookeeper::context::{self, Context};
 
 #[derive(Clone, Debug)]
 pub(crate) enum ElectionCall {

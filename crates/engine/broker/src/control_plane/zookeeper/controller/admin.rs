@@ -7,7 +7,7 @@ use tideline_protocol::{
 use tideline_zookeeper::{Op, Outcome};
 
 use super::{Controller, Step, Task, Transition, data};
-use crate::context::Context;
+use crate::control_plane::zookeeper::context::Context;
 
 impl Controller {
     pub(super) fn serve_admin(

@@ -23,8 +23,7 @@ use tideline_protocol::{
 use tideline_zookeeper::{Op, Outcome, Reply, children, data};
 
 use crate::config::Pairs;
-use crate::context::{self, Context};
-pub(crate) use reassignment::without;
+use crate::control_plane::zookeeper::context::{self, Context};
 use rules::Transition;
 pub(crate) use transitions::written_state;
 

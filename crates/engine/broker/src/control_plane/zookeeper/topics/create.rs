@@ -12,7 +12,7 @@ use tideline_zookeeper::{CreateMode, Error, Op, Outcome, children};
 
 use super::{Awaited, Call, Refusal, TopicAdmin, answer};
 use crate::BrokerEvent;
-use crate::context::{self, Context};
+use crate::control_plane::zookeeper::context::{self, Context};
 use crate::timer::Timer;
 
 /// Clients ask again at once, and laying out thousands of replicas each time would be slow.

@@ -6,7 +6,7 @@ use tideline_zookeeper::Op;
 
 use super::{Controller, Partition, Step, Task, Topic, Transition};
 use crate::BrokerEvent;
-use crate::context::Context;
+use crate::control_plane::zookeeper::context::Context;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Deletion {

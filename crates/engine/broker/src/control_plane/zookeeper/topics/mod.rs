@@ -9,7 +9,7 @@ use tideline_base::{Connection, Name, Time};
 use tideline_protocol::{ErrorCode, Response};
 use tideline_zookeeper::Outcome;
 
-use crate::context::Context;
+use crate::control_plane::zookeeper::context::Context;
 use crate::timer::Timer;
 
 type Refusal = (ErrorCode, String);

@@ -8,7 +8,7 @@ use tideline_protocol::{
 };
 
 use super::{Call, Controller, Step, Task};
-use crate::context::{self, Context};
+use crate::control_plane::zookeeper::context::{self, Context};
 use crate::timer::{Peer, Timer};
 
 impl Controller {

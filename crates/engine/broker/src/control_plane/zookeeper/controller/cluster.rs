@@ -10,8 +10,8 @@ use tideline_zookeeper::{CreateMode, Op, Outcome};
 use super::reassignment::Move;
 use super::{Controller, LiveBroker, Partition, Step, Task, Topic, Transition, data, read_state};
 use crate::BrokerEvent;
-use crate::config::overrides_in;
-use crate::context::{self, Context};
+use crate::control_plane::zookeeper::configs::overrides_in;
+use crate::control_plane::zookeeper::context::{self, Context};
 use crate::timer::{Peer, Timer};
 
 const FIRST_LEADER_REBALANCE: Millis = Millis::seconds(5);
@@ -149,7 +149,8 @@ impl Controller {
     }
 
     pub(crate) fn check_leader_balance(&mut self, cx: &mut Context) {
-        cx.after(cx.config.leader_imbalance_check_interval, Timer::LeaderRebalance);
+        let interval = cx.config.leader_imbalance_check_interval;
+        cx.after(interval, Timer::LeaderRebalance);
         self.tasks.push_back(Task::RebalanceLeaders);
     }
 

@@ -11,16 +11,13 @@ use tideline_zookeeper::{Op, Outcome};
 use super::deletion::retire;
 use super::{Controller, Partition, Step, Task, Transition, data, read_state};
 use crate::BrokerEvent;
-use crate::context::Context;
+use crate::control_plane::zookeeper::context::Context;
+use crate::metadata::without;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Move {
     pub(super) adding: Vec<BrokerId>,
     pub(super) removing: Vec<BrokerId>,
-}
-
-pub(crate) fn without(all: &[BrokerId], others: &[BrokerId]) -> Vec<BrokerId> {
-    all.iter().copied().filter(|broker| !others.contains(broker)).collect()
 }
 
 fn is_replica_list(target: &[BrokerId]) -> bool {

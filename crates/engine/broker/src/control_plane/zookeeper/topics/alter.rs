@@ -6,7 +6,7 @@ use tideline_zookeeper::{CreateMode, Op, Outcome, data};
 
 use super::create::{refusal, too_many_replicas};
 use super::{Awaited, Call, Refusal, TopicAdmin, answer};
-use crate::context::{self, Context};
+use crate::control_plane::zookeeper::context::{self, Context};
 use crate::timer::Timer;
 
 #[derive(Clone, Debug)]

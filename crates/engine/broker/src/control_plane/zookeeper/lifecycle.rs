@@ -5,17 +5,17 @@ use tideline_base::{Address, Name};
 use tideline_protocol::{
     BROKER_PORT, BrokerId, BrokerInfo, Failure, Release, Request, Response, base64_id, znodes,
 };
-use tideline_storage::Disk;
 use tideline_zookeeper::{CreateMode, Op, Outcome, Reply, SessionId};
 
-use crate::broker::Parts;
-use crate::config::{BrokerConfig, dynamic};
-use crate::context::{self, Context, Shared};
+use super::context::{self, Context};
+use super::{Duties, configs};
+use crate::replicas::{ReplicaManager, stored_topics};
+use crate::startup::startup_failure;
 use crate::timer::{Peer, Timer};
 use crate::{BrokerEvent, Fatal, directory_checks, identity};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum Phase {
+pub(super) enum Phase {
     #[default]
     Connecting,
     Preparing,
@@ -32,33 +32,21 @@ pub(crate) enum Phase {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) enum Call {
+pub(super) enum Call {
     Prepare,
     GenerateId,
     Register,
 }
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Lifecycle {
-    pub(crate) phase: Phase,
-    cluster_id: Name,
+pub(super) struct Lifecycle {
+    pub(super) phase: Phase,
+    pub(super) cluster_id: Name,
     started: bool,
 }
 
-fn startup_failure(release: Release, id: BrokerId, cause: Fatal) -> Fatal {
-    let prefix = release.choose(
-        format!("FATAL [Kafka Server {id}],"),
-        [(V3_9, format!("ERROR [KafkaServer id={id}]"))],
-    );
-    let log = format!(
-        "{prefix} Fatal error during KafkaServer startup. Prepare to shutdown (kafka.server.KafkaServer)\n{}",
-        cause.log
-    );
-    Fatal { log, hint: cause.hint }
-}
-
-impl Parts {
-    pub(crate) fn session_opened(&mut self, cx: &mut Context) {
+impl Duties {
+    pub(super) fn session_opened(&mut self, cx: &mut Context) {
         match self.lifecycle.phase {
             Phase::Connecting => self.prepare(cx),
             Phase::Preparing | Phase::ClosingSession { .. } => {}
@@ -66,17 +54,17 @@ impl Parts {
         }
     }
 
-    pub(crate) fn zookeeper_connect_timed_out(&mut self, cx: &mut Context) {
+    pub(super) fn connect_timed_out(&mut self, replicas: &mut ReplicaManager, cx: &mut Context) {
         let timeout = cx.config.zookeeper_connection_timeout.0;
         let log = cx.profile.release.choose(format!("org.I0Itec.zkclient.exception.ZkTimeoutException: Unable to connect to zookeeper server within timeout: {timeout}"), [(V3_9, "kafka.zookeeper.ZooKeeperClientTimeoutException: Timed out waiting for connection while in state: CONNECTING".into())]);
         let hint =
             "A broker cannot start unless it reaches a ZooKeeper server that is part of a quorum.";
-        self.fail_startup(Fatal { log, hint: hint.into() }, cx);
+        self.fail_startup(Fatal { log, hint: hint.into() }, replicas, cx);
     }
 
     fn prepare(&mut self, cx: &mut Context) {
         self.lifecycle.phase = Phase::Preparing;
-        cx.fx.cancel(Timer::ZooKeeperConnectTimeout);
+        cx.fx.cancel(Timer::ControlPlaneConnectTimeout);
         let chroot = cx.config.chroot.clone();
         let ancestors =
             chroot.match_indices('/').skip(1).map(|(end, _)| &chroot[..end]).chain([&*chroot]);
@@ -94,14 +82,15 @@ impl Parts {
         ops.push(Op::create(znodes::CLUSTER_ID, Some(proposed_id), CreateMode::Persistent));
         ops.push(Op::get(znodes::CLUSTER_ID));
         // Asked first, so that the answer is in by the time the logs are opened.
-        self.replicas.fetch_configs_of_stored_topics(cx);
+        configs::read_topic_configs(stored_topics(cx), None, cx);
         cx.call(context::Call::Lifecycle(Call::Prepare), ops);
     }
 
-    pub(crate) fn lifecycle_call_done(
+    pub(super) fn lifecycle_call_done(
         &mut self,
         call: Call,
         outcomes: &[Outcome],
+        replicas: &mut ReplicaManager,
         cx: &mut Context,
     ) {
         let last = outcomes.last().and_then(|outcome| outcome.as_ref().ok());
@@ -110,18 +99,19 @@ impl Parts {
                 let cluster_id = last.and_then(Reply::data).and_then(znodes::decode_cluster_id);
                 self.lifecycle.cluster_id = cluster_id.unwrap_or_default();
                 match identity::resolve(&cx.config, &self.lifecycle.cluster_id, cx.disk, cx) {
-                    Ok(Some(id)) => self.load_as(id, cx),
+                    Ok(Some(id)) => self.load_as(id, replicas, cx),
                     Ok(None) => {
                         let bump = Op::set(znodes::BROKER_SEQUENCE, String::new(), None);
                         cx.call(context::Call::Lifecycle(Call::GenerateId), vec![bump]);
                     }
-                    Err(fatal) => self.fail_startup(fatal, cx),
+                    Err(fatal) => self.fail_startup(fatal, replicas, cx),
                 }
             }
             Call::GenerateId => {
                 let sequence = last.and_then(Reply::stat).map_or(0, |stat| stat.version);
                 self.load_as(
                     BrokerId(cx.config.reserved_broker_max_id.saturating_add(sequence)),
+                    replicas,
                     cx,
                 );
             }
@@ -132,22 +122,25 @@ impl Parts {
                 }
                 // After its own session expired a broker only logs this, and stays unregistered.
                 _ if self.lifecycle.started => {}
-                stat => {
-                    self.fail_startup(id_taken(stat.and_then(|stat| stat.ephemeral_owner), cx), cx)
-                }
+                stat => self.fail_startup(
+                    id_taken(stat.and_then(|stat| stat.ephemeral_owner), cx),
+                    replicas,
+                    cx,
+                ),
             },
         }
     }
 
-    fn load_as(&mut self, id: BrokerId, cx: &mut Context) {
+    fn load_as(&mut self, id: BrokerId, replicas: &mut ReplicaManager, cx: &mut Context) {
         cx.id = id;
         if cx.profile.controller.checks_cluster_id {
             identity::store(cx, &self.lifecycle.cluster_id);
         }
         if let Err(fatal) = directory_checks::check(cx) {
-            return self.fail_startup(fatal, cx);
+            return self.fail_startup(fatal, replicas, cx);
         }
-        self.replicas.load(cx);
+        replicas.load(cx);
+        self.unannounced.start(cx);
         self.lifecycle.phase = Phase::Registering;
         self.join_cluster(cx);
     }
@@ -163,7 +156,7 @@ impl Parts {
         }
     }
 
-    pub(crate) fn register_once_election_settles(&mut self, cx: &mut Context) {
+    pub(super) fn register_once_election_settles(&mut self, cx: &mut Context) {
         if self.lifecycle.phase == Phase::Electing && self.election.is_settled() {
             self.lifecycle.phase = Phase::Registering;
             self.register(cx);
@@ -185,80 +178,64 @@ impl Parts {
     }
 
     fn registered(&mut self, cx: &mut Context) {
-        dynamic::read_broker_configs(cx);
-        dynamic::watch_notifications(cx);
+        configs::read_broker_configs(cx);
+        configs::watch_notifications(cx);
         if cx.profile.controller.registers_before_controller_election {
             self.election.stand(cx);
         }
         if !std::mem::replace(&mut self.lifecycle.started, true) {
             identity::store(cx, &self.lifecycle.cluster_id);
             self.lifecycle.phase = Phase::Running;
-            cx.emit(BrokerEvent::Started { id: cx.id });
+            let id = cx.id;
+            cx.emit(BrokerEvent::Started { id });
         }
     }
 
-    fn fail_startup(&mut self, cause: Fatal, cx: &mut Context) {
+    fn fail_startup(&mut self, cause: Fatal, replicas: &mut ReplicaManager, cx: &mut Context) {
         let id = Some(cx.id).filter(|id| id.0 >= 0).or(cx.config.broker_id).unwrap_or(cx.id);
-        cx.emit(BrokerEvent::Fatal(startup_failure(cx.profile.release, id, cause)));
-        self.close(1, cx);
+        let fatal = startup_failure(cx.profile.release, id, cause);
+        cx.emit(BrokerEvent::Fatal(fatal));
+        self.close(1, replicas, cx);
     }
 
-    /// How far a second process gets on this broker's machine.
-    pub(crate) fn check_second_start(
-        &self,
-        config: &BrokerConfig,
-        disk: &Disk,
-        shared: &Shared,
-    ) -> Result<(), Fatal> {
-        let cluster_id = &self.lifecycle.cluster_id;
-        let identified = match cluster_id.is_empty() {
-            true => Ok(None),
-            false => identity::resolve(config, cluster_id, disk, shared),
-        };
-        identified.and_then(|_| directory_checks::check_locks(&config.log_dirs, shared)).map_err(
-            |cause| {
-                startup_failure(
-                    shared.profile.release,
-                    config.broker_id.unwrap_or(shared.id),
-                    cause,
-                )
-            },
-        )
-    }
-
-    pub(crate) fn terminate(&mut self, cx: &mut Context) {
+    pub(super) fn terminate(&mut self, replicas: &mut ReplicaManager, cx: &mut Context) {
         match self.lifecycle.phase {
             Phase::ControlledShutdown { .. } | Phase::ClosingSession { .. } => {}
             Phase::Running if cx.config.controlled_shutdown => {
                 cx.shutting_down = true;
                 self.lifecycle.phase = Phase::ControlledShutdown { attempts: 0 };
-                self.attempt_controlled_shutdown(cx);
+                self.attempt_controlled_shutdown(replicas, cx);
             }
-            _ => self.close(0, cx),
+            _ => self.close(0, replicas, cx),
         }
     }
 
-    pub(crate) fn attempt_controlled_shutdown(&mut self, cx: &mut Context) {
+    pub(super) fn attempt_controlled_shutdown(
+        &mut self,
+        replicas: &mut ReplicaManager,
+        cx: &mut Context,
+    ) {
         let Phase::ControlledShutdown { attempts } = &mut self.lifecycle.phase else { return };
         *attempts += 1;
         if *attempts > cx.config.controlled_shutdown_max_retries {
-            return self.close(0, cx);
+            return self.close(0, replicas, cx);
         }
         let request = Request::ControlledShutdown { broker: cx.id, broker_epoch: cx.broker_epoch };
         if !cx.send_to_controller(Peer::ControlledShutdown, request) {
-            self.controlled_shutdown_answered(Err(Failure::Unreachable), cx);
+            self.controlled_shutdown_answered(Err(Failure::Unreachable), replicas, cx);
         }
     }
 
-    pub(crate) fn controlled_shutdown_answered(
+    pub(super) fn controlled_shutdown_answered(
         &mut self,
         result: Result<Response, Failure>,
+        replicas: &mut ReplicaManager,
         cx: &mut Context,
     ) {
         cx.disconnect(Peer::ControlledShutdown);
         match result {
             Ok(Response::ControlledShutdown(still_led)) if still_led.is_empty() => {
-                self.close(0, cx)
+                self.close(0, replicas, cx)
             }
             _ => {
                 let backoff = cx.config.controlled_shutdown_retry_backoff;
@@ -268,11 +245,11 @@ impl Parts {
     }
 
     /// The session goes last, so that nobody takes this broker's id while its files are open.
-    fn close(&mut self, status: u8, cx: &mut Context) {
+    fn close(&mut self, status: u8, replicas: &mut ReplicaManager, cx: &mut Context) {
         self.lifecycle.phase = Phase::ClosingSession { status };
-        self.replicas.close(cx);
+        replicas.close(cx);
         cx.zookeeper.abandon(|_| true);
-        if !cx.shared.zookeeper.close(cx.fx) {
+        if !cx.zookeeper.close(cx.broker.fx) {
             cx.fx.exit(status);
         }
     }

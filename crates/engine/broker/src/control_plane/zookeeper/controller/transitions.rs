@@ -5,7 +5,7 @@ use tideline_zookeeper::{CreateMode, Op, Outcome, Reply};
 
 use super::rules::{self, Facts};
 use super::{Controller, Step, Task, Transition, read_state};
-use crate::context::Context;
+use crate::control_plane::zookeeper::context::Context;
 use crate::{BrokerEvent, Election};
 
 #[derive(Clone, Debug)]

@@ -11,7 +11,7 @@ use tideline_protocol::{
 use tideline_zookeeper::{Op, Outcome, Reply};
 
 use super::{Controller, Step, Task, Transition, data, written_state};
-use crate::context::Context;
+use crate::control_plane::zookeeper::context::Context;
 
 const PRODUCER_ID_BLOCK_SIZE: i64 = 1000;
 

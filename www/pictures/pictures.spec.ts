@@ -28,7 +28,7 @@ async function number(page: Page, parts: [selector: string, x: number, y: number
 }
 
 test("the parts of the page", async ({ page }) => {
-  // By then every replica has committed the first record that is played, and the next is not sent yet.
+  // Between two records, so that no packet's label covers the drawing.
   await page.waitForFunction(() => window.tideline.state().time_ms >= 12_400);
   await page.evaluate(() => window.tideline.pause());
   await pausedAgain(page);

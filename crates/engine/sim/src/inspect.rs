@@ -4,15 +4,13 @@ use std::ops::Range;
 
 use tideline_base::{Connection, Map, Name, Time};
 use tideline_broker::{FollowerProgress, Replica, checkpointed_high_watermark};
-use tideline_protocol::{
-    BrokerId, LeaderEpoch, Message, Offset, Profile, Record, TopicPartition, znodes,
-};
+use tideline_protocol::{BrokerId, LeaderEpoch, Message, Offset, Profile, Record, TopicPartition};
 use tideline_storage::Disk;
 use tideline_zookeeper::{Ensemble, Znode};
 
 use crate::network::{Frame, Payload, Side};
 use crate::schedule::Due;
-use crate::{Link, Machine, NodeId, NodeKind, NodeState, PartitionInfo, World};
+use crate::{ClusterImage, Link, Machine, NodeId, NodeKind, NodeState, PartitionInfo, World};
 
 /// A replica together with its bytes. For a broker that is down: what its disk would give it.
 #[derive(Clone, Copy)]
@@ -150,7 +148,7 @@ impl World {
 
     /// The znode below which Kafka's own are; empty without a chroot.
     pub fn chroot(&self) -> &str {
-        self.partitions.chroot.as_deref().unwrap_or_default()
+        self.metadata.chroot()
     }
 
     pub(crate) fn kafka_znode(&self, path: &str) -> Option<&Znode> {
@@ -161,26 +159,28 @@ impl World {
         self.ensemble_effects.deadline(tideline_zookeeper::EnsembleTimer::Election).is_some()
     }
 
-    /// As ZooKeeper has it.
+    pub fn image(&self) -> &ClusterImage {
+        &self.metadata.image
+    }
+
     pub fn controller(&self) -> Option<BrokerId> {
-        znodes::decode_controller(self.kafka_znode(znodes::CONTROLLER)?.data.as_deref()?)
+        self.image().controller()
     }
 
     pub fn is_registered(&self, id: BrokerId) -> bool {
-        self.kafka_znode(&znodes::broker_path(id)).is_some()
+        self.image().is_registered(id)
     }
 
-    /// As ZooKeeper has them.
     pub fn partitions(&self) -> &Map<TopicPartition, PartitionInfo> {
-        &self.partitions.partitions
+        self.image().partitions()
     }
 
     pub fn partitions_of(&self, topic: &str) -> &[(TopicPartition, PartitionInfo)] {
-        self.partitions.of_topic(topic)
+        self.image().partitions_of(topic)
     }
 
     pub fn replica_count(&self) -> u64 {
-        self.partitions.replica_count as u64
+        self.image().replica_count()
     }
 
     pub fn replica(

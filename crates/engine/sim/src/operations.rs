@@ -256,7 +256,7 @@ impl World {
     /// Every server must be down.
     pub fn wipe_zookeeper(&mut self) {
         self.ensemble.wipe();
-        self.partitions = Default::default();
+        self.metadata = Default::default();
         self.record("zk".into(), None, EventKind::Fault(Fault::Wiped));
     }
 

@@ -10,10 +10,10 @@ use tideline_storage::Disk;
 use tideline_zookeeper::{Ensemble, EnsembleEvent, EnsembleTimer, Op, Packet};
 
 use crate::audit::Auditor;
+use crate::image::{News, ZnodeImage};
 use crate::links::Links;
 use crate::machine::Process;
 use crate::network::{Ends, Side};
-use crate::partitions::{News, PartitionDirectory};
 use crate::schedule::{Due, Schedule, Slot};
 use crate::usage::Stock;
 use crate::{Event, EventKind, Hold, Machine, NodeId, NodeKind, NodeState};
@@ -33,7 +33,7 @@ pub struct World {
     pub(crate) ensemble: Ensemble,
     pub(crate) ensemble_effects: Effects<Message, EnsembleTimer, EnsembleEvent>,
     ensemble_booking: Option<Slot>,
-    pub(crate) partitions: PartitionDirectory,
+    pub(crate) metadata: ZnodeImage,
     pub(crate) auditor: Auditor,
     pub(crate) work: u64,
     pub(crate) bytes_in_transit: u64,
@@ -82,7 +82,7 @@ impl World {
             ensemble: Ensemble::default(),
             ensemble_effects: Effects::new(0, Time::default()),
             ensemble_booking: None,
-            partitions: PartitionDirectory::default(),
+            metadata: ZnodeImage::default(),
             auditor: Auditor::default(),
             work: 0,
             bytes_in_transit: 0,
@@ -166,7 +166,7 @@ impl World {
                 if let Packet::Requests(ops) = &packet {
                     let is_broker = sender.is_some_and(Machine::is_broker);
                     let is_consumer = sender.is_some_and(|machine| machine.consumer().is_some());
-                    if ops.iter().any(|op| self.partitions.would_overflow(op, is_broker)) {
+                    if ops.iter().any(|op| self.metadata.would_overflow(op, is_broker)) {
                         return self.refuse_replicas(connection, ops, is_broker);
                     }
                     if !is_broker {
@@ -261,7 +261,7 @@ impl World {
                         // Znodes are kept in one sorted list, which each new one shifts.
                         self.work += tree.znodes().len() as u64;
                         self.auditor.observe_znode(change, tree, self.now);
-                        match self.partitions.znode_changed(change, tree) {
+                        match self.metadata.znode_changed(change, tree) {
                             Some(News::Topic(topic)) => self.auditor.begin_topic(&topic),
                             Some(News::UncleanElection(partition)) => {
                                 self.auditor.note_unclean_election(&partition)

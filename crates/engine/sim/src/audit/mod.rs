@@ -27,11 +27,10 @@ pub use skips::Gap;
 use tideline_base::{Map, Name, Time};
 use tideline_broker::{BrokerEvent, ServerProperties, TruncationCause};
 use tideline_client::ClientEvent;
-use tideline_protocol::{
-    Acks, BrokerId, ErrorCode, Offset, TopicPartition, consumer_znodes, znodes,
-};
+use tideline_protocol::{Acks, BrokerId, ErrorCode, Offset, TopicPartition, consumer_znodes};
 use tideline_zookeeper::{Change, EnsembleEvent, Op, Tree};
 
+use crate::image::{partition_of_state, tampers};
 use crate::{Event, EventKind, Fault, Machine, NodeId, World};
 
 #[derive(Clone, Debug)]
@@ -336,25 +335,6 @@ fn stored_offset(path: &str, data: Option<&str>) -> Option<(TopicPartition, Read
     let below_chroot = &path[path.find(consumer_znodes::ROOT)?..];
     let (group, partition) = consumer_znodes::parse_path(below_chroot, "offsets")?;
     Some((partition, Reader::ZooKeeperGroup(group.into()), Offset(data?.parse().ok()?)))
-}
-
-fn partition_of_state(path: &str) -> Option<TopicPartition> {
-    let below = path.strip_suffix("/state")?.split_once(znodes::TOPICS)?.1.strip_prefix('/')?;
-    let (topic, index) = below.split_once("/partitions/")?;
-    Some(TopicPartition { topic: topic.into(), partition: index.parse().ok()? })
-}
-
-fn tampers(op: &Op) -> bool {
-    match op {
-        Op::Multi(ops) => ops.iter().any(tampers),
-        Op::Delete { path, .. } => {
-            path.contains(znodes::TOPICS) || path.ends_with(znodes::CONTROLLER_EPOCH)
-        }
-        Op::SetData { path, .. } => {
-            path.ends_with("/state") || path.ends_with(znodes::CONTROLLER_EPOCH)
-        }
-        _ => false,
-    }
 }
 
 impl World {

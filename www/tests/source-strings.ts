@@ -61,7 +61,7 @@ const captures = (pattern: RegExp) => (text: string) => [...text.matchAll(patter
 /** The first that fits a file says how to read it. */
 const READERS: [RegExp, (text: string) => string[]][] = [
   // Only what Kafka prints, or text for other programs.
-  [/(properties\/src\/checks\/\w+|server_log\/(wording|loggers|fetcher)|stuck\/client_log|session\/src\/state|export\/svg|\/(host|snippets|tests))\.rs$/, () => []],
+  [/(properties\/src\/checks\/\w+|server_log\/(wording|loggers|fetcher)|stuck\/client_log|session\/src\/state\/\w+|export\/svg|\/(host|snippets|tests))\.rs$/, () => []],
   [/^\w+\/(link|script|properties|narration|session|playground|course|store|web)\/src\/.*\.rs$/, stringsIn],
   [/^\w+\/(client\/src\/consumer\/(membership|zookeeper\/\w+)|tools\/src\/other_version)\.rs$/, stringsIn],
   // Elsewhere in the engine, only hints are Tideline's own words.

@@ -56,8 +56,8 @@ pub(crate) fn pack(workspace: &Workspace, site: &Path) -> Result<PathBuf> {
     let archive = output.join(format!("{name}.tar.gz"));
     cmd!(sh, "tar -czf {archive} -C {staging} {name}").quiet().run()?;
 
-    // These two hold nothing but types.
-    for types in ["api", "embed-api"] {
+    // These hold nothing but types.
+    for types in ["api", "embed-api", "state"] {
         sh.copy_file(format!("www/src/{types}.ts"), copy.join(format!("{types}.d.ts")))?;
     }
     sh.copy_file("docs/embedding.md", copy.join("README.md"))?;

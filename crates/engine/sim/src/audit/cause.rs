@@ -1,6 +1,6 @@
 //! Why Kafka lost, repeated, reordered or skipped a record.
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::VariantArray)]
 pub enum Cause {
     /// With acks=1 the answer came before the next leader had the record.
     AcknowledgedBeforeReplication,

@@ -7,7 +7,7 @@ use super::disk_now;
 
 /// Every file, under a directory named after the broker. A preallocated index loses its hole of
 /// zeros, as it does in a clean shutdown; with them, each partition would take 20 MiB.
-pub fn archive(world: &World, broker: &str) -> Vec<u8> {
+pub(super) fn archive(world: &World, broker: &str) -> Vec<u8> {
     let disk = disk_now(world, broker);
     let mut tar = Builder::new(Vec::new());
     for file in disk.files() {

@@ -8,7 +8,6 @@ mod segment;
 mod walk;
 mod words;
 
-pub use archive::archive;
 pub use contents::{Contents, FileView, Pager, Row};
 pub use listing::{Bar, Directory, FileRow, PartitionRow, PartitionView, SegmentRow};
 pub use segment::{Entry, SegmentPage};
@@ -57,6 +56,17 @@ pub enum Body {
     File(Box<FileView>),
     /// Nothing is at the place, or not any more.
     Missing,
+}
+
+impl crate::Playground {
+    pub fn files_of(&self, broker: &str, selection: &Selection) -> FilesView {
+        view(self.session.world(), broker, selection)
+    }
+
+    /// A broker's files as a tar archive.
+    pub fn archive_of(&self, broker: &str) -> Vec<u8> {
+        archive::archive(self.session.world(), broker)
+    }
 }
 
 pub fn view(world: &World, broker: &str, selection: &Selection) -> FilesView {

@@ -65,7 +65,7 @@ impl Component for Files {
             Message::ShowMore => selection.extensions += 1,
             Message::Download => {
                 let PanelProps { playground, broker, .. } = context.props();
-                let tar = files::archive(playground.borrow().session().world(), broker);
+                let tar = playground.borrow().archive_of(broker);
                 download(&format!("{broker}.tar"), &tar).unwrap_throw();
             }
         }
@@ -74,7 +74,7 @@ impl Component for Files {
 
     fn view(&self, context: &Context<Files>) -> Html {
         let (PanelProps { playground, broker, .. }, send) = (context.props(), &self.send);
-        let view = files::view(playground.borrow().session().world(), broker, &self.selection);
+        let view = playground.borrow().files_of(broker, &self.selection);
         let body = match &view.body {
             Body::Disk(directories) => listing::disk(directories, &self.selection, send),
             Body::Partition(partition) => listing::partition(partition, send),

@@ -1,0 +1,240 @@
+//! The shape of the state, which is a public format. `www/src/state.ts` is generated from it.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+#[cfg(test)]
+use ts_rs::TS;
+
+/// A record's value as text.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(TS))]
+pub(super) struct Value(pub(super) Option<String>);
+
+/// The cluster at one instant, as `tideline run --json` prints it.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(TS))]
+pub(super) struct State {
+    /// Of this format.
+    pub(super) version: u32,
+    /// The same for the same script, natively and in any browser.
+    pub(super) digest: String,
+    pub(super) commands: Vec<CommandResult>,
+    #[serde(flatten)]
+    pub(super) outcome: Outcome,
+}
+
+/// What the digest covers.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(TS))]
+pub(super) struct Outcome {
+    pub(super) profile: &'static str,
+    pub(super) time_ms: u64,
+    /// −1 for none.
+    pub(super) controller: i32,
+    pub(super) nodes: BTreeMap<String, NodeState>,
+    pub(super) partitions: BTreeMap<String, PartitionState>,
+    pub(super) groups: BTreeMap<String, GroupState>,
+    pub(super) consumers: BTreeMap<String, ConsumerState>,
+    pub(super) producers: BTreeMap<String, ProducerState>,
+    pub(super) truncations: Vec<Truncation>,
+    pub(super) audit: Audit,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(TS))]
+pub(super) struct CommandResult {
+    pub(super) line: String,
+    pub(super) ok: bool,
+    /// What Kafka would print.
+    pub(super) output: String,
+    /// Tideline's own advice.
+    pub(super) hints: Vec<String>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(TS))]
+pub(super) struct NodeState {
+    #[cfg_attr(test, ts(type = r#""up" | "down" | "paused""#))]
+    pub(super) state: &'static str,
+    /// Brokers only; null until one has started.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    pub(super) broker_id: Option<Option<i32>>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(TS))]
+pub(super) struct ReplicaState {
+    pub(super) start: i64,
+    pub(super) leo: i64,
+    pub(super) hw: i64,
+    /// From `start` to `leo`, uncommitted records included.
+    pub(super) values: Vec<Value>,
+}
+
+/// All but `replicas` is what ZooKeeper holds.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(TS))]
+pub(super) struct PartitionState {
+    /// −1 for none.
+    pub(super) leader: i32,
+    pub(super) leader_epoch: i32,
+    pub(super) ar: Vec<i32>,
+    pub(super) isr: Vec<i32>,
+    /// By broker id. A broker that is down shows what its disk holds.
+    pub(super) replicas: BTreeMap<String, ReplicaState>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(TS))]
+pub(super) struct GroupState {
+    #[cfg_attr(test, ts(type = r#""coordinator" | "zookeeper""#))]
+    pub(super) kind: &'static str,
+    /// Each consumer's partitions.
+    pub(super) members: BTreeMap<String, Vec<String>>,
+    pub(super) committed: BTreeMap<String, i64>,
+    /// This and the rest are absent for a group in ZooKeeper. −1 while no broker serves it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    pub(super) coordinator: Option<i32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    #[cfg_attr(
+        test,
+        ts(type = r#""Empty" | "PreparingRebalance" | "CompletingRebalance" | "Stable""#)
+    )]
+    pub(super) state: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    pub(super) generation: Option<i32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    pub(super) assignor: Option<Option<&'static str>>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(TS))]
+pub(super) struct ConsumerState {
+    pub(super) received: Vec<Value>,
+    /// The next offset that a poll returns, in each partition that it owns.
+    pub(super) positions: BTreeMap<String, i64>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(TS))]
+pub(super) struct ProducerState {
+    pub(super) sent: u64,
+    pub(super) delivered: u64,
+    pub(super) failed: u64,
+    /// Counted for each record and attempt.
+    pub(super) retries: u64,
+    pub(super) mean_latency_ms: Option<u64>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(TS))]
+pub(super) struct Truncation {
+    pub(super) broker: i32,
+    pub(super) partition: String,
+    /// The LEO before and after.
+    pub(super) from: i64,
+    pub(super) to: i64,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(TS))]
+pub(super) struct Divergence {
+    pub(super) partition: String,
+    pub(super) offset: i64,
+    /// By broker id.
+    pub(super) values: BTreeMap<String, Value>,
+    #[cfg_attr(test, ts(type = "Cause"))]
+    pub(super) cause: &'static str,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(TS))]
+pub(super) struct Finding {
+    #[cfg_attr(
+        test,
+        ts(type = r#""lost" | "duplicated" | "reordered" | "skipped" | "redelivered""#)
+    )]
+    pub(super) kind: &'static str,
+    pub(super) partition: String,
+    pub(super) offset: i64,
+    pub(super) value: Value,
+    #[cfg_attr(test, ts(type = "Cause"))]
+    pub(super) cause: &'static str,
+    /// The group that skipped it, or the consumer that had it again.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    pub(super) reader: Option<String>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(TS))]
+pub(super) struct Audit {
+    pub(super) acknowledged: u64,
+    pub(super) lost: Vec<Value>,
+    pub(super) duplicated: Vec<Value>,
+    pub(super) reordered: Vec<Value>,
+    pub(super) skipped: Vec<Value>,
+    pub(super) redelivered: Vec<Value>,
+    pub(super) diverged: Vec<Divergence>,
+    /// Each value of the five lists again, with its cause.
+    pub(super) findings: Vec<Finding>,
+    /// What Kafka does not permit: bugs in Tideline.
+    pub(super) violations: Vec<String>,
+}
+
+#[cfg(test)]
+mod tests {
+    use strum::VariantArray;
+    use tideline_base::join;
+    use tideline_narration::cause_name;
+    use tideline_sim::Cause;
+    use ts_rs::Config;
+
+    use super::*;
+
+    /// ts-rs runs the fields together, so each is given its own line here.
+    fn declare<T: TS>() -> String {
+        let declaration = T::decl(&Config::new().with_large_int("number"));
+        let text = format!("{}export {declaration}", T::docs().unwrap_or_default());
+        let text = text.replace("/**\n * ", "/** ").replace("\n */", " */");
+        let split = |line: &str| match line.starts_with("/**") {
+            true => format!("{line}\n"),
+            false => format!("{line}\n").replace("= { ", "= {\n").replace(", ", ",\n"),
+        };
+        let text: String = text.lines().map(split).collect();
+        let lines: Vec<_> = text.lines().filter(|line| !line.is_empty()).collect();
+        let start = lines.iter().position(|line| line.starts_with("export")).unwrap();
+        let indent = |index| if index > start && index + 1 < lines.len() { "  " } else { "" };
+        lines.iter().enumerate().map(|(index, line)| format!("{}{line}\n", indent(index))).collect()
+    }
+
+    #[test]
+    fn the_typescript_types_are_current() {
+        let causes = Cause::VARIANTS.iter().map(|cause| format!("\n  | {:?}", cause_name(*cause)));
+        let parts = [
+            "// Generated from crates/run/session/src/state/format.rs by its test, with UPDATE_EXPECT=1.\n".to_owned(),
+            declare::<State>(),
+            declare::<Value>(),
+            declare::<CommandResult>(),
+            declare::<NodeState>(),
+            declare::<PartitionState>(),
+            declare::<ReplicaState>(),
+            declare::<GroupState>(),
+            declare::<ConsumerState>(),
+            declare::<ProducerState>(),
+            declare::<Truncation>(),
+            declare::<Audit>(),
+            declare::<Finding>(),
+            declare::<Divergence>(),
+            format!("export type Cause ={};\n", join(causes, "")),
+        ];
+        let text = parts.join("\n");
+        expect_test::expect_file!["../../../../../www/src/state.ts"].assert_eq(&text);
+    }
+}

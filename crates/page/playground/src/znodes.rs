@@ -167,15 +167,6 @@ pub(crate) fn rooted(path: &str, world: &World) -> String {
     format!("{}{path}", world.chroot())
 }
 
-pub(crate) fn kafka_data<'a>(path: &str, world: &'a World) -> Option<&'a str> {
-    let znode = world.zookeeper().tree().get(&rooted(path, world))?;
-    Some(znode.data.as_deref().unwrap_or_default())
-}
-
-pub(crate) fn is_marked_for_deletion(topic: &str, world: &World) -> bool {
-    kafka_data(&znodes::deletion_path(topic), world).is_some()
-}
-
 /// The names of a path below the chroot.
 fn kafka_names<'a>(path: &'a str, world: &World) -> Option<Vec<&'a str>> {
     Some(path.strip_prefix(world.chroot())?.strip_prefix('/')?.split('/').collect())

@@ -12,7 +12,6 @@ use tideline_zookeeper::EnsembleEvent;
 
 use super::Mode;
 use crate::story::{Sentence, Told};
-use crate::znodes::is_marked_for_deletion;
 use crate::{Playground, RealMs, Speed};
 
 /// Long enough for a record's whole journey, unless something holds it up.
@@ -216,7 +215,7 @@ impl Playground {
         // Deleting a topic takes its partitions offline, which is no news.
         let is_watched = |partition: &TopicPartition| {
             self.watch.focus.as_ref() == Some(partition)
-                && !is_marked_for_deletion(&partition.topic, self.session.world())
+                && !self.session.world().image().is_marked_for_deletion(&partition.topic)
         };
         let in_view = |event| {
             let about = subject(event).filter(|about| about.partition.is_none_or(is_watched));

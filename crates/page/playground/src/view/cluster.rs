@@ -11,7 +11,7 @@ use crate::countdowns;
 use crate::flights::drawn_name;
 use crate::playground::Watch;
 use crate::stuck::{self, Stuck};
-use crate::znodes::{in_order, kafka_data, rooted};
+use crate::znodes::{in_order, rooted};
 
 const MOST_CHIPS: usize = 9;
 /// Beyond this, open connections are a thicket that says nothing, and only faults are drawn.
@@ -197,8 +197,7 @@ fn broker_card(machine: &Machine, world: &World, watch: &Watch) -> BrokerCard {
 
 fn identity(machine: &Machine, world: &World) -> Option<String> {
     let id = machine.broker_id?;
-    let rack = kafka_data(&znodes::broker_path(id), world)
-        .and_then(|registration| znodes::decode_broker(id, registration)?.rack);
+    let rack = world.image().rack(id);
     let id = (*machine.name != format!("b{id}")).then(|| format!("id {id}"));
     Some(join(id.into_iter().chain(rack.map(|rack| format!("rack {rack}"))), " · "))
 }

@@ -4,14 +4,13 @@ use std::ops::Range;
 
 use tideline_base::{Map, Name, join};
 use tideline_narration::value_text;
-use tideline_protocol::{BrokerId, LeaderEpoch, Offset, Record, TopicPartition, znodes};
+use tideline_protocol::{BrokerId, LeaderEpoch, Offset, Record, TopicPartition};
 use tideline_sim::{GroupInfo, Machine, ReplicaOnDisk, World};
 
 use super::cluster::{broker_node, role};
 use super::{NodeRef, ReaderRow, Role, readers};
 use crate::countdowns;
 use crate::playground::Watch;
-use crate::znodes::{is_marked_for_deletion, kafka_data};
 
 const LONGEST_VALUE: usize = 200;
 
@@ -174,9 +173,14 @@ pub(super) fn view(
         (name.to_string(), watch.ghosts.keys().any(|(truncated, _)| truncated == name))
     };
     let pending = [
-        is_marked_for_deletion(&partition.topic, world).then(|| "marked for deletion".to_owned()),
-        reassignment_target(partition, &info.ar, world)
-            .map(|target| format!("moving to {}", names(&target))),
+        world
+            .image()
+            .is_marked_for_deletion(&partition.topic)
+            .then(|| "marked for deletion".to_owned()),
+        world
+            .image()
+            .reassignment_target(partition)
+            .map(|target| format!("moving to {}", names(target))),
         countdowns::stragglers(partition, world)
             .map(|behind| format!("HW waits for {}", countdowns::names(&behind))),
         countdowns::is_leader_behind(partition, info, world)
@@ -195,24 +199,6 @@ pub(super) fn view(
         readers: readers::rows(partition, &columns, groups, world),
         columns,
     })
-}
-
-/// From the plan's znode, or else from the topic's, where a reassignment by request is kept.
-fn reassignment_target(
-    partition: &TopicPartition,
-    ar: &[BrokerId],
-    world: &World,
-) -> Option<Vec<BrokerId>> {
-    let plan = kafka_data(znodes::REASSIGNMENT, world).and_then(znodes::decode_reassignment);
-    if let Some((_, target)) = plan.into_iter().flatten().find(|(moved, _)| moved == partition) {
-        return Some(target);
-    }
-    let topic = znodes::decode_topic(kafka_data(&znodes::topic_path(&partition.topic), world)?)?;
-    let [adding, removing] = [topic.adding, topic.removing].map(|moves| {
-        moves.into_iter().find(|(index, _)| *index == partition.partition).unwrap_or_default().1
-    });
-    (adding.len() + removing.len() > 0)
-        .then(|| ar.iter().copied().filter(|id| !removing.contains(id)).collect())
 }
 
 /// Those of the columns that are not folded, with one read for each run of them.

@@ -239,3 +239,19 @@ fn asking_after_every_step_takes_little_longer_than_waiting() {
     let (waiting, asking) = (seconds("wait 300s"), seconds(&format!("until {all} --within 300s")));
     assert!(asking < 10 * waiting, "{asking:?} against {waiting:?}");
 }
+
+#[test]
+fn a_loss_keeps_its_cause_when_a_deposed_leader_gets_the_record_late() {
+    let mut session = run("cluster --profile 3.9 --brokers 2 --zookeepers 1 --seed 1633
+topic t --partitions 3 --replicas 2 --config segment.bytes=2000
+producer p1 --topic t --rate 0.3 --acks all --set retries=100 --set request.timeout.ms=3000
+wait 7s
+isolate b0
+wait 23s
+poweroff --torn b1
+expect lost has p1-3
+heal
+wait 40s
+expect log t-0 b0 has p1-3 and lost has p1-3");
+    session.run("start b1\nwait 20s\nexpect lost has p1-3 and causes = disk-loss").unwrap();
+}

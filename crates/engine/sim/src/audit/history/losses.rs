@@ -42,6 +42,11 @@ impl History {
         for place in changes.iter().flat_map(|(gone, _)| gone) {
             self.goes_missing(*place, None, cx);
         }
+        if self.leadership.at_work.is_some() {
+            for turn in std::mem::take(&mut self.awaiting_leader) {
+                self.judge_loss(turn, cx);
+            }
+        }
         self.review_order(cx);
     }
 
@@ -94,7 +99,10 @@ impl History {
         };
         let key = cx.key([self.incarnation(), turn as i64, 0]);
         let Some(place) = self.last_absent_place(turn) else {
-            return cx.findings.lost.remove(&key);
+            return match self.leadership.at_work {
+                Some(_) => cx.findings.lost.remove(&key),
+                None => self.awaiting_leader.push(turn),
+            };
         };
         let (absence, record) = (&self.absences[&place], Record { offset, ..sent.record.clone() });
         let finding = Finding::new(cx.partition, record, self.why_lost(place, absence, acks, cx));

@@ -67,6 +67,9 @@ pub(super) struct History {
 
     /// How each place last came to be missing from the leader's log.
     absences: RedBlackTreeMap<Place, Rc<Absence>>,
+    /// Records that a replica gained while no leader was at work. Any that were lost stay so, until
+    /// a leader turns out to have them.
+    awaiting_leader: Vec<Turn>,
     /// Records that have been written more than once.
     repeated: Ledger<Turn>,
     /// Records that were written behind a later one of their producer's.
@@ -174,6 +177,7 @@ impl History {
             + self.overtaken.bytes_of_a_clone()
             + self.stale_hws.bytes_of_a_clone();
         let maps = size_of_val(self.latest_written.as_slice())
+            + size_of_val(self.awaiting_leader.as_slice())
             + 2 * BYTES_FOR_A_RANGE * self.diverged.len();
         size_of::<History>() + self.hw.bytes() + ledgers + maps + tenures.chain(logs).sum::<usize>()
     }

@@ -1,10 +1,11 @@
 // @ts-check
-// Adds the scripts of src/ and the Chinese catalogue to the site that Trunk has built.
+// Adds the scripts of src/, the Chinese catalogue and the docs to the site that Trunk has built.
 import { createHash } from "node:crypto";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { argv } from "node:process";
 import { buildSync } from "esbuild";
+import { buildDocs } from "./build-docs.js";
 
 const site = argv[2];
 const here = import.meta.dirname;
@@ -46,3 +47,4 @@ const index = join(site, "index.html");
 writeFileSync(index, readFileSync(index, "utf8").replace("</title>", `</title>${tag}`));
 writeFileSync(join(site, "embed.js"), compile("embed.ts"));
 writeFileSync(join(site, "worker.js"), compile("worker/index.ts"));
+buildDocs(site);

@@ -8,8 +8,8 @@ for file in www/lessons/*.md www/exercises/*.md; do
   cp "$file" "${copy%.md}.txt"
 done
 if ! command -v npm >/dev/null; then
-  echo "warning: without Node, this build has no embeds, no Chinese, no grading and no Copy buttons" >&2
+  echo "warning: without Node, this build has no embeds, no Chinese, no grading, no docs and no Copy buttons" >&2
   exit
 fi
-[ -d www/node_modules/esbuild ] || npm --prefix www ci
+npm --prefix www ls >/dev/null 2>&1 || npm --prefix www ci
 exec node www/build.js "$TRUNK_STAGING_DIR"

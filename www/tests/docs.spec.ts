@@ -40,3 +40,11 @@ test("a page fits a phone, and follows the theme that was chosen", async ({ page
     expect((await new AxeBuilder({ page }).analyze()).violations).toEqual([]);
   }
 });
+
+test("the page's menu leads to the docs", async ({ page, context }) => {
+  await page.goto("./");
+  await page.getByRole("button", { name: "More", exact: true }).click();
+  const opened = context.waitForEvent("page");
+  await page.getByRole("link", { name: "Getting started" }).click();
+  await expect((await opened).getByRole("heading", { level: 1 })).toHaveText("Getting started");
+});

@@ -37,7 +37,8 @@ pub(crate) fn seal(sh: &Shell, site: &Path) -> Result<()> {
         hasher.write(name.as_bytes());
         hasher.write(&sh.read_binary_file(site.join(name))?);
     }
-    names.retain(|name| name != WORKER);
+    // Few visitors will look at the docs' pictures, which are a quarter of the site.
+    names.retain(|name| name != WORKER && !name.starts_with("docs/pictures/"));
     let release = json!({"id": format!("{:016x}", hasher.finish()), "files": names});
     let worker = site.join(WORKER);
     Ok(sh.write_file(&worker, format!("const RELEASE = {release};\n{}", sh.read_file(&worker)?))?)

@@ -96,7 +96,7 @@ fn gzipped_size(path: &Path) -> Result<u64> {
 struct Download {
     /// The page and every file that it names.
     first_visit_kb: u64,
-    /// With the lessons and the catalogue, which the offline worker fetches afterwards.
+    /// With the lessons, the catalogue and the docs.
     whole_site_kb: u64,
 }
 

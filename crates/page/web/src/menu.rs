@@ -38,6 +38,11 @@ pub(crate) fn Menu(Props { theme, shelved, dispatch }: &Props) -> Html {
         .map(|(keys, effect)| html! { <><dt>{ *keys }</dt><dd>{ *effect }</dd></> });
     html! {
         <>
+            <h2>{ "Help" }</h2>
+            <p class="help-links">
+                <a href="docs/getting-started.html" target="_blank">{ "Getting started" }</a>
+                <a href="docs/index.html" target="_blank">{ "The manual" }</a>
+            </p>
             <h2>{ "Theme" }</h2>
             <div class="segments" role="group" aria-label="Theme">{ Html::from_iter(themes) }</div>
             <h2>{ "Save" }</h2>

@@ -3,7 +3,7 @@
 mod contents;
 mod listing;
 
-use tideline_playground::files::{self, Body, Link, Place, Query, Selection};
+use tideline_playground::files::{Body, Link, Place, Query, Selection};
 use wasm_bindgen::{JsCast, UnwrapThrowExt};
 use web_sys::HtmlElement;
 use yew::prelude::*;

@@ -167,3 +167,46 @@ fn in_chaos_every_loss_leads_to_a_fault_or_to_an_election_that_was_asked_for() {
     }
     assert!(losses > 0);
 }
+
+#[test]
+fn a_loss_has_its_cause_though_the_cleaner_took_the_record_that_displaced_it() {
+    let playground = common::paused_after(
+        "cluster --profile 0.10 --brokers 3 --zookeepers 5 --seed 8490 --set offsets.topic.num.partitions=2 --set offsets.topic.replication.factor=3 --set delete.topic.enable=true --set log.retention.check.interval.ms=20000 --set unclean.leader.election.enable=true --set leader.imbalance.check.interval.seconds=10
+topic t --partitions 3 --replicas 3 --config min.insync.replicas=2
+topic u --partitions 3 --replicas 2 --config segment.bytes=1000 --config cleanup.policy=compact
+producer p2 --topic u --rate 1 --acks all --set retries=100 --keys a,b,c,d --set max.in.flight.requests.per.connection=1 --set request.timeout.ms=3000
+wait 1s
+kill b1
+wait 5631ms
+wait 46646ms
+poweroff b0
+heal
+start b0
+start b1
+wait 20s
+start b0
+wait 20s
+wait 1s
+wait 1s
+stop p2",
+    );
+    let audit = playground.session().audit();
+    assert_eq!((audit.lost.len(), audit.violations), (13, Vec::new()));
+}
+
+#[test]
+fn retention_on_a_deposed_0_10_leader_acknowledges_nothing() {
+    let mut playground = common::paused_after(
+        "cluster --set log.retention.check.interval.ms=20000
+topic u --assignment 0:1 --config retention.ms=20000
+producer p --topic u --rate 0.5 --acks all
+consumer c --topic u --group g
+wait 13s
+cut b0 zk
+wait 38s
+expect acknowledged = 10 and hw u-0 b0 = 10 and leo u-0 b0 = 11 and log u-0 b0 = none",
+    );
+    assert!(playground.view(12).log.is_some());
+    common::run(&mut playground, "heal\nuntil isr u-0 = 0,1\nexpect lost = 0");
+    assert_eq!(playground.session().audit().violations, Vec::<String>::new());
+}

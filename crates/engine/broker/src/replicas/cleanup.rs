@@ -104,7 +104,10 @@ impl Replica {
         if expired.is_empty() {
             return false;
         }
-        self.high_watermark = self.high_watermark.max(self.log.start_offset());
+        // 0.10 also deletes what is uncommitted, and on a leader that commits nothing.
+        if !self.is_leader() {
+            self.high_watermark = self.high_watermark.max(self.log.start_offset());
+        }
         self.schedule_file_deletions(cx);
         for segments in expired {
             let (partition, offsets) = (self.partition.clone(), segments.offsets);

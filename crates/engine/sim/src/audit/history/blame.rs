@@ -23,6 +23,8 @@ pub struct Absence {
     pub passed_over: Vec<Name>,
     /// If the leader kept another record at its offset: how that one had gone missing.
     pub displaced_by: Option<Rc<Absence>>,
+    /// The same, though the cleaner or retention may have taken that other record since.
+    was_displaced: bool,
     was_committed: bool,
     follows_unclean_election: bool,
 }
@@ -70,6 +72,8 @@ impl History {
         let is_older =
             |it: &Place| self.tenures[it.tenure].entry(it.offset).written_at < written_at;
         let displacer = rival.filter(|rival| was_committed || is_older(rival));
+        let displaced_by = displacer.and_then(|place| self.absences.get(&place).cloned());
+        let is_tidied = |it: Place| self.tenures[it.tenure].tidied.contains(&it.offset);
         let term = leadership.terms.get(holder).copied().unwrap_or_default();
         let info = cx.world.partitions().get(cx.partition);
         Rc::new(Absence {
@@ -85,7 +89,8 @@ impl History {
                 .filter(|it| term.was_overthrown && self.holds(it, place))
                 .cloned()
                 .collect(),
-            displaced_by: displacer.and_then(|place| self.absences.get(&place).cloned()),
+            was_displaced: displaced_by.is_some() || displacer.is_some_and(is_tidied),
+            displaced_by,
             was_committed,
             follows_unclean_election: term.was_overthrown,
         })
@@ -112,7 +117,7 @@ impl History {
             Some(RemovedBy::Obedience) | None => {
                 if absence.follows_unclean_election {
                     Cause::UncleanElection
-                } else if absence.displaced_by.is_some() && !was_unreplicated {
+                } else if absence.was_displaced && !was_unreplicated {
                     self.why_diverged(cx)
                 } else if acks == Acks::Leader {
                     Cause::AcknowledgedBeforeReplication

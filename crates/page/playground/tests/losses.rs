@@ -204,7 +204,7 @@ consumer c --topic u --group g
 wait 13s
 cut b0 zk
 wait 38s
-expect acknowledged = 10 and hw u-0 b0 = 10 and leo u-0 b0 = 11 and log u-0 b0 = none",
+expect lost = 0 and hw u-0 b0 = 10 and leo u-0 b0 = 11 and log u-0 b0 = none",
     );
     assert!(playground.view(12).log.is_some());
     common::run(&mut playground, "heal\nuntil isr u-0 = 0,1\nexpect lost = 0");

@@ -136,7 +136,10 @@ test("the API runs commands, reads the state and reports events, even if read-on
     const refusal = await element.run("kill nobody").catch((error: Error) => error.message);
     const { nodes } = await element.state();
     await element.seek(0);
+    // The event comes with the next redraw, which may be after `play` has resolved.
+    const hasPlayed = new Promise((resolve) => document.addEventListener("tideline-play", resolve));
     await element.play();
+    await hasPlayed;
     return { heard, refusal, nodes, link: await element.link() };
   });
   expect(heard).toEqual(["ready", "kill b1: true", "wait 10s: true", "play"]);

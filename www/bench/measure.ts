@@ -10,8 +10,8 @@ declare global {
 }
 
 /** A miss is a row like any other: only a measurement that cannot be taken fails. */
-export function report(what: string, target: string, measured: string, isMet: boolean): void {
-  const description = `| ${what} | ${target} | ${measured} | ${isMet ? "Yes" : "No"} |`;
+export function report(what: string, target: string, measured: string, isMet?: boolean): void {
+  const description = `| ${what} | ${target} | ${measured} | ${isMet === undefined ? "–" : isMet ? "Yes" : "No"} |`;
   test.info().annotations.push({ type: "row", description });
 }
 

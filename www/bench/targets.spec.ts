@@ -27,7 +27,7 @@ test("download", async ({ browser }) => {
     const sizes = [SITE, ...new Set(urls)].map(async (url) => gzipSync(await (await page.request.get(url)).body()).length);
     return (await Promise.all(sizes)).reduce((sum, size) => sum + size) / 1000;
   });
-  report("Download up to the first drawn cluster, gzipped", "none", `${Math.ceil(kb)} KB`, true);
+  report("Download up to the first drawn cluster, gzipped", "None", `${Math.ceil(kb)} KB`);
 });
 
 test("first drawing", async ({ browser }) => {
